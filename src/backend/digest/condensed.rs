@@ -1,0 +1,90 @@
+//! What is left of a log, and how it is fitted into a budget.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::line::Line;
+
+pub const MAX_BUDGET: usize = 16_000;
+/// In a budget too small for the log, a line may take a quarter of it, or else this many bytes.
+const MIN_LINE_BYTES: usize = 200;
+
+#[derive(Clone, Debug)]
+pub struct Condensed {
+    line_count: usize,
+    /// The most important first, so that any budget takes from the front.
+    lines: Vec<Line>,
+}
+
+impl Condensed {
+    /// Merges lists of lines, each with its most important first, so that every list gets its
+    /// share of the bytes of any budget. What one list leaves unused goes to the others.
+    pub(super) fn weave<const N: usize>(line_count: usize, lists: [(Vec<Line>, usize); N]) -> Self {
+        let mut lists = lists.map(|(lines, share)| (lines.into_iter(), share, 0));
+        let (mut lines, mut taken, mut bytes) = (Vec::new(), HashSet::new(), 0);
+        while bytes <= MAX_BUDGET {
+            let unfinished = lists.iter_mut().filter(|(rest, ..)| rest.len() > 0);
+            let Some((rest, _, spent)) = unfinished.min_by_key(|(_, share, spent)| spent / share) else {
+                break;
+            };
+            if let Some(line) = rest.find(|line| taken.insert(line.first)) {
+                *spent += line.size();
+                bytes += line.size();
+                lines.push(line);
+            }
+        }
+        Self { line_count, lines }
+    }
+
+    /// The log in at most `budget_bytes`, with a note of the line numbers left out at each gap.
+    pub fn text(&self, budget_bytes: usize) -> String {
+        let everything = self.render(&self.lines.iter().map(|line| (line.first, line)).collect(), usize::MAX);
+        if everything.len() <= budget_bytes {
+            return everything;
+        }
+        // The most important line must fit between two gaps.
+        let longest_gap = gap(self.line_count.saturating_sub(2), self.line_count + 1).len();
+        let line_bytes =
+            MIN_LINE_BYTES.max(budget_bytes / 4).min(budget_bytes.saturating_sub(2 * longest_gap + 1));
+        let text = self.render(&self.choose(budget_bytes, line_bytes), line_bytes);
+        if text.len() <= budget_bytes { text } else { String::new() }
+    }
+
+    fn choose(&self, budget_bytes: usize, line_bytes: usize) -> BTreeMap<usize, &Line> {
+        let mut chosen = BTreeMap::<usize, &Line>::new();
+        let mut bytes = gap(0, self.line_count + 1).len();
+        for line in &self.lines {
+            let above = chosen.range(..line.first).next_back().map_or(0, |(_, above)| above.last);
+            let below = chosen.range(line.first..).next().map_or(self.line_count + 1, |(first, _)| *first);
+            bytes += gap(above, line.first).len()
+                + line.within(line_bytes).len()
+                + 1
+                + gap(line.last, below).len();
+            bytes -= gap(above, below).len();
+            if bytes > budget_bytes {
+                break;
+            }
+            chosen.insert(line.first, line);
+        }
+        chosen
+    }
+
+    fn render(&self, chosen: &BTreeMap<usize, &Line>, line_bytes: usize) -> String {
+        let (mut text, mut above) = (String::new(), 0);
+        for line in chosen.values() {
+            text.extend([&gap(above, line.first), &*line.within(line_bytes), "\n"]);
+            above = line.last;
+        }
+        text += &gap(above, self.line_count + 1);
+        text.pop();
+        text
+    }
+}
+
+/// The note for what lies between two line numbers, with its line break.
+fn gap(above: usize, below: usize) -> String {
+    match below - above {
+        1 => String::new(),
+        2 => format!("[line {} left out]\n", above + 1),
+        _ => format!("[lines {}-{} left out]\n", above + 1, below - 1),
+    }
+}

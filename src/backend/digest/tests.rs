@@ -1,0 +1,207 @@
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::diagnostics::Scanner;
+use super::{Condensed, Condenser};
+use crate::model::log::Severity;
+
+fn condense(log: &str) -> Condensed {
+    let mut condenser = Condenser::default();
+    log.lines().for_each(|line| condenser.push(line));
+    condenser.finish()
+}
+
+/// Each diagnostic as `LINE SEVERITY LOCATION MESSAGE`.
+fn scan(log: &str) -> Vec<String> {
+    let mut scanner = Scanner::default();
+    log.lines().for_each(|line| scanner.push(line));
+    let described = scanner.finish().into_iter().map(|found| {
+        let severity = if matches!(found.severity, Severity::Error) { "E" } else { "W" };
+        format!("{} {severity} {} {}", found.line, found.location.as_deref().unwrap_or("-"), found.message)
+    });
+    described.collect()
+}
+
+/// The template `count` times, with `#` as the number.
+fn numbered(template: &str, count: usize) -> String {
+    (1..=count).map(|number| template.replace('#', &number.to_string()) + "\n").collect()
+}
+
+#[test]
+fn a_log_that_fits_comes_whole() {
+    for log in ["", "one\n\n\n}\n}\nerror: two", numbered("#", 3000).trim_end()] {
+        assert_eq!(condense(log).text(log.len().max(100)), log);
+    }
+}
+
+#[test]
+fn repeats_and_progress_are_folded() {
+    let log = numbered("waiting", 50) + &numbered("fetching #% [==>  ] #.5MB", 100) + "done";
+    let text = condense(&log).text(1000);
+    assert!(text.starts_with("waiting [repeated 50 times]\nfetching 1%"), "{text}");
+    assert!(text.ends_with("fetching 100% [==>  ] 100.5MB [the last of 97 progress lines]\ndone"), "{text}");
+}
+
+#[test]
+fn a_table_of_percentages_is_not_progress() {
+    let log = numbered("src/part#.py   80%", 20);
+    assert_eq!(condense(&log).text(1000), log.trim_end());
+}
+
+#[test]
+fn a_long_line_loses_its_middle() {
+    let log = ["é".repeat(400), "x".repeat(5000), "ü".repeat(200)].concat();
+    assert_eq!(condense(&log).text(16_000), format!("{} […] {}", "é".repeat(400), "ü".repeat(200)));
+}
+
+#[test]
+fn an_error_survives_among_decoys() {
+    let decoys = numbered(
+        "test error_# ... ok\na.c:#:1: warning: unused 'v#'\nERROR retry #\nError: port # closed",
+        2000,
+    );
+    let log = format!("first\n{decoys}before\nb.c:7:2: error: no such member\nafter\n{decoys}last");
+    let text = condense(&log).text(3000);
+    assert!(text.starts_with("first\n") && text.ends_with("\nlast"), "{text}");
+    assert!(text.contains("before\nb.c:7:2: error: no such member\nafter"), "{text}");
+}
+
+#[test]
+fn a_long_diff_comes_before_repeated_errors() {
+    let decoys = numbered("Error: socket # closed\n    at one\n    at two\n    at three, in a library", 200);
+    let log = format!("{decoys}Error: not equal\n{}+ tax: 19\n{decoys}", numbered("  field #", 12));
+    assert!(condense(&log).text(4000).contains("+ tax: 19"));
+}
+
+#[test]
+fn the_smallest_budget_goes_to_the_error() {
+    let log = numbered("step #", 500) + "error: disk full\n" + &numbered("step #", 500);
+    assert!(condense(&log).text(100).contains("\nerror: disk full\n"));
+}
+
+#[test]
+fn an_eslint_error_comes_with_its_file() {
+    let warnings = numbered("  #:1  warning  Unexpected console  no-console", 900);
+    let log = format!("/app/a.js\n{warnings}/app/b.js\n{warnings}  901:5  error  Bad  no-undef\n{warnings}");
+    assert!(condense(&log).text(1000).contains("/app/b.js"));
+    let found = scan(&log);
+    assert_eq!(found.len(), 200);
+    assert_eq!(found[0], "2 W /app/a.js:1:1 Unexpected console  no-console");
+    assert_eq!(found[199], "1803 E /app/b.js:901:5 Bad  no-undef");
+}
+
+#[test]
+fn finds_rust_problems() {
+    let log = "\
+warning: unused import
+ --> src/a.rs:1:5
+error[E0308]: mismatched types
+  --> src/b.rs:20:9
+   |
+20 |     log(\"ERROR\")
+warning: `shop` (lib) generated 1 warning
+error: could not compile `shop`
+test adds ... FAILED
+thread 'adds' (77) panicked at src/c.rs:3:5:
+assertion `left == right` failed";
+    assert_eq!(
+        scan(log),
+        [
+            "1 W src/a.rs:1:5 unused import",
+            "3 E src/b.rs:20:9 error[E0308]: mismatched types",
+            "11 E src/c.rs:3:5 assertion `left == right` failed"
+        ]
+    );
+}
+
+#[test]
+fn finds_problems_on_one_line() {
+    for (line, expected) in [
+        ("src/a.ts(3,7): error TS2322: Wrong type.", "1 E src/a.ts:3:7 TS2322: Wrong type."),
+        ("src/a.ts:3:7 - error TS2322: Wrong type.", "1 E src/a.ts:3:7 TS2322: Wrong type."),
+        ("my dir/a.c:1:10: fatal error: b.h: No such file", "1 E my dir/a.c:1:10 b.h: No such file"),
+        ("a.py:4: error: Missing return", "1 E a.py:4 Missing return"),
+        ("./main.go:5:2: undefined: x", "1 E ./main.go:5:2 undefined: x"),
+        ("bash: line 1: crago: command not found", "1 E - bash: line 1: crago: command not found"),
+        ("--- FAIL: TestAdd (0.00s)", "1 E - --- FAIL: TestAdd (0.00s)"),
+    ] {
+        assert_eq!(scan(line), [expected]);
+    }
+}
+
+#[test]
+fn finds_python_problems() {
+    let long =
+        ">       assert f() == 2\nE       assert 1 == 2\nE        +  where 1 = f()\n\nt.py:9: AssertionError";
+    assert_eq!(scan(long), ["2 E t.py:9 assert 1 == 2"]);
+    let short = "t.py:9: in test_f\n    f()\nlib.py:2: in f\n    d['k']\nE   KeyError: 'k'";
+    assert_eq!(scan(short), ["5 E lib.py:2 KeyError: 'k'"]);
+    let traceback =
+        "Traceback (most recent call last):\n  File \"a.py\", line 3, in f\n    log(ERROR)\nshop.Empty: cart";
+    assert_eq!(scan(traceback), ["4 E a.py:3 shop.Empty: cart"]);
+}
+
+#[test]
+fn places_a_javascript_error_in_the_projects_own_code() {
+    let log = "\
+  1) a.spec.js:3:1 › adds ────
+    TypeError: x is not a function
+    > 4 | throw new Error('failed to add');
+        at run (/app/node_modules/lib/index.js:1:1)
+        at add (/app/a.spec.js:4:9)
+        at /app/a.spec.js:8:1";
+    assert_eq!(scan(log), ["2 E /app/a.spec.js:4:9 TypeError: x is not a function"]);
+}
+
+#[test]
+fn success_has_no_diagnostics() {
+    let log = "\
+   Compiling thiserror v2.0.0
+test error::failed_to_parse ... ok
+test result: ok. 3 passed; 0 failed; 0 ignored
+t.py::test_level[ERROR] PASSED [ 50%]
+  ✓  1 a.spec.js:3:1 › shows Error: FAILED (2ms)
+gcc -Werror -c error.c
+Found 0 errors.";
+    assert_eq!(scan(log), [""; 0]);
+}
+
+fn any_log() -> impl Strategy<Value = Vec<String>> {
+    let line = prop_oneof![
+        "[a-c é😀]{0,30}",
+        "(error: |warning: |E   |FAILED |  File \"a\", line 1)[a-z😀]{0,9}",
+        "get [0-9]{2}%",
+        (0..900_usize).prop_map(|length| "😀".repeat(length)),
+    ];
+    let runs = prop::collection::vec((line, 1..4_usize), 0..200);
+    runs.prop_map(|runs| runs.into_iter().flat_map(|(line, count)| vec![line; count]).collect())
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 128,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn the_budget_always_holds(log in any_log(), small in 100..400_usize, large in 400..=16_000_usize) {
+        let condensed = condense(&(log.join("\n") + "\nend"));
+        for budget in [small, large] {
+            let text = condensed.text(budget);
+            prop_assert!((1..=budget).contains(&text.len()));
+        }
+    }
+
+    #[test]
+    fn every_line_is_shown_or_said_to_be_left_out(count in 1..6000_usize, budget in 100..=16_000_usize) {
+        let mut next = 1;
+        for line in condense(&numbered("#", count)).text(budget).lines() {
+            let numbers: Vec<usize> = line.split([' ', '-']).filter_map(|word| word.parse().ok()).collect();
+            prop_assert_eq!(numbers[0], next);
+            next = numbers[numbers.len() - 1] + 1;
+        }
+        prop_assert_eq!(next, count + 1);
+    }
+}
