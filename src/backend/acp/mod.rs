@@ -58,7 +58,6 @@ pub enum Event {
     Permission(Permission, oneshot::Sender<String>),
     /// All that is on offer now.
     Offer(Offer),
-    Title(String),
     /// Why a pick failed.
     Refused(String),
     /// Follows all of the turn's updates.
@@ -83,7 +82,6 @@ enum Order {
 
 /// A running agent. Dropping it closes it in the background.
 pub struct Agent {
-    pid: Option<u32>,
     orders: mpsc::UnboundedSender<Order>,
     events: mpsc::Receiver<Event>,
     task: JoinHandle<()>,
@@ -96,7 +94,6 @@ impl Agent {
         let (orders, orders_rx) = mpsc::unbounded_channel();
         let (events_tx, events) = mpsc::channel(WAITING_EVENTS);
         let spawned = process::Process::spawn(command);
-        let pid = spawned.as_ref().ok().and_then(process::Process::pid);
         let task = tokio::spawn(async move {
             match spawned {
                 Ok(process) => {
@@ -105,11 +102,7 @@ impl Agent {
                 Err(cause) => _ = events_tx.send(Event::Failed(cause)).await,
             }
         });
-        Self { pid, orders, events, task }
-    }
-
-    pub fn pid(&self) -> Option<u32> {
-        self.pid
+        Self { orders, events, task }
     }
 
     /// Cancel-safe. Pends for ever after [`Event::Failed`].

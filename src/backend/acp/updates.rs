@@ -81,9 +81,6 @@ impl Updates {
             SessionUpdate::Plan(plan) => Some(Event::Plan(plan.entries.into_iter().map(plan_step).collect())),
             SessionUpdate::ToolCall(call) => Some(Event::Tool(self.calls.merge(call.into()))),
             SessionUpdate::ToolCallUpdate(update) => Some(Event::Tool(self.calls.merge(update))),
-            SessionUpdate::SessionInfoUpdate(info) => {
-                info.title.value().map(|title| Event::Title(wording::excerpt(title)))
-            }
             _ => None,
         }
     }

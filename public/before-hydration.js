@@ -1,0 +1,47 @@
+// Runs before anything is painted, so that nothing a person does is lost while the WASM loads.
+(() => {
+  const isHydrated = () => document.body.hasAttribute("data-hydrated");
+  const composer = () => document.querySelector("textarea[data-draft]");
+  document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "";
+
+  // The draft is saved on every key, before hydration and after.
+  addEventListener("input", ({ target }) => {
+    if (!(target instanceof HTMLTextAreaElement) || !target.dataset.draft) return;
+    if (target.value) localStorage.setItem(target.dataset.draft, target.value);
+    else localStorage.removeItem(target.dataset.draft);
+  });
+  document.addEventListener("readystatechange", () => {
+    const box = composer();
+    if (box instanceof HTMLTextAreaElement) box.value ||= localStorage.getItem(box.dataset.draft ?? "") ?? "";
+  }, { once: true });
+
+  /** @type {HTMLButtonElement[]} */
+  const held = [];
+  addEventListener("click", (event) => {
+    const button = event.target instanceof Element ? event.target.closest("button") : null;
+    if (!button || isHydrated()) return;
+    event.preventDefault();
+    event.stopPropagation();
+    if (button.classList.contains("pressed")) return;
+    button.classList.add("pressed");
+    const release = () => setTimeout(() => button.classList.remove("pressed"), 500);
+    // A plain chip needs nothing of the page, so it acts at once.
+    if (button.type === "submit" && button.form?.method === "post") {
+      const body = new URLSearchParams([...new FormData(button.form, button)].map(([key, value]) => [key, String(value)]));
+      void fetch(button.form.action, { method: "POST", body, keepalive: true }).finally(release);
+    } else {
+      held.push(button);
+    }
+  }, true);
+  addEventListener("keydown", (event) => {
+    if (isHydrated() || event.target !== composer() || event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    document.getElementById("send")?.click();
+  }, true);
+  addEventListener("hydrated", () => setTimeout(() => {
+    for (const button of held) {
+      button.classList.remove("pressed");
+      button.click();
+    }
+  }));
+})();

@@ -1,0 +1,77 @@
+# Sourced by the other scripts. Each `need_*` function installs one thing if it is missing.
+# Tools go in the user's cache folder, never in the checkout.
+# shellcheck shell=bash
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/quick-actions
+export QUICK_ACTIONS_TOOLS=$cache/tools
+export PATH=$QUICK_ACTIONS_TOOLS/bin:$PATH
+target=${CARGO_TARGET_DIR:-$PWD/target}
+export QUICK_ACTIONS_BIN=${QUICK_ACTIONS_BIN:-$target/release/quick-actions}
+
+has() { command -v "$1" >/dev/null; }
+step() { printf '\033[1m== %s\033[0m\n' "$*" >&2; }
+fail() {
+  echo "$*" >&2
+  exit 1
+}
+
+has_wasm_target() { [[ -d $(rustc --print target-libdir --target wasm32-unknown-unknown 2>/dev/null) ]]; }
+
+need_rust() {
+  has cc || fail "A C compiler is missing. Install gcc or clang: SQLite is built from source."
+  has_wasm_target && return
+  if [[ ! -x $cache/toolchain/bin/cargo ]]; then
+    step "Adding Rust's WebAssembly target"
+    has rustup && rustup target add wasm32-unknown-unknown 2>/dev/null && return
+    has micromamba || fail "Rust's WebAssembly target is missing. Install rustup, then run: rustup target add wasm32-unknown-unknown"
+    micromamba create -q -y -p "$cache/toolchain" -c conda-forge rust=1.96.0 rust-std-wasm32-unknown-unknown=1.96.0 >/dev/null
+  fi
+  export PATH=$cache/toolchain/bin:$PATH
+}
+
+need_linters() {
+  { cargo fmt --version && cargo clippy --version; } >/dev/null 2>&1 || rustup component add rustfmt clippy ||
+    fail "rustfmt or clippy is missing. Install both for your Rust toolchain."
+}
+
+# need_package PROGRAM DEBIAN_PACKAGE
+need_package() {
+  has "$1" || [[ -x /usr/sbin/$1 ]] && return
+  local sudo=()
+  ((EUID == 0)) || sudo=(sudo -n)
+  step "Installing $2"
+  { has apt-get && "${sudo[@]}" apt-get update -qq && "${sudo[@]}" apt-get install -y -qq "$2"; } >/dev/null 2>&1 ||
+    fail "$1 is missing. Install the package $2, and run this again."
+}
+
+need_node_packages() {
+  has npm || fail "Node.js is missing. Install version 20 or later, with npm."
+  [[ end2end/node_modules/.package-lock.json -nt end2end/package-lock.json ]] || (cd end2end && npm ci --silent)
+}
+
+need_browser() {
+  [[ -n ${CHROMIUM:-} ]] || has chromium || has chromium-browser || has google-chrome ||
+    (cd end2end && ! has apt-get && npx playwright install chromium) || need_package chromium chromium
+}
+
+need_opencode() {
+  [[ -d $QUICK_ACTIONS_TOOLS/opencode/node_modules/@opencode/cli ]] && return
+  step "Installing OpenCode"
+  mkdir -p "$QUICK_ACTIONS_TOOLS/opencode"
+  npm install --silent --prefix "$QUICK_ACTIONS_TOOLS/opencode" --ignore-scripts @opencode/cli@2.2.5
+}
+
+# cargo-leptos, and the wasm-bindgen that it calls, which must be the lock file's version.
+need_cargo_leptos() {
+  local version
+  version=$(cargo pkgid wasm-bindgen | sed 's/.*@//')
+  has cargo-leptos || cargo install cargo-leptos --version 0.3.11 --locked --features no_downloads --debug --root "$QUICK_ACTIONS_TOOLS"
+  [[ $(wasm-bindgen --version 2>/dev/null) == "wasm-bindgen $version" ]] ||
+    cargo install wasm-bindgen-cli --version "$version" --bin wasm-bindgen --locked --debug --root "$QUICK_ACTIONS_TOOLS"
+}
+
+build() {
+  need_rust
+  cargo build --release --locked
+}

@@ -1,0 +1,116 @@
+//! The part of a log that a page shows at one time: small enough to lay out within a frame or two.
+
+use std::collections::VecDeque;
+
+use regex::{Regex, RegexBuilder};
+
+use super::{
+    html,
+    screen::{self, Line},
+    style::FOUND,
+};
+use crate::model::log::{Chunk, LogPage, LogQuery, Window};
+
+const MATCHES: usize = 1000;
+/// A change of colour is an element, which costs the browser about as much as this many characters.
+const SPAN_WEIGHT: usize = 10;
+
+/// The latest lines that fit.
+struct Tail {
+    lines: VecDeque<Line>,
+    most_lines: usize,
+    most_weight: usize,
+}
+
+impl Tail {
+    fn new(most_lines: usize, most_weight: usize) -> Self {
+        Self { lines: VecDeque::new(), most_lines, most_weight }
+    }
+
+    /// Takes the line, and leaves the memory of an old one in its place.
+    fn push(&mut self, line: &mut Line) {
+        let spare = if self.lines.len() == self.most_lines { self.lines.pop_front() } else { None };
+        self.lines.push_back(std::mem::replace(line, spare.unwrap_or_default()));
+    }
+
+    fn into_lines(mut self) -> VecDeque<Line> {
+        let mut total = 0;
+        let fitting = self.lines.iter().rev().take_while(|line| {
+            total += weight(line);
+            total <= self.most_weight
+        });
+        self.lines.split_off(self.lines.len().saturating_sub(fitting.count().max(1)))
+    }
+}
+
+fn weight(line: &Line) -> usize {
+    line.cells.len() + SPAN_WEIGHT * line.cells.chunk_by(|a, b| a.style == b.style).count()
+}
+
+/// The last lines of a card's output as HTML, and whether there is more than that.
+pub fn preview(card: Vec<Chunk>) -> (String, bool) {
+    let was_cut = card.iter().any(|chunk| chunk.omitted > 0);
+    let (mut tail, mut total) = (Tail::new(100, 16_000), 0);
+    screen::render(card.into_iter(), |line| {
+        total += 1;
+        tail.push(line);
+    });
+    let (lines, mut page) = (tail.into_lines(), String::new());
+    lines.iter().for_each(|line| html::write_line(&mut page, line, None));
+    (page, was_cut || lines.len() < total)
+}
+
+pub fn page(log: impl Iterator<Item = Chunk>, query: &LogQuery) -> LogPage {
+    const LINES: usize = 400;
+    const WEIGHT: usize = 60_000;
+    let search = Some(&query.search)
+        .filter(|text| !text.is_empty())
+        .and_then(|text| RegexBuilder::new(&regex::escape(text)).case_insensitive(true).build().ok());
+    // The window ends at `end`, or sooner if the lines from `anchor` on fill `room`.
+    let (anchor, end, room) = match query.window {
+        Window::End => (usize::MAX, usize::MAX, WEIGHT),
+        Window::UpTo(line) => (usize::MAX, line, WEIGHT),
+        Window::From(line) => (line, line.saturating_add(LINES - 1), WEIGHT),
+        Window::Around(line) => (line, line.saturating_add(LINES / 2).max(LINES), WEIGHT / 2),
+    };
+    let (mut tail, mut used, mut text, mut page) =
+        (Tail::new(LINES, WEIGHT), 0, String::new(), LogPage::default());
+    screen::render(log.filter(|chunk| query.stream.is_none_or(|stream| stream == chunk.stream)), |line| {
+        page.total += 1;
+        if let Some(search) = &search {
+            line.write_text(&mut text);
+            if search.is_match(&text) {
+                page.match_count += 1;
+                page.matches.extend((page.match_count <= MATCHES).then_some(page.total));
+            }
+        }
+        if (anchor..=end).contains(&page.total) {
+            used += weight(line);
+        }
+        if page.total <= end && (used <= room || page.total == anchor) {
+            page.last = page.total;
+            tail.push(line);
+        }
+    });
+    let mut lines = tail.into_lines();
+    page.first = page.last + 1 - lines.len();
+    for (line, number) in lines.iter_mut().zip(page.first..) {
+        if let Some(search) = &search {
+            highlight(line, search);
+        }
+        html::write_line(&mut page.html, line, Some(number));
+    }
+    page
+}
+
+fn highlight(line: &mut Line, search: &Regex) {
+    let mut text = String::new();
+    line.write_text(&mut text);
+    let mut found = search.find_iter(&text).peekable();
+    for ((at, _), cell) in text.char_indices().zip(&mut line.cells) {
+        while found.next_if(|found| found.end() <= at).is_some() {}
+        if found.peek().is_some_and(|found| found.start() <= at) {
+            cell.style = cell.style.with(FOUND);
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! Listing and editing actions.
+
+use std::collections::{HashMap, HashSet};
+
+use super::{Change, Service, new_id};
+use crate::{
+    backend::store::listing::{Listed, Listing, Place},
+    model::{
+        action::Action,
+        error::{Code, Error, Result},
+        fields::Fields,
+        toolbox::{Deleted, Problem, Toolbox},
+        wording,
+    },
+};
+
+impl Service {
+    /// Under `MINIMAL_UI`, only the prompts: a command's text can hold secrets.
+    pub fn actions(&self) -> (Vec<Action>, Option<Vec<Problem>>) {
+        let listing = self.actions.get();
+        let shown = listing.items.iter().filter(|action| self.shows(action)).cloned().collect();
+        (shown, (!self.minimal_ui).then(|| listing.broken.iter().chain(&listing.problems).cloned().collect()))
+    }
+
+    fn shows(&self, action: &Action) -> bool {
+        !self.minimal_ui || action.prompt().is_some()
+    }
+
+    pub fn toolbox(&self) -> Toolbox {
+        let (actions, _) = self.actions();
+        if self.minimal_ui {
+            return Toolbox { actions, ..Toolbox::default() };
+        }
+        Toolbox { actions, ..review(&self.actions.get()) }
+    }
+
+    pub fn action(&self, id: &str) -> Result<Action> {
+        self.actions.get().get(id).filter(|action| self.shows(action)).cloned().ok_or_else(|| not_found(id))
+    }
+
+    pub fn create_action(&self, fields: &Fields) -> Result<Action> {
+        self.unlocked()?;
+        let action = Action::from_fields(new_id(), fields)?;
+        self.actions.edit(|listing, editor| {
+            check_links(listing, None, &action)?;
+            editor.append(action.to_fields());
+            Ok(())
+        })?;
+        self.announce(Change::Toolbox);
+        Ok(action)
+    }
+
+    /// With `base`, the save is refused if the action is no longer what the editor started from.
+    pub fn update_action(&self, id: &str, patch: &Fields, base: Option<&Action>) -> Result<Action> {
+        self.unlocked()?;
+        let action = self.actions.edit(|listing, editor| {
+            let (old, place) = find(listing, id)?;
+            if base.is_some_and(|base| base != old) {
+                return Err(Code::EditConflict
+                    .because("This action was changed elsewhere while you were editing it."));
+            }
+            let new = old.patched(patch)?;
+            check_links(listing, Some(old), &new)?;
+            editor.update(place.position, old.changes_to(&new));
+            Ok(new)
+        })?;
+        self.announce(Change::Toolbox);
+        Ok(action)
+    }
+
+    pub fn delete_action(&self, id: &str) -> Result<Deleted> {
+        self.unlocked()?;
+        let deleted = self.actions.edit(|listing, editor| {
+            let position = find(listing, id)?.1.position;
+            let entry = editor.entry(position);
+            editor.remove(position);
+            Ok(Deleted { position, entry })
+        })?;
+        self.announce(Change::Toolbox);
+        Ok(deleted)
+    }
+
+    pub fn restore_action(&self, deleted: &Deleted) -> Result<()> {
+        self.unlocked()?;
+        let action = Action::read(&deleted.entry)?;
+        self.actions.edit(|listing, editor| {
+            if listing.get(&action.id).is_some() {
+                return Err(Code::EditConflict.because("An action with its id is already there."));
+            }
+            editor.insert(deleted.position, deleted.entry.clone());
+            Ok(())
+        })?;
+        self.announce(Change::Toolbox);
+        Ok(())
+    }
+
+    /// Actions that are not named follow in their present order, so one made meanwhile is not lost.
+    pub fn reorder_actions(&self, ids: &[String]) -> Result<()> {
+        self.unlocked()?;
+        let named: HashSet<_> = ids.iter().collect();
+        if named.len() < ids.len() {
+            return Err(Code::InvalidBody.because("\"ids\" names an action twice."));
+        }
+        self.actions.edit(|listing, editor| {
+            let rest = listing.items.iter().map(|action| &action.id).filter(|id| !named.contains(id));
+            let positions = ids.iter().chain(rest).map(|id| Ok(find(listing, id)?.1.position));
+            editor.reorder(&positions.collect::<Result<Vec<_>>>()?);
+            Ok(())
+        })?;
+        self.announce(Change::Toolbox);
+        Ok(())
+    }
+}
+
+fn not_found(id: &str) -> Error {
+    Code::ActionNotFound.because(format!("There is no action with the id \"{}\".", wording::shorten(id, 80)))
+}
+
+fn find<'a>(listing: &'a Listing<Action>, id: &str) -> Result<(&'a Action, Place)> {
+    listing.get(id).zip(listing.place(id)).ok_or_else(|| not_found(id))
+}
+
+fn on_failure(action: &Action) -> Option<&str> {
+    action.command()?.on_failure.as_deref()
+}
+
+fn check_follow_up(listing: &Listing<Action>, action: &Action) -> Result<()> {
+    match on_failure(action) {
+        Some(id) if listing.get(id).and_then(Action::prompt).is_none() => {
+            let message = format!(
+                "\"onFailure\" names \"{}\", which is not a prompt action.",
+                wording::shorten(id, 80)
+            );
+            Err(Code::InvalidAction.because(message).at("onFailure"))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Checks what a save changes in how the action relates to others. An old fault does not block a new edit.
+fn check_links(listing: &Listing<Action>, old: Option<&Action>, new: &Action) -> Result<()> {
+    if old.and_then(on_failure) != on_failure(new) {
+        check_follow_up(listing, new)?;
+    }
+    if old.is_none_or(|old| (&old.shortcut, &old.projects) != (&new.shortcut, &new.projects)) {
+        new.check_shortcut(&listing.items)?;
+    }
+    Ok(())
+}
+
+/// Everything that an operator should know about the file, without the actions themselves.
+pub fn review(listing: &Listing<Action>) -> Toolbox {
+    let mut remarks = listing.remarks.clone();
+    let mut by_shortcut = HashMap::<_, Vec<_>>::new();
+    for action in &listing.items {
+        let earlier = by_shortcut.entry(&action.shortcut).or_default();
+        let faults = [check_follow_up(listing, action), action.check_shortcut(earlier.iter().copied())];
+        earlier.extend(action.shortcut.as_ref().map(|_| action));
+        remarks.extend(faults.into_iter().filter_map(Result::err).map(|error| Problem {
+            line: listing.place(&action.id).map_or(0, |place| place.line),
+            column: None,
+            id: Some(action.id.clone()),
+            message: error.message,
+        }));
+    }
+    remarks.sort_by_key(|remark| remark.line);
+    Toolbox {
+        actions: Vec::new(),
+        problems: listing.problems.clone(),
+        remarks,
+        broken: listing.broken.clone(),
+    }
+}

@@ -1,0 +1,81 @@
+//! A session as a Markdown document.
+
+use std::fmt::Write;
+
+use super::Service;
+use crate::{
+    backend::output,
+    model::{
+        agent::Progress,
+        error::Result,
+        limits,
+        message::{Body, Message},
+    },
+};
+
+impl Service {
+    pub fn export_session(&self, id: &str) -> Result<String> {
+        let (mut pages, mut before) = (Vec::new(), None);
+        loop {
+            let page = self.messages(id, before, Some(limits::PAGE_ITEMS))?;
+            let parts = page.messages.iter().map(|message| self.markdown(message));
+            pages.push(tokio::task::block_in_place(|| parts.collect::<Result<String>>())?);
+            before = page.next;
+            if before.is_none() {
+                pages.push(format!("# {}\n\n", self.session(id)?.name.replace('\n', " ")));
+                return Ok(pages.into_iter().rev().collect());
+            }
+        }
+    }
+
+    fn markdown(&self, message: &Message) -> Result<String> {
+        let text = match &message.body {
+            Body::User { content, .. } => format!("## You\n\n{}", content.text()),
+            Body::Assistant { content } => format!("## Agent\n\n{}", content.text()),
+            Body::Thought { content } => format!("> {}", content.text().trim().replace('\n', "\n> ")),
+            Body::Notice { text, .. } => format!("> **Quick Actions:** {}", text.replace('\n', "\n> ")),
+            Body::Plan { steps } => steps.iter().fold(String::new(), |mut list, step| {
+                let _ = writeln!(
+                    list,
+                    "- [{}] {}",
+                    if step.status == Progress::Completed { 'x' } else { ' ' },
+                    step.text
+                );
+                list
+            }),
+            Body::Permission { request, answer } => {
+                format!("**Asked:** {} ({})", request.call.title, answer.as_deref().unwrap_or("not answered"))
+            }
+            Body::ToolCall { call } => {
+                let diffs = call
+                    .diffs
+                    .iter()
+                    .map(|diff| fenced("diff", &format!("--- {}\n{}", diff.path, diff.patch)));
+                let blocks: String =
+                    [fenced("", &call.input), fenced("", &call.output)].into_iter().chain(diffs).collect();
+                format!("**Tool:** {}\n\n{blocks}", call.title)
+            }
+            Body::QuickActionRun(run) => {
+                let mut printed = String::new();
+                output::plain_lines(self.card_output(run)?.into_iter(), |line| printed.extend([line, "\n"]));
+                format!(
+                    "## Run: {}\n\n{}\n\n{}{}",
+                    run.name,
+                    run.summary(),
+                    fenced("sh", &run.command),
+                    fenced("", &printed)
+                )
+            }
+        };
+        Ok(format!("{}\n\n", text.trim_end()))
+    }
+}
+
+/// A fence longer than any run of backticks inside, so that the text stays text.
+fn fenced(language: &str, text: &str) -> String {
+    if text.is_empty() {
+        return String::new();
+    }
+    let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
+    format!("{fence}{language}\n{}\n{fence}\n\n", text.trim_end())
+}

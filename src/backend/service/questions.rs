@@ -1,0 +1,64 @@
+//! Permission requests, which wait in the transcript for the person's answer.
+
+use std::collections::HashMap;
+
+use parking_lot::Mutex;
+use tokio::sync::oneshot;
+
+use super::Service;
+use crate::model::{
+    agent::Permission,
+    error::{Code, Result},
+    message::{Body, MessageId},
+};
+
+/// Where each open question's answer goes. Dropping a sender tells the asker that none will come.
+#[derive(Default)]
+pub(super) struct Questions(Mutex<HashMap<MessageId, oneshot::Sender<String>>>);
+
+impl Service {
+    pub(super) fn ask(
+        &self,
+        session_id: &str,
+        request: Permission,
+        reply: oneshot::Sender<String>,
+    ) -> Result<MessageId> {
+        let mut open = self.questions.0.lock();
+        let id = self.append(session_id, &Body::Permission { request, answer: None }, None)?;
+        open.insert(id, reply);
+        Ok(id)
+    }
+
+    pub fn answer(&self, session_id: &str, id: MessageId, option_id: &str) -> Result<()> {
+        let mut open = self.questions.0.lock();
+        let Body::Permission { request, answer: None } = self.message(session_id, id)?.body else {
+            return Err(Code::MessageNotFound.because("That question is no longer open."));
+        };
+        let option = request.options.iter().find(|option| option.id == option_id);
+        let answer = Some(
+            option.ok_or_else(|| Code::InvalidBody.because("That is not one of the options."))?.name.clone(),
+        );
+        self.rewrite(session_id, id, &Body::Permission { request, answer })?;
+        open.remove(&id).map(|reply| reply.send(option_id.to_owned()));
+        Ok(())
+    }
+
+    pub(super) fn withdraw_question(&self, session_id: &str, id: MessageId) -> Result<()> {
+        let mut open = self.questions.0.lock();
+        open.remove(&id);
+        match self.message(session_id, id)?.body {
+            Body::Permission { request, answer: None } => self.rewrite(
+                session_id,
+                id,
+                &Body::Permission { request, answer: Some("Not answered".into()) },
+            ),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn withdraw_questions(&self, session_id: &str) -> Result<()> {
+        let waiting = self.database.waiting_messages(session_id)?;
+        let mut questions = waiting.iter().filter(|message| matches!(message.body, Body::Permission { .. }));
+        questions.try_for_each(|question| self.withdraw_question(session_id, question.id))
+    }
+}

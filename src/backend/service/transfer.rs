@@ -1,0 +1,79 @@
+//! Moving a toolbox from one installation to another.
+
+use super::{Change, Service};
+use crate::{
+    backend::{store::listing::Listing, text},
+    model::{
+        action::Action,
+        error::{Code, Result},
+        toolbox::{Imported, Outcome},
+    },
+};
+
+impl Service {
+    /// In the format of `quick-actions.json`.
+    pub fn export_actions(&self) -> Result<Vec<Action>> {
+        self.unlocked()?;
+        Ok(self.actions().0)
+    }
+
+    /// An action whose id is taken by a different one is left out, unless `replace` is set.
+    /// With `preview`, nothing is saved.
+    pub fn import_actions(&self, file: &[u8], replace: bool, preview: bool) -> Result<Vec<Imported>> {
+        self.unlocked()?;
+        let unreadable =
+            |cause: String| Code::InvalidBody.because(format!("The file cannot be imported. {cause}"));
+        let text = text::decode(file).map_err(|error| unreadable(format!("Its {error}.")))?;
+        let incoming = Listing::<Action>::parse(&text).map_err(|problem| unreadable(problem.to_string()))?;
+        if preview {
+            return Ok(self.plan_import(&self.actions.get(), &incoming, replace));
+        }
+        let plan = self.actions.edit(|listing, editor| {
+            let plan = self.plan_import(listing, &incoming, replace);
+            for (outcome, action) in
+                plan.iter().filter_map(|item| Some((item.outcome, item.action.as_ref()?)))
+            {
+                match (outcome, listing.get(&action.id).zip(listing.place(&action.id))) {
+                    (Outcome::Added, _) => editor.append(action.to_fields()),
+                    (Outcome::Replaced, Some((old, place))) => {
+                        editor.update(place.position, old.changes_to(action))
+                    }
+                    _ => {}
+                }
+            }
+            Ok(plan)
+        })?;
+        self.announce(Change::Toolbox);
+        Ok(plan)
+    }
+
+    fn plan_import(
+        &self,
+        present: &Listing<Action>,
+        incoming: &Listing<Action>,
+        replace: bool,
+    ) -> Vec<Imported> {
+        let projects = self.projects.get();
+        let valid = incoming.items.iter().map(|typed| {
+            // Project ids mean nothing on another machine, and would hide the chip everywhere.
+            let mut action = typed.clone();
+            action.projects.retain(|id| projects.get(id).is_some());
+            let outcome = match present.get(&action.id) {
+                None => Outcome::Added,
+                Some(old) if old == typed || *old == action => Outcome::Unchanged,
+                Some(_) if replace => Outcome::Replaced,
+                Some(_) => Outcome::Conflict,
+            };
+            let widened = action.projects.is_empty() && !typed.projects.is_empty();
+            let message =
+                widened.then(|| "Its projects are not here, so it will show in all projects.".to_owned());
+            Imported { outcome, action: Some(action), message }
+        });
+        let invalid = incoming.problems.iter().map(|problem| Imported {
+            outcome: Outcome::Invalid,
+            action: None,
+            message: Some(problem.to_string()),
+        });
+        valid.chain(invalid).collect()
+    }
+}

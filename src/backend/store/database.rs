@@ -1,0 +1,127 @@
+//! The SQLite database. Its queries are in `sessions`, `messages` and `runs`.
+//!
+//! Calls take microseconds, so they are made in place, under one lock. With WAL and `synchronous = NORMAL`
+//! a commit survives a crash of the server; a power cut may lose the last ones, but not the database.
+
+use std::path::Path;
+
+use anyhow::{Context, ensure};
+use parking_lot::Mutex;
+use rusqlite::{Connection, OptionalExtension, Params, Row, config::DbConfig, types::Type};
+use rusqlite_migration::{M, Migrations};
+use serde::{Serialize, de::DeserializeOwned};
+
+use super::folder;
+use crate::model::error::{Code, Error, Result};
+
+/// Never edit one that has been released. Add the next.
+const MIGRATIONS: &[M] = &[M::up(include_str!("migrations/001-initial.sql"))];
+
+pub struct Database(pub(super) Mutex<Connection>);
+
+impl Database {
+    pub fn open(path: &Path) -> anyhow::Result<Self> {
+        let connection = Self::connect(path);
+        connection
+            .map(|connection| Self(Mutex::new(connection)))
+            .with_context(|| format!("The database {} cannot be used, and was left as it is", path.display()))
+    }
+
+    fn connect(path: &Path) -> anyhow::Result<Connection> {
+        // SQLite gives its other files the mode of this one.
+        folder::open_private(path)?;
+        let mut connection = Connection::open(path)?;
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        let version: usize =
+            connection.pragma_query_value(None, "user_version", |row| row.get(0)).context("it is damaged")?;
+        ensure!(
+            version <= MIGRATIONS.len(),
+            "it is from a newer version of Quick Actions; upgrade to open it"
+        );
+        let verdict: String =
+            connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0)).context("it is damaged")?;
+        ensure!(verdict == "ok", "it is damaged: {}", verdict.replace('\n', " "));
+        connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
+
+        connection.execute_batch(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON",
+        )?;
+        Migrations::from_slice(MIGRATIONS).to_latest(&mut connection)?;
+        connection.set_prepared_statement_cache_capacity(64);
+        Ok(connection)
+    }
+
+    /// Moves everything into the main file, so that a copy of it is complete.
+    pub fn checkpoint(&self) -> Result<()> {
+        Ok(self.0.lock().execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?)
+    }
+
+    pub fn setting(&self, key: &str) -> Result<Option<String>> {
+        self.0.lock().one("SELECT value FROM settings WHERE key = ?", [key], |row| row.get(0))
+    }
+
+    pub fn set_setting(&self, key: &str, value: Option<&str>) -> Result<()> {
+        match value {
+            Some(value) => self.0.lock().run("REPLACE INTO settings VALUES (?, ?)", [key, value]),
+            None => self.0.lock().run("DELETE FROM settings WHERE key = ?", [key]),
+        }
+        .map(drop)
+    }
+}
+
+/// Cached statements, with this app's error.
+pub(super) trait Queries {
+    fn run(&self, sql: &str, params: impl Params) -> Result<usize>;
+    fn one<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnOnce(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Option<T>>;
+    fn all<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>>;
+}
+
+impl Queries for Connection {
+    fn run(&self, sql: &str, params: impl Params) -> Result<usize> {
+        Ok(self.prepare_cached(sql)?.execute(params)?)
+    }
+
+    fn one<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnOnce(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Option<T>> {
+        Ok(self.prepare_cached(sql)?.query_row(params, read).optional()?)
+    }
+
+    fn all<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        Ok(self.prepare_cached(sql)?.query_map(params, read)?.collect::<rusqlite::Result<_>>()?)
+    }
+}
+
+pub(super) fn to_json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("the model has only string keys")
+}
+
+pub(super) fn from_json<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {
+    serde_json::from_str(row.get_ref(column)?.as_str()?)
+        .map_err(|error| rusqlite::Error::FromSqlConversionFailure(column, Type::Text, error.into()))
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        tracing::error!(%error, "database failed");
+        Code::StorageFailed.because(format!("The database failed: {error}."))
+    }
+}

@@ -1,0 +1,149 @@
+//! Reads a JSON array that a person typed. One bad entry costs only itself.
+
+use std::collections::HashMap;
+
+use jsonc_parser::{CollectOptions, ParseOptions, ast, common::Ranged};
+use serde_json::Value;
+
+use crate::model::{
+    error::{Code, Result},
+    fields::{Fields, Reader, same_key},
+    limits,
+    toolbox::Problem,
+    wording,
+};
+
+/// What a list file holds.
+pub trait Listed: Clone + PartialEq {
+    /// What a write is refused with while the file cannot be read.
+    const FILE_INVALID: Code;
+    const KEYS: &[&str];
+
+    fn read(fields: &Fields) -> Result<Self>;
+    fn id(&self) -> &str;
+
+    /// How the entry was read, where that may surprise its author.
+    fn remarks(&self, _fields: &Fields) -> Option<String> {
+        None
+    }
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Listing<T> {
+    pub items: Vec<T>,
+    places: HashMap<String, Place>,
+    pub problems: Vec<Problem>,
+    pub remarks: Vec<Problem>,
+    /// Why the file cannot be read now. The rest is then from when it last could.
+    pub broken: Option<Problem>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Place {
+    item: usize,
+    /// Among all the entries of the array, the bad ones too.
+    pub position: usize,
+    pub line: usize,
+}
+
+impl<T> Default for Listing<T> {
+    fn default() -> Self {
+        Self {
+            items: Vec::new(),
+            places: HashMap::new(),
+            problems: Vec::new(),
+            remarks: Vec::new(),
+            broken: None,
+        }
+    }
+}
+
+/// Comments, trailing commas and loose quoting have one meaning. A missing comma may be a missing line.
+pub(super) fn syntax() -> ParseOptions {
+    ParseOptions { allow_missing_commas: false, ..ParseOptions::default() }
+}
+
+impl<T: Listed> Listing<T> {
+    pub fn get(&self, id: &str) -> Option<&T> {
+        self.places.get(id).map(|place| &self.items[place.item])
+    }
+
+    pub fn place(&self, id: &str) -> Option<Place> {
+        self.places.get(id).copied()
+    }
+
+    pub fn parse(text: &str) -> Result<Self, Problem> {
+        let parsed =
+            jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &syntax()).map_err(|error| {
+                let message = format!("{}.", error.kind());
+                Problem {
+                    line: error.line_display(),
+                    column: Some(error.column_display()),
+                    id: None,
+                    message,
+                }
+            })?;
+        let whole = |at: usize, message: String| {
+            let start = text[..at].rsplit('\n').next().unwrap_or_default();
+            Problem {
+                line: text[..at].matches('\n').count() + 1,
+                column: Some(start.chars().count() + 1),
+                id: None,
+                message,
+            }
+        };
+        let entries = match parsed.value {
+            None => Vec::new(),
+            Some(ast::Value::Array(array)) => array.elements,
+            Some(other) => {
+                return Err(whole(other.start(), "The file must hold one array, [ … ], of entries.".into()));
+            }
+        };
+        if let Some(extra) = entries.get(limits::LIST_ENTRIES) {
+            let limit = wording::number(limits::LIST_ENTRIES);
+            return Err(whole(extra.start(), format!("The file has more than {limit} entries.")));
+        }
+        let (mut listing, mut line, mut counted) = (Self::default(), 1, 0);
+        for (position, entry) in entries.into_iter().enumerate() {
+            line += text[counted..entry.start()].matches('\n').count();
+            counted = entry.start();
+            listing.add(entry, Place { item: listing.items.len(), position, line });
+        }
+        Ok(listing)
+    }
+
+    fn add(&mut self, entry: ast::Value, place: Place) {
+        let repeated = repeated_key::<T>(&entry);
+        let Value::Object(fields) = entry.into() else {
+            let message = "An entry must be an object, { … }.".into();
+            return self.problems.push(Problem { line: place.line, column: None, id: None, message });
+        };
+        let id = Reader::new(&fields, T::FILE_INVALID).id().ok();
+        let problem = |message| Problem { line: place.line, column: None, id: id.clone(), message };
+        let earlier = id.as_deref().and_then(|id| self.place(id));
+        match (T::read(&fields), repeated, earlier) {
+            (_, Some(key), _) => self.problems.push(problem(format!("\"{key}\" is given twice."))),
+            (Err(error), ..) => self.problems.push(problem(error.message)),
+            (_, _, Some(first)) => {
+                self.problems.push(problem(format!("Its id is already used on line {}.", first.line)))
+            }
+            (Ok(item), ..) => {
+                let unknown = fields.keys().filter(|typed| T::KEYS.iter().all(|key| !same_key(key, typed)));
+                let unknown = unknown.map(|key| {
+                    format!("The field \"{}\" is not known. It is kept.", wording::shorten(key, 60))
+                });
+                self.remarks.extend(unknown.take(10).chain(item.remarks(&fields)).map(problem));
+                self.places.insert(item.id().to_owned(), place);
+                self.items.push(item);
+            }
+        }
+    }
+}
+
+fn repeated_key<T: Listed>(entry: &ast::Value) -> Option<&'static str> {
+    let properties = &entry.as_object()?.properties;
+    T::KEYS
+        .iter()
+        .copied()
+        .find(|key| properties.iter().filter(|typed| same_key(key, typed.name.as_str())).count() > 1)
+}

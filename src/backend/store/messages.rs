@@ -1,0 +1,96 @@
+//! Transcripts in the database.
+
+use rusqlite::{Row, params};
+
+use super::database::{Database, Queries, from_json, to_json};
+use crate::{
+    backend::clock,
+    model::{
+        error::Result,
+        message::{Body, Delivery, Message, MessageId},
+    },
+};
+
+macro_rules! select_messages {
+    ($rest:literal) => {
+        concat!("SELECT m.id, timestamp, body, record FROM messages m LEFT JOIN runs ON number = run ", $rest)
+    };
+}
+
+fn message(row: &Row) -> rusqlite::Result<Message> {
+    let is_card = row.get_ref(2)?.as_str_or_null()?.is_none();
+    let body = if is_card { Body::QuickActionRun(from_json(row, 3)?) } else { from_json(row, 2)? };
+    Ok(Message { id: row.get(0)?, timestamp: row.get(1)?, body })
+}
+
+fn is_waiting(body: &Body) -> bool {
+    matches!(
+        body,
+        Body::User { delivery: Delivery::Queued, .. }
+            | Body::Permission { answer: None, .. }
+            | Body::Notice { retry: Some(_), .. }
+    )
+}
+
+impl Database {
+    /// Appends a message. The one that it `replaces` goes in the same step; if that is gone, nothing is added.
+    pub fn add_message(
+        &self,
+        session_id: &str,
+        body: &Body,
+        replaces: Option<MessageId>,
+    ) -> Result<Option<MessageId>> {
+        let mut connection = self.0.lock();
+        let transaction = connection.transaction()?;
+        if replaces.is_some() && transaction.run("DELETE FROM messages WHERE id = ?", [replaces])? == 0 {
+            return Ok(None);
+        }
+        let sql = "INSERT INTO messages (session_id, timestamp, waiting, body) SELECT id, ?, ?, ? FROM sessions WHERE id = ?";
+        let added =
+            transaction.run(sql, params![clock::now_ms(), is_waiting(body), to_json(body), session_id])?;
+        let id = transaction.last_insert_rowid();
+        transaction.commit()?;
+        Ok((added > 0).then_some(id))
+    }
+
+    /// Says whether the message is still there.
+    pub fn update_message(&self, id: MessageId, body: &Body) -> Result<bool> {
+        let sql = "UPDATE messages SET waiting = ?, body = ? WHERE id = ?";
+        Ok(self.0.lock().run(sql, params![is_waiting(body), to_json(body), id])? > 0)
+    }
+
+    pub fn delete_message(&self, id: MessageId) -> Result<()> {
+        self.0.lock().run("DELETE FROM messages WHERE id = ?", [id]).map(drop)
+    }
+
+    pub fn message(&self, session_id: &str, id: MessageId) -> Result<Option<Message>> {
+        self.0.lock().one(
+            select_messages!("WHERE m.session_id = ? AND m.id = ?"),
+            params![session_id, id],
+            message,
+        )
+    }
+
+    /// The newest first.
+    pub fn messages(
+        &self,
+        session_id: &str,
+        before: Option<MessageId>,
+        limit: u32,
+        cards: bool,
+    ) -> Result<Vec<Message>> {
+        let sql = select_messages!(
+            "WHERE m.session_id = ? AND m.id < ? AND (? OR run IS NULL) ORDER BY m.id DESC LIMIT ?"
+        );
+        self.0.lock().all(sql, params![session_id, before.unwrap_or(MessageId::MAX), cards, limit], message)
+    }
+
+    /// Queued prompts, open questions and offers to retry, the oldest first.
+    pub fn waiting_messages(&self, session_id: &str) -> Result<Vec<Message>> {
+        self.0.lock().all(
+            select_messages!("WHERE m.session_id = ? AND waiting ORDER BY m.id"),
+            [session_id],
+            message,
+        )
+    }
+}

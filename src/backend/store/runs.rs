@@ -1,0 +1,165 @@
+//! Runs in the database.
+
+use rusqlite::{Row, ToSql, params};
+
+use super::database::{Database, Queries, from_json, to_json};
+use crate::model::{
+    error::Result,
+    message::MessageId,
+    run::{Run, RunFilter, Sharing, Status},
+};
+
+/// A run, with what the server keeps about it for itself.
+#[derive(Clone, Default)]
+pub struct StoredRun {
+    pub run: Run,
+    pub message_id: Option<MessageId>,
+    /// The size of its log file, or 0 when it has none.
+    pub log_bytes: u64,
+    /// How much of its output the agent has been told of.
+    pub seen_bytes: u64,
+    /// The fingerprint of its shell.
+    pub process: Option<String>,
+    /// What the agent was last sent.
+    pub digest: Option<String>,
+}
+
+macro_rules! select_runs {
+    ($rest:literal) => {
+        concat!("SELECT record, message_id, log_bytes, seen_bytes, process, digest FROM runs ", $rest)
+    };
+}
+
+fn stored(row: &Row) -> rusqlite::Result<StoredRun> {
+    Ok(StoredRun {
+        run: from_json(row, 0)?,
+        message_id: row.get(1)?,
+        log_bytes: row.get(2)?,
+        seen_bytes: row.get(3)?,
+        process: row.get(4)?,
+        digest: row.get(5)?,
+    })
+}
+
+fn is_unseen(run: &Run) -> bool {
+    run.session_id.is_some() && run.sharing == Sharing::Pending
+}
+
+impl Database {
+    /// Stores a run and its card. Gives the run's number, which counts up, and the card's id.
+    pub fn add_run(&self, run: &Run) -> Result<(i64, Option<MessageId>)> {
+        let mut connection = self.0.lock();
+        let transaction = connection.transaction()?;
+        transaction.run(
+            "INSERT INTO runs (id, project_id, session_id, action_id, status, unseen, record) VALUES (?, ?, ?, ?, ?, ?, ?)",
+            params![run.run_id, run.project_id, run.session_id, run.action_id, run.status.key(), is_unseen(run), to_json(run)],
+        )?;
+        let (number, mut card) = (transaction.last_insert_rowid(), None);
+        if let Some(session_id) = &run.session_id {
+            let sql = "INSERT INTO messages (session_id, timestamp, run) VALUES (?, ?, ?)";
+            transaction.run(sql, params![session_id, run.started_at, number])?;
+            card = Some(transaction.last_insert_rowid());
+            transaction.run("UPDATE runs SET message_id = ? WHERE number = ?", params![card, number])?;
+        }
+        transaction.commit()?;
+        Ok((number, card))
+    }
+
+    pub fn run(&self, id: &str) -> Result<Option<StoredRun>> {
+        self.0.lock().one(select_runs!("WHERE id = ?"), [id], stored)
+    }
+
+    /// Reads, changes and writes a run in one step, and its card's output too when given.
+    pub fn update_run(
+        &self,
+        id: &str,
+        card: Option<&[u8]>,
+        change: impl FnOnce(&mut StoredRun),
+    ) -> Result<Option<StoredRun>> {
+        let connection = self.0.lock();
+        let Some(mut stored) = connection.one(select_runs!("WHERE id = ?"), [id], stored)? else {
+            return Ok(None);
+        };
+        change(&mut stored);
+        let StoredRun { run, log_bytes, seen_bytes, process, digest, .. } = &stored;
+        connection.run(
+            "UPDATE runs SET status = ?, duration_ms = ?, unseen = ?, record = ?, log_bytes = ?, seen_bytes = ?,
+                             process = ?, digest = ?, card = coalesce(?, card) WHERE id = ?",
+            params![run.status.key(), run.duration_ms, is_unseen(run), to_json(run), log_bytes, seen_bytes, process, digest, card, id],
+        )?;
+        Ok(Some(stored))
+    }
+
+    /// The start and the end of a finished run's output, as log frames.
+    pub fn card(&self, id: &str) -> Result<Vec<u8>> {
+        Ok(self
+            .0
+            .lock()
+            .one("SELECT card FROM runs WHERE id = ?", [id], |row| row.get(0))?
+            .unwrap_or_default())
+    }
+
+    /// The newest first, each with its number.
+    pub fn runs(&self, filter: &RunFilter, limit: u32) -> Result<Vec<(i64, Run)>> {
+        let status = filter.status.map(|status| status.key().to_owned());
+        let tests = [
+            ("session_id", &filter.session_id),
+            ("action_id", &filter.action_id),
+            ("project_id", &filter.project_id),
+            ("status", &status),
+        ];
+        let before = filter.before.unwrap_or(i64::MAX);
+        let (mut sql, mut values) =
+            ("SELECT number, record FROM runs WHERE number < ?".to_owned(), vec![&before as &dyn ToSql]);
+        for (column, value) in tests.into_iter().filter(|(_, value)| value.is_some()) {
+            sql.extend([" AND ", column, " = ?"]);
+            values.push(value);
+        }
+        values.push(&limit);
+        self.0.lock().all(&(sql + " ORDER BY number DESC LIMIT ?"), &*values, |row| {
+            Ok((row.get(0)?, from_json(row, 1)?))
+        })
+    }
+
+    /// The status and duration of an action's latest finished runs in a project, the newest first.
+    pub fn outcomes(&self, action_id: &str, project_id: &str, limit: u32) -> Result<Vec<(Status, u64)>> {
+        let sql = "SELECT status, duration_ms FROM runs INDEXED BY runs_by_action
+                   WHERE action_id = ? AND project_id = ? AND status <> 'running' ORDER BY number DESC LIMIT ?";
+        self.0.lock().all(sql, params![action_id, project_id, limit], |row| {
+            let key = row.get_ref(0)?.as_str()?;
+            Ok((Status::ALL.into_iter().find(|status| status.key() == key).unwrap_or_default(), row.get(1)?))
+        })
+    }
+
+    pub fn unfinished_runs(&self) -> Result<Vec<StoredRun>> {
+        self.0.lock().all(select_runs!("WHERE status = 'running'"), [], stored)
+    }
+
+    /// The newest first.
+    pub fn unseen_runs(&self, session_id: &str, limit: usize) -> Result<Vec<StoredRun>> {
+        let sql = select_runs!("WHERE session_id = ? AND unseen ORDER BY number DESC LIMIT ?");
+        self.0.lock().all(sql, params![session_id, limit], stored)
+    }
+
+    pub fn total_log_bytes(&self) -> Result<u64> {
+        let sql = "SELECT coalesce(sum(log_bytes), 0) FROM runs WHERE log_bytes > 0";
+        Ok(self.0.lock().one(sql, [], |row| row.get(0))?.unwrap_or(0))
+    }
+
+    pub fn oldest_log(&self) -> Result<Option<String>> {
+        self.0
+            .lock()
+            .one("SELECT id FROM runs WHERE log_bytes > 0 ORDER BY number LIMIT 1", [], |row| row.get(0))
+    }
+
+    pub fn logs_of_session(&self, session_id: &str) -> Result<Vec<(String, u64)>> {
+        let sql = "SELECT id, log_bytes FROM runs WHERE session_id = ? AND log_bytes > 0";
+        self.0.lock().all(sql, [session_id], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
+    /// Deletes the finished runs up to this number that have no card, and gives their logs.
+    pub fn prune_runs(&self, up_to: i64) -> Result<Vec<(String, u64)>> {
+        let sql = "DELETE FROM runs WHERE session_id IS NULL AND number <= ? AND status <> 'running' RETURNING id, log_bytes";
+        self.0.lock().all(sql, [up_to], |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+}

@@ -1,0 +1,122 @@
+//! Sessions in the database.
+
+use std::collections::BTreeMap;
+
+use rusqlite::{Row, params};
+use serde::{Deserialize, Serialize};
+
+use super::database::{Database, Queries, from_json, to_json};
+use crate::{
+    backend::clock,
+    model::{agent::Offer, error::Result, session::Session},
+};
+
+/// Where a session's name came from. A later one here replaces an earlier one. The numbers are stored.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Namer {
+    Nobody = 0,
+    FirstRun = 1,
+    FirstPrompt = 2,
+    Person = 3,
+}
+
+/// What is remembered of a session's agent while it is not running.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct AgentMemory {
+    /// The agent that the rest is about.
+    pub command: String,
+    /// The agent's own id for the conversation.
+    pub conversation: Option<String>,
+    pub offer: Offer,
+    /// What the person picked, by picker.
+    pub picks: BTreeMap<String, String>,
+    /// The mark on its processes, while it runs.
+    pub job: Option<String>,
+    /// The prompt that it is answering.
+    pub turn: Option<i64>,
+}
+
+fn session(row: &Row) -> rusqlite::Result<Session> {
+    Ok(Session {
+        session_id: row.get(0)?,
+        project_id: row.get(1)?,
+        name: row.get(2)?,
+        created_at: row.get(3)?,
+    })
+}
+
+impl Database {
+    pub fn add_session(&self, session: &Session, namer: Namer) -> Result<()> {
+        let sql = "INSERT INTO sessions (id, project_id, name, named_by, created_at, used_at) VALUES (?, ?, ?, ?, ?, ?)";
+        let Session { session_id, project_id, name, created_at } = session;
+        self.0
+            .lock()
+            .run(sql, params![session_id, project_id, name, namer as u8, created_at, clock::now_ms()])
+            .map(drop)
+    }
+
+    pub fn session(&self, id: &str) -> Result<Option<Session>> {
+        self.0.lock().one("SELECT id, project_id, name, created_at FROM sessions WHERE id = ?", [id], session)
+    }
+
+    pub fn session_count(&self) -> Result<usize> {
+        Ok(self.0.lock().one("SELECT count(*) FROM sessions", [], |row| row.get(0))?.unwrap_or(0))
+    }
+
+    /// The most recently used first.
+    pub fn sessions(&self, project_ids: &[&str], limit: usize) -> Result<Vec<Session>> {
+        let sql = "SELECT id, project_id, name, created_at FROM sessions
+                   WHERE project_id IN (SELECT value FROM json_each(?)) ORDER BY used_at DESC, rowid DESC LIMIT ?";
+        self.0.lock().all(sql, params![to_json(&project_ids), limit], session)
+    }
+
+    /// Says whether the name was taken.
+    pub fn name_session(&self, id: &str, name: &str, namer: Namer) -> Result<bool> {
+        let sql = "UPDATE sessions SET name = ?2, named_by = ?3 WHERE id = ?1 AND (named_by < ?3 OR ?4)";
+        Ok(self.0.lock().run(sql, params![id, name, namer as u8, namer == Namer::Person])? > 0)
+    }
+
+    /// Makes it the most recently used, and says whether another was.
+    pub fn touch_session(&self, id: &str) -> Result<bool> {
+        let sql = "UPDATE sessions SET used_at = max(?2, 1 + (SELECT max(used_at) FROM sessions))
+                   WHERE id = ?1 AND id <> (SELECT id FROM sessions ORDER BY used_at DESC, rowid DESC LIMIT 1)";
+        Ok(self.0.lock().run(sql, params![id, clock::now_ms()])? > 0)
+    }
+
+    /// Takes its messages and runs along.
+    pub fn delete_session(&self, id: &str) -> Result<()> {
+        self.0.lock().run("DELETE FROM sessions WHERE id = ?", [id]).map(drop)
+    }
+
+    pub fn agent_memory(&self, id: &str) -> Result<AgentMemory> {
+        Ok(self
+            .0
+            .lock()
+            .one("SELECT agent FROM sessions WHERE id = ?", [id], |row| from_json(row, 0))?
+            .unwrap_or_default())
+    }
+
+    /// Gives what `change` gives, or `None` if the session is gone.
+    pub fn update_agent_memory<R>(
+        &self,
+        id: &str,
+        change: impl FnOnce(&mut AgentMemory) -> R,
+    ) -> Result<Option<R>> {
+        let connection = self.0.lock();
+        let Some(mut memory) =
+            connection.one("SELECT agent FROM sessions WHERE id = ?", [id], |row| from_json(row, 0))?
+        else {
+            return Ok(None);
+        };
+        let outcome = change(&mut memory);
+        connection.run("UPDATE sessions SET agent = ? WHERE id = ?", [&to_json(&memory), id])?;
+        Ok(Some(outcome))
+    }
+
+    /// The sessions where an agent was running or a message is waiting.
+    pub fn unsettled_sessions(&self) -> Result<Vec<String>> {
+        let sql = "SELECT id FROM sessions WHERE agent ->> 'job' NOT NULL UNION SELECT session_id FROM messages WHERE waiting";
+        self.0.lock().all(sql, [], |row| row.get(0))
+    }
+}

@@ -1,0 +1,85 @@
+//! The command line: serving, and the subcommands that talk to a running server.
+
+mod check;
+mod client;
+mod run;
+mod serve;
+mod stdio;
+
+use std::{path::PathBuf, process::ExitCode};
+
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::backend::{config::Config, store::DataFolder};
+
+/// One-click commands and prompts above the chat with your coding agent.
+///
+/// With no command, it serves the app. Each option is also an environment variable; the option wins.
+#[derive(Parser)]
+#[command(version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    config: Config,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// List the actions of the running server
+    List {
+        /// Print them as JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Run an action in the project that holds the current folder, and exit with its code
+    Run(run::Options),
+    /// Check the actions file, without a server
+    Check {
+        /// The file to check [default: quick-actions.json in the data folder]
+        file: Option<PathBuf>,
+    },
+    /// Serve the actions that agents may run as MCP tools, on stdio
+    Mcp,
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+pub fn main() -> ExitCode {
+    // An empty variable counts as not set.
+    let is_empty = |name: &std::ffi::OsStr| std::env::var_os(name).is_some_and(|value| value.is_empty());
+    let command = Arguments::command()
+        .mut_args(|arg| if arg.get_env().is_some_and(is_empty) { arg.env(None) } else { arg });
+    let arguments = Arguments::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
+    let outcome = tokio::runtime::Runtime::new().map_err(Into::into).and_then(|runtime| {
+        let outcome = runtime.block_on(dispatch(arguments));
+        // A thread that waits on standard input would otherwise keep the program open.
+        runtime.shutdown_timeout(std::time::Duration::from_millis(200));
+        outcome
+    });
+    outcome.unwrap_or_else(|error| {
+        eprintln!("quick-actions: {}", format!("{error:#}").trim_end());
+        ExitCode::FAILURE
+    })
+}
+
+async fn dispatch(Arguments { command, config }: Arguments) -> anyhow::Result<ExitCode> {
+    let folder = DataFolder(config.data_dir()?);
+    match command {
+        None => serve::serve(config).await?,
+        Some(Command::List { json }) => run::list(&client::Client::find(&folder)?, json).await?,
+        Some(Command::Run(options)) => return run::run(&client::Client::find(&folder)?, options).await,
+        Some(Command::Check { file }) => return check::check(file, &folder),
+        Some(Command::Mcp) => stdio::serve(folder).await?,
+        Some(Command::Completions { shell }) => {
+            clap_complete::aot::Generator::try_generate(&shell, &built(), &mut std::io::stdout())?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn built() -> clap::Command {
+    let mut command = Arguments::command().bin_name(env!("CARGO_PKG_NAME"));
+    command.build();
+    command
+}

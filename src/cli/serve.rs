@@ -1,0 +1,112 @@
+//! Starts the server, says where it is, and stops it cleanly.
+
+use std::{
+    io::IsTerminal,
+    net::{Ipv4Addr, SocketAddr},
+    sync::Arc,
+    time::Duration,
+};
+
+use anyhow::{Context, ensure};
+use leptos::config::LeptosOptions;
+use tokio::{
+    net::TcpListener,
+    signal::unix::{SignalKind, signal},
+};
+use tracing_subscriber::{filter::Targets, prelude::*};
+
+use crate::{
+    backend::{
+        config::Config,
+        service::{Service, new_secret},
+        store::Contact,
+    },
+    http,
+};
+
+pub async fn serve(config: Config) -> anyhow::Result<()> {
+    // Only this crate's own events: a library's may hold keys, prompts or output.
+    let own = Targets::new().with_target(env!("CARGO_CRATE_NAME"), config.log_level);
+    let log = tracing_subscriber::fmt::layer()
+        .with_writer(std::io::stderr)
+        .with_ansi(std::io::stderr().is_terminal());
+    tracing_subscriber::registry().with(log).with(own).init();
+    any_spawner::Executor::init_tokio()?;
+    let leptos = leptos::config::get_config_from_str(include_str!("../../Leptos.toml"))?;
+    let (mut terminate, mut interrupt, mut hangup) =
+        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?, hangup_signal()?);
+
+    let service = Service::open(&config)?;
+    let listener = listen(&config, &leptos).await?;
+    let address = listener.local_addr()?;
+    let key = match &config.api_key {
+        _ if config.no_auth => None,
+        Some(key) => Some(key.trim().to_owned()),
+        None => Some(service.folder().read_key(new_secret)?),
+    };
+    ensure!(key.as_deref() != Some(""), "API_KEY is blank");
+    let local =
+        if address.ip().is_unspecified() { (Ipv4Addr::LOCALHOST, address.port()).into() } else { address };
+    let contact = Contact { url: format!("http://{local}"), token: new_secret() };
+    service.start(&contact, key.as_deref())?;
+    welcome(&config, &service, &contact.url, key.as_deref())?;
+
+    let gate = Arc::new(http::Gate::new(&config, key, contact.token, address));
+    let server = tokio::spawn(http::serve(
+        listener,
+        http::router(http::App { service: Arc::clone(&service), gate, leptos: leptos.into() }),
+    ));
+    tokio::select! {
+        _ = terminate.recv() => {}
+        _ = interrupt.recv() => {}
+        Some(()) = async { hangup.as_mut()?.recv().await } => {}
+    }
+    server.abort();
+    service.close().await;
+    // Time for the replies and events about interrupted runs to leave.
+    tokio::time::sleep(Duration::from_millis(30)).await;
+    Ok(())
+}
+
+/// Closing the terminal stops the server cleanly. Under `nohup` there is none, and the signal stays ignored.
+fn hangup_signal() -> std::io::Result<Option<tokio::signal::unix::Signal>> {
+    std::io::stdout().is_terminal().then(|| signal(SignalKind::hangup())).transpose()
+}
+
+async fn listen(config: &Config, leptos: &LeptosOptions) -> anyhow::Result<TcpListener> {
+    let host = config.host.clone().unwrap_or_else(|| leptos.site_addr.ip().to_string());
+    let port = config.port.unwrap_or(leptos.site_addr.port());
+    let found = tokio::net::lookup_host((host.trim_matches(['[', ']']), port)).await;
+    let addresses: Vec<SocketAddr> =
+        found.with_context(|| format!("HOST {host} is not an address"))?.collect();
+    ensure!(
+        !config.no_auth || addresses.iter().all(|address| address.ip().is_loopback()),
+        "--no-auth is accepted on loopback only, and HOST is {host}"
+    );
+    TcpListener::bind(&*addresses)
+        .await
+        .with_context(|| format!("Cannot listen on {host}:{port}; choose another port with --port"))
+}
+
+/// The key is shown only to a person. A service's log gets the plain address.
+fn welcome(config: &Config, service: &Service, url: &str, key: Option<&str>) -> anyhow::Result<()> {
+    let is_terminal = std::io::stdout().is_terminal();
+    let mut link = reqwest::Url::parse(url)?;
+    if let Some(key) = key.filter(|_| is_terminal) {
+        link.query_pairs_mut().append_pair("token", key);
+    }
+    println!("Quick Actions is running at {link}");
+    match key {
+        None => println!("Sign-in is off."),
+        Some(_) if is_terminal => println!("Press Ctrl+C to stop."),
+        Some(_) if config.api_key.is_some() => println!("The key is the value of API_KEY."),
+        Some(_) => println!("The key is in {}", service.folder().key().display()),
+    }
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    let has_desktop = cfg!(target_os = "macos") || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY");
+    // The edit loop restarts the server on every save.
+    if is_terminal && has_desktop && !is_set("LEPTOS_WATCH") {
+        let _ = open::that_detached(link.as_str());
+    }
+    Ok(())
+}

@@ -1,0 +1,165 @@
+//! `/quick-actions` and `/toolbox`.
+
+use axum::{Json, body::Body, http::StatusCode, response::IntoResponse};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+use super::{App, State, attachment};
+use crate::{
+    http::extract::{JsonBody, Path, Query, Unlocked, read_body},
+    model::{
+        action::{Action, Mode},
+        error::{Code, Result},
+        fields::Fields,
+        input::Input,
+        toolbox::{Imported, Problem},
+    },
+};
+
+pub fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
+        .routes(routes!(list_actions, create_action))
+        .routes(routes!(get_action, update_action, delete_action))
+        .routes(routes!(reorder_actions))
+        .routes(routes!(export_toolbox, import_toolbox))
+}
+
+/// An action as it is written. Exactly one of `command` and `text` is set; see `Action` for the rest.
+#[derive(ToSchema)]
+#[schema(rename_all = "camelCase", example = json!({"name": "Test", "command": "npm test", "timeoutMs": 120_000}))]
+#[expect(dead_code, reason = "it describes the body, which the one validator reads")]
+pub struct ActionBody {
+    /// Needed to create one.
+    #[schema(min_length = 1, max_length = 200)]
+    name: Option<String>,
+    enabled: Option<bool>,
+    /// At most 8,192 bytes.
+    command: Option<String>,
+    /// More than 300,000 is lowered to that.
+    #[schema(minimum = 1)]
+    timeout_ms: Option<u64>,
+    long_running: Option<bool>,
+    terminal: Option<bool>,
+    share_with_agent: Option<bool>,
+    agent_can_run: Option<bool>,
+    on_failure: Option<String>,
+    /// At most 32,768 bytes.
+    text: Option<String>,
+    mode: Option<Mode>,
+    inputs: Option<Vec<Input>>,
+    confirm: Option<bool>,
+    /// Such as `Alt+T`.
+    shortcut: Option<String>,
+    projects: Option<Vec<String>>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct ActionList {
+    actions: Vec<Action>,
+    /// What in the file cannot be used. Left out under `MINIMAL_UI`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    problems: Option<Vec<Problem>>,
+}
+
+fn action_list(service: &State) -> Json<ActionList> {
+    let (actions, problems) = service.actions();
+    Json(ActionList { actions, problems })
+}
+
+/// List the actions
+#[utoipa::path(get, path = "/quick-actions", tag = "Actions", responses((status = 200, description = "In order", body = ActionList)))]
+async fn list_actions(service: State) -> Json<ActionList> {
+    action_list(&service)
+}
+
+/// Create an action
+#[utoipa::path(post, path = "/quick-actions", tag = "Actions", request_body = ActionBody,
+    responses((status = 201, description = "Saved", body = Action)))]
+async fn create_action(
+    service: State,
+    JsonBody(fields): JsonBody<Fields>,
+) -> Result<(StatusCode, Json<Action>)> {
+    Ok((StatusCode::CREATED, Json(service.create_action(&fields)?)))
+}
+
+/// Get an action
+#[utoipa::path(get, path = "/quick-actions/{id}", tag = "Actions", params(("id" = String, Path)),
+    responses((status = 200, description = "The action", body = Action)))]
+async fn get_action(service: State, Path(id): Path<String>) -> Result<Json<Action>> {
+    service.action(&id).map(Json)
+}
+
+/// Change an action
+///
+/// A field left out keeps its value, and `null` clears it. A change of kind drops the other kind's fields.
+#[utoipa::path(put, path = "/quick-actions/{id}", tag = "Actions", params(("id" = String, Path)), request_body = ActionBody,
+    responses((status = 200, description = "Saved", body = Action)))]
+async fn update_action(
+    service: State,
+    Path(id): Path<String>,
+    JsonBody(patch): JsonBody<Fields>,
+) -> Result<Json<Action>> {
+    service.update_action(&id, &patch, None).map(Json)
+}
+
+/// Delete an action
+#[utoipa::path(delete, path = "/quick-actions/{id}", tag = "Actions", params(("id" = String, Path)),
+    responses((status = 204, description = "Deleted")))]
+async fn delete_action(service: State, Path(id): Path<String>) -> Result<StatusCode> {
+    service.delete_action(&id).map(|_| StatusCode::NO_CONTENT)
+}
+
+#[derive(Deserialize, ToSchema)]
+struct Order {
+    /// Actions that are not named follow, in their present order.
+    ids: Vec<String>,
+}
+
+/// Reorder the actions
+#[utoipa::path(put, path = "/quick-actions/order", tag = "Actions", request_body = Order,
+    responses((status = 200, description = "In their new order", body = ActionList)))]
+async fn reorder_actions(
+    service: State,
+    _: Unlocked,
+    JsonBody(order): JsonBody<Order>,
+) -> Result<Json<ActionList>> {
+    service.reorder_actions(&order.ids)?;
+    Ok(action_list(&service))
+}
+
+/// Export the actions
+#[utoipa::path(get, path = "/toolbox", tag = "Actions",
+    responses((status = 200, description = "In the format of quick-actions.json", body = Vec<Action>)))]
+async fn export_toolbox(service: State) -> Result<impl IntoResponse> {
+    let json = serde_json::to_string_pretty(&service.export_actions()?)
+        .map_err(|error| Code::Internal.because(error.to_string()))?;
+    Ok((attachment("quick-actions", "json", "application/json"), json + "\n"))
+}
+
+#[derive(Default, Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(default)]
+struct ImportOptions {
+    /// Replace an action that has the same id. Otherwise it is kept, and reported as a conflict.
+    replace: bool,
+    /// Say what would happen, and save nothing.
+    preview: bool,
+}
+
+#[derive(Serialize, ToSchema)]
+struct ImportReport {
+    entries: Vec<Imported>,
+}
+
+/// Import actions
+#[utoipa::path(post, path = "/toolbox", tag = "Actions", params(ImportOptions), request_body = Vec<Action>,
+    responses((status = 200, description = "What became of each entry", body = ImportReport)))]
+async fn import_toolbox(
+    service: State,
+    Query(options): Query<ImportOptions>,
+    body: Body,
+) -> Result<Json<ImportReport>> {
+    let entries = service.import_actions(&read_body(body).await?, options.replace, options.preview)?;
+    Ok(Json(ImportReport { entries }))
+}

@@ -1,0 +1,96 @@
+//! `/projects`.
+
+use axum::{Json, http::StatusCode};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+use super::{App, State};
+use crate::{
+    http::extract::{JsonBody, Path, Query},
+    model::{
+        error::Result,
+        project::{Folder, Project},
+        suggestion::Suggestions,
+    },
+};
+
+pub fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
+        .routes(routes!(list_projects, create_project))
+        .routes(routes!(delete_project))
+        .routes(routes!(list_suggestions))
+        .routes(routes!(browse_folders))
+}
+
+#[derive(Serialize, ToSchema)]
+struct ProjectList {
+    projects: Vec<Project>,
+    /// What in the file cannot be used.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    problems: Vec<String>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct ProjectFilter {
+    /// Only the innermost project that holds this folder. 404 if none does.
+    folder: Option<String>,
+}
+
+/// List the projects
+#[utoipa::path(get, path = "/projects", tag = "Projects", params(ProjectFilter),
+    responses((status = 200, description = "In order", body = ProjectList)))]
+async fn list_projects(service: State, Query(filter): Query<ProjectFilter>) -> Result<Json<ProjectList>> {
+    let projects = match filter.folder {
+        Some(folder) => vec![service.project_holding(folder.as_ref())?],
+        None => service.projects(),
+    };
+    Ok(Json(ProjectList { projects, problems: service.project_problems() }))
+}
+
+#[derive(Deserialize, ToSchema)]
+struct NewProject {
+    /// The folder's name, when left out.
+    name: Option<String>,
+    path: String,
+}
+
+/// Add a project
+#[utoipa::path(post, path = "/projects", tag = "Projects", request_body = NewProject,
+    responses((status = 201, description = "Saved", body = Project)))]
+async fn create_project(
+    service: State,
+    JsonBody(new): JsonBody<NewProject>,
+) -> Result<(StatusCode, Json<Project>)> {
+    Ok((StatusCode::CREATED, Json(service.create_project(new.name.as_deref(), &new.path)?)))
+}
+
+/// Remove a project and its sessions
+///
+/// The project's own files are never touched.
+#[utoipa::path(delete, path = "/projects/{id}", tag = "Projects", params(("id" = String, Path)),
+    responses((status = 204, description = "Removed")))]
+async fn delete_project(service: State, Path(id): Path<String>) -> Result<StatusCode> {
+    service.delete_project(&id).map(|()| StatusCode::NO_CONTENT)
+}
+
+/// Suggest commands from a project's own files
+#[utoipa::path(get, path = "/projects/{id}/suggestions", tag = "Projects", params(("id" = String, Path)),
+    responses((status = 200, description = "The most useful first", body = Suggestions)))]
+async fn list_suggestions(service: State, Path(id): Path<String>) -> Result<Json<Suggestions>> {
+    service.suggestions(&id).map(Json)
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Browse {
+    /// The workspace or the home folder, when left out.
+    path: Option<String>,
+}
+
+/// List the folders in a folder
+#[utoipa::path(get, path = "/folders", tag = "Projects", params(Browse), responses((status = 200, description = "At most 2,000", body = Folder)))]
+async fn browse_folders(service: State, Query(browse): Query<Browse>) -> Result<Json<Folder>> {
+    service.browse(browse.path.as_deref()).map(Json)
+}

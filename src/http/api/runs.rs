@@ -1,0 +1,224 @@
+//! `/runs`, and running an action.
+
+use std::convert::Infallible;
+
+use axum::{
+    Json,
+    body::Body,
+    http::{HeaderMap, StatusCode},
+    response::{
+        IntoResponse, Response,
+        sse::{Event, KeepAlive, Sse},
+    },
+};
+use futures::{StreamExt, stream};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+use super::{App, State, actions::ActionBody, attachment};
+use crate::{
+    backend::service::RunRequest,
+    http::{
+        extract::{JsonBody, Path, Query, Unlocked},
+        guard,
+    },
+    model::{
+        error::{Code, Result},
+        fields::Fields,
+        log::Diagnostic,
+        run::{Run, RunFilter, RunPage, RunResult},
+    },
+};
+
+pub fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
+        .routes(routes!(run_action))
+        .routes(routes!(list_runs, try_command))
+        .routes(routes!(get_run, hold_run))
+        .routes(routes!(cancel_run))
+        .routes(routes!(download_log))
+        .routes(routes!(stream_run))
+        .routes(routes!(list_diagnostics))
+        .routes(routes!(get_digest))
+        .routes(routes!(fix_run))
+}
+
+/// Each may be in the query or in the body.
+#[derive(Deserialize, IntoParams, ToSchema)]
+#[into_params(parameter_in = Query)]
+#[serde(rename_all = "camelCase")]
+struct RunOptions {
+    /// Needed, unless there is a session.
+    project_id: Option<String>,
+    /// Puts the run's card in this transcript.
+    session_id: Option<String>,
+    /// With false, the reply is 202 at once. A long-running action always answers so.
+    wait: Option<bool>,
+}
+
+#[derive(Deserialize, ToSchema)]
+struct RunBody {
+    #[serde(flatten)]
+    options: RunOptions,
+    /// A value for each of the action's inputs, by name.
+    #[serde(default)]
+    #[schema(value_type = Option<Object>)]
+    inputs: serde_json::Value,
+}
+
+#[derive(Deserialize, ToSchema)]
+struct TryBody {
+    #[schema(value_type = ActionBody)]
+    action: Fields,
+    #[serde(flatten)]
+    run: RunBody,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct Started {
+    run_id: String,
+}
+
+async fn start(
+    service: &State,
+    query: RunOptions,
+    body: RunBody,
+    start: impl FnOnce(RunRequest) -> Result<Run>,
+) -> Result<Response> {
+    let inputs: Option<Fields> = serde_json::from_value(body.inputs)
+        .map_err(|_| Code::InvalidInput.because("\"inputs\" must be an object of values by name."))?;
+    let run = start(RunRequest {
+        project_id: query.project_id.or(body.options.project_id).filter(|id| !id.is_empty()),
+        session_id: query.session_id.or(body.options.session_id).filter(|id| !id.is_empty()),
+        inputs: inputs.unwrap_or_default(),
+        ..RunRequest::default()
+    })?;
+    if run.long_running || query.wait.or(body.options.wait) == Some(false) {
+        return Ok((StatusCode::ACCEPTED, Json(Started { run_id: run.run_id })).into_response());
+    }
+    Ok(Json(service.finished(&run.run_id).await?).into_response())
+}
+
+/// Run a command action
+#[utoipa::path(post, path = "/quick-actions/{id}/run", tag = "Runs", params(("id" = String, Path), RunOptions), request_body = Option<RunBody>,
+    responses((status = 200, description = "It has ended", body = RunResult), (status = 202, description = "It has started", body = Started)))]
+async fn run_action(
+    service: State,
+    _: Unlocked,
+    Path(id): Path<String>,
+    Query(query): Query<RunOptions>,
+    JsonBody(body): JsonBody<RunBody>,
+) -> Result<Response> {
+    start(&service, query, body, |request| service.start_run(&id, request)).await
+}
+
+/// Try a command without saving it
+#[utoipa::path(post, path = "/runs", tag = "Runs", params(RunOptions), request_body = TryBody,
+    responses((status = 200, description = "It has ended", body = RunResult), (status = 202, description = "It has started", body = Started)))]
+async fn try_command(
+    service: State,
+    _: Unlocked,
+    Query(query): Query<RunOptions>,
+    JsonBody(body): JsonBody<TryBody>,
+) -> Result<Response> {
+    start(&service, query, body.run, |request| service.try_action(&body.action, request)).await
+}
+
+/// List runs
+#[utoipa::path(get, path = "/runs", tag = "Runs", params(RunFilter), responses((status = 200, description = "Without output", body = RunPage)))]
+async fn list_runs(service: State, _: Unlocked, Query(filter): Query<RunFilter>) -> Result<Json<RunPage>> {
+    service.runs(&filter).map(Json)
+}
+
+/// Get a run with its output so far
+#[utoipa::path(get, path = "/runs/{id}", tag = "Runs", params(("id" = String, Path)),
+    responses((status = 200, description = "The run", body = RunResult)))]
+async fn get_run(service: State, Path(id): Path<String>) -> Result<Json<RunResult>> {
+    service.result(&id).map(Json)
+}
+
+#[derive(Deserialize, ToSchema)]
+struct Hold {
+    held: bool,
+}
+
+/// Hold a run back from the agent, or let it through
+#[utoipa::path(patch, path = "/runs/{id}", tag = "Runs", params(("id" = String, Path)), request_body = Hold,
+    responses((status = 200, description = "The run", body = Run)))]
+async fn hold_run(
+    service: State,
+    _: Unlocked,
+    Path(id): Path<String>,
+    JsonBody(hold): JsonBody<Hold>,
+) -> Result<Json<Run>> {
+    service.hold_run(&id, hold.held).map(Json)
+}
+
+/// Stop a run
+///
+/// Answers when its processes are gone. A run that has already ended is left as it is.
+#[utoipa::path(post, path = "/runs/{id}/cancel", tag = "Runs", params(("id" = String, Path)),
+    responses((status = 200, description = "It has ended", body = RunResult)))]
+async fn cancel_run(service: State, Path(id): Path<String>) -> Result<Json<RunResult>> {
+    service.stop_run(&id)?;
+    service.finished(&id).await.map(Json)
+}
+
+/// Download the whole log
+#[utoipa::path(get, path = "/runs/{id}/log", tag = "Runs", params(("id" = String, Path)),
+    responses((status = 200, description = "Both streams, in the order that they arrived", body = String, content_type = "text/plain")))]
+async fn download_log(service: State, Path(id): Path<String>) -> Result<impl IntoResponse> {
+    let body = Body::from_stream(stream::iter(service.download_log(&id)?.map(Ok::<_, Infallible>)));
+    Ok((attachment(&service.run(&id)?.name, "log", "text/plain"), body))
+}
+
+/// Follow a run's output
+///
+/// Each `output` event is `{stream, text, at, omitted}`. The last event is `end`, with the run.
+/// To resume, send the last event's id as `Last-Event-ID`.
+#[utoipa::path(get, path = "/runs/{id}/stream", tag = "Runs", params(("id" = String, Path), ("Last-Event-ID" = Option<u64>, Header)),
+    responses((status = 200, description = "Server-sent events", content_type = "text/event-stream")))]
+async fn stream_run(service: State, Path(id): Path<String>, headers: HeaderMap) -> Result<impl IntoResponse> {
+    let at = guard::text(&headers, "last-event-id").and_then(|at| at.parse().ok()).unwrap_or(0);
+    let output = service.follow_log(&id, at)?;
+    let output =
+        output.map(|chunk| Event::default().event("output").id(chunk.end().to_string()).json_data(chunk));
+    let end = stream::once(async move {
+        Event::default().event("end").json_data(service.run(&id).map_err(axum::Error::new)?)
+    });
+    // The header tells nginx not to gather the events.
+    Ok(([("x-accel-buffering", "no")], Sse::new(output.chain(end)).keep_alive(KeepAlive::default())))
+}
+
+#[derive(Serialize, ToSchema)]
+struct DiagnosticList {
+    diagnostics: Vec<Diagnostic>,
+}
+
+/// List the errors and warnings in a run's log
+#[utoipa::path(get, path = "/runs/{id}/diagnostics", tag = "Runs", params(("id" = String, Path)),
+    responses((status = 200, description = "At most 200", body = DiagnosticList)))]
+async fn list_diagnostics(service: State, Path(id): Path<String>) -> Result<Json<DiagnosticList>> {
+    Ok(Json(DiagnosticList { diagnostics: service.diagnostics(&id)? }))
+}
+
+#[derive(Serialize, ToSchema)]
+struct Digest {
+    digest: String,
+}
+
+/// Get what the agent was sent of a run, or would be
+#[utoipa::path(get, path = "/runs/{id}/digest", tag = "Runs", params(("id" = String, Path)),
+    responses((status = 200, description = "The digest", body = Digest)))]
+async fn get_digest(service: State, Path(id): Path<String>) -> Result<Json<Digest>> {
+    Ok(Json(Digest { digest: service.digest(&id).await? }))
+}
+
+/// Ask the agent to fix a failed run
+#[utoipa::path(post, path = "/runs/{id}/fix", tag = "Runs", params(("id" = String, Path)),
+    responses((status = 202, description = "The request is stored as a prompt")))]
+async fn fix_run(service: State, Path(id): Path<String>) -> Result<StatusCode> {
+    service.fix_run(&id).map(|()| StatusCode::ACCEPTED)
+}

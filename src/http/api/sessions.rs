@@ -1,0 +1,183 @@
+//! `/sessions` and their messages.
+
+use axum::{Json, http::StatusCode, response::IntoResponse};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::{router::OpenApiRouter, routes};
+
+use super::{App, State, attachment};
+use crate::{
+    http::extract::{JsonBody, Path, Query},
+    model::{error::Result, message::MessagePage, session::Session},
+};
+
+pub fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
+        .routes(routes!(list_sessions, create_session))
+        .routes(routes!(get_session, rename_session, delete_session))
+        .routes(routes!(send_prompt))
+        .routes(routes!(list_messages))
+        .routes(routes!(withdraw_prompt))
+        .routes(routes!(resend_prompt))
+        .routes(routes!(answer_question))
+        .routes(routes!(abort_turn))
+        .routes(routes!(export_session))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+#[serde(rename_all = "camelCase")]
+struct SessionFilter {
+    project_id: Option<String>,
+    /// Text in the session's name.
+    search: Option<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct SessionList {
+    sessions: Vec<Session>,
+}
+
+/// List the sessions
+#[utoipa::path(get, path = "/sessions", tag = "Sessions", params(SessionFilter),
+    responses((status = 200, description = "The most recently used first", body = SessionList)))]
+async fn list_sessions(service: State, Query(filter): Query<SessionFilter>) -> Result<Json<SessionList>> {
+    Ok(Json(SessionList {
+        sessions: service.sessions(filter.project_id.as_deref(), filter.search.as_deref())?,
+    }))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct NewSession {
+    project_id: String,
+    /// Without one, the session takes its name from its first prompt or run.
+    name: Option<String>,
+}
+
+/// Start a session
+#[utoipa::path(post, path = "/sessions", tag = "Sessions", request_body = NewSession,
+    responses((status = 201, description = "Saved", body = Session)))]
+async fn create_session(
+    service: State,
+    JsonBody(new): JsonBody<NewSession>,
+) -> Result<(StatusCode, Json<Session>)> {
+    Ok((StatusCode::CREATED, Json(service.create_session(&new.project_id, new.name.as_deref())?)))
+}
+
+/// Get a session
+#[utoipa::path(get, path = "/sessions/{id}", tag = "Sessions", params(("id" = String, Path)),
+    responses((status = 200, description = "The session", body = Session)))]
+async fn get_session(service: State, Path(id): Path<String>) -> Result<Json<Session>> {
+    service.session(&id).map(Json)
+}
+
+#[derive(Deserialize, ToSchema)]
+struct Rename {
+    name: String,
+}
+
+/// Rename a session
+#[utoipa::path(patch, path = "/sessions/{id}", tag = "Sessions", params(("id" = String, Path)), request_body = Rename,
+    responses((status = 200, description = "Saved", body = Session)))]
+async fn rename_session(
+    service: State,
+    Path(id): Path<String>,
+    JsonBody(rename): JsonBody<Rename>,
+) -> Result<Json<Session>> {
+    service.rename_session(&id, &rename.name).map(Json)
+}
+
+/// Delete a session, with its messages and runs
+#[utoipa::path(delete, path = "/sessions/{id}", tag = "Sessions", params(("id" = String, Path)),
+    responses((status = 204, description = "Deleted")))]
+async fn delete_session(service: State, Path(id): Path<String>) -> Result<StatusCode> {
+    service.delete_session(&id).map(|()| StatusCode::NO_CONTENT)
+}
+
+#[derive(Deserialize, ToSchema)]
+struct NewPrompt {
+    text: String,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Accepted {
+    accepted: bool,
+}
+
+/// Send a prompt
+#[utoipa::path(post, path = "/sessions/{id}/prompt", tag = "Sessions", params(("id" = String, Path)), request_body = NewPrompt,
+    responses((status = 202, description = "Stored as a user message", body = Accepted)))]
+async fn send_prompt(
+    service: State,
+    Path(id): Path<String>,
+    JsonBody(prompt): JsonBody<NewPrompt>,
+) -> Result<impl IntoResponse> {
+    service.send_prompt(&id, &prompt.text)?;
+    Ok((StatusCode::ACCEPTED, Json(Accepted { accepted: true })))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Paging {
+    /// The `next` of the page before.
+    before: Option<i64>,
+    /// 200 when not set, and at most 500.
+    limit: Option<u32>,
+}
+
+/// List the latest messages
+#[utoipa::path(get, path = "/sessions/{id}/messages", tag = "Sessions", params(("id" = String, Path), Paging),
+    responses((status = 200, description = "In order", body = MessagePage)))]
+async fn list_messages(
+    service: State,
+    Path(id): Path<String>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<MessagePage>> {
+    service.messages(&id, paging.before, paging.limit).map(Json)
+}
+
+/// Withdraw a prompt that no agent has yet
+#[utoipa::path(delete, path = "/sessions/{id}/messages/{messageId}", tag = "Sessions",
+    params(("id" = String, Path), ("messageId" = i64, Path)), responses((status = 204, description = "Withdrawn")))]
+async fn withdraw_prompt(service: State, Path((id, message)): Path<(String, i64)>) -> Result<StatusCode> {
+    service.withdraw_prompt(&id, message).map(|_| StatusCode::NO_CONTENT)
+}
+
+/// Send a stored prompt again
+#[utoipa::path(post, path = "/sessions/{id}/messages/{messageId}/send", tag = "Sessions",
+    params(("id" = String, Path), ("messageId" = i64, Path)), responses((status = 202, description = "Queued")))]
+async fn resend_prompt(service: State, Path((id, message)): Path<(String, i64)>) -> Result<StatusCode> {
+    service.resend_prompt(&id, message).map(|()| StatusCode::ACCEPTED)
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct Answer {
+    option_id: String,
+}
+
+/// Answer a permission request
+#[utoipa::path(post, path = "/sessions/{id}/messages/{messageId}/answer", tag = "Sessions", request_body = Answer,
+    params(("id" = String, Path), ("messageId" = i64, Path)), responses((status = 204, description = "Answered")))]
+async fn answer_question(
+    service: State,
+    Path((id, message)): Path<(String, i64)>,
+    JsonBody(answer): JsonBody<Answer>,
+) -> Result<StatusCode> {
+    service.answer(&id, message, &answer.option_id).map(|()| StatusCode::NO_CONTENT)
+}
+
+/// End the agent's turn
+#[utoipa::path(post, path = "/sessions/{id}/abort", tag = "Sessions", params(("id" = String, Path)),
+    responses((status = 204, description = "The agent has been told to stop")))]
+async fn abort_turn(service: State, Path(id): Path<String>) -> Result<StatusCode> {
+    service.abort(&id).map(|()| StatusCode::NO_CONTENT)
+}
+
+/// Export a session as Markdown
+#[utoipa::path(get, path = "/sessions/{id}/export", tag = "Sessions", params(("id" = String, Path)),
+    responses((status = 200, description = "The transcript", body = String, content_type = "text/markdown")))]
+async fn export_session(service: State, Path(id): Path<String>) -> Result<impl IntoResponse> {
+    Ok((attachment(&service.session(&id)?.name, "md", "text/markdown"), service.export_session(&id)?))
+}

@@ -1,0 +1,144 @@
+//! An action: what a chip stands for. `action_fields` is the only way to make one from user input.
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    error::{Code, Result},
+    input::Input,
+    limits,
+};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
+pub struct Action {
+    pub id: String,
+    /// The chip's label.
+    pub name: String,
+    pub enabled: bool,
+    #[serde(flatten)]
+    pub kind: Kind,
+    /// Values that are asked for on each click.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub inputs: Vec<Input>,
+    /// Asks the person before a click or an agent runs it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub confirm: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shortcut: Option<String>,
+    /// The ids of the projects that it is limited to. Empty means all.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub projects: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
+#[serde(untagged)]
+pub enum Kind {
+    Command(Command),
+    Prompt(Prompt),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
+#[serde(rename_all = "camelCase")]
+#[allow(clippy::struct_excessive_bools, reason = "independent switches of the wire format")]
+pub struct Command {
+    pub command: String,
+    /// 30,000 when not set.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub timeout_ms: Option<u32>,
+    /// A dev server or watcher: it has no timeout, and its chip toggles it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub long_running: bool,
+    /// Runs on a pseudo-terminal, so that tools print colours and progress.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub terminal: bool,
+    /// When false, the output of its runs is held back from the agent.
+    #[serde(default = "yes", skip_serializing_if = "Clone::clone")]
+    pub share_with_agent: bool,
+    /// Offers it to agents as an MCP tool.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub agent_can_run: bool,
+    /// The id of the prompt action that follows a failed run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub on_failure: Option<String>,
+}
+
+fn yes() -> bool {
+    true
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
+pub struct Prompt {
+    pub text: String,
+    pub mode: Mode,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    #[default]
+    Send,
+    Insert,
+}
+
+impl Action {
+    pub fn command(&self) -> Option<&Command> {
+        match &self.kind {
+            Kind::Command(command) => Some(command),
+            Kind::Prompt(_) => None,
+        }
+    }
+
+    pub fn prompt(&self) -> Option<&Prompt> {
+        match &self.kind {
+            Kind::Prompt(prompt) => Some(prompt),
+            Kind::Command(_) => None,
+        }
+    }
+
+    /// The command, or the prompt's text.
+    pub fn body(&self) -> &str {
+        match &self.kind {
+            Kind::Command(command) => &command.command,
+            Kind::Prompt(prompt) => &prompt.text,
+        }
+    }
+
+    pub fn covers(&self, project_id: &str) -> bool {
+        self.projects.is_empty() || self.projects.iter().any(|id| id == project_id)
+    }
+
+    pub fn is_offered_in(&self, project_id: &str) -> bool {
+        self.enabled && self.covers(project_id)
+    }
+
+    /// Whether a click opens a dialog before anything happens.
+    pub fn asks_first(&self) -> bool {
+        self.confirm || !self.inputs.is_empty()
+    }
+
+    /// Refuses a shortcut that could also mean one of the others in some project.
+    pub fn check_shortcut<'a>(&self, others: impl IntoIterator<Item = &'a Self>) -> Result<()> {
+        let Some(keys) = &self.shortcut else { return Ok(()) };
+        let shares_project =
+            |other: &Self| self.projects.is_empty() || self.projects.iter().any(|id| other.covers(id));
+        match others
+            .into_iter()
+            .find(|other| other.id != self.id && other.shortcut == self.shortcut && shares_project(other))
+        {
+            Some(other) => Err(Code::ShortcutTaken
+                .because(format!("{keys} is already the shortcut of \"{}\".", other.name))
+                .at("shortcut")),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Command {
+    pub fn time_limit_ms(&self) -> Option<u32> {
+        (!self.long_running).then(|| self.timeout_ms.unwrap_or(limits::DEFAULT_TIMEOUT_MS))
+    }
+}

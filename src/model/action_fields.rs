@@ -1,0 +1,142 @@
+//! The flat form of an action, and the one validator that the file, REST and the editor share.
+
+use serde_json::Value;
+
+use super::{
+    action::{Action, Command, Kind, Mode, Prompt},
+    error::{Code, Result},
+    fields::{self, Fields, Reader},
+    input, limits, shortcut, wording,
+};
+
+pub const KEYS: &[&str] = &[
+    "id",
+    "name",
+    "enabled",
+    "command",
+    "timeoutMs",
+    "longRunning",
+    "terminal",
+    "shareWithAgent",
+    "agentCanRun",
+    "onFailure",
+    "text",
+    "mode",
+    "inputs",
+    "confirm",
+    "shortcut",
+    "projects",
+];
+
+impl Action {
+    /// Fields of the other kind, and fields that are not known, are passed over.
+    pub fn from_fields(id: String, fields: &Fields) -> Result<Self> {
+        let fields = Reader::new(fields, Code::InvalidAction);
+        Ok(Self {
+            id,
+            name: fields.name()?,
+            enabled: fields.flag("enabled", true)?,
+            kind: kind(fields)?,
+            inputs: input::declared(fields)?,
+            confirm: fields.flag("confirm", false)?,
+            shortcut: fields.text("shortcut")?.map(shortcut::parse).transpose()?,
+            projects: fields.labels("projects")?,
+        })
+    }
+
+    pub fn to_fields(&self) -> Fields {
+        match serde_json::to_value(self) {
+            Ok(Value::Object(fields)) => fields,
+            _ => unreachable!("an action is a JSON object"),
+        }
+    }
+
+    /// A field left out of `patch` keeps its value, and `null` clears it.
+    pub fn patched(&self, patch: &Fields) -> Result<Self> {
+        let patch = Reader::new(patch, Code::InvalidAction);
+        let mut fields = self.to_fields();
+        if patch.get("command").is_some() || patch.get("text").is_some() {
+            fields.retain(|key, _| key != "command" && key != "text");
+        }
+        fields.extend(KEYS.iter().filter_map(|&key| Some((key.to_owned(), patch.raw(key)?.clone()))));
+        Self::from_fields(self.id.clone(), &fields)
+    }
+
+    /// The fields to rewrite so that the stored `self` reads as `next`, with `null` for those to remove.
+    pub fn changes_to(&self, next: &Self) -> Fields {
+        let (old, new) = (self.to_fields(), next.to_fields());
+        // A stray field that the old kind passed over must not come to life in the new one.
+        let kind_changed = self.command().is_some() != next.command().is_some();
+        KEYS.iter()
+            .filter(|&&key| kind_changed || old.get(key) != new.get(key))
+            .map(|&key| (key.to_owned(), new.get(key).cloned().unwrap_or_default()))
+            .collect()
+    }
+}
+
+fn kind(fields: Reader) -> Result<Kind> {
+    let is_set = |text: &&str| !text.trim().is_empty();
+    match (fields.text("command")?.filter(is_set), fields.text("text")?.filter(is_set)) {
+        (Some(line), None) => command(line, fields).map(Kind::Command),
+        (None, Some(text)) => prompt(text, fields).map(Kind::Prompt),
+        (Some(_), Some(_)) => {
+            Err(Code::InvalidAction.because("An action has a \"command\" or a \"text\", not both."))
+        }
+        (None, None) => {
+            Err(Code::InvalidAction.because("An action needs a command or a prompt text.").at("command"))
+        }
+    }
+}
+
+fn command(line: &str, fields: Reader) -> Result<Command> {
+    let command = line.replace("\r\n", "\n");
+    within("command", &command, limits::COMMAND_BYTES, Code::CommandTooLarge)?;
+    if command.contains('\0') {
+        return Err(Code::InvalidAction.because("A command cannot hold a NUL character.").at("command"));
+    }
+    Ok(Command {
+        command,
+        timeout_ms: typed_timeout(fields)?
+            .map(|ms| u32::try_from(ms).unwrap_or(u32::MAX).min(limits::TIMEOUT_MS)),
+        long_running: fields.flag("longRunning", false)?,
+        terminal: fields.flag("terminal", false)?,
+        share_with_agent: fields.flag("shareWithAgent", true)?,
+        agent_can_run: fields.flag("agentCanRun", false)?,
+        on_failure: fields.label("onFailure")?,
+    })
+}
+
+/// The timeout before it is lowered to the limit.
+#[allow(
+    clippy::cast_possible_truncation,
+    clippy::cast_sign_loss,
+    reason = "whole, positive, and may saturate"
+)]
+pub fn typed_timeout(fields: Reader) -> Result<Option<u64>> {
+    fields.refusing_with(Code::InvalidTimeout).read(
+        "timeoutMs",
+        "a whole number of milliseconds above 0",
+        |value| {
+            match value {
+                Value::Number(number) => number.as_f64().filter(|ms| ms.fract() == 0.0).map(|ms| ms as u64),
+                // Digits only: "60.000" is a minute to some and 60 ms to others.
+                other => fields::scalar(other)?.trim().parse().ok(),
+            }
+            .filter(|&ms| ms > 0)
+        },
+    )
+}
+
+fn prompt(text: &str, fields: Reader) -> Result<Prompt> {
+    within("text", text, limits::PROMPT_BYTES, Code::PromptTooLarge)?;
+    let mode = fields.one_of("mode", &[("send", Mode::Send), ("insert", Mode::Insert)])?;
+    Ok(Prompt { text: text.to_owned(), mode: mode.unwrap_or_default() })
+}
+
+pub fn within(field: &str, text: &str, limit: usize, code: Code) -> Result<()> {
+    if text.len() <= limit {
+        return Ok(());
+    }
+    let (size, limit) = (wording::number(text.len()), wording::number(limit));
+    Err(code.because(format!("The {field} is {size} bytes long. The limit is {limit}.")).at(field))
+}

@@ -1,0 +1,103 @@
+//! The one error type. Every door sends it as it is: a code for programs and a sentence for people.
+
+use serde::{Deserialize, Serialize};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    #[serde(rename = "error")]
+    pub code: Code,
+    pub message: String,
+    /// The field that a form should show the message beside.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub field: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Code {
+    InvalidBody,
+    InvalidQuery,
+    InvalidName,
+    InvalidAction,
+    CommandTooLarge,
+    PromptTooLarge,
+    InvalidTimeout,
+    InvalidInput,
+    InvalidShortcut,
+    InvalidAgent,
+    NotACommandAction,
+    NotADirectory,
+    Unauthorized,
+    MinimalUiDisabled,
+    PathNotAllowed,
+    OriginNotAllowed,
+    HostNotAllowed,
+    NotFound,
+    ActionNotFound,
+    ProjectNotFound,
+    SessionNotFound,
+    MessageNotFound,
+    RunNotFound,
+    MethodNotAllowed,
+    ActionDisabled,
+    ActionOutOfScope,
+    ActionsFileInvalid,
+    ProjectsFileInvalid,
+    AlreadyRunning,
+    DuplicatePath,
+    EditConflict,
+    ShortcutTaken,
+    LimitReached,
+    NoAgent,
+    AgentLocked,
+    Declined,
+    LogExpired,
+    BodyTooLarge,
+    TooManyRuns,
+    TooManyClients,
+    TooManyAttempts,
+    Internal,
+    Unavailable,
+    StorageFailed,
+}
+
+impl Code {
+    pub fn because(self, message: impl Into<String>) -> Error {
+        Error { code: self, message: message.into(), field: None }
+    }
+
+    pub fn http_status(self) -> u16 {
+        #[allow(clippy::enum_glob_use)]
+        use Code::*;
+        match self {
+            InvalidBody | InvalidQuery | InvalidName | InvalidAction | CommandTooLarge | PromptTooLarge
+            | InvalidTimeout | InvalidInput | InvalidShortcut | InvalidAgent | NotACommandAction
+            | NotADirectory => 400,
+            Unauthorized => 401,
+            MinimalUiDisabled | PathNotAllowed | OriginNotAllowed | HostNotAllowed => 403,
+            NotFound | ActionNotFound | ProjectNotFound | SessionNotFound | MessageNotFound | RunNotFound => {
+                404
+            }
+            MethodNotAllowed => 405,
+            ActionDisabled | ActionOutOfScope | ActionsFileInvalid | ProjectsFileInvalid | AlreadyRunning
+            | DuplicatePath | EditConflict | ShortcutTaken | LimitReached | NoAgent | AgentLocked
+            | Declined => 409,
+            LogExpired => 410,
+            BodyTooLarge => 413,
+            TooManyRuns | TooManyClients | TooManyAttempts => 429,
+            Internal => 500,
+            Unavailable => 503,
+            StorageFailed => 507,
+        }
+    }
+}
+
+impl Error {
+    pub fn at(self, field: &str) -> Self {
+        Self { field: Some(field.to_owned()), ..self }
+    }
+}

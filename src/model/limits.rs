@@ -1,0 +1,29 @@
+//! The limits that users can meet. `docs/limits.md` explains each.
+
+pub const NAME_CHARS: usize = 200;
+pub const COMMAND_BYTES: usize = 8192;
+pub const PROMPT_BYTES: usize = 32_768;
+pub const DEFAULT_TIMEOUT_MS: u32 = 30_000;
+pub const TIMEOUT_MS: u32 = 300_000;
+pub const INPUTS: usize = 20;
+pub const INPUT_BYTES: usize = 32_768;
+
+pub const LIST_ENTRIES: usize = 5000;
+pub const LIST_FILE_BYTES: u64 = 16_000_000;
+pub const BODY_BYTES: usize = 4_000_000;
+pub const MESSAGE_BYTES: usize = 1_000_000;
+pub const SESSIONS: usize = 10_000;
+pub const TOOLBAR_CHIPS: usize = 40;
+pub const PAGE_ITEMS: u32 = 500;
+
+pub const RUNS_AT_ONCE: usize = 64;
+pub const STREAM_BYTES: usize = 1_000_000;
+pub const LOG_BYTES: u64 = 64 * 1024 * 1024;
+pub const ALL_LOGS_BYTES: u64 = 1_000_000_000;
+pub const RUNS_WITHOUT_CARD: u32 = 100_000;
+
+pub const CONNECTIONS: usize = 768;
+pub const LIVE_CLIENTS: usize = 256;
+
+pub const AGENTS_AT_ONCE: usize = 4;
+pub const DIGEST_BYTES: usize = 16_000;

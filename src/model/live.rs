@@ -1,0 +1,96 @@
+//! What an open page shows, and the events that keep it current.
+//!
+//! Every event carries the present state of one thing, never a difference. A page that missed
+//! some, or gets one twice, is right again after the next.
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    message::{Message, MessageId},
+    project::Project,
+    run::Status,
+    session::{AgentState, Session},
+    toolbox::Toolbox,
+};
+
+/// What the server renders a page from, and the browser hydrates it with.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Snapshot {
+    pub workspace: Workspace,
+    pub toolbox: Toolbox,
+    pub chat: Option<Chat>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Workspace {
+    pub minimal_ui: bool,
+    pub can_add_projects: bool,
+    pub agent_attached: bool,
+    pub projects: Vec<Project>,
+    /// What is wrong in the projects file.
+    pub problems: Vec<String>,
+    /// The most recently used.
+    pub sessions: Vec<Session>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Chat {
+    pub session: Session,
+    pub page: EntryPage,
+    pub agent: AgentState,
+    pub chips: Vec<ChipState>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct EntryPage {
+    pub entries: Vec<Entry>,
+    pub has_earlier: bool,
+}
+
+/// A message, ready to show.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub message: Message,
+    /// The agent's Markdown or the end of a run's output, as safe HTML.
+    pub html: String,
+    /// The run printed more than `html` holds.
+    pub has_more: bool,
+}
+
+/// How an action has fared in the session's project.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ChipState {
+    pub action_id: String,
+    /// The run that the chip stands for while it lasts.
+    pub running: Option<String>,
+    pub last: Option<Status>,
+}
+
+/// From the page: the session that it shows.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Watch {
+    pub session_id: Option<String>,
+    /// The earliest message that it holds, so that catching up leaves its place alone.
+    pub from: Option<MessageId>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Event {
+    /// First on each connection. A page from another build reloads.
+    Hello {
+        build: String,
+    },
+    Workspace(Workspace),
+    Toolbox(Toolbox),
+    /// Starts a session's events. Those below belong to the latest of these.
+    Chat(Box<Chat>),
+    ChatGone(String),
+    Entry(Box<Entry>),
+    EntryGone(MessageId),
+    Agent(AgentState),
+    Chips(Vec<ChipState>),
+    /// Some run began or ended, in any project.
+    RunsChanged,
+    /// Lets the page tell a quiet server from a dead connection.
+    Heartbeat,
+}

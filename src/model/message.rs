@@ -1,0 +1,107 @@
+//! One item of a transcript. This form is also the stored one, so add to it and never rename.
+
+use serde::{Deserialize, Serialize};
+
+use super::{
+    agent::{Permission, PlanStep, ToolCall},
+    run::Run,
+};
+
+pub type MessageId = i64;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
+pub struct Message {
+    /// Grows along the transcript.
+    #[cfg_attr(feature = "ssr", schema(value_type = i64))]
+    pub id: MessageId,
+    /// Milliseconds since 1970.
+    pub timestamp: u64,
+    #[serde(flatten)]
+    pub body: Body,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
+#[serde(tag = "role", rename_all = "camelCase")]
+pub enum Body {
+    User {
+        content: Content,
+        delivery: Delivery,
+    },
+    Assistant {
+        content: Content,
+    },
+    Thought {
+        content: Content,
+    },
+    Plan {
+        steps: Vec<PlanStep>,
+    },
+    ToolCall {
+        call: ToolCall,
+    },
+    Permission {
+        request: Permission,
+        /// The name of the option that was chosen, or why none was. `null` while it waits.
+        answer: Option<String>,
+    },
+    /// The app speaking, never the agent.
+    Notice {
+        text: String,
+        /// The id of the prompt that Retry sends again.
+        retry: Option<i64>,
+    },
+    QuickActionRun(Box<Run>),
+}
+
+/// Text in the shape that pi-forge's clients read: `[{"type": "text", "text": …}]`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
+pub struct Content([Block; 1]);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
+#[serde(tag = "type", rename = "text")]
+struct Block {
+    text: String,
+}
+
+impl Content {
+    pub fn new(text: String) -> Self {
+        Self([Block { text }])
+    }
+
+    pub fn text(&self) -> &str {
+        &self.0[0].text
+    }
+}
+
+/// How far a prompt has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum Delivery {
+    /// No agent has it, and none gets it without a click.
+    Unsent,
+    Queued,
+    Sent,
+}
+
+impl Message {
+    pub fn run(&self) -> Option<&Run> {
+        match &self.body {
+            Body::QuickActionRun(run) => Some(run),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
+pub struct MessagePage {
+    /// Oldest first.
+    pub messages: Vec<Message>,
+    /// Pass it as `before` for earlier messages. `null` at the start of the transcript.
+    pub next: Option<i64>,
+}

@@ -1,0 +1,19 @@
+//! The product's data and its rules. Pure, and compiled for both the server and the browser.
+
+pub mod action;
+pub mod action_fields;
+pub mod agent;
+pub mod error;
+pub mod fields;
+pub mod input;
+pub mod limits;
+pub mod live;
+pub mod log;
+pub mod message;
+pub mod project;
+pub mod run;
+pub mod session;
+pub mod shortcut;
+pub mod suggestion;
+pub mod toolbox;
+pub mod wording;

@@ -1,0 +1,168 @@
+//! One run of a command.
+
+use serde::{Deserialize, Serialize};
+
+use super::{input::Values, wording};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
+#[serde(rename_all = "camelCase", default)]
+#[allow(clippy::struct_excessive_bools, reason = "independent facts of the wire format")]
+pub struct Run {
+    pub run_id: String,
+    /// Empty for a command that was tried before it was saved.
+    pub action_id: String,
+    pub project_id: String,
+    pub session_id: Option<String>,
+    pub name: String,
+    pub command: String,
+    #[cfg_attr(feature = "ssr", schema(value_type = std::collections::BTreeMap<String, String>))]
+    pub inputs: Values,
+    pub started_by: Starter,
+    /// Milliseconds since 1970.
+    pub started_at: u64,
+    pub long_running: bool,
+    pub status: Status,
+    /// Exit code 0, with no timeout or Stop.
+    pub success: bool,
+    /// `null` while it runs and after a signal. -1 when the shell could not be started.
+    pub exit_code: Option<i32>,
+    pub duration_ms: u64,
+    pub timed_out: bool,
+    /// The middle of `stdout` or `stderr` is left out.
+    pub truncated: bool,
+    /// The log was removed to make room. The start and the end of the output remain.
+    pub log_expired: bool,
+    pub sharing: Sharing,
+    /// What the person should know about this run, such as a profile that failed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notices: Vec<String>,
+    /// The first local URL that a long-running command printed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    /// How long this action's recent successful runs took.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usual_ms: Option<u64>,
+    /// The text that the action's `onFailure` prompt puts in the composer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub follow_up: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    #[default]
+    Running,
+    Succeeded,
+    Failed,
+    TimedOut,
+    Cancelled,
+    Interrupted,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum Starter {
+    #[default]
+    Person,
+    Agent,
+}
+
+/// Whether the agent knows of a run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum Sharing {
+    /// Its digest goes ahead of the next prompt.
+    #[default]
+    Pending,
+    Seen,
+    Held,
+}
+
+impl Status {
+    pub const ALL: [Self; 6] =
+        [Self::Running, Self::Succeeded, Self::Failed, Self::TimedOut, Self::Cancelled, Self::Interrupted];
+
+    /// As on the wire.
+    pub fn key(self) -> &'static str {
+        ["running", "succeeded", "failed", "timed_out", "cancelled", "interrupted"][self as usize]
+    }
+
+    pub fn label(self) -> &'static str {
+        ["Running", "Succeeded", "Failed", "Timed out", "Stopped", "Interrupted"][self as usize]
+    }
+
+    /// The command went wrong by itself, rather than being ended by someone.
+    pub fn is_failure(self) -> bool {
+        matches!(self, Self::Failed | Self::TimedOut)
+    }
+}
+
+impl Run {
+    pub fn is_running(&self) -> bool {
+        self.status == Status::Running
+    }
+
+    pub fn end(&mut self, status: Status, exit_code: Option<i32>) {
+        self.status = status;
+        self.exit_code = exit_code;
+        self.success = status == Status::Succeeded;
+        self.timed_out = status == Status::TimedOut;
+    }
+
+    /// There is more to tell an agent that has seen this run.
+    pub fn reopen(&mut self) {
+        if self.sharing == Sharing::Seen {
+            self.sharing = Sharing::Pending;
+        }
+    }
+
+    /// Such as "Failed, exit code 1, 2.4 s".
+    pub fn summary(&self) -> String {
+        let exit = self.exit_code.map(|code| format!(", exit code {code}")).unwrap_or_default();
+        format!("{}{exit}, {}", self.status.label(), wording::duration(self.duration_ms))
+    }
+}
+
+/// A run with its output, each stream kept to 1,000,000 bytes.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
+pub struct RunResult {
+    #[serde(flatten)]
+    pub run: Run,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
+#[serde(rename_all = "camelCase")]
+pub struct RunFilter {
+    pub project_id: Option<String>,
+    pub session_id: Option<String>,
+    pub action_id: Option<String>,
+    pub status: Option<Status>,
+    /// The `next` of the page before.
+    pub before: Option<i64>,
+    /// 50 when not set, and at most 500.
+    pub limit: Option<u32>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
+pub struct RunPage {
+    /// Newest first.
+    pub runs: Vec<Run>,
+    /// Pass it as `before` for older runs. `null` on the last page.
+    pub next: Option<i64>,
+}
+
+/// An action's latest runs in one project, oldest first.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Trend {
+    pub action_id: String,
+    pub runs: Vec<(Status, u64)>,
+}

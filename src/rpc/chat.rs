@@ -1,0 +1,48 @@
+//! The conversation with the agent.
+
+use leptos::{prelude::*, server_fn::codec::Json};
+
+#[cfg(feature = "ssr")]
+use super::service;
+use crate::model::{error::Error, live::EntryPage, message::MessageId};
+
+/// Takes a form, so that the toolbar works before the page is hydrated.
+#[server(prefix = "/rpc", endpoint = "press_chip")]
+pub async fn press_chip(session_id: String, action_id: String) -> Result<(), Error> {
+    service().press(&session_id, &action_id)
+}
+
+#[server(prefix = "/rpc", endpoint = "send_prompt", input = Json)]
+pub async fn send_prompt(session_id: String, text: String) -> Result<(), Error> {
+    service().send_prompt(&session_id, &text)
+}
+
+#[server(prefix = "/rpc", endpoint = "resend_prompt", input = Json)]
+pub async fn resend_prompt(session_id: String, id: MessageId) -> Result<(), Error> {
+    service().resend_prompt(&session_id, id)
+}
+
+#[server(prefix = "/rpc", endpoint = "withdraw_prompt", input = Json)]
+pub async fn withdraw_prompt(session_id: String, id: MessageId) -> Result<String, Error> {
+    service().withdraw_prompt(&session_id, id)
+}
+
+#[server(prefix = "/rpc", endpoint = "abort_turn", input = Json)]
+pub async fn abort_turn(session_id: String) -> Result<(), Error> {
+    service().abort(&session_id)
+}
+
+#[server(prefix = "/rpc", endpoint = "answer_question", input = Json)]
+pub async fn answer_question(session_id: String, id: MessageId, option_id: String) -> Result<(), Error> {
+    service().answer(&session_id, id, &option_id)
+}
+
+#[server(prefix = "/rpc", endpoint = "pick_option", input = Json)]
+pub async fn pick_option(session_id: String, picker_id: String, value: String) -> Result<(), Error> {
+    service().pick(&session_id, &picker_id, &value)
+}
+
+#[server(prefix = "/rpc", endpoint = "earlier_entries", input = Json)]
+pub async fn earlier_entries(session_id: String, before: MessageId) -> Result<EntryPage, Error> {
+    service().earlier_entries(&session_id, before)
+}

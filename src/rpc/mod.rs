@@ -1,0 +1,38 @@
+//! The server functions that pages call. Each is a door on one method of the service.
+
+mod actions;
+mod chat;
+mod runs;
+mod workspace;
+
+pub use actions::*;
+pub use chat::*;
+use leptos::server_fn::{
+    codec::JsonEncoding,
+    error::{FromServerFnError, ServerFnErrorErr},
+};
+pub use runs::*;
+pub use workspace::*;
+
+use crate::model::error::{Code, Error};
+
+impl FromServerFnError for Error {
+    type Encoder = JsonEncoding;
+
+    fn from_server_fn_error(error: ServerFnErrorErr) -> Self {
+        match error {
+            ServerFnErrorErr::Request(_) => Code::Unavailable.because("The server cannot be reached."),
+            ServerFnErrorErr::Args(cause)
+            | ServerFnErrorErr::MissingArg(cause)
+            | ServerFnErrorErr::Deserialization(cause) => {
+                Code::InvalidBody.because(format!("The request or its reply could not be read: {cause}."))
+            }
+            other => Code::Internal.because(other.to_string()),
+        }
+    }
+}
+
+#[cfg(feature = "ssr")]
+fn service() -> std::sync::Arc<crate::backend::service::Service> {
+    leptos::prelude::expect_context()
+}

@@ -1,0 +1,76 @@
+//! Starting and reading runs.
+
+use leptos::{prelude::*, server_fn::codec::Json};
+
+#[cfg(feature = "ssr")]
+use super::service;
+#[cfg(feature = "ssr")]
+use crate::backend::service::RunRequest;
+use crate::model::{
+    error::Error,
+    fields::Fields,
+    live::Entry,
+    log::{Diagnostic, LogPage, LogQuery},
+    run::{RunFilter, RunPage, Trend},
+};
+
+#[server(prefix = "/rpc", endpoint = "start_run", input = Json)]
+pub async fn start_run(session_id: String, action_id: String, inputs: Fields) -> Result<(), Error> {
+    service().start_run(&action_id, RunRequest::in_session(&session_id, inputs)).map(drop)
+}
+
+#[server(prefix = "/rpc", endpoint = "try_action", input = Json)]
+pub async fn try_action(fields: Fields, project_id: String, inputs: Fields) -> Result<String, Error> {
+    let request = RunRequest { project_id: Some(project_id), inputs, ..RunRequest::default() };
+    Ok(service().try_action(&fields, request)?.run_id)
+}
+
+#[server(prefix = "/rpc", endpoint = "stop_run", input = Json)]
+pub async fn stop_run(run_id: String) -> Result<(), Error> {
+    service().stop_run(&run_id)
+}
+
+#[server(prefix = "/rpc", endpoint = "hold_run", input = Json)]
+pub async fn hold_run(run_id: String, held: bool) -> Result<(), Error> {
+    service().hold_run(&run_id, held).map(drop)
+}
+
+#[server(prefix = "/rpc", endpoint = "fix_run", input = Json)]
+pub async fn fix_run(run_id: String) -> Result<(), Error> {
+    service().fix_run(&run_id)
+}
+
+#[server(prefix = "/rpc", endpoint = "run_entry", input = Json)]
+pub async fn run_entry(run_id: String) -> Result<Entry, Error> {
+    service().run_entry(&run_id)
+}
+
+#[server(prefix = "/rpc", endpoint = "run_digest", input = Json)]
+pub async fn run_digest(run_id: String) -> Result<String, Error> {
+    service().digest(&run_id).await
+}
+
+#[server(prefix = "/rpc", endpoint = "run_output", input = Json)]
+pub async fn run_output(run_id: String) -> Result<String, Error> {
+    service().output_text(&run_id)
+}
+
+#[server(prefix = "/rpc", endpoint = "read_log", input = Json)]
+pub async fn read_log(run_id: String, query: LogQuery) -> Result<LogPage, Error> {
+    service().log_page(&run_id, &query)
+}
+
+#[server(prefix = "/rpc", endpoint = "list_diagnostics", input = Json)]
+pub async fn list_diagnostics(run_id: String) -> Result<Vec<Diagnostic>, Error> {
+    service().diagnostics(&run_id)
+}
+
+#[server(prefix = "/rpc", endpoint = "list_runs", input = Json)]
+pub async fn list_runs(filter: RunFilter) -> Result<RunPage, Error> {
+    service().runs(&filter)
+}
+
+#[server(prefix = "/rpc", endpoint = "list_trends", input = Json)]
+pub async fn list_trends(project_id: String) -> Result<Vec<Trend>, Error> {
+    service().trends(&project_id)
+}

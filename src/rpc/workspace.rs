@@ -1,0 +1,66 @@
+//! Projects, sessions and the choice of agent.
+
+use leptos::{prelude::*, server_fn::codec::Json};
+
+#[cfg(feature = "ssr")]
+use super::service;
+use crate::model::{
+    error::Error,
+    project::{Folder, Project},
+    session::{AgentSetting, Session},
+};
+
+#[server(prefix = "/rpc", endpoint = "browse_folder", input = Json)]
+pub async fn browse_folder(path: Option<String>) -> Result<Folder, Error> {
+    service().browse(path.as_deref())
+}
+
+#[server(prefix = "/rpc", endpoint = "create_project", input = Json)]
+pub async fn create_project(name: Option<String>, path: String) -> Result<Project, Error> {
+    service().create_project(name.as_deref(), &path)
+}
+
+#[server(prefix = "/rpc", endpoint = "delete_project", input = Json)]
+pub async fn delete_project(id: String) -> Result<(), Error> {
+    service().delete_project(&id)
+}
+
+#[server(prefix = "/rpc", endpoint = "latest_session", input = Json)]
+pub async fn latest_session(project_id: Option<String>) -> Result<Option<Session>, Error> {
+    service().latest_session(project_id.as_deref())
+}
+
+#[server(prefix = "/rpc", endpoint = "search_sessions", input = Json)]
+pub async fn search_sessions(search: String) -> Result<Vec<Session>, Error> {
+    service().sessions(None, Some(&search))
+}
+
+#[server(prefix = "/rpc", endpoint = "create_session", input = Json)]
+pub async fn create_session(project_id: String) -> Result<Session, Error> {
+    service().create_session(&project_id, None)
+}
+
+#[server(prefix = "/rpc", endpoint = "rename_session", input = Json)]
+pub async fn rename_session(id: String, name: String) -> Result<Session, Error> {
+    service().rename_session(&id, &name)
+}
+
+#[server(prefix = "/rpc", endpoint = "delete_session", input = Json)]
+pub async fn delete_session(id: String) -> Result<(), Error> {
+    service().delete_session(&id)
+}
+
+#[server(prefix = "/rpc", endpoint = "read_agent_setting", input = Json)]
+pub async fn read_agent_setting() -> Result<AgentSetting, Error> {
+    service().agent_setting()
+}
+
+#[server(prefix = "/rpc", endpoint = "set_agent", input = Json)]
+pub async fn set_agent(command: Option<String>) -> Result<AgentSetting, Error> {
+    service().set_agent(command.as_deref())
+}
+
+#[server(prefix = "/rpc", endpoint = "test_agent", input = Json)]
+pub async fn test_agent(command: String) -> Result<String, Error> {
+    service().test_agent(command).await
+}

@@ -1,0 +1,66 @@
+//! The root of the app: its routes, and what surrounds every page.
+
+use leptos::prelude::*;
+use leptos_router::{
+    components::{Route, Router, Routes},
+    hooks::use_navigate,
+    path,
+};
+
+use super::{
+    chat::ChatPage,
+    history::HistoryPage,
+    kit::Blank,
+    settings::{ActionsPage, AgentPage},
+    shell::{self, Banners, Home, Sidebar, Toasts},
+    state::{App, use_app},
+};
+use crate::model::live::Snapshot;
+
+#[component]
+pub fn Root(snapshot: Snapshot) -> impl IntoView {
+    let app = App::new(snapshot);
+    provide_context(app);
+    Effect::new(move || shell::come_alive(app));
+    view! {
+        <Router>
+            <Frame />
+        </Router>
+    }
+}
+
+#[component]
+fn Frame() -> impl IntoView {
+    let (app, navigate) = (use_app(), use_navigate());
+    Effect::new(move || {
+        if let Some(path) = app.destination.get() {
+            navigate(&path, leptos_router::NavigateOptions::default());
+        }
+    });
+    view! {
+        <div class="frame">
+            <Sidebar />
+            <main>
+                <Banners />
+                <Routes fallback=|| view! { <Blank title="There is no such page" text="Choose a session at the side." /> }>
+                    <Route path=path!("/") view=Home />
+                    <Route path=path!("/sessions/:id") view=ChatPage />
+                    <Route path=path!("/history") view=|| unlocked(HistoryPage) />
+                    <Route path=path!("/settings/quick-actions") view=|| unlocked(ActionsPage) />
+                    <Route path=path!("/settings/agent") view=|| unlocked(AgentPage) />
+                </Routes>
+                <Toasts />
+                {move || app.dialog.get().map(|dialog| untrack(|| dialog.run()))}
+            </main>
+        </div>
+    }
+    .into_any()
+}
+
+fn unlocked<Page: IntoView>(page: impl FnOnce() -> Page) -> AnyView {
+    let app = use_app();
+    if untrack(|| app.is_minimal()) {
+        return view! { <Blank title="This page is locked" text="The operator has turned on MINIMAL_UI. You can still chat." /> }.into_any();
+    }
+    untrack(page).into_any()
+}

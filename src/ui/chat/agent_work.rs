@@ -1,0 +1,88 @@
+//! What the agent does between its words: plans, tool calls and questions.
+
+use leptos::prelude::*;
+
+use crate::{
+    model::{
+        agent::{FileDiff, Permission, PlanStep, Progress, ToolCall},
+        message::MessageId,
+        session::Phase,
+    },
+    rpc,
+    ui::{
+        kit::{Icon, button},
+        state::App,
+    },
+};
+
+fn mark(progress: Progress, is_moving: bool) -> AnyView {
+    let (class, icon, label) = match progress {
+        Progress::Pending => ("mark", Icon::Ring, "Pending"),
+        Progress::InProgress => {
+            ("mark running", if is_moving { Icon::Spinner } else { Icon::Play }, "In progress")
+        }
+        Progress::Completed => ("mark succeeded", Icon::Check, "Completed"),
+        Progress::Failed => ("mark failed", Icon::Cross, "Failed"),
+    };
+    view! { <span class=class role="img" aria-label=label title=label>{icon.view()}</span> }.into_any()
+}
+
+pub fn plan(steps: Vec<PlanStep>) -> AnyView {
+    let step = |step: PlanStep| view! { <li>{mark(step.status, false)} <span>{step.text}</span></li> };
+    view! { <ol class="plan" data-role="plan" aria-label="Plan">{steps.into_iter().map(step).collect_view()}</ol> }.into_any()
+}
+
+pub fn tool_call(app: App, call: ToolCall) -> AnyView {
+    let (status, title, has_diffs) = (call.status, call.title.clone(), !call.diffs.is_empty());
+    view! {
+        <details class="step" data-role="toolCall" open=has_diffs>
+            <summary>
+                {move || mark(status, status == Progress::InProgress && app.agent.read().phase != Phase::Idle)}
+                <span class="clip">{title}</span>
+            </summary>
+            {details(call)}
+        </details>
+    }
+    .into_any()
+}
+
+pub fn permission(app: App, id: MessageId, request: Permission, answer: Option<String>) -> AnyView {
+    let (title, is_open) = (request.call.title.clone(), answer.is_none());
+    let options = request.options.into_iter().filter(|_| is_open).enumerate().map(|(place, option)| {
+        let class = if option.allows && place == 0 { "primary" } else { "" };
+        button(class, None, option.name, move || {
+            app.call(rpc::answer_question(app.session_id(), id, option.id.clone()))
+        })
+    });
+    view! {
+        <div class="question" class:open=is_open data-role="permission" role="group" aria-label="Permission request">
+            <p><span class="muted">"The agent asks: "</span> <strong>{title}</strong> " " {answer.map(|answer| view! { <span class="tag">{answer}</span> })}</p>
+            {is_open.then(|| view! { {details(request.call)} <div class="buttons">{options.collect_view()}</div> })}
+        </div>
+    }
+    .into_any()
+}
+
+fn details(call: ToolCall) -> AnyView {
+    // A diff says it better than the arguments that made it.
+    let input = Some(call.input).filter(|_| call.diffs.is_empty());
+    let texts = input.into_iter().chain([call.output]).filter(|text| !text.trim().is_empty());
+    view! {
+        {call.diffs.into_iter().map(diff).collect_view()}
+        {texts.map(|text| view! { <pre class="preview" tabindex="0">{text}</pre> }).collect_view()}
+    }
+    .into_any()
+}
+
+fn diff(FileDiff { path, patch }: FileDiff) -> AnyView {
+    let line = |line: &str| {
+        let class = match line.as_bytes().first() {
+            Some(b'+') => "paper-green",
+            Some(b'-') => "paper-red",
+            Some(b'@') => "ink-gray",
+            _ => "",
+        };
+        view! { <span class=class>{line.to_owned()}</span> }
+    };
+    view! { <pre class="preview diff" tabindex="0"><strong>{path}</strong> {patch.lines().map(line).collect_view()}</pre> }.into_any()
+}

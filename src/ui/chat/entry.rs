@@ -1,0 +1,85 @@
+//! One item of the transcript.
+
+use leptos::prelude::*;
+use web_sys::Element;
+
+use super::agent_work::{permission, plan, tool_call};
+use crate::{
+    model::{
+        live::Entry,
+        message::{Body, Delivery, MessageId},
+    },
+    rpc,
+    ui::{
+        kit::{Icon, button, when},
+        quick_actions::insert_in_draft,
+        run::QuickActionRunCard,
+        state::{App, use_app},
+    },
+};
+
+#[component]
+pub fn EntryView(entry: Signal<Entry>) -> impl IntoView {
+    let app = use_app();
+    let html = move || entry.read().html.clone();
+    let copy_code = move |event: leptos::ev::MouseEvent| {
+        let clicked = event_target::<Element>(&event);
+        let code = clicked.next_element_sibling().filter(|_| clicked.has_attribute("data-copy"));
+        if let Some(text) = code.and_then(|code| code.text_content()) {
+            app.copy(&text);
+        }
+    };
+    let body = entry.read_untracked().message.body.clone();
+    match body {
+        Body::QuickActionRun(_) => view! { <QuickActionRunCard entry in_chat=true /> }.into_any(),
+        Body::Assistant { .. } => {
+            view! { <div class="markdown" data-role="assistant" inner_html=html on:click=copy_code></div> }
+                .into_any()
+        }
+        Body::Thought { .. } => view! {
+            <details class="step" data-role="thought">
+                <summary>"Thinking"</summary>
+                <div class="markdown muted" inner_html=html on:click=copy_code></div>
+            </details>
+        }
+        .into_any(),
+        _ => (move || {
+            let message = entry.read().message.clone();
+            match message.body {
+                Body::User { content, delivery } => {
+                    prompt(app, message.id, content.text().to_owned(), delivery)
+                }
+                Body::Notice { text, retry } => notice(app, text, retry),
+                Body::Plan { steps } => plan(steps),
+                Body::ToolCall { call } => tool_call(app, call),
+                Body::Permission { request, answer } => permission(app, message.id, request, answer),
+                _ => ().into_any(),
+            }
+        })
+        .into_any(),
+    }
+}
+
+fn prompt(app: App, id: MessageId, text: String, delivery: Delivery) -> AnyView {
+    let withdraw =
+        move || app.call_then(rpc::withdraw_prompt(app.session_id(), id), |text| insert_in_draft(&text));
+    let send = move || app.call(rpc::resend_prompt(app.session_id(), id));
+    let state = (delivery != Delivery::Sent).then(|| {
+        view! {
+            <div class="buttons end">
+                <span class="hint">{if delivery == Delivery::Queued { "Queued" } else { "Not sent to an agent" }}</span>
+                {when(move || delivery == Delivery::Unsent && app.has_agent(), move || button("quiet", None, "Send now", send))}
+                {button("quiet", None, "Withdraw", withdraw)}
+            </div>
+        }
+    });
+    view! { <div class="said" class:queued=delivery == Delivery::Queued data-role="user"><p>{text}</p> {state}</div> }.into_any()
+}
+
+fn notice(app: App, text: String, retry: Option<MessageId>) -> AnyView {
+    let offer = retry.map(|id| {
+        button("", Some(Icon::Again), "Retry", move || app.call(rpc::resend_prompt(app.session_id(), id)))
+    });
+    view! { <div class="notice" class:problem=retry.is_some() data-role="notice"><p>{text}</p> {offer}</div> }
+        .into_any()
+}

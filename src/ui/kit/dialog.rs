@@ -1,0 +1,78 @@
+//! Modal dialogs. The browser's own element traps the focus, and gives it back on closing.
+
+use std::sync::Arc;
+
+use leptos::{html, prelude::*};
+use web_sys::{HtmlDialogElement, HtmlElement};
+
+use super::{Icon, button, dom, icon_button};
+use crate::ui::state::{App, use_app};
+
+pub fn open_dialog<V: IntoView + 'static>(app: App, content: impl Fn() -> V + Send + Sync + 'static) {
+    close_dialog(app);
+    app.dialog.set(Some(ViewFn::from(move || content().into_any())));
+}
+
+/// At once, so that what follows can take the focus.
+pub fn close_dialog(app: App) {
+    if let Some(dialog) = dom::find::<HtmlDialogElement>("dialog[open]") {
+        dialog.close();
+    }
+    app.dialog.set(None);
+}
+
+#[component]
+pub fn Dialog(
+    #[prop(into)] title: String,
+    #[prop(optional)] class: &'static str,
+    children: Children,
+) -> impl IntoView {
+    let (app, element) = (use_app(), NodeRef::<html::Dialog>::new());
+    Effect::new(move || {
+        let Some(dialog) = element.get() else { return };
+        let _ = dialog.show_modal();
+        let first = dom::find_all(&dialog, ".dialog-body :is(input, select, .primary)");
+        first.first().map(HtmlElement::focus);
+    });
+    let on_backdrop = move |event: leptos::ev::MouseEvent| {
+        if event_target::<HtmlElement>(&event).tag_name() == "DIALOG" {
+            close_dialog(app);
+        }
+    };
+    view! {
+        <dialog node_ref=element class=class aria-labelledby="dialog-title" on:cancel=move |_: leptos::ev::Event| close_dialog(app) on:mousedown=on_backdrop>
+            <div class="dialog-head">
+                <h2 id="dialog-title">{title}</h2>
+                {icon_button(Icon::Cross, "Close", move || close_dialog(app))}
+            </div>
+            <div class="dialog-body">{children()}</div>
+        </dialog>
+    }
+    .into_any()
+}
+
+/// Asks before something that cannot be undone.
+pub fn confirm(
+    app: App,
+    title: String,
+    text: &'static str,
+    verb: &'static str,
+    act: impl Fn() + Send + Sync + 'static,
+) {
+    let act: Arc<dyn Fn() + Send + Sync> = Arc::new(act);
+    open_dialog(app, move || {
+        let (title, act) = (title.clone(), Arc::clone(&act));
+        view! {
+            <Dialog title>
+                <p>{text}</p>
+                <div class="buttons end">
+                    {button("", None, "Cancel", move || close_dialog(app))}
+                    {button("danger", None, verb, move || {
+                        close_dialog(app);
+                        act();
+                    })}
+                </div>
+            </Dialog>
+        }
+    });
+}

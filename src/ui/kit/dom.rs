@@ -1,0 +1,91 @@
+//! The browser's own functions, with the error handling that they do not need left out.
+
+use std::time::Duration;
+
+use futures::channel::oneshot;
+use leptos::prelude::*;
+use wasm_bindgen::JsCast;
+use web_sys::{Element, HtmlElement, KeyboardEvent, js_sys};
+
+use crate::model::shortcut;
+
+pub fn find<T: JsCast>(selector: &str) -> Option<T> {
+    document().query_selector(selector).ok()??.dyn_into().ok()
+}
+
+pub fn find_all(within: &Element, selector: &str) -> Vec<HtmlElement> {
+    let Ok(nodes) = within.query_selector_all(selector) else { return Vec::new() };
+    (0..nodes.length()).filter_map(|index| nodes.get(index)?.dyn_into().ok()).collect()
+}
+
+/// Focuses an element once it has been drawn.
+pub fn focus_soon(selector: String) {
+    request_animation_frame(move || _ = find::<HtmlElement>(&selector).map(|element| element.focus()));
+}
+
+pub fn reveal(selector: &str) {
+    let options = web_sys::ScrollIntoViewOptions::new();
+    options.set_block(web_sys::ScrollLogicalPosition::Nearest);
+    if let Some(element) = find::<Element>(selector) {
+        element.scroll_into_view_with_scroll_into_view_options(&options);
+    }
+}
+
+pub fn recall(key: &str) -> Option<String> {
+    window().local_storage().ok()??.get_item(key).ok()?
+}
+
+pub fn remember(key: &str, value: &str) {
+    let _ = window().local_storage().ok().flatten().map(|storage| storage.set_item(key, value));
+}
+
+pub async fn sleep(duration: Duration) {
+    let (wake, woken) = oneshot::channel();
+    set_timeout(move || _ = wake.send(()), duration);
+    let _ = woken.await;
+}
+
+#[allow(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "whole milliseconds since 1970")]
+pub fn now_ms() -> u64 {
+    js_sys::Date::now() as u64
+}
+
+/// The time of day for today, and the date too for other days.
+#[allow(clippy::cast_precision_loss, reason = "milliseconds since 1970 fit")]
+pub fn local_time(ms: u64) -> String {
+    let (date, locale) =
+        (js_sys::Date::new(&(ms as f64).into()), window().navigator().language().unwrap_or("en".into()));
+    if date.to_date_string() == js_sys::Date::new_0().to_date_string() {
+        date.to_locale_time_string(&locale).into()
+    } else {
+        date.to_locale_string(&locale, &wasm_bindgen::JsValue::UNDEFINED).into()
+    }
+}
+
+/// The key press as shortcuts are spelt. With Alt or Shift a key types another character, so then its place counts.
+pub fn pressed_shortcut(event: &KeyboardEvent) -> String {
+    let (key, code) = (event.key(), event.code());
+    let place =
+        code.strip_prefix("Key").or(code.strip_prefix("Digit")).or((code == "Space").then_some("Space"));
+    let is_plain = key.len() == 1 && key.bytes().all(|byte| byte.is_ascii_alphanumeric());
+    let held = [event.ctrl_key(), event.alt_key(), event.shift_key(), event.meta_key()];
+    shortcut::spell(held, place.filter(|_| !is_plain).unwrap_or(&key))
+}
+
+/// Moves a highlight through a list with the arrow keys, and says whether it did.
+pub fn arrow_through(event: &KeyboardEvent, highlighted: RwSignal<usize>, count: usize) -> bool {
+    let step = match event.key().as_str() {
+        "ArrowDown" if count > 0 => 1,
+        "ArrowUp" if count > 0 => count - 1,
+        _ => return false,
+    };
+    event.prevent_default();
+    highlighted.update(|index| *index = (*index + step) % count);
+    request_animation_frame(|| reveal("[role=option][aria-selected=true]"));
+    true
+}
+
+/// `None` in a browser without notifications.
+pub fn notification_permission() -> Option<web_sys::NotificationPermission> {
+    window().get("Notification").map(|_| web_sys::Notification::permission())
+}

@@ -1,0 +1,119 @@
+//! Buttons, marks and page furniture.
+
+use leptos::prelude::*;
+
+use super::Icon;
+use crate::{model::run::Status, ui::state::use_app};
+
+// These take boxed closures, so that their markup is compiled once and not at each use.
+
+/// `class` is added to "button".
+pub fn button(
+    class: &str,
+    icon: Option<Icon>,
+    label: impl Into<String>,
+    act: impl Fn() + 'static,
+) -> AnyView {
+    draw_button(format!("button {class}"), icon, Some(label.into()), None, Box::new(act))
+}
+
+pub fn icon_button(icon: Icon, label: impl Into<String>, act: impl Fn() + 'static) -> AnyView {
+    draw_button("button quiet square".into(), Some(icon), None, Some(label.into()), Box::new(act))
+}
+
+fn draw_button(
+    class: String,
+    icon: Option<Icon>,
+    text: Option<String>,
+    name: Option<String>,
+    act: Box<dyn Fn()>,
+) -> AnyView {
+    // The second click of a double click is not meant as another press, except to step through a list.
+    let steps = text.is_none() && matches!(icon, Some(Icon::Up | Icon::Down));
+    let click = move |event: leptos::ev::MouseEvent| _ = (event.detail() < 2 || steps).then(&act);
+    view! {
+        <button type="button" class=class aria-label=name.clone() title=name on:click=click>
+            {icon.map(Icon::view)}
+            {text}
+        </button>
+    }
+    .into_any()
+}
+
+/// Shows `content` while `condition` holds, and builds it anew only when that changes.
+pub fn when<V: IntoView>(
+    condition: impl Fn() -> bool + Send + Sync + 'static,
+    content: impl Fn() -> V + Send + 'static,
+) -> AnyView {
+    draw_when(Box::new(condition), Box::new(move || content().into_any()))
+}
+
+fn draw_when(
+    condition: Box<dyn Fn() -> bool + Send + Sync>,
+    content: Box<dyn Fn() -> AnyView + Send>,
+) -> AnyView {
+    let holds = Memo::new(move |_| condition());
+    (move || holds.get().then(|| untrack(&content))).into_any()
+}
+
+/// `options` are values with their labels.
+pub fn select(
+    name: String,
+    options: Signal<Vec<(String, String)>>,
+    value: Signal<String>,
+    choose: Box<dyn Fn(String)>,
+) -> AnyView {
+    let option = move |(own, label): (String, String)| {
+        let is_chosen = own == value.get();
+        view! { <option value=own selected=is_chosen prop:selected=is_chosen>{label}</option> }
+    };
+    view! {
+        <select aria-label=name on:change=move |event| choose(event_target_value(&event))>
+            {move || options.get().into_iter().map(option).collect_view()}
+        </select>
+    }
+    .into_any()
+}
+
+/// A shape as well as a colour.
+pub fn status_mark(status: Status) -> AnyView {
+    let icon = match status {
+        Status::Running => Icon::Spinner,
+        Status::Succeeded => Icon::Check,
+        Status::Failed => Icon::Cross,
+        Status::TimedOut => Icon::Clock,
+        Status::Cancelled => Icon::Stop,
+        Status::Interrupted => Icon::Alert,
+    };
+    view! { <span class=format!("mark {}", status.key())>{icon.view()}</span> }.into_any()
+}
+
+#[component]
+pub fn PageHeader(children: Children) -> impl IntoView {
+    let app = use_app();
+    view! {
+        <header class="page-header">
+            <span class="narrow-only">{icon_button(Icon::Menu, "Show sessions", move || app.is_sidebar_open.set(true))}</span>
+            {children()}
+        </header>
+    }
+    .into_any()
+}
+
+/// A page with nothing to show but what to do next.
+#[component]
+pub fn Blank(
+    title: &'static str,
+    text: &'static str,
+    #[prop(optional)] children: Option<Children>,
+) -> impl IntoView {
+    view! {
+        <PageHeader>""</PageHeader>
+        <div class="empty">
+            <h1>{title}</h1>
+            <p>{text}</p>
+            {children.map(|children| children())}
+        </div>
+    }
+    .into_any()
+}

@@ -1,0 +1,25 @@
+//! The pages. The server renders each from a snapshot; the browser hydrates it and keeps it current.
+
+mod app;
+mod chat;
+#[cfg(feature = "ssr")]
+mod document;
+mod history;
+mod kit;
+mod quick_actions;
+mod run;
+mod settings;
+mod shell;
+mod state;
+
+#[cfg(feature = "ssr")]
+pub use document::{document, sign_in_page};
+
+#[cfg(feature = "hydrate")]
+pub fn hydrate() {
+    use leptos::prelude::*;
+
+    let json = document().get_element_by_id("snapshot").and_then(|script| script.text_content());
+    let snapshot = serde_json::from_str(&json.unwrap_or_default()).expect("the server wrote the snapshot");
+    leptos::mount::hydrate_body(move || view! { <app::Root snapshot /> });
+}

@@ -1,0 +1,8 @@
+//! A run's card, and reading its output.
+
+mod card;
+mod output;
+mod search;
+mod sharing;
+
+pub use card::{QuickActionRunCard, RunById};

@@ -1,0 +1,115 @@
+//! Settings → Quick Actions.
+
+use leptos::prelude::*;
+use leptos_router::hooks::use_query_map;
+
+use super::{
+    editor::{Editing, Editor},
+    import::ImportButton,
+    row::ActionRow,
+};
+use crate::{
+    model::{toolbox::Problem, wording},
+    ui::{
+        kit::{Icon, button, when},
+        quick_actions::open_suggestions,
+        state::use_app,
+    },
+};
+
+const ROWS_AT_A_TIME: usize = 200;
+
+#[component]
+pub fn ActionsPage() -> impl IntoView {
+    let (app, query) = (use_app(), use_query_map());
+    let editing = RwSignal::new(None::<Editing>);
+    Effect::new(move || {
+        if query.read().get_str("new").is_some() {
+            editing.set(Some(Editing::default()));
+            app.go("/settings/quick-actions");
+        }
+    });
+    view! {
+        {super::header()}
+        <div class="page">
+            {move || editing.get().map(|start| view! { <Editor start editing /> })}
+            {when(move || editing.read().is_none(), move || view! { <Findings /> <ActionList editing /> })}
+        </div>
+    }
+    .into_any()
+}
+
+#[component]
+fn ActionList(editing: RwSignal<Option<Editing>>) -> impl IntoView {
+    let app = use_app();
+    let (filter, limit, dragged) =
+        (RwSignal::new(String::new()), RwSignal::new(ROWS_AT_A_TIME), RwSignal::new(None));
+    let total = Memo::new(move |_| app.toolbox.read().actions.len());
+    let ids = Memo::new(move |_| {
+        let (toolbox, wanted) = (app.toolbox.read(), filter.read().trim().to_lowercase());
+        let fits = |text: &str| wanted.is_empty() || text.to_lowercase().contains(&wanted);
+        toolbox
+            .actions
+            .iter()
+            .filter(|action| fits(&action.name) || fits(action.body()))
+            .map(|action| action.id.clone())
+            .collect::<Vec<_>>()
+    });
+    let left_out = move || ids.read().len().saturating_sub(limit.get());
+    let shown = move || ids.get().into_iter().take(limit.get());
+    view! {
+        <div class="buttons">
+            {button("primary new-action", Some(Icon::Plus), "New action", move || editing.set(Some(Editing::default())))}
+            {button("", Some(Icon::Bolt), "Suggestions", move || open_suggestions(app))}
+            <div class="buttons push">
+                <ImportButton />
+                <a class="button quiet" href="/api/v1/toolbox" download="" rel="external">"Export"</a>
+            </div>
+        </div>
+        {when(move || total.get() > 8 || !filter.read().is_empty(), move || {
+            view! { <input type="search" aria-label="Filter actions" placeholder="Filter actions" bind:value=filter /> }
+        })}
+        <ul class="rows" aria-label="Actions">
+            <For each=shown key=Clone::clone let:id>
+                <ActionRow id editing dragged />
+            </For>
+        </ul>
+        {when(move || left_out() > 0, move || button("", None, "Show more", move || limit.update(|limit| *limit += ROWS_AT_A_TIME)))}
+        {when(move || total.get() == 0, || view! {
+            <div class="empty">
+                <h2>"No actions yet"</h2>
+                <p>"An action is a chip above the chat. It runs a command in the project's folder, or sends a saved prompt."</p>
+            </div>
+        })}
+    }
+    .into_any()
+}
+
+/// What is wrong in the file, for someone who edits it by hand.
+#[component]
+fn Findings() -> impl IntoView {
+    let app = use_app();
+    let list = |class: &'static str, heading: String, problems: &[Problem]| {
+        let item = |problem: &Problem| {
+            let id = problem
+                .id
+                .as_ref()
+                .map(|id| format!(" (id {})", wording::shorten(id, 60)))
+                .unwrap_or_default();
+            view! { <li>{format!("{problem}{id}")}</li> }
+        };
+        let items = problems.iter().take(50).map(item).collect_view();
+        (!problems.is_empty()).then(|| view! { <div class=class><h2>{heading}</h2><ul>{items}</ul></div> })
+    };
+    move || {
+        let toolbox = app.toolbox.read();
+        let unusable = format!(
+            "Problems in quick-actions.json: {} cannot be used",
+            wording::count(toolbox.problems.len(), "action")
+        );
+        (
+            list("findings problem", unusable, &toolbox.problems),
+            list("findings", "Notes on quick-actions.json".into(), &toolbox.remarks),
+        )
+    }
+}

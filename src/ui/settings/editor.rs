@@ -1,0 +1,181 @@
+//! The editor of one action. What was typed stays in it until a save has succeeded.
+
+use leptos::{ev, prelude::*, task::spawn_local};
+use serde_json::Value;
+
+use super::{form::Form, options::MoreOptions};
+use crate::{
+    model::{
+        action::Action,
+        action_fields::{self, KEYS},
+        error::{Code, Error},
+        fields::{Fields, Reader},
+        limits, wording,
+    },
+    rpc,
+    ui::{
+        kit::{Icon, button, dom, when},
+        quick_actions::ask_first,
+        run::RunById,
+        state::{App, use_app},
+    },
+};
+
+#[derive(Clone, Default)]
+pub struct Editing {
+    pub fields: Fields,
+    /// The action as it was when editing began. `None` for a new one.
+    pub base: Option<Action>,
+}
+
+#[derive(Clone, Copy)]
+struct Draft {
+    form: Form,
+    is_prompt: RwSignal<bool>,
+}
+
+impl Draft {
+    /// Every field, with `null` for those that are not set, and without the other kind's text.
+    fn fields(self) -> Fields {
+        let (typed, unused) =
+            (self.form.fields.read(), if self.is_prompt.get() { "command" } else { "text" });
+        KEYS.iter()
+            .map(|&key| {
+                (key.to_owned(), typed.get(key).filter(|_| key != unused).cloned().unwrap_or_default())
+            })
+            .collect()
+    }
+
+    /// The validator that the server uses, so most mistakes need no request.
+    fn check(self, fields: &Fields) -> Option<Action> {
+        self.form.error.set(None);
+        Action::from_fields(String::new(), fields).map_err(|error| self.refuse(error)).ok()
+    }
+
+    fn refuse(self, mut error: Error) {
+        let Some(is_prompt) = self.is_prompt.try_get_untracked() else { return };
+        if is_prompt && error.field.as_deref() == Some("command") {
+            error = error.at("text");
+        }
+        if let Some(field) = &error.field {
+            let _ = dom::find::<web_sys::Element>(&format!("details:has([data-field='{field}'])"))
+                .map(|fold| fold.set_attribute("open", ""));
+            dom::focus_soon(format!("[data-field='{field}'] :is(input, textarea, select)"));
+        }
+        self.form.error.set(Some(error));
+    }
+}
+
+#[component]
+pub fn Editor(start: Editing, editing: RwSignal<Option<Editing>>) -> impl IntoView {
+    let app = use_app();
+    let is_prompt = RwSignal::new(start.fields.contains_key("text"));
+    let form = Form { fields: RwSignal::new(start.fields), error: RwSignal::new(None) };
+    let (draft, is_saving, base) =
+        (Draft { form, is_prompt }, RwSignal::new(false), RwSignal::new(start.base));
+    Effect::new(|| dom::focus_soon("[data-field=name] input".into()));
+    let close = move || {
+        editing.set(None);
+        dom::focus_soon(".new-action".into());
+    };
+    let save = move || {
+        let (fields, base) = (draft.fields(), base.get());
+        if is_saving.get() || draft.check(&fields).is_none() {
+            return;
+        }
+        let is_lowered = action_fields::typed_timeout(Reader::new(&fields, Code::InvalidAction))
+            .is_ok_and(|ms| ms > Some(limits::TIMEOUT_MS.into()));
+        is_saving.set(true);
+        spawn_local(async move {
+            let saved = match base {
+                Some(base) => rpc::update_action(base.id.clone(), fields, Some(base)).await,
+                None => rpc::create_action(fields).await,
+            };
+            is_saving.set(false);
+            match saved {
+                Ok(action) => {
+                    let lowered =
+                        format!(" Its timeout is lowered to {} ms.", wording::number(limits::TIMEOUT_MS));
+                    app.say(format!("Saved \"{}\".{}", action.name, if is_lowered { &lowered } else { "" }));
+                    close();
+                }
+                Err(error) => draft.refuse(error),
+            }
+        });
+    };
+    let save_over = move |newer: Option<Action>| {
+        base.set(newer);
+        save();
+    };
+    let newer = move || app.action(&base.get()?.id);
+    let code = move || form.error.read().as_ref().map(|error| error.code);
+    let kind = move |label: &'static str, prompt: bool| {
+        view! { <button type="button" aria-pressed=move || (is_prompt.get() == prompt).to_string() on:click=move |_| is_prompt.set(prompt)>{label}</button> }
+    };
+    let area = move |key, label, hint| form.area(key, label, hint, form.text(key), Value::from);
+    let modes = [("send", "Send it at once"), ("insert", "Insert it in the composer")]
+        .map(|(value, label)| (value.to_owned(), label.to_owned()));
+    let on_key = move |event: ev::KeyboardEvent| {
+        if event.key() == "Enter" && (event.ctrl_key() || event.meta_key()) && !event.default_prevented() {
+            save();
+        }
+    };
+    let trial = RwSignal::new(None::<String>);
+    view! {
+        <form class="form panel" novalidate on:keydown=on_key on:submit=move |event| {
+            event.prevent_default();
+            save();
+        }>
+            <div class="buttons">
+                <h2>{move || if base.read().is_some() { "Edit action" } else { "New action" }}</h2>
+                <div class="segments push" role="group" aria-label="Kind">{kind("Command", false)} {kind("Prompt", true)}</div>
+            </div>
+            {form.line("name", "Name", "The chip's label", "".into())}
+            {when(move || !is_prompt.get(), move || area("command", "Command", "Runs in bash, in the project's folder."))}
+            {when(move || is_prompt.get(), move || view! {
+                {area("text", "Prompt text", "Delivered exactly as written.")}
+                {form.choice("mode", "On click", modes.to_vec().into())}
+            })}
+            <MoreOptions form is_prompt=is_prompt.into() />
+            <p class="error" role="alert">{move || form.error.get().filter(|error| error.field.is_none()).map(|error| error.message)}</p>
+            {when(move || matches!(code(), Some(Code::EditConflict | Code::ActionNotFound)), move || view! {
+                {move || newer().map(|newer| view! { <pre class="preview" tabindex="0">{format!("Now saved as \"{}\":\n{}", newer.name, newer.body())}</pre> })}
+                <div class="buttons">
+                    {when(move || newer().is_some(), move || button("", None, "Replace it with mine", move || save_over(newer())))}
+                    {button("", None, "Save mine as a new action", move || save_over(None))}
+                </div>
+            })}
+            <div class="buttons">
+                <button class="button primary">"Save"</button>
+                {button("", None, "Cancel", close)}
+                {when(move || !is_prompt.get(), move || button("push", Some(Icon::Play), "Try it", move || try_it(app, draft, trial)))}
+            </div>
+        </form>
+        <For each=move || trial.get() key=Clone::clone let:run_id>
+            <Trial run_id />
+        </For>
+    }
+    .into_any()
+}
+
+fn try_it(app: App, draft: Draft, trial: RwSignal<Option<String>>) {
+    let mut fields = draft.fields();
+    if draft.form.text("name").trim().is_empty() {
+        fields.insert("name".into(), "Trial".into());
+    }
+    let Some(action) = draft.check(&fields) else { return };
+    let run = move |inputs| {
+        app.call_then(rpc::try_action(fields.clone(), app.project_id(), inputs), move |run_id| {
+            trial.set(Some(run_id))
+        })
+    };
+    if action.asks_first() { ask_first(app, action, None, run) } else { run(Fields::new()) }
+}
+
+/// A trial has no card elsewhere to stop it from, so it ends with its editor.
+#[component]
+fn Trial(run_id: String) -> impl IntoView {
+    let own = run_id.clone();
+    on_cleanup(move || spawn_local(async { _ = rpc::stop_run(own).await }));
+    view! { <RunById run_id /> }
+}

@@ -1,0 +1,163 @@
+//! One action in the list, with what can be done to it.
+
+use std::sync::Arc;
+
+use leptos::{ev, prelude::*};
+
+use super::editor::Editing;
+use crate::{
+    model::{action::Action, fields::Fields, limits, wording},
+    rpc,
+    ui::{
+        kit::{Icon, dom, icon_button},
+        quick_actions::icon_of,
+        state::{App, Toast, use_app},
+    },
+};
+
+#[component]
+pub fn ActionRow(
+    id: String,
+    editing: RwSignal<Option<Editing>>,
+    dragged: RwSignal<Option<String>>,
+) -> impl IntoView {
+    let app = use_app();
+    let Some(first) = untrack(|| app.action(&id)) else { return ().into_any() };
+    let action = Memo::new(move |_| app.action(&id).unwrap_or(first.clone()));
+    let (id, is_target) = (move || action.read_untracked().id.clone(), RwSignal::new(false));
+    let place =
+        move || app.toolbox.read_untracked().actions.iter().position(|other| other.id == id()).unwrap_or(0);
+    let on_key = move |event: ev::KeyboardEvent| {
+        let to = match event.key().as_str() {
+            "ArrowUp" => place().saturating_sub(1),
+            "ArrowDown" => place() + 1,
+            _ => return,
+        };
+        event.prevent_default();
+        move_to(app, &id(), to);
+        // Moving an element takes the focus from it.
+        let grip = event_target::<web_sys::HtmlElement>(&event);
+        request_animation_frame(move || _ = grip.focus());
+    };
+    let on_drag = move |event: ev::DragEvent| {
+        let _ = event.data_transfer().map(|data| data.set_data("text/plain", &action.read().name));
+        dragged.set(Some(id()));
+    };
+    let on_over = move |event: ev::DragEvent| {
+        if dragged.read().is_some() {
+            event.prevent_default();
+            is_target.set(true);
+        }
+    };
+    let on_drop = move |event: ev::DragEvent| {
+        event.prevent_default();
+        is_target.set(false);
+        if let Some(moved) = dragged.get() {
+            move_to(app, &moved, place());
+        }
+    };
+    let enable = move |event: ev::Event| {
+        let (switch, patch) = (event_target::<web_sys::HtmlInputElement>(&event), |on: bool| {
+            Fields::from_iter([("enabled".into(), on.into())])
+        });
+        let call = rpc::update_action(id(), patch(switch.checked()), None);
+        app.call(async move { call.await.inspect_err(|_| switch.set_checked(!switch.checked())) });
+    };
+    let named = move |verb: &str| format!("{verb} {}", action.read().name);
+    let edit =
+        move || editing.set(Some(Editing { fields: action.read().to_fields(), base: Some(action.get()) }));
+    view! {
+        <li
+            class="action-row"
+            class:off=move || !action.read().enabled
+            class:target=is_target
+            draggable="true"
+            on:dragstart=on_drag
+            on:dragend=move |_| dragged.set(None)
+            on:dragover=on_over
+            on:dragleave=move |_| is_target.set(false)
+            on:drop=on_drop
+        >
+            <button type="button" class="button quiet square grip" aria-label=move || named("Move") title="Drag, or press the arrow keys" on:keydown=on_key>
+                {Icon::Grip.view()}
+            </button>
+            {move || summary(app, &action.read())}
+            <div class="buttons">
+                <input type="checkbox" role="switch" aria-label=move || named("Enable") checked=action.read_untracked().enabled prop:checked=move || action.read().enabled on:change=enable />
+                {move || view! {
+                    {icon_button(Icon::Edit, named("Edit"), edit)}
+                    {icon_button(Icon::Copy, named("Duplicate"), move || duplicate(app, action.get()))}
+                    {icon_button(Icon::Trash, named("Delete"), move || delete(app, &action.get()))}
+                }}
+            </div>
+        </li>
+    }
+    .into_any()
+}
+
+fn summary(app: App, action: &Action) -> AnyView {
+    let workspace = app.workspace.read();
+    let project_name = |id: &String| {
+        workspace
+            .projects
+            .iter()
+            .find(|project| project.id == *id)
+            .map_or("Unknown project", |project| &project.name)
+    };
+    let command = action.command();
+    let flags = [
+        (!action.enabled, "Disabled"),
+        (command.is_some_and(|command| command.long_running), "Long-running"),
+        (command.is_some_and(|command| command.agent_can_run), "Agent can run"),
+        (action.confirm, "Asks first"),
+    ];
+    let flags = flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, label)| label);
+    let tags =
+        flags.chain(action.shortcut.as_deref()).chain(action.projects.iter().take(3).map(project_name));
+    view! {
+        <div class="grow">
+            <p class="title">
+                {icon_of(action).view()}
+                <strong class="clip">{action.name.clone()}</strong>
+                {tags.map(|tag| view! { <span class="tag clip">{tag.to_owned()}</span> }).collect_view()}
+            </p>
+            <p class="muted clip" class:mono=command.is_some()>{wording::shorten(action.body(), 200)}</p>
+        </div>
+    }
+    .into_any()
+}
+
+/// Shown at once, so that the next key press starts from the new order.
+fn move_to(app: App, id: &str, to: usize) {
+    let before = app.toolbox.get_untracked();
+    let mut after = before.clone();
+    let Some(from) = after.actions.iter().position(|action| action.id == id) else { return };
+    let (moved, to) = (after.actions.remove(from), to.min(after.actions.len()));
+    app.announcement.set(format!("{} is now number {}", moved.name, to + 1));
+    after.actions.insert(to, moved);
+    let call = rpc::reorder_actions(after.actions.iter().map(|action| action.id.clone()).collect());
+    app.toolbox.set(after);
+    app.call(async move { call.await.inspect_err(|_| app.toolbox.set(before)) });
+}
+
+fn duplicate(app: App, action: Action) {
+    let name = action.name.chars().take(limits::NAME_CHARS - " copy".len()).chain(" copy".chars()).collect();
+    app.call(rpc::create_action(Action { name, shortcut: None, ..action }.to_fields()));
+}
+
+fn delete(app: App, action: &Action) {
+    let names_it = |other: &&Action| {
+        other.command().is_some_and(|command| command.on_failure.as_ref() == Some(&action.id))
+    };
+    let text = match app.toolbox.read().actions.iter().find(names_it) {
+        Some(other) => {
+            format!("Deleted \"{}\". It no longer follows a failure of \"{}\".", action.name, other.name)
+        }
+        None => format!("Deleted \"{}\".", action.name),
+    };
+    app.call_then(rpc::delete_action(action.id.clone()), move |deleted| {
+        let undo = Arc::new(move || app.call(rpc::restore_action(deleted.clone())));
+        app.toast.set(Some(Toast { text, is_error: false, undo: Some(undo) }));
+        dom::focus_soon(".toast .button".into());
+    });
+}

@@ -1,0 +1,29 @@
+//! What surrounds every page: the sidebar, the palette, the keyboard and the connection.
+
+mod add_project;
+mod attention;
+mod home;
+mod keys;
+mod notices;
+mod palette;
+mod sidebar;
+mod socket;
+
+use std::time::Duration;
+
+pub use home::Home;
+use leptos::prelude::*;
+pub use notices::{Banners, Toasts};
+pub use sidebar::Sidebar;
+
+use super::state::App;
+
+/// Runs once in the browser, when the page has been hydrated.
+pub fn come_alive(app: App) {
+    socket::connect(app);
+    keys::listen(app);
+    attention::watch_title(app);
+    set_interval(move || app.tick.notify(), Duration::from_millis(500));
+    let _ = document().body().map(|body| body.set_attribute("data-hydrated", ""));
+    let _ = web_sys::Event::new("hydrated").map(|event| window().dispatch_event(&event));
+}
