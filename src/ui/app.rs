@@ -10,7 +10,7 @@ use leptos_router::{
 use super::{
     chat::ChatPage,
     history::HistoryPage,
-    kit::Blank,
+    kit::{Erase, blank},
     settings::{ActionsPage, AgentPage},
     shell::{self, Banners, Home, Sidebar, Toasts},
     state::{App, use_app},
@@ -42,7 +42,7 @@ fn Frame() -> impl IntoView {
             <Sidebar />
             <main>
                 <Banners />
-                <Routes fallback=|| view! { <Blank title="There is no such page" text="Choose a session at the side." /> }>
+                <Routes fallback=|| blank("There is no such page", "Choose a session at the side.", None)>
                     <Route path=path!("/") view=Home />
                     <Route path=path!("/sessions/:id") view=ChatPage />
                     <Route path=path!("/history") view=|| unlocked(HistoryPage) />
@@ -54,13 +54,17 @@ fn Frame() -> impl IntoView {
             </main>
         </div>
     }
-    .into_any()
+    .erase()
 }
 
 fn unlocked<Page: IntoView>(page: impl FnOnce() -> Page) -> AnyView {
     let app = use_app();
     if untrack(|| app.is_minimal()) {
-        return view! { <Blank title="This page is locked" text="The operator has turned on MINIMAL_UI. You can still chat." /> }.into_any();
+        return blank(
+            "This page is locked",
+            "The operator has turned on MINIMAL_UI. You can still chat.",
+            None,
+        );
     }
-    untrack(page).into_any()
+    untrack(page).erase()
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use leptos::prelude::*;
 
 use super::{
-    kit::{PageHeader, button, dom, load, select, status_mark, when},
+    kit::{Erase, button, dom, each, load, page_header, select, status_mark, when},
     run::RunById,
     state::use_app,
 };
@@ -71,9 +71,20 @@ pub fn HistoryPage() -> impl IntoView {
         shown.filter_map(|trend| Some(chart(app.action(&trend.action_id)?.name, &trend))).collect_view()
     };
     let runs = move || page.with(|page| page.as_ref().map(|page| page.runs.clone()).unwrap_or_default());
+    let row = move |first: Run| {
+        let run = Memo::new(move |_| {
+            let page = page.read();
+            page.iter()
+                .flat_map(|page| &page.runs)
+                .find(|run| run.run_id == first.run_id)
+                .unwrap_or(&first)
+                .clone()
+        });
+        view! { <RunRow run /> }
+    };
     let older = move || page.with(|page| page.as_ref()?.next);
     view! {
-        <PageHeader><h1>"History"</h1></PageHeader>
+        {page_header(view! { <h1>"History"</h1> })}
         <div class="page">
             <div class="buttons">
                 {filter("Project", project, projects)} {filter("Action", action, actions)} {filter("Status", status, statuses.into())}
@@ -81,9 +92,7 @@ pub fn HistoryPage() -> impl IntoView {
             <div class="stack" hidden=move || trends.read().is_none()>
                 <ul class="trends" aria-label="Recent durations">{shown_trends}</ul>
                 <ul class="rows" aria-label="Runs">
-                    <For each=runs key=|run| run.run_id.clone() let:run>
-                        <RunRow run=Memo::new(move |_| runs().into_iter().find(|fresh| fresh.run_id == run.run_id).unwrap_or(run.clone())) />
-                    </For>
+                    {each(runs, |run| run.run_id.clone(), row)}
                 </ul>
                 {when(move || page.with(|page| page.as_ref().is_some_and(|page| page.runs.is_empty())), || view! {
                     <div class="empty"><h2>"No runs"</h2><p>"Click a command chip in a session, or loosen the filters."</p></div>
@@ -95,7 +104,7 @@ pub fn HistoryPage() -> impl IntoView {
             </div>
         </div>
     }
-    .into_any()
+    .erase()
 }
 
 /// A bar for each run, as tall as it was long. One that did not succeed also has a dot below.
@@ -117,7 +126,7 @@ fn chart(name: String, trend: &Trend) -> AnyView {
             <span class="hint">{summary.clone()}</span>
         </li>
     }
-    .into_any()
+    .erase()
 }
 
 #[component]
@@ -136,5 +145,5 @@ fn RunRow(run: Memo<Run>) -> impl IntoView {
             {when(move || is_open.get(), move || view! { <RunById run_id=run_id.clone() /> })}
         </li>
     }
-    .into_any()
+    .erase()
 }

@@ -10,7 +10,7 @@ use crate::{
     },
     rpc,
     ui::{
-        kit::{Icon, button},
+        kit::{Erase, Icon, button},
         state::App,
     },
 };
@@ -24,12 +24,12 @@ fn mark(progress: Progress, is_moving: bool) -> AnyView {
         Progress::Completed => ("mark succeeded", Icon::Check, "Completed"),
         Progress::Failed => ("mark failed", Icon::Cross, "Failed"),
     };
-    view! { <span class=class role="img" aria-label=label title=label>{icon.view()}</span> }.into_any()
+    view! { <span class=class role="img" aria-label=label title=label>{icon.view()}</span> }.erase()
 }
 
 pub fn plan(steps: Vec<PlanStep>) -> AnyView {
     let step = |step: PlanStep| view! { <li>{mark(step.status, false)} <span>{step.text}</span></li> };
-    view! { <ol class="plan" data-role="plan" aria-label="Plan">{steps.into_iter().map(step).collect_view()}</ol> }.into_any()
+    view! { <ol class="plan" data-role="plan" aria-label="Plan">{steps.into_iter().map(step).collect_view()}</ol> }.erase()
 }
 
 pub fn tool_call(app: App, call: ToolCall) -> AnyView {
@@ -43,6 +43,7 @@ pub fn tool_call(app: App, call: ToolCall) -> AnyView {
             {details(call)}
         </details>
     }
+    // Patched in place, so that it stays open while its output grows.
     .into_any()
 }
 
@@ -60,7 +61,7 @@ pub fn permission(app: App, id: MessageId, request: Permission, answer: Option<S
             {is_open.then(|| view! { {details(request.call)} <div class="buttons">{options.collect_view()}</div> })}
         </div>
     }
-    .into_any()
+    .erase()
 }
 
 fn details(call: ToolCall) -> AnyView {
@@ -71,7 +72,7 @@ fn details(call: ToolCall) -> AnyView {
         {call.diffs.into_iter().map(diff).collect_view()}
         {texts.map(|text| view! { <pre class="preview" tabindex="0">{text}</pre> }).collect_view()}
     }
-    .into_any()
+    .erase()
 }
 
 fn diff(FileDiff { path, patch }: FileDiff) -> AnyView {
@@ -84,5 +85,5 @@ fn diff(FileDiff { path, patch }: FileDiff) -> AnyView {
         };
         view! { <span class=class>{line.to_owned()}</span> }
     };
-    view! { <pre class="preview diff" tabindex="0"><strong>{path}</strong> {patch.lines().map(line).collect_view()}</pre> }.into_any()
+    view! { <pre class="preview diff" tabindex="0"><strong>{path}</strong> {patch.lines().map(line).collect_view()}</pre> }.erase()
 }

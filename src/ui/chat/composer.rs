@@ -6,7 +6,7 @@ use crate::{
     model::{agent::Picker, session::Phase},
     rpc,
     ui::{
-        kit::{Choice, Fit, Icon, button, dom, listbox, matching, select, when},
+        kit::{Choice, Erase, Fit, Icon, button, dom, listbox, matching, select, when},
         quick_actions::{action_choices, composer, scroll_to_end},
         state::{App, refresh, use_app},
     },
@@ -134,7 +134,7 @@ pub fn Composer() -> impl IntoView {
             </div>
         </div>
     }
-    .into_any()
+    .erase()
 }
 
 #[component]
@@ -164,5 +164,5 @@ fn AgentControls() -> impl IntoView {
             button("", Some(Icon::Stop), "Stop the agent", move || app.call(rpc::abort_turn(app.session_id())))
         })}
     }
-    .into_any()
+    .erase()
 }

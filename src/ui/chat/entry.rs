@@ -11,7 +11,7 @@ use crate::{
     },
     rpc,
     ui::{
-        kit::{Icon, button, when},
+        kit::{Erase, Icon, button, when},
         quick_actions::insert_in_draft,
         run::QuickActionRunCard,
         state::{App, use_app},
@@ -31,10 +31,10 @@ pub fn EntryView(entry: Signal<Entry>) -> impl IntoView {
     };
     let body = entry.read_untracked().message.body.clone();
     match body {
-        Body::QuickActionRun(_) => view! { <QuickActionRunCard entry in_chat=true /> }.into_any(),
+        Body::QuickActionRun(_) => view! { <QuickActionRunCard entry in_chat=true /> }.erase(),
         Body::Assistant { .. } => {
             view! { <div class="markdown" data-role="assistant" inner_html=html on:click=copy_code></div> }
-                .into_any()
+                .erase()
         }
         Body::Thought { .. } => view! {
             <details class="step" data-role="thought">
@@ -42,7 +42,7 @@ pub fn EntryView(entry: Signal<Entry>) -> impl IntoView {
                 <div class="markdown muted" inner_html=html on:click=copy_code></div>
             </details>
         }
-        .into_any(),
+        .erase(),
         _ => (move || {
             let message = entry.read().message.clone();
             match message.body {
@@ -53,10 +53,10 @@ pub fn EntryView(entry: Signal<Entry>) -> impl IntoView {
                 Body::Plan { steps } => plan(steps),
                 Body::ToolCall { call } => tool_call(app, call),
                 Body::Permission { request, answer } => permission(app, message.id, request, answer),
-                _ => ().into_any(),
+                _ => ().erase(),
             }
         })
-        .into_any(),
+        .erase(),
     }
 }
 
@@ -73,7 +73,7 @@ fn prompt(app: App, id: MessageId, text: String, delivery: Delivery) -> AnyView 
             </div>
         }
     });
-    view! { <div class="said" class:queued=delivery == Delivery::Queued data-role="user"><p>{text}</p> {state}</div> }.into_any()
+    view! { <div class="said" class:queued=delivery == Delivery::Queued data-role="user"><p>{text}</p> {state}</div> }.erase()
 }
 
 fn notice(app: App, text: String, retry: Option<MessageId>) -> AnyView {
@@ -81,5 +81,5 @@ fn notice(app: App, text: String, retry: Option<MessageId>) -> AnyView {
         button("", Some(Icon::Again), "Retry", move || app.call(rpc::resend_prompt(app.session_id(), id)))
     });
     view! { <div class="notice" class:problem=retry.is_some() data-role="notice"><p>{text}</p> {offer}</div> }
-        .into_any()
+        .erase()
 }

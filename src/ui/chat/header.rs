@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use crate::{
     rpc,
     ui::{
-        kit::{Dialog, Icon, PageHeader, button, close_dialog, confirm, icon_button, open_dialog},
+        kit::{Icon, button, close_dialog, confirm, dialog, icon_button, open_dialog, page_header},
         state::{App, use_app},
     },
 };
@@ -24,20 +24,17 @@ pub fn ChatHeader() -> impl IntoView {
         });
     };
     let export = move || format!("/api/v1/sessions/{}/export", app.session_id());
-    view! {
-        <PageHeader>
-            <h1 class="clip">{move || name(app)}</h1>
-            <span class="folder clip mono">{move || app.project().map(|project| project.path)}</span>
-            <div class="buttons push">
-                {icon_button(Icon::Edit, "Rename session", move || open_dialog(app, Rename))}
-                <a class="button quiet square" href=export download="" rel="external" aria-label="Export as Markdown" title="Export as Markdown">
-                    {Icon::Download.view()}
-                </a>
-                {icon_button(Icon::Trash, "Delete session", delete)}
-            </div>
-        </PageHeader>
-    }
-    .into_any()
+    page_header(view! {
+        <h1 class="clip">{move || name(app)}</h1>
+        <span class="folder clip mono">{move || app.project().map(|project| project.path)}</span>
+        <div class="buttons push">
+            {icon_button(Icon::Edit, "Rename session", move || open_dialog(app, Rename))}
+            <a class="button quiet square" href=export download="" rel="external" aria-label="Export as Markdown" title="Export as Markdown">
+                {Icon::Download.view()}
+            </a>
+            {icon_button(Icon::Trash, "Delete session", delete)}
+        </div>
+    })
 }
 
 #[component]
@@ -51,8 +48,10 @@ fn Rename() -> impl IntoView {
             close_dialog(app);
         });
     };
-    view! {
-        <Dialog title="Rename session">
+    dialog(
+        "Rename session",
+        "",
+        view! {
             <form class="form" on:submit=save>
                 <input aria-label="Session name" required pattern=".*\\S.*" maxlength="200" autocomplete="off" bind:value=typed />
                 <div class="buttons end">
@@ -60,7 +59,6 @@ fn Rename() -> impl IntoView {
                     <button class="button primary">"Rename"</button>
                 </div>
             </form>
-        </Dialog>
-    }
-    .into_any()
+        },
+    )
 }

@@ -13,7 +13,7 @@ use leptos_router::hooks::use_params_map;
 use transcript::Transcript;
 
 use super::{
-    kit::{Blank, PageHeader, when},
+    kit::{Erase, blank, each, page_header, when},
     quick_actions::QuickActionsMenu,
     state::{refresh, use_app},
 };
@@ -39,13 +39,12 @@ pub fn ChatPage() -> impl IntoView {
     let is_missing = move || wanted.get() == app.missing_session.get();
     // Keyed, so that nothing of one session's page is left in the next.
     view! {
-        <For each=move || shown.get() key=Clone::clone children=chat />
-        {when(move || shown.read().is_none() && !is_missing(), || view! { <PageHeader><h1 class="muted">"Loading…"</h1></PageHeader> })}
-        {when(move || shown.read().is_none() && is_missing(), || view! {
-            <Blank title="There is no such session" text="It may have been deleted.">
-                <a class="button primary" href="/">"Open the latest session"</a>
-            </Blank>
+        {each(move || Vec::from_iter(shown.get()), Clone::clone, chat)}
+        {when(move || shown.read().is_none() && !is_missing(), || page_header(view! { <h1 class="muted">"Loading…"</h1> }))}
+        {when(move || shown.read().is_none() && is_missing(), || {
+            let way_on = view! { <a class="button primary" href="/">"Open the latest session"</a> };
+            blank("There is no such session", "It may have been deleted.", Some(way_on.erase()))
         })}
     }
-    .into_any()
+    .erase()
 }

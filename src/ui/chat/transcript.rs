@@ -7,7 +7,7 @@ use crate::{
     model::session::Phase,
     rpc,
     ui::{
-        kit::{Icon, button, when},
+        kit::{Erase, Icon, button, each, when},
         quick_actions::{SuggestionList, scroll_to_end},
         state::{refresh, use_app},
     },
@@ -41,9 +41,7 @@ pub fn Transcript() -> impl IntoView {
             <section class="transcript" aria-label="Transcript" tabindex="0" on:scroll=on_scroll>
                 <div class="entries">
                     {when(move || app.has_earlier.get(), move || button("quiet earlier", Some(Icon::Up), "Show earlier messages", earlier))}
-                    <For each=move || app.entries.get() key=|slot| slot.0 let:slot>
-                        <EntryView entry=RwSignal::from(slot.1).into() />
-                    </For>
+                    {each(move || app.entries.get(), |slot| slot.0.to_string(), |slot| view! { <EntryView entry=RwSignal::from(slot.1).into() /> })}
                     {when(move || suggests.get(), || view! {
                         <div class="welcome">
                             <h2>"Make your first chips"</h2>
@@ -63,5 +61,5 @@ pub fn Transcript() -> impl IntoView {
             {when(move || is_scrolled.get(), || button("jump", Some(Icon::Down), "Jump to latest", scroll_to_end))}
         </div>
     }
-    .into_any()
+    .erase()
 }

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use leptos::{html, prelude::*};
 use web_sys::{HtmlDialogElement, HtmlElement};
 
-use super::{Icon, button, dom, icon_button};
+use super::{Erase, Icon, button, dom, icon_button};
 use crate::ui::state::{App, use_app};
 
 pub fn open_dialog<V: IntoView + 'static>(app: App, content: impl Fn() -> V + Send + Sync + 'static) {
     close_dialog(app);
-    app.dialog.set(Some(ViewFn::from(move || content().into_any())));
+    app.dialog.set(Some(ViewFn::from(move || content().erase())));
 }
 
 /// At once, so that what follows can take the focus.
@@ -21,12 +21,12 @@ pub fn close_dialog(app: App) {
     app.dialog.set(None);
 }
 
-#[component]
-pub fn Dialog(
-    #[prop(into)] title: String,
-    #[prop(optional)] class: &'static str,
-    children: Children,
-) -> impl IntoView {
+/// `class` is "wide", "finder" or empty.
+pub fn dialog(title: impl Into<String>, class: &'static str, content: impl IntoView) -> AnyView {
+    draw_dialog(title.into(), class, content.erase())
+}
+
+fn draw_dialog(title: String, class: &'static str, content: AnyView) -> AnyView {
     let (app, element) = (use_app(), NodeRef::<html::Dialog>::new());
     Effect::new(move || {
         let Some(dialog) = element.get() else { return };
@@ -45,10 +45,10 @@ pub fn Dialog(
                 <h2 id="dialog-title">{title}</h2>
                 {icon_button(Icon::Cross, "Close", move || close_dialog(app))}
             </div>
-            <div class="dialog-body">{children()}</div>
+            <div class="dialog-body">{content}</div>
         </dialog>
     }
-    .into_any()
+    .erase()
 }
 
 /// Asks before something that cannot be undone.
@@ -62,8 +62,10 @@ pub fn confirm(
     let act: Arc<dyn Fn() + Send + Sync> = Arc::new(act);
     open_dialog(app, move || {
         let (title, act) = (title.clone(), Arc::clone(&act));
-        view! {
-            <Dialog title>
+        dialog(
+            title,
+            "",
+            view! {
                 <p>{text}</p>
                 <div class="buttons end">
                     {button("", None, "Cancel", move || close_dialog(app))}
@@ -72,7 +74,7 @@ pub fn confirm(
                         act();
                     })}
                 </div>
-            </Dialog>
-        }
+            },
+        )
     });
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 
-use super::{Dialog, Icon, close_dialog, dom, open_dialog};
+use super::{Erase, Icon, close_dialog, dialog, dom, open_dialog};
 use crate::{model::wording, ui::state::App};
 
 const SHOWN: usize = 200;
@@ -99,7 +99,7 @@ pub fn listbox(
             {move || shown.get().into_iter().enumerate().map(option).collect_view()}
         </ul>
     }
-    .into_any()
+    .erase()
 }
 
 pub fn open_finder(app: App, title: &'static str, prompt: &'static str, choices: Vec<Choice>) {
@@ -127,8 +127,10 @@ pub fn open_finder(app: App, title: &'static str, prompt: &'static str, choices:
             }
         };
         let has_any = move || shown.with(|shown| !shown.is_empty());
-        view! {
-            <Dialog title class="finder">
+        dialog(
+            title,
+            "finder",
+            view! {
                 <input
                     role="combobox"
                     aria-label=prompt
@@ -145,8 +147,8 @@ pub fn open_finder(app: App, title: &'static str, prompt: &'static str, choices:
                 />
                 {super::when(has_any, move || listbox("found", shown.into(), highlighted, choose))}
                 {super::when(move || !has_any(), || view! { <p class="hint">"Nothing matches."</p> })}
-            </Dialog>
-        }
+            },
+        )
     });
 }
 

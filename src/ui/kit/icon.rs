@@ -2,6 +2,8 @@
 
 use leptos::prelude::*;
 
+use super::Erase;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Icon {
     Again,
@@ -72,6 +74,6 @@ impl Icon {
                 <path d=self.path() />
             </svg>
         }
-        .into_any()
+        .erase()
     }
 }

@@ -2,13 +2,15 @@
 
 mod dialog;
 pub mod dom;
+mod erase;
 mod finder;
 mod icon;
 mod load;
 mod parts;
 
-pub use dialog::{Dialog, close_dialog, confirm, open_dialog};
+pub use dialog::{close_dialog, confirm, dialog, open_dialog};
+pub use erase::Erase;
 pub use finder::{Choice, Fit, listbox, matching, open_finder};
 pub use icon::Icon;
 pub use load::load;
-pub use parts::{Blank, PageHeader, button, icon_button, select, status_mark, when};
+pub use parts::{blank, button, each, icon_button, page_header, select, status_mark, when};

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use super::Icon;
+use super::{Erase, Icon};
 use crate::{model::run::Status, ui::state::use_app};
 
 // These take boxed closures, so that their markup is compiled once and not at each use.
@@ -37,7 +37,7 @@ fn draw_button(
             {text}
         </button>
     }
-    .into_any()
+    .erase()
 }
 
 /// Shows `content` while `condition` holds, and builds it anew only when that changes.
@@ -45,7 +45,7 @@ pub fn when<V: IntoView>(
     condition: impl Fn() -> bool + Send + Sync + 'static,
     content: impl Fn() -> V + Send + 'static,
 ) -> AnyView {
-    draw_when(Box::new(condition), Box::new(move || content().into_any()))
+    draw_when(Box::new(condition), Box::new(move || content().erase()))
 }
 
 fn draw_when(
@@ -53,7 +53,23 @@ fn draw_when(
     content: Box<dyn Fn() -> AnyView + Send>,
 ) -> AnyView {
     let holds = Memo::new(move |_| condition());
-    (move || holds.get().then(|| untrack(&content))).into_any()
+    (move || holds.get().then(|| untrack(&content))).erase()
+}
+
+type Row = (String, Box<dyn FnOnce() -> AnyView + Send>);
+
+/// `<For>`: an item is drawn once, and then kept for as long as its key is in the list.
+pub fn each<T: Send + 'static, V: IntoView>(
+    items: impl Fn() -> Vec<T> + Send + 'static,
+    key: impl Fn(&T) -> String + Send + 'static,
+    draw: impl Fn(T) -> V + Copy + Send + 'static,
+) -> AnyView {
+    let row = move |item| -> Row { (key(&item), Box::new(move || draw(item).erase())) };
+    draw_each(Box::new(move || items().into_iter().map(&row).collect()))
+}
+
+fn draw_each(rows: Box<dyn Fn() -> Vec<Row> + Send>) -> AnyView {
+    view! { <For each=rows key=|row| row.0.clone() children=|row| row.1() /> }.erase()
 }
 
 /// `options` are values with their labels.
@@ -72,7 +88,7 @@ pub fn select(
             {move || options.get().into_iter().map(option).collect_view()}
         </select>
     }
-    .into_any()
+    .erase()
 }
 
 /// A shape as well as a colour.
@@ -85,35 +101,33 @@ pub fn status_mark(status: Status) -> AnyView {
         Status::Cancelled => Icon::Stop,
         Status::Interrupted => Icon::Alert,
     };
-    view! { <span class=format!("mark {}", status.key())>{icon.view()}</span> }.into_any()
+    view! { <span class=format!("mark {}", status.key())>{icon.view()}</span> }.erase()
 }
 
-#[component]
-pub fn PageHeader(children: Children) -> impl IntoView {
+pub fn page_header(content: impl IntoView) -> AnyView {
+    draw_header(content.erase())
+}
+
+fn draw_header(content: AnyView) -> AnyView {
     let app = use_app();
     view! {
         <header class="page-header">
             <span class="narrow-only">{icon_button(Icon::Menu, "Show sessions", move || app.is_sidebar_open.set(true))}</span>
-            {children()}
+            {content}
         </header>
     }
-    .into_any()
+    .erase()
 }
 
 /// A page with nothing to show but what to do next.
-#[component]
-pub fn Blank(
-    title: &'static str,
-    text: &'static str,
-    #[prop(optional)] children: Option<Children>,
-) -> impl IntoView {
+pub fn blank(title: &'static str, text: &'static str, way_on: Option<AnyView>) -> AnyView {
     view! {
-        <PageHeader>""</PageHeader>
+        {page_header(())}
         <div class="empty">
             <h1>{title}</h1>
             <p>{text}</p>
-            {children.map(|children| children())}
+            {way_on}
         </div>
     }
-    .into_any()
+    .erase()
 }

@@ -12,7 +12,7 @@ use crate::{
         input::{self, Input, InputKind, Values},
     },
     ui::{
-        kit::{Dialog, button, close_dialog, dom, open_dialog, select},
+        kit::{Erase, button, close_dialog, dialog, dom, open_dialog, select},
         state::{App, use_app},
     },
 };
@@ -62,11 +62,11 @@ fn Ask(action: Action, start: Values, then: Then) -> impl IntoView {
     let (title, body) = (action.name.clone(), action.body().to_owned());
     let preview = if action.command().is_some() {
         let folder = app.project().map(|project| project.path);
-        view! { <pre class="preview" tabindex="0">{body}</pre> <p class="hint">"In " <code>{folder}</code></p> }.into_any()
+        view! { <pre class="preview" tabindex="0">{body}</pre> <p class="hint">"In " <code>{folder}</code></p> }.erase()
     } else {
         let filled = move || input::fill(&body, &values.read());
         view! { <pre class="preview prose" tabindex="0" role="group" aria-label="Preview">{filled}</pre> }
-            .into_any()
+            .erase()
     };
     let submit = move |event: leptos::ev::SubmitEvent| {
         event.prevent_default();
@@ -78,8 +78,10 @@ fn Ask(action: Action, start: Values, then: Then) -> impl IntoView {
         close_dialog(app);
         then(given);
     };
-    view! {
-        <Dialog title>
+    dialog(
+        title,
+        "",
+        view! {
             <form class="form" novalidate on:submit=submit>
                 {controls}
                 {preview}
@@ -88,9 +90,8 @@ fn Ask(action: Action, start: Values, then: Then) -> impl IntoView {
                     <button class="button primary">{verb}</button>
                 </div>
             </form>
-        </Dialog>
-    }
-    .into_any()
+        },
+    )
 }
 
 fn control(input: &Input, values: RwSignal<Values>, error: RwSignal<Option<Error>>) -> AnyView {
@@ -107,7 +108,7 @@ fn control(input: &Input, values: RwSignal<Values>, error: RwSignal<Option<Error
                     {title}
                 </label>
             }
-            .into_any();
+            .erase();
         }
         InputKind::Choice => {
             let none = (!input.required).then(|| (String::new(), "None".to_owned()));
@@ -128,7 +129,7 @@ fn control(input: &Input, values: RwSignal<Values>, error: RwSignal<Option<Error
                 on:input=move |event| set(event_target_value(&event))
             />
         }
-        .into_any(),
+        .erase(),
     };
-    view! { <div class="field"><label>{title} {control}</label> <p class="error" role="alert">{refusal}</p></div> }.into_any()
+    view! { <div class="field"><label>{title} {control}</label> <p class="error" role="alert">{refusal}</p></div> }.erase()
 }

@@ -12,7 +12,7 @@ use crate::{
     },
     rpc,
     ui::{
-        kit::{Icon, button, dom, icon_button, open_finder, status_mark, when},
+        kit::{Erase, Icon, button, dom, each, icon_button, open_finder, status_mark, when},
         state::{refresh, use_app},
     },
 };
@@ -44,15 +44,17 @@ pub fn QuickActionsMenu() -> impl IntoView {
     });
     let spilled = move || total.get().saturating_sub(fitting.get());
     let chips = move || actions.get().into_iter().enumerate().collect::<Vec<_>>();
+    let chip = move |(place, first): (usize, Action)| {
+        let action = Memo::new(move |_| actions.with(|actions| actions.get(place).unwrap_or(&first).clone()));
+        view! { <Chip action fits=Signal::derive(move || place < fitting.get()) /> }
+    };
     let find = move |_| open_finder(app, "All actions", "Find an action", action_choices(app));
     view! {
         <form method="post" action=rpc::PressChip::PATH>
             <input type="hidden" name="session_id" value=move || app.session_id() />
             <div class="toolbar" role="toolbar" aria-label="Quick actions" on:keydown=step_focus>
                 <div class="chips" node_ref=row>
-                    <For each=chips key=|(place, action)| (*place, action.id.clone()) let:((place, action))>
-                        <Chip action=Memo::new(move |_| actions.with(|actions| actions.get(place).unwrap_or(&action).clone())) fits=Signal::derive(move || place < fitting.get()) />
-                    </For>
+                    {each(chips, |(place, action)| format!("{place} {}", action.id), chip)}
                     {when(move || total.get() == 0, move || button("quiet", Some(Icon::Plus), "No chips yet. See what this project offers", move || open_suggestions(app)))}
                 </div>
                 <button type="button" class="button quiet more" class:unneeded=move || spilled() == 0 title="All actions" on:click=find>
@@ -62,7 +64,7 @@ pub fn QuickActionsMenu() -> impl IntoView {
             </div>
         </form>
     }
-    .into_any()
+    .erase()
 }
 
 fn step_focus(event: ev::KeyboardEvent) {
@@ -134,5 +136,5 @@ fn Chip(action: Memo<Action>, fits: Signal<bool>) -> impl IntoView {
             <span class="result">{move || status.get().map(status_mark)}</span>
         </button>
     }
-    .into_any()
+    .erase()
 }

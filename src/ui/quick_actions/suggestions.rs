@@ -7,7 +7,7 @@ use crate::{
     model::suggestion::Suggestion,
     rpc,
     ui::{
-        kit::{Dialog, Icon, button, close_dialog, load, open_dialog, when},
+        kit::{Erase, Icon, button, close_dialog, dialog, load, open_dialog, when},
         state::{App, use_app},
     },
 };
@@ -24,7 +24,7 @@ const STARTERS: [(&str, &str, &str); 3] = [
 ];
 
 pub fn open_suggestions(app: App) {
-    open_dialog(app, || view! { <Dialog title="Add a chip" class="wide"><SuggestionList /></Dialog> });
+    open_dialog(app, || dialog("Add a chip", "wide", view! { <SuggestionList /> }));
 }
 
 #[component]
@@ -79,7 +79,7 @@ pub fn SuggestionList() -> impl IntoView {
             <a class="button" href="/settings/quick-actions?new" on:click=move |_| close_dialog(app)>{Icon::Edit.view()} "Write your own"</a>
         </div>
     }
-    .into_any()
+    .erase()
 }
 
 fn row(app: App, icon: Icon, name: String, body: String, note: String, fields: Value) -> AnyView {
@@ -107,5 +107,5 @@ fn row(app: App, icon: Icon, name: String, body: String, note: String, fields: V
             </button>
         </li>
     }
-    .into_any()
+    .erase()
 }

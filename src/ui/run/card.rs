@@ -16,7 +16,7 @@ use crate::{
     },
     rpc,
     ui::{
-        kit::{Icon, button, dom, icon_button, load, status_mark, when},
+        kit::{Erase, Icon, button, dom, icon_button, load, status_mark, when},
         quick_actions::{insert_in_draft, rerun, scroll_to_end},
         state::use_app,
     },
@@ -88,7 +88,7 @@ pub fn QuickActionRunCard(entry: Signal<Entry>, in_chat: bool) -> impl IntoView 
             <CardFoot reading in_chat />
         </article>
     }
-    .into_any()
+    .erase()
 }
 
 /// The server's figure, counted on in the browser between its updates.
@@ -144,7 +144,7 @@ fn CardActions(run: Memo<Run>, in_chat: bool) -> impl IntoView {
             </button>
         </div>
     }
-    .into_any()
+    .erase()
 }
 
 #[component]
@@ -171,5 +171,5 @@ fn CardFoot(reading: Reading, in_chat: bool) -> impl IntoView {
             {in_chat.then(|| view! { <SharingControls run /> })}
         </div>
     }
-    .into_any()
+    .erase()
 }

@@ -10,7 +10,7 @@ use crate::{
     },
     rpc,
     ui::{
-        kit::{Icon, button, dom, load, when},
+        kit::{Erase, Icon, button, dom, load, when},
         state::{refresh, use_app},
     },
 };
@@ -154,7 +154,7 @@ pub fn Output(reading: Reading) -> impl IntoView {
             {when(is_away, move || button("jump", Some(Icon::Down), "Jump to end", to_end))}
         </div>
     }
-    .into_any()
+    .erase()
 }
 
 fn scroll_to(scroller: &web_sys::HtmlDivElement, window: Window) {

@@ -9,7 +9,7 @@ use crate::{
         wording,
     },
     rpc,
-    ui::kit::{Icon, icon_button, load},
+    ui::kit::{Erase, Icon, icon_button, load},
 };
 
 #[component]
@@ -67,7 +67,7 @@ pub fn SearchBar(reading: Reading) -> impl IntoView {
         </div>
         <Diagnostics reading />
     }
-    .into_any()
+    .erase()
 }
 
 #[component]
@@ -92,5 +92,5 @@ fn Diagnostics(reading: Reading) -> impl IntoView {
     view! {
         <ul class="diagnostics" aria-label="Errors and warnings">{move || found.get().map(|found| found.into_iter().map(row).collect_view())}</ul>
     }
-    .into_any()
+    .erase()
 }

@@ -6,7 +6,7 @@ use crate::{
     model::run::{Run, Sharing},
     rpc,
     ui::{
-        kit::{Dialog, button, open_dialog, when},
+        kit::{Erase, button, dialog, open_dialog, when},
         state::use_app,
     },
 };
@@ -26,7 +26,11 @@ pub fn SharingControls(run: Memo<Run>) -> impl IntoView {
         app.call_then(rpc::run_digest(id()), move |digest| {
             open_dialog(app, move || {
                 let digest = digest.clone();
-                view! { <Dialog title="What the agent reads" class="wide"><pre class="preview tall" tabindex="0">{digest}</pre></Dialog> }
+                dialog(
+                    "What the agent reads",
+                    "wide",
+                    view! { <pre class="preview tall" tabindex="0">{digest}</pre> },
+                )
             });
         });
     };
@@ -44,5 +48,5 @@ pub fn SharingControls(run: Memo<Run>) -> impl IntoView {
             })}
         </div>
     }
-    .into_any()
+    .erase()
 }

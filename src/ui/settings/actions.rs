@@ -11,7 +11,7 @@ use super::{
 use crate::{
     model::{toolbox::Problem, wording},
     ui::{
-        kit::{Icon, button, when},
+        kit::{Erase, Icon, button, each, when},
         quick_actions::open_suggestions,
         state::use_app,
     },
@@ -36,7 +36,7 @@ pub fn ActionsPage() -> impl IntoView {
             {when(move || editing.read().is_none(), move || view! { <Findings /> <ActionList editing /> })}
         </div>
     }
-    .into_any()
+    .erase()
 }
 
 #[component]
@@ -56,7 +56,7 @@ fn ActionList(editing: RwSignal<Option<Editing>>) -> impl IntoView {
             .collect::<Vec<_>>()
     });
     let left_out = move || ids.read().len().saturating_sub(limit.get());
-    let shown = move || ids.get().into_iter().take(limit.get());
+    let shown = move || ids.get().into_iter().take(limit.get()).collect();
     view! {
         <div class="buttons">
             {button("primary new-action", Some(Icon::Plus), "New action", move || editing.set(Some(Editing::default())))}
@@ -70,9 +70,7 @@ fn ActionList(editing: RwSignal<Option<Editing>>) -> impl IntoView {
             view! { <input type="search" aria-label="Filter actions" placeholder="Filter actions" bind:value=filter /> }
         })}
         <ul class="rows" aria-label="Actions">
-            <For each=shown key=Clone::clone let:id>
-                <ActionRow id editing dragged />
-            </For>
+            {each(shown, Clone::clone, move |id| view! { <ActionRow id editing dragged /> })}
         </ul>
         {when(move || left_out() > 0, move || button("", None, "Show more", move || limit.update(|limit| *limit += ROWS_AT_A_TIME)))}
         {when(move || total.get() == 0, || view! {
@@ -82,7 +80,7 @@ fn ActionList(editing: RwSignal<Option<Editing>>) -> impl IntoView {
             </div>
         })}
     }
-    .into_any()
+    .erase()
 }
 
 /// What is wrong in the file, for someone who edits it by hand.

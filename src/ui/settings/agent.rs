@@ -6,7 +6,7 @@ use crate::{
     model::session::{AgentSetting, KnownAgent},
     rpc,
     ui::{
-        kit::{Icon, button, load, when},
+        kit::{Erase, Icon, button, load, when},
         state::use_app,
     },
 };
@@ -23,7 +23,7 @@ pub fn AgentPage() -> impl IntoView {
         {super::header()}
         <div class="page">{when(move || setting.read().is_some(), move || view! { <AgentForm setting /> })}</div>
     }
-    .into_any()
+    .erase()
 }
 
 #[component]
@@ -96,5 +96,5 @@ fn AgentForm(setting: RwSignal<Option<AgentSetting>>) -> impl IntoView {
         <h2>"Known agents"</h2>
         <ul class="rows">{found.into_iter().chain(missing).map(known).collect_view()}</ul>
     }
-    .into_any()
+    .erase()
 }

@@ -14,7 +14,7 @@ use crate::{
     },
     rpc,
     ui::{
-        kit::{Icon, button, dom, when},
+        kit::{Erase, Icon, button, dom, each, when},
         quick_actions::ask_first,
         run::RunById,
         state::{App, use_app},
@@ -151,11 +151,9 @@ pub fn Editor(start: Editing, editing: RwSignal<Option<Editing>>) -> impl IntoVi
                 {when(move || !is_prompt.get(), move || button("push", Some(Icon::Play), "Try it", move || try_it(app, draft, trial)))}
             </div>
         </form>
-        <For each=move || trial.get() key=Clone::clone let:run_id>
-            <Trial run_id />
-        </For>
+        {each(move || Vec::from_iter(trial.get()), Clone::clone, |run_id| view! { <Trial run_id /> })}
     }
-    .into_any()
+    .erase()
 }
 
 fn try_it(app: App, draft: Draft, trial: RwSignal<Option<String>>) {

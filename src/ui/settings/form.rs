@@ -8,7 +8,7 @@ use crate::{
         error::Error,
         fields::{self, Fields},
     },
-    ui::kit,
+    ui::kit::{self, Erase},
 };
 
 #[derive(Clone, Copy)]
@@ -76,7 +76,7 @@ impl Form {
                 </div>
             </div>
         }
-        .into_any()
+        .erase()
     }
 
     pub fn line(
@@ -98,7 +98,7 @@ impl Form {
                     on:input=move |event| self.set(key, event_target_value(&event))
                 />
             }
-            .into_any()
+            .erase()
         })
     }
 
@@ -119,7 +119,7 @@ impl Form {
                 .id(id)
                 .prop("value", start)
                 .on(leptos::ev::input, move |event| self.set(key, read(event_target_value(&event))))
-                .into_any()
+                .erase()
         })
     }
 
@@ -136,7 +136,7 @@ impl Form {
             Box::new(move |value| self.set(key, value)),
         );
         view! { <div class="field" data-field=key><label>{label} {select}</label> <p class="error" role="alert">{move || self.error_at(key)}</p></div> }
-            .into_any()
+            .erase()
     }
 
     pub fn switch(
@@ -162,7 +162,7 @@ pub fn checkbox(label: String, hint: &'static str, is_on: Signal<bool>, set: Box
             <span>{label} " " <span class="hint">{hint}</span></span>
         </label>
     }
-    .into_any()
+    .erase()
 }
 
 /// Forms are built only in the browser, so the server need not agree on these.

@@ -11,7 +11,7 @@ use crate::{
     },
     rpc,
     ui::{
-        kit::{Dialog, button, close_dialog, open_dialog, when},
+        kit::{Erase, button, close_dialog, dialog, open_dialog, when},
         state::use_app,
     },
 };
@@ -36,7 +36,7 @@ pub fn ImportButton() -> impl IntoView {
         {button("quiet", None, "Import", move || _ = picker.get().map(|picker| picker.click()))}
         <input node_ref=picker type="file" accept=".json,.jsonc,application/json" aria-label="File to import" hidden on:change=preview />
     }
-    .into_any()
+    .erase()
 }
 
 #[component]
@@ -71,8 +71,10 @@ fn Preview(plan: Vec<Imported>, file: String) -> impl IntoView {
             app.say(format!("Imported {}.", wording::count(saved, "action")));
         });
     };
-    view! {
-        <Dialog title="Import actions" class="wide">
+    dialog(
+        "Import actions",
+        "wide",
+        view! {
             <ul class="rows">{plan.into_iter().map(row).collect_view()}</ul>
             {when(move || conflicts > 0, move || {
                 let label = format!("Replace {} of mine", wording::count(conflicts, "action"));
@@ -82,7 +84,6 @@ fn Preview(plan: Vec<Imported>, file: String) -> impl IntoView {
                 {button("", None, "Cancel", move || close_dialog(app))}
                 {button("primary", None, "Import", import)}
             </div>
-        </Dialog>
-    }
-    .into_any()
+        },
+    )
 }

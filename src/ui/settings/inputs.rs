@@ -9,7 +9,7 @@ use crate::{
         fields::Fields,
         input::{Input, InputKind},
     },
-    ui::kit::{Icon, button, dom, icon_button, when},
+    ui::kit::{Erase, Icon, button, dom, each, icon_button, when},
 };
 
 #[component]
@@ -52,10 +52,10 @@ pub fn InputsEditor(form: Form, is_prompt: Signal<bool>) -> impl IntoView {
     view! {
         <fieldset class="checks" data-field="inputs">
             <legend>"Inputs " <span class="hint">"Values to ask for on each click."</span></legend>
-            <For each=move || rows.get() key=|row| row.0 children=row />
+            {each(move || rows.get(), |row| row.0.to_string(), row)}
             <p class="error" role="alert">{move || form.error_at("inputs")}</p>
             {button("", Some(Icon::Plus), "Add input", add)}
         </fieldset>
     }
-    .into_any()
+    .erase()
 }

@@ -14,17 +14,14 @@ pub use agent::AgentPage;
 use leptos::prelude::*;
 use leptos_router::components::A;
 
-use super::kit::PageHeader;
+use super::kit::page_header;
 
 fn header() -> AnyView {
-    view! {
-        <PageHeader>
-            <h1>"Settings"</h1>
-            <nav class="tabs" aria-label="Settings">
-                <A href="/settings/quick-actions">"Quick Actions"</A>
-                <A href="/settings/agent">"Agent"</A>
-            </nav>
-        </PageHeader>
-    }
-    .into_any()
+    page_header(view! {
+        <h1>"Settings"</h1>
+        <nav class="tabs" aria-label="Settings">
+            <A href="/settings/quick-actions">"Quick Actions"</A>
+            <A href="/settings/agent">"Agent"</A>
+        </nav>
+    })
 }

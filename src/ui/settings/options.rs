@@ -9,7 +9,7 @@ use super::{
 use crate::{
     model::{action::Action, limits, project::Project, shortcut, wording},
     ui::{
-        kit::{dom, when},
+        kit::{Erase, dom, when},
         state::use_app,
     },
 };
@@ -51,7 +51,7 @@ pub fn MoreOptions(form: Form, is_prompt: Signal<bool>) -> impl IntoView {
             </div>
         </details>
     }
-    .into_any()
+    .erase()
 }
 
 #[component]
@@ -98,7 +98,7 @@ fn Shortcut(form: Form) -> impl IntoView {
     };
     form.field("shortcut", "Shortcut", "Press the keys, such as Alt+T. Backspace clears it.".into(), |id| {
         view! { <input aria-describedby=format!("{id}-notes") id=id readonly placeholder="None" prop:value=move || form.text("shortcut") on:keydown=record /> }
-            .into_any()
+            .erase()
     })
 }
 
@@ -132,5 +132,5 @@ fn Scope(form: Form) -> impl IntoView {
             {choices}
         </fieldset>
     }
-    .into_any()
+    .erase()
 }

@@ -9,7 +9,7 @@ use crate::{
     model::{action::Action, fields::Fields, limits, wording},
     rpc,
     ui::{
-        kit::{Icon, dom, icon_button},
+        kit::{Erase, Icon, dom, icon_button},
         quick_actions::icon_of,
         state::{App, Toast, use_app},
     },
@@ -22,7 +22,7 @@ pub fn ActionRow(
     dragged: RwSignal<Option<String>>,
 ) -> impl IntoView {
     let app = use_app();
-    let Some(first) = untrack(|| app.action(&id)) else { return ().into_any() };
+    let Some(first) = untrack(|| app.action(&id)) else { return ().erase() };
     let action = Memo::new(move |_| app.action(&id).unwrap_or(first.clone()));
     let (id, is_target) = (move || action.read_untracked().id.clone(), RwSignal::new(false));
     let place =
@@ -92,7 +92,7 @@ pub fn ActionRow(
             </div>
         </li>
     }
-    .into_any()
+    .erase()
 }
 
 fn summary(app: App, action: &Action) -> AnyView {
@@ -124,7 +124,7 @@ fn summary(app: App, action: &Action) -> AnyView {
             <p class="muted clip" class:mono=command.is_some()>{wording::shorten(action.body(), 200)}</p>
         </div>
     }
-    .into_any()
+    .erase()
 }
 
 /// Shown at once, so that the next key press starts from the new order.

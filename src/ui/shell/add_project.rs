@@ -6,7 +6,7 @@ use crate::{
     model::project::Folder,
     rpc,
     ui::{
-        kit::{Dialog, Icon, button, close_dialog, dom, open_dialog},
+        kit::{Icon, button, close_dialog, dialog, dom, open_dialog},
         state::{App, session_path, use_app},
     },
 };
@@ -63,8 +63,10 @@ fn AddProject() -> impl IntoView {
         let up = parent.map(|parent| (Icon::Up, "Parent folder".to_owned(), parent));
         up.into_iter().chain(inside).map(|(icon, label, to)| step(icon, label, to)).collect_view()
     };
-    view! {
-        <Dialog title="Add a project">
+    dialog(
+        "Add a project",
+        "",
+        view! {
             <form class="form" on:submit=add>
                 <div class="field">
                     <label for="project-path">"Folder"</label>
@@ -81,7 +83,6 @@ fn AddProject() -> impl IntoView {
                     <button class="button primary">"Add project"</button>
                 </div>
             </form>
-        </Dialog>
-    }
-    .into_any()
+        },
+    )
 }

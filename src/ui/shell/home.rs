@@ -7,7 +7,7 @@ use super::add_project::open_add_project;
 use crate::{
     rpc,
     ui::{
-        kit::{Blank, Icon, button, load, when},
+        kit::{Icon, blank, button, load, when},
         state::{session_path, use_app},
     },
 };
@@ -29,14 +29,13 @@ pub fn Home() -> impl IntoView {
         move || !has_projects.get(),
         move || {
             if !app.workspace.with(|workspace| workspace.can_add_projects) {
-                return view! { <Blank title="There is no project yet" text="Ask the operator to add one." /> }.into_any();
+                return blank("There is no project yet", "Ask the operator to add one.", None);
             }
-            view! {
-            <Blank title="Add a project to begin" text="A project is a folder on the server. Commands and the agent work in it.">
-                {button("primary", Some(Icon::Plus), "Add a project", move || open_add_project(app))}
-            </Blank>
-        }
-        .into_any()
+            blank(
+                "Add a project to begin",
+                "A project is a folder on the server. Commands and the agent work in it.",
+                Some(button("primary", Some(Icon::Plus), "Add a project", move || open_add_project(app))),
+            )
         },
     )
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use leptos::prelude::*;
 
 use crate::ui::{
-    kit::{Icon, button, icon_button},
+    kit::{Erase, Icon, button, icon_button},
     state::{Toast, use_app},
 };
 
@@ -31,7 +31,7 @@ pub fn Banners() -> impl IntoView {
             {move || (!app.is_online.get()).then(|| view! { <p>{Icon::Spinner.view()} "Offline. Reconnecting…"</p> })}
         </div>
     }
-    .into_any()
+    .erase()
 }
 
 #[component]
@@ -64,5 +64,5 @@ pub fn Toasts() -> impl IntoView {
         <div class="toasts" role="status">{move || app.toast.get().map(toast)}</div>
         <div class="visually-hidden" aria-live="polite">{move || app.announcement.get()}</div>
     }
-    .into_any()
+    .erase()
 }

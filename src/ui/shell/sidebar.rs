@@ -8,7 +8,7 @@ use crate::{
     model::{project::Project, session::Session},
     rpc,
     ui::{
-        kit::{Icon, button, confirm, dom, icon_button, load, when},
+        kit::{Erase, Icon, button, confirm, dom, each, icon_button, load, when},
         state::{App, session_path, use_app},
     },
 };
@@ -59,9 +59,7 @@ pub fn Sidebar() -> impl IntoView {
             </div>
             <input type="search" class="sidebar-search" aria-label="Search sessions" placeholder="Search sessions" bind:value=search />
             <div class="projects">
-                <For each=projects key=|project| (project.id.clone(), project.name.clone()) let:project>
-                    <ProjectGroup project sessions />
-                </For>
+                {each(projects, |project| format!("{} {}", project.id, project.name), move |project| view! { <ProjectGroup project sessions /> })}
                 {when(move || is_searching.get() && sessions.with(Vec::is_empty), || view! { <p class="hint">"No session has that in its name."</p> })}
                 {when(
                     move || app.workspace.with(|workspace| workspace.can_add_projects),
@@ -77,7 +75,7 @@ pub fn Sidebar() -> impl IntoView {
             </div>
         </nav>
     }
-    .into_any()
+    .erase()
 }
 
 #[component]
@@ -115,8 +113,8 @@ fn ProjectGroup(project: Project, sessions: Memo<Vec<Session>>) -> impl IntoView
                 })}
                 {icon_button(Icon::Plus, format!("New session in {}", name.get_value()), move || start_session(app, id.get_value()))}
             </div>
-            <ul><For each=own key=|session| (session.session_id.clone(), session.name.clone()) children=row /></ul>
+            <ul>{each(own, |session| format!("{} {}", session.session_id, session.name), row)}</ul>
         </div>
     }
-    .into_any()
+    .erase()
 }
