@@ -2,8 +2,12 @@
 
 import { createInterface } from "node:readline";
 
-/** @typedef {Record<string, (params: any) => unknown>} Methods */
-/** @typedef {{ result?: any, error?: { code: number, message: string } }} Answer */
+/**
+ * Each method declares the parameters that it takes, and trusts the client to send them.
+ * @typedef {Record<string, (params: never) => unknown>} Methods
+ * @typedef {{ result?: unknown, error?: { code: number, message: string } }} Answer
+ * @typedef {Answer & { id?: number, method?: string, params: never }} Message
+ */
 
 export class RpcError extends Error {
   /** @param {number} code @param {string} message */
@@ -13,9 +17,12 @@ export class RpcError extends Error {
   }
 }
 
-/** @type {Map<number, (answer: Answer) => void>} */
+/** @type {Map<number | undefined, (answer: Answer) => void>} */
 const awaited = new Map();
 let lastId = 0;
+
+/** @type {(text: string) => unknown} */
+export const parse = JSON.parse;
 
 /** @param {object} message @returns {Promise<void>} */
 function send(message) {
@@ -32,7 +39,7 @@ export function notify(method, params) {
 export function request(method, params) {
   return new Promise((resolve) => {
     awaited.set(++lastId, resolve);
-    send({ id: lastId, method, params });
+    void send({ id: lastId, method, params });
   });
 }
 
@@ -43,16 +50,16 @@ export function request(method, params) {
  */
 export async function serve(methods, observe) {
   for await (const line of createInterface({ input: process.stdin })) {
-    const message = JSON.parse(line);
+    const message = /** @type {Message} */ (parse(line));
     observe(message);
     const { id, method, params } = message;
     if (!method) awaited.get(id)?.(message);
     else if (id === undefined) methods[method]?.(params);
-    else call(methods[method], params).then((answer) => send({ id, ...answer }));
+    else void call(methods[method], params).then((answer) => send({ id, ...answer }));
   }
 }
 
-/** @param {Methods[string] | undefined} method @param {unknown} params @returns {Promise<Answer>} */
+/** @param {Methods[string] | undefined} method @param {never} params @returns {Promise<Answer>} */
 async function call(method, params) {
   try {
     if (!method) throw new RpcError(-32601, "Method not found");

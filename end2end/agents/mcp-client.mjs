@@ -1,6 +1,11 @@
 // Just enough of MCP over HTTP to call one tool.
 
-/** @typedef {{ url: string, headers: { name: string, value: string }[] }} Server */
+import { parse } from "./json-rpc.mjs";
+
+/**
+ * @typedef {{ type?: string, url: string, headers: { name: string, value: string }[] }} Server
+ * @typedef {{ result: { content: { text?: string }[] }, error?: { code: number, message: string } }} Answer
+ */
 
 const VERSION = "2025-06-18";
 
@@ -8,7 +13,7 @@ const VERSION = "2025-06-18";
  * Returns the text of the tool's result, or of the error.
  * @param {Server} server
  * @param {string} name
- * @param {object} args
+ * @param {unknown} args
  * @returns {Promise<string>}
  */
 export async function callTool(server, name, args) {
@@ -38,9 +43,8 @@ export async function callTool(server, name, args) {
     params: { protocolVersion: VERSION, capabilities: {}, clientInfo },
   });
   await post({ method: "notifications/initialized" });
-  const { result, error } = JSON.parse(
-    await post({ id: 2, method: "tools/call", params: { name, arguments: args } }),
-  );
+  const answer = await post({ id: 2, method: "tools/call", params: { name, arguments: args } });
+  const { result, error } = /** @type {Answer} */ (parse(answer));
   if (error) return `MCP error ${error.code}: ${error.message}`;
-  return result.content.map((/** @type {{ text?: string }} */ block) => block.text).join("\n");
+  return result.content.map((block) => block.text).join("\n");
 }

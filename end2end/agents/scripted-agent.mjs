@@ -18,6 +18,7 @@
 //   work             think, plan, run a tool with output, edit with a diff, then "The work is done."
 //   ask              ask permission for an edit, then "You chose allow." (or reject, or cancelled)
 //   slow [MS]        "Working…" until cancelled, or until " Done." after MS
+//   mute             say nothing until cancelled
 //   stubborn         "Working…" for ever, deaf to a cancel and to the end of its input
 //   crash            "Working…", then complain on stderr and exit with code 3
 //   garbage          print many lines that are not ACP
@@ -41,8 +42,14 @@ import { randomUUID } from "node:crypto";
 import { appendFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
-import { RpcError, notify, request, serve } from "./json-rpc.mjs";
+import { RpcError, notify, parse, request, serve } from "./json-rpc.mjs";
 import { callTool } from "./mcp-client.mjs";
+import { offerSettings } from "./scripted-settings.mjs";
+
+/**
+ * @typedef {import("./mcp-client.mjs").Server} ToolServer
+ * @typedef {{ sessionId?: string, mcpServers?: ToolServer[] }} Opening
+ */
 
 const { values: flags } = parseArgs({
   options: {
@@ -60,7 +67,6 @@ const { values: flags } = parseArgs({
   },
 });
 
-const CHOICES = { model: ["small", "large", "broken"], mode: ["ask", "auto"] };
 const EDIT = {
   toolCallId: "edit",
   title: "Edit greeting.txt",
@@ -68,9 +74,9 @@ const EDIT = {
   content: [{ type: "diff", path: "greeting.txt", oldText: "one\nhelo\n", newText: "one\nhello\n" }],
 };
 
-const picked = { model: "small", mode: "ask" };
+const { picked, settings, pick } = offerSettings(flags.legacy);
 let sessionId = "";
-/** @type {import("./mcp-client.mjs").Server | undefined} */
+/** @type {ToolServer | undefined} */
 let toolServer;
 let cancel = () => {};
 let leavesWhenAsked = true;
@@ -139,7 +145,8 @@ const turns = {
       toolCall: { toolCallId },
       options,
     });
-    const choice = answer.result.outcome.optionId ?? "cancelled";
+    const { outcome } = /** @type {{ outcome: { optionId?: string } }} */ (answer.result);
+    const choice = outcome.optionId ?? "cancelled";
     await update("tool_call_update", { toolCallId, status: choice === "allow" ? "completed" : "failed" });
     await say(`You chose ${choice}.`);
     return choice === "cancelled" ? "cancelled" : "end_turn";
@@ -150,6 +157,7 @@ const turns = {
     await say("Working…");
     return (await Promise.race([cancelled, Number(ms) ? sleep(Number(ms)) : cancelled])) ?? say(" Done.");
   },
+  mute: () => new Promise((resolve) => (cancel = () => resolve("cancelled"))),
   stubborn() {
     leavesWhenAsked = false;
     return say("Working…").then(hang);
@@ -178,7 +186,7 @@ const turns = {
   async mcp(rest) {
     if (!toolServer) return say("No MCP server was given over HTTP.");
     const [tool, json] = firstWord(rest);
-    await say(await callTool(toolServer, tool, JSON.parse(json || "{}")));
+    await say(await callTool(toolServer, tool, parse(json || "{}")));
   },
   title: (title) => update("session_info_update", { title }).then(() => say("Named.")),
   settings: () => say(`Model ${picked.model}, mode ${picked.mode}.`),
@@ -190,32 +198,7 @@ function firstWord(text) {
   return [word, rest];
 }
 
-function settings() {
-  if (flags.legacy) {
-    return {
-      models: {
-        currentModelId: picked.model,
-        availableModels: CHOICES.model.map((name) => ({ modelId: name, name })),
-      },
-      modes: { currentModeId: picked.mode, availableModes: CHOICES.mode.map((name) => ({ id: name, name })) },
-    };
-  }
-  /** @param {"model" | "mode"} id @param {string} name */
-  const option = (id, name) => {
-    const options = CHOICES[id].map((value) => ({ value, name: value }));
-    return { id, name, category: id, type: "select", currentValue: picked[id], options };
-  };
-  return { configOptions: [option("model", "Model"), option("mode", "Mode")] };
-}
-
-/** @param {"model" | "mode"} id @param {string} value */
-function pick(id, value) {
-  if (value === "broken" || !CHOICES[id]?.includes(value)) throw new RpcError(-32602, `No such ${id}`);
-  picked[id] = value;
-  return flags.legacy ? {} : settings();
-}
-
-/** @param {{ sessionId?: string, mcpServers?: any[] }} params */
+/** @param {Opening} params */
 function open(params) {
   if (flags["signed-out"]) throw signedOut();
   if (params.sessionId && flags.memory === "lost") throw new RpcError(-32002, "No such session");
@@ -225,7 +208,7 @@ function open(params) {
     { name: "review", description: "Review the changes" },
     { name: "compact", description: "Shorten the conversation" },
   ];
-  setImmediate(() => update("available_commands_update", { availableCommands }));
+  setImmediate(() => void update("available_commands_update", { availableCommands }));
   return { sessionId, ...settings() };
 }
 
@@ -246,21 +229,26 @@ const methods = {
   },
   "session/new": open,
   "session/resume": open,
+  /** @param {Opening} params */
   async "session/load"(params) {
     const session = open(params);
     await update("user_message_chunk", { content: textBlock("A replayed prompt.") });
     await say("A replayed reply.");
     return session;
   },
+  /** @param {{ prompt: { text: string }[] }} params */
   async "session/prompt"({ prompt }) {
-    const { text } = prompt.at(-1);
+    const text = prompt.at(-1)?.text ?? "";
     const [word, rest] = firstWord(text);
     const stopReason = await (Object.hasOwn(turns, word) ? turns[word]?.(rest) : echo(text));
     return { stopReason: stopReason ?? "end_turn" };
   },
   "session/cancel": () => cancel(),
+  /** @param {{ configId: "model" | "mode", value: string }} params */
   "session/set_config_option": ({ configId, value }) => pick(configId, value),
+  /** @param {{ modelId: string }} params */
   "session/set_model": ({ modelId }) => pick("model", modelId),
+  /** @param {{ modeId: string }} params */
   "session/set_mode": ({ modeId }) => pick("mode", modeId),
 };
 

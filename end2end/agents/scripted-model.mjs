@@ -19,7 +19,11 @@ import { json } from "node:stream/consumers";
 export async function startModel(decide) {
   /** @type {ModelRequest[]} */
   const requests = [];
-  const server = createServer(async (incoming, response) => {
+  /**
+   * @param {import("node:http").IncomingMessage} incoming
+   * @param {import("node:http").ServerResponse} response
+   */
+  async function answer(incoming, response) {
     if (incoming.url !== "/v1/chat/completions") return void response.writeHead(404).end();
     const request = /** @type {ModelRequest} */ (await json(incoming));
     requests.push(request);
@@ -35,7 +39,8 @@ export async function startModel(decide) {
       }
       response.end("data: [DONE]\n\n");
     }
-  });
+  }
+  const server = createServer((incoming, response) => void answer(incoming, response));
   await once(server.listen(0, "127.0.0.1"), "listening");
   const { port } = /** @type {import("node:net").AddressInfo} */ (server.address());
   return {
