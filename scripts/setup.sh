@@ -55,11 +55,13 @@ need_browser() {
     (cd end2end && ! has apt-get && npx playwright install chromium) || need_package chromium chromium
 }
 
-need_opencode() {
-  [[ -d $QUICK_ACTIONS_TOOLS/opencode/node_modules/@opencode/cli ]] && return
-  step "Installing OpenCode"
-  mkdir -p "$QUICK_ACTIONS_TOOLS/opencode"
-  npm install --silent --prefix "$QUICK_ACTIONS_TOOLS/opencode" --ignore-scripts @opencode/cli@2.2.5
+# need_npm_tool FOLDER PACKAGE...
+need_npm_tool() {
+  local folder=$QUICK_ACTIONS_TOOLS/$1
+  [[ -f $folder/node_modules/.package-lock.json ]] && return
+  step "Installing $1"
+  mkdir -p "$folder"
+  npm install --silent --prefix "$folder" --ignore-scripts "${@:2}"
 }
 
 # cargo-leptos, and the wasm-bindgen that it calls, which must be the lock file's version.

@@ -2,15 +2,19 @@
 
 use pulldown_cmark::{Alignment, CowStr, Event, LinkType, Options, Parser, Tag, TagEnd};
 
+use crate::model::live::BLOCK_END;
+
 /// The writer escapes all text, so only raw HTML and addresses need a rule. Raw HTML is shown as text.
 pub fn to_html(markdown: &str) -> String {
     let parser = Parser::new_ext(markdown, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH);
     let html = |markup: &'static str| Event::Html(markup.into());
-    let events = parser.map(|event| match event {
+    let made_safe = |event| match event {
         Event::Html(raw) | Event::InlineHtml(raw) => Event::Text(raw),
         Event::Start(Tag::HtmlBlock) => html(r#"<p class="verbatim">"#),
         Event::End(TagEnd::HtmlBlock) => html("</p>"),
-        Event::Start(Tag::Link { link_type: LinkType::Email, dest_url, .. }) => link(&format!("mailto:{dest_url}")),
+        Event::Start(Tag::Link { link_type: LinkType::Email, dest_url, .. }) => {
+            link(&format!("mailto:{dest_url}"))
+        }
         // An image becomes a link: loading it would tell its host what the agent put in the address.
         Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => link(&dest_url),
         Event::End(TagEnd::Link | TagEnd::Image) => html("</a>"),
@@ -21,6 +25,12 @@ pub fn to_html(markdown: &str) -> String {
         // Alignment would be written as a style attribute, which the CSP forbids.
         Event::Start(Tag::Table(columns)) => Event::Start(Tag::Table(vec![Alignment::None; columns.len()])),
         other => other,
+    };
+    let mut depth = 0_usize;
+    let events = parser.flat_map(|event| {
+        depth = depth + usize::from(matches!(event, Event::Start(_)))
+            - usize::from(matches!(event, Event::End(_)));
+        std::iter::once(made_safe(event)).chain((depth == 0).then(|| html(BLOCK_END)))
     });
     let mut page = String::new();
     pulldown_cmark::html::push_html(&mut page, events);
@@ -43,7 +53,9 @@ mod tests {
 
     #[test]
     fn raw_html_is_text() {
-        assert_eq!(to_html("a </textarea><b>x</b>"), "<p>a &lt;/textarea&gt;&lt;b&gt;x&lt;/b&gt;</p>\n");
+        assert!(
+            to_html("a </textarea><b>x</b>").starts_with("<p>a &lt;/textarea&gt;&lt;b&gt;x&lt;/b&gt;</p>")
+        );
         assert!(to_html("<script>\nalert(1)\n</script>").contains("&lt;script&gt;"));
     }
 

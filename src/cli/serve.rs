@@ -48,7 +48,7 @@ pub async fn serve(config: Config) -> anyhow::Result<()> {
     let local =
         if address.ip().is_unspecified() { (Ipv4Addr::LOCALHOST, address.port()).into() } else { address };
     let contact = Contact { url: format!("http://{local}"), token: new_secret() };
-    service.start(&contact, key.as_deref())?;
+    service.start(&contact, key.as_deref()).await?;
     welcome(&config, &service, &contact.url, key.as_deref())?;
 
     let gate = Arc::new(http::Gate::new(&config, key, contact.token, address));

@@ -154,7 +154,7 @@ impl Session {
             Ok(response) => self.reporter.updates.lock().picked(&picker_id, value, response),
             Err(error) => {
                 let lead = format!("The agent did not switch to \"{value}\"");
-                Event::Refused(wording::refusal(&lead, &error, &self.sign_ins))
+                Event::Refused { picker_id, cause: wording::refusal(&lead, &error, &self.sign_ins) }
             }
         };
         self.reporter.send(event).await

@@ -59,7 +59,10 @@ pub enum Event {
     /// All that is on offer now.
     Offer(Offer),
     /// Why a pick failed.
-    Refused(String),
+    Refused {
+        picker_id: String,
+        cause: String,
+    },
     /// Follows all of the turn's updates.
     TurnEnded(Result<Ending, String>),
     /// Why the process is of no more use. The last event.

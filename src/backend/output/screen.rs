@@ -62,11 +62,12 @@ pub fn render(log: impl Iterator<Item = Chunk>, sink: impl FnMut(&mut Line)) {
         let mut pen = Pen { screen: &mut screen, style };
         for piece in text.split_inclusive('\n') {
             let line = piece.strip_suffix('\n').unwrap_or(piece);
-            *in_sequence |= line.bytes().any(|byte| !(b' '..=b'~').contains(&byte));
+            *in_sequence |=
+                !line.bytes().fold(true, |is_plain, byte| is_plain & (b' '..=b'~').contains(&byte));
             if *in_sequence {
                 parser.advance(&mut pen, line.as_bytes());
             } else {
-                line.chars().for_each(|char| pen.print(char));
+                pen.screen.put_ascii(line, *pen.style);
             }
             if line.len() < piece.len() {
                 if std::mem::take(in_sequence) {
@@ -110,6 +111,18 @@ impl<Sink: FnMut(&mut Line)> Screen<Sink> {
         if self.column >= COLUMNS {
             line.lost += line.cells.drain(COLUMNS / 2..COLUMNS * 3 / 4).len();
             self.column = line.cells.len();
+        }
+    }
+
+    /// Most of a log is this, added at the end of a line.
+    fn put_ascii(&mut self, text: &str, style: Style) {
+        let (cells, line) =
+            (text.bytes().map(|byte| Cell { char: byte.into(), style }), &mut self.rows[self.row]);
+        if self.column == line.cells.len() && self.column + text.len() < COLUMNS {
+            line.cells.extend(cells);
+            self.column += text.len();
+        } else {
+            cells.for_each(|cell| self.put(cell));
         }
     }
 

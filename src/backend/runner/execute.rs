@@ -16,7 +16,10 @@ use super::{
     shell::{Shell, Shells},
     tree,
 };
-use crate::model::{log::Stream, run::Status};
+use crate::{
+    backend::clock,
+    model::{log::Stream, run::Status, wording},
+};
 
 /// After the shell has exited, how long a process that still holds a pipe may print, and how much.
 /// That catches the last words of `> >(tee log)`, without waiting for a server left in the background.
@@ -135,6 +138,16 @@ impl Running {
                 path.display()
             )
         });
-        Ending { status, exit_code, notices: shell.failure.clone().into_iter().chain(hint).collect() }
+        let limit = job.time_limit.filter(|_| status == Status::TimedOut).map(|limit| {
+            format!(
+                "Its timeout is {}. To give it longer, raise that in Settings or make it long-running.",
+                wording::duration(clock::millis(limit))
+            )
+        });
+        Ending {
+            status,
+            exit_code,
+            notices: [shell.failure.clone(), hint, limit].into_iter().flatten().collect(),
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! A session as a Markdown document.
 
-use std::fmt::Write;
+use std::{fmt::Write, sync::Arc};
 
 use super::Service;
 use crate::{
@@ -8,24 +8,25 @@ use crate::{
     model::{
         agent::Progress,
         error::Result,
-        limits,
         message::{Body, Message},
     },
 };
 
 impl Service {
-    pub fn export_session(&self, id: &str) -> Result<String> {
-        let (mut pages, mut before) = (Vec::new(), None);
-        loop {
-            let page = self.messages(id, before, Some(limits::PAGE_ITEMS))?;
-            let parts = page.messages.iter().map(|message| self.markdown(message));
-            pages.push(tokio::task::block_in_place(|| parts.collect::<Result<String>>())?);
-            before = page.next;
-            if before.is_none() {
-                pages.push(format!("# {}\n\n", self.session(id)?.name.replace('\n', " ")));
-                return Ok(pages.into_iter().rev().collect());
-            }
-        }
+    /// Piece by piece, so that a long session is never in memory whole.
+    pub fn export_session(
+        self: &Arc<Self>,
+        id: &str,
+    ) -> Result<impl Iterator<Item = Result<String>> + use<>> {
+        let (service, session) = (Arc::clone(self), self.session(id)?);
+        let title = format!("# {}\n\n", session.name.replace('\n', " "));
+        let messages = self.database.message_ids(id)?.into_iter().map(move |id| {
+            // One that is hidden, or was withdrawn meanwhile, is left out.
+            service
+                .message(&session.session_id, id)
+                .map_or(Ok(String::new()), |message| service.markdown(&message))
+        });
+        Ok(std::iter::once(Ok(title)).chain(messages))
     }
 
     fn markdown(&self, message: &Message) -> Result<String> {

@@ -13,6 +13,7 @@ mod projects;
 mod prompts;
 mod questions;
 mod recovery;
+mod run_task;
 mod runs;
 mod sessions;
 mod tools;
@@ -123,7 +124,7 @@ impl Service {
     }
 
     /// Begins work, once the server knows its address. `key` is what lets people in.
-    pub fn start(self: &Arc<Self>, contact: &Contact, key: Option<&str>) -> anyhow::Result<()> {
+    pub async fn start(self: &Arc<Self>, contact: &Contact, key: Option<&str>) -> anyhow::Result<()> {
         self.url.get_or_init(|| contact.url.clone());
         self.secrets
             .lock()
@@ -131,7 +132,7 @@ impl Service {
         self.lock
             .write_all_at(&serde_json::to_vec(contact)?, 0)
             .context("The data folder cannot be written")?;
-        self.recover()?;
+        self.recover().await?;
         self.adopt_first_project();
         self.projects().iter().take(4).for_each(|project| self.warm_shell(project));
         tokio::spawn(Arc::clone(self).watch_files());

@@ -8,34 +8,36 @@ use crate::{
         clock,
         output::{self, Cursor, Log, Reader},
         runner::tree,
-        store::StoredRun,
+        store::{AgentMemory, StoredRun},
     },
     model::{error::Result, limits, message::Body, run::Status},
 };
 
 impl Service {
-    pub(super) fn recover(self: &Arc<Self>) -> Result<()> {
-        for stored in self.database.unfinished_runs()? {
-            self.tasks.spawn(tree::end(
-                stored.run.run_id.clone(),
-                stored.process.as_deref().and_then(tree::recognise),
-            ));
-            self.mark_interrupted(&stored)?;
-        }
-        for session_id in self.database.unsettled_sessions()? {
-            let left = self
-                .database
-                .update_agent_memory(&session_id, |memory| (memory.job.take(), memory.turn.take()))?;
-            let (job, turn) = left.unwrap_or_default();
-            if let Some(job) = job {
-                self.tasks.spawn(tree::end(job, None));
-            }
-            if turn.is_some() {
+    pub(super) async fn recover(self: &Arc<Self>) -> Result<()> {
+        let (runs, sessions) = (self.database.unfinished_runs()?, self.database.unsettled_sessions()?);
+        // Processes first: once a record is closed, no later start looks for them.
+        let shells = runs.iter().map(|stored| {
+            tree::end(stored.run.run_id.clone(), stored.process.as_deref().and_then(tree::recognise))
+        });
+        let agents = sessions
+            .iter()
+            .filter_map(|id| self.database.agent_memory(id).ok()?.job)
+            .map(|job| tree::end(job, None));
+        futures::future::join_all(shells.chain(agents)).await;
+
+        runs.iter().try_for_each(|stored| self.mark_interrupted(stored))?;
+        for session_id in &sessions {
+            let close = |memory: &mut AgentMemory| {
+                memory.job = None;
+                memory.turn.take()
+            };
+            if let retry @ Some(_) = self.database.update_agent_memory(session_id, close)?.flatten() {
                 let text = "The server stopped while the agent was answering.".into();
-                self.append(&session_id, &Body::Notice { text, retry: turn }, None)?;
+                self.append(session_id, &Body::Notice { text, retry }, None)?;
             }
-            self.withdraw_questions(&session_id)?;
-            self.wake_agent(&session_id);
+            self.withdraw_questions(session_id)?;
+            self.wake_agent(session_id);
         }
         Ok(())
     }

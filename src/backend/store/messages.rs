@@ -71,6 +71,12 @@ impl Database {
         )
     }
 
+    pub fn message_ids(&self, session_id: &str) -> Result<Vec<MessageId>> {
+        self.0
+            .lock()
+            .all("SELECT id FROM messages WHERE session_id = ? ORDER BY id", [session_id], |row| row.get(0))
+    }
+
     /// The newest first.
     pub fn messages(
         &self,

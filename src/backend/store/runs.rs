@@ -110,15 +110,17 @@ impl Database {
         ];
         let before = filter.before.unwrap_or(i64::MAX);
         let (mut sql, mut values) =
-            ("SELECT number, record FROM runs WHERE number < ?".to_owned(), vec![&before as &dyn ToSql]);
+            ("SELECT number FROM runs WHERE number < ?".to_owned(), vec![&before as &dyn ToSql]);
         for (column, value) in tests.into_iter().filter(|(_, value)| value.is_some()) {
             sql.extend([" AND ", column, " = ?"]);
             values.push(value);
         }
         values.push(&limit);
-        self.0.lock().all(&(sql + " ORDER BY number DESC LIMIT ?"), &*values, |row| {
-            Ok((row.get(0)?, from_json(row, 1)?))
-        })
+        // Numbers first, so that a filter whose index is in another order sorts no records.
+        let sql = format!(
+            "SELECT number, record FROM runs WHERE number IN ({sql} ORDER BY number DESC LIMIT ?) ORDER BY number DESC"
+        );
+        self.0.lock().all(&sql, &*values, |row| Ok((row.get(0)?, from_json(row, 1)?)))
     }
 
     /// The status and duration of an action's latest finished runs in a project, the newest first.

@@ -116,7 +116,8 @@ impl Database {
 
     /// The sessions where an agent was running or a message is waiting.
     pub fn unsettled_sessions(&self) -> Result<Vec<String>> {
-        let sql = "SELECT id FROM sessions WHERE agent ->> 'job' NOT NULL UNION SELECT session_id FROM messages WHERE waiting";
+        let sql = "SELECT id FROM sessions WHERE agent ->> 'job' NOT NULL
+                   UNION SELECT session_id FROM messages WHERE waiting AND body ->> 'role' <> 'notice'";
         self.0.lock().all(sql, [], |row| row.get(0))
     }
 }

@@ -1,6 +1,6 @@
 //! `/sessions` and their messages.
 
-use axum::{Json, http::StatusCode, response::IntoResponse};
+use axum::{Json, body::Body, http::StatusCode, response::IntoResponse};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
@@ -179,5 +179,6 @@ async fn abort_turn(service: State, Path(id): Path<String>) -> Result<StatusCode
 #[utoipa::path(get, path = "/sessions/{id}/export", tag = "Sessions", params(("id" = String, Path)),
     responses((status = 200, description = "The transcript", body = String, content_type = "text/markdown")))]
 async fn export_session(service: State, Path(id): Path<String>) -> Result<impl IntoResponse> {
-    Ok((attachment(&service.session(&id)?.name, "md", "text/markdown"), service.export_session(&id)?))
+    let body = Body::from_stream(futures::stream::iter(service.export_session(&id)?));
+    Ok((attachment(&service.session(&id)?.name, "md", "text/markdown"), body))
 }

@@ -1,17 +1,19 @@
 //! One item of the transcript.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+
 use leptos::prelude::*;
 use web_sys::Element;
 
 use super::agent_work::{permission, plan, tool_call};
 use crate::{
     model::{
-        live::Entry,
+        live::{BLOCK_END, Entry},
         message::{Body, Delivery, MessageId},
     },
     rpc,
     ui::{
-        kit::{Erase, Icon, button, when},
+        kit::{Erase, Icon, button, each, when},
         quick_actions::insert_in_draft,
         run::QuickActionRunCard,
         state::{App, use_app},
@@ -21,25 +23,14 @@ use crate::{
 #[component]
 pub fn EntryView(entry: Signal<Entry>) -> impl IntoView {
     let app = use_app();
-    let html = move || entry.read().html.clone();
-    let copy_code = move |event: leptos::ev::MouseEvent| {
-        let clicked = event_target::<Element>(&event);
-        let code = clicked.next_element_sibling().filter(|_| clicked.has_attribute("data-copy"));
-        if let Some(text) = code.and_then(|code| code.text_content()) {
-            app.copy(&text);
-        }
-    };
     let body = entry.read_untracked().message.body.clone();
     match body {
         Body::QuickActionRun(_) => view! { <QuickActionRunCard entry in_chat=true /> }.erase(),
-        Body::Assistant { .. } => {
-            view! { <div class="markdown" data-role="assistant" inner_html=html on:click=copy_code></div> }
-                .erase()
-        }
+        Body::Assistant { .. } => view! { <div data-role="assistant">{markdown(app, entry)}</div> }.erase(),
         Body::Thought { .. } => view! {
             <details class="step" data-role="thought">
                 <summary>"Thinking"</summary>
-                <div class="markdown muted" inner_html=html on:click=copy_code></div>
+                <div class="muted">{markdown(app, entry)}</div>
             </details>
         }
         .erase(),
@@ -58,6 +49,25 @@ pub fn EntryView(entry: Signal<Entry>) -> impl IntoView {
         })
         .erase(),
     }
+}
+
+fn markdown(app: App, entry: Signal<Entry>) -> AnyView {
+    let copy_code = move |event: leptos::ev::MouseEvent| {
+        let clicked = event_target::<Element>(&event);
+        let code = clicked.next_element_sibling().filter(|_| clicked.has_attribute("data-copy"));
+        if let Some(text) = code.and_then(|code| code.text_content()) {
+            app.copy(&text);
+        }
+    };
+    let blocks =
+        move || entry.read().html.split_terminator(BLOCK_END).map(String::from).enumerate().collect();
+    let key = |(place, html): &(usize, String)| {
+        format!("{place} {:x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(html))
+    };
+    view! {
+        <div class="markdown" on:click=copy_code>{each(blocks, key, |(_, html)| view! { <div inner_html=html></div> })}</div>
+    }
+    .erase()
 }
 
 fn prompt(app: App, id: MessageId, text: String, delivery: Delivery) -> AnyView {

@@ -36,7 +36,11 @@ fn draw_dialog(title: String, class: &'static str, content: AnyView) -> AnyView 
     });
     let on_backdrop = move |event: leptos::ev::MouseEvent| {
         if event_target::<HtmlElement>(&event).tag_name() == "DIALOG" {
-            close_dialog(app);
+            event.prevent_default();
+            // The second half of the double click that opened it lands here.
+            if event.detail() < 2 {
+                close_dialog(app);
+            }
         }
     };
     view! {

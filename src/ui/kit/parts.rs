@@ -83,8 +83,14 @@ pub fn select(
         let is_chosen = own == value.get();
         view! { <option value=own selected=is_chosen prop:selected=is_chosen>{label}</option> }
     };
+    // It shows what `value` says, also when a choice is refused.
+    let change = move |event| {
+        let element = event_target::<web_sys::HtmlSelectElement>(&event);
+        choose(element.value());
+        element.set_value(&value.get_untracked());
+    };
     view! {
-        <select aria-label=name on:change=move |event| choose(event_target_value(&event))>
+        <select aria-label=name on:change=change>
             {move || options.get().into_iter().map(option).collect_view()}
         </select>
     }

@@ -165,7 +165,7 @@ fn scroll_to(scroller: &web_sys::HtmlDivElement, window: Window) {
             dom::find_all(scroller, ".target").iter().for_each(|old| _ = old.class_list().remove_1("target"));
             let Some(line) = dom::find_all(scroller, &format!("[data-line='{line}']")).pop() else { return };
             let _ = line.class_list().add_1("target");
-            line.offset_top() - scroller.scroll_height() + scroller.client_height() * 2 / 3
+            line.offset_top() - scroller.client_height() / 3
         }
     };
     scroller.set_scroll_top(top);

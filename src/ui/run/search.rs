@@ -9,7 +9,7 @@ use crate::{
         wording,
     },
     rpc,
-    ui::kit::{Erase, Icon, icon_button, load},
+    ui::kit::{Erase, Icon, dom, icon_button, load},
 };
 
 #[component]
@@ -40,7 +40,10 @@ pub fn SearchBar(reading: Reading) -> impl IntoView {
     };
     let on_key = move |event: leptos::ev::KeyboardEvent| match event.key().as_str() {
         "Enter" => step(!event.shift_key()),
-        "Escape" => reading.toggle_search(),
+        "Escape" => {
+            dom::focus_soon(format!("[data-run='{}'] .card-foot > button", reading.run_id()));
+            reading.toggle_search();
+        }
         _ => {}
     };
     let tally = move || match (current.get(), matches.read().1) {

@@ -1,4 +1,4 @@
-//! The task that looks after one session's agent.
+//! The task that starts one session's agent, listens to it, and stops it.
 
 use std::{sync::Arc, time::Duration};
 
@@ -11,32 +11,28 @@ use super::{Order, process::Process, scribe::Scribe};
 use crate::{
     backend::{
         acp::{Agent, Ending, Event, ToolServer},
-        service::{Change, Service, digests::Briefing},
+        service::{Change, Service},
         store::AgentMemory,
     },
     model::{
-        error::{Code, Error, Result},
-        message::{Body, Content, Delivery, MessageId},
+        error::{Code, Result},
+        message::{Body, MessageId},
         session::Phase,
     },
 };
 
 const IDLE_LIMIT: Duration = Duration::from_mins(10);
-/// After this long without a word, the person is told and offered a retry. The turn goes on.
-const QUIET: Duration = Duration::from_secs(30);
-/// How long an agent has to end its turn after Stop.
-const STOP_GRACE: Duration = Duration::from_secs(4);
 
-struct Attendant<'a> {
-    service: &'a Service,
-    session_id: &'a str,
+pub(super) struct Attendant<'a> {
+    pub service: &'a Service,
+    pub session_id: &'a str,
     token: String,
     inbox: UnboundedReceiver<Order>,
-    scribe: Scribe<'a>,
+    pub scribe: Scribe<'a>,
 }
 
 /// What ends a wait. Everything else that the agent says is dealt with on the way.
-enum Step {
+pub(super) enum Step {
     Ready,
     FirstWord,
     TurnEnded(Result<Ending, String>),
@@ -71,10 +67,6 @@ pub(super) async fn attend(
             return;
         }
     }
-}
-
-fn trouble(cause: impl Into<String>) -> Error {
-    Code::InvalidAgent.because(cause)
 }
 
 impl Attendant<'_> {
@@ -148,6 +140,10 @@ impl Attendant<'_> {
                 _ => {}
             }
         }
+        // OpenCode offers its model the tools only a moment after it says that it is ready.
+        if self.service.caller_with(&self.token).is_some_and(|caller| self.service.has_runnable(&caller)) {
+            tokio::time::sleep(Duration::from_millis(400)).await;
+        }
         let picks = self.service.database.agent_memory(self.session_id)?.picks;
         for picker in
             earlier.offer.pickers.into_iter().filter(|picker| picker.is_model || !self.service.minimal_ui)
@@ -180,84 +176,8 @@ impl Attendant<'_> {
         }
     }
 
-    /// Delivers one prompt, and says whether the agent is fit for another.
-    async fn turn(&mut self, agent: &mut Agent, queued: MessageId, content: Content) -> Result<bool> {
-        let (service, session_id) = (self.service, self.session_id);
-        self.set_phase(Phase::Working);
-        // Text ahead of a slash command would turn it into prose.
-        let is_command = content.text().starts_with('/');
-        let briefing = if is_command { Briefing::default() } else { service.briefing(session_id).await? };
-        let blocks = [briefing.text.clone(), content.text().to_owned()]
-            .into_iter()
-            .filter(|text| !text.is_empty())
-            .collect();
-        let Some(id) = self.take_from_queue(queued, content)? else { return Ok(true) };
-        self.remember(|memory| memory.turn = Some(id))?;
-        service.mark_briefed(&briefing);
-        self.scribe.flush()?;
-        self.scribe = Scribe::new(service, session_id);
-        agent.prompt(blocks);
-
-        let (outcome, was_stopped) = self.await_reply(agent, id).await;
-        let has_replied = self.scribe.has_written;
-        self.scribe.end_passage()?;
-        service.withdraw_questions(session_id)?;
-        self.remember(|memory| memory.turn = None)?;
-        let is_fit = outcome.is_ok();
-        match outcome.unwrap_or_else(|error| Err(error.message)) {
-            _ if was_stopped => self.notice("Stopped.".into(), None)?,
-            Ok(Ending::Finished) if has_replied || is_command => return Ok(is_fit),
-            Ok(Ending::Finished | Ending::Cancelled) => {
-                self.notice("The agent ended its turn without a reply.".into(), Some(id))?
-            }
-            Ok(Ending::Stopped(reason)) => self.notice(reason, None)?,
-            Err(cause) => {
-                if !has_replied {
-                    service.unmark_briefed(&briefing);
-                }
-                self.notice(cause, Some(id))?
-            }
-        };
-        Ok(is_fit)
-    }
-
-    /// The outer error means that the agent is of no more use. Also says whether the person pressed Stop.
-    async fn await_reply(
-        &mut self,
-        agent: &mut Agent,
-        id: MessageId,
-    ) -> (Result<Result<Ending, String>>, bool) {
-        let (mut deadline, mut was_stopped, mut warning) = (Some(Instant::now() + QUIET), false, None);
-        loop {
-            let step = self.step(agent, deadline).await;
-            if let Some(warning) = warning.take_if(|_| !matches!(step, Ok(Step::Wake))) {
-                let _ = self.service.remove_message(self.session_id, warning);
-            }
-            match step {
-                Ok(Step::TurnEnded(ending)) => return (Ok(ending), was_stopped),
-                Err(error) => return (Err(error), was_stopped),
-                Ok(Step::Deadline) if was_stopped => return (Err(trouble("The agent did not stop.")), true),
-                Ok(Step::Deadline) => {
-                    let text = format!(
-                        "The agent has said nothing for {} s. Its model may be slow or unreachable.",
-                        QUIET.as_secs()
-                    );
-                    (deadline, warning) = (None, self.notice(text, Some(id)).ok());
-                }
-                Ok(Step::FirstWord) if !was_stopped => deadline = None,
-                Ok(Step::Abort) if !was_stopped => {
-                    (deadline, was_stopped) = (Some(Instant::now() + STOP_GRACE), true);
-                    self.set_phase(Phase::Stopping);
-                    agent.cancel();
-                    let _ = self.service.withdraw_questions(self.session_id);
-                }
-                Ok(_) => {}
-            }
-        }
-    }
-
     /// An error means that the agent must be closed.
-    async fn step(&mut self, agent: &mut Agent, deadline: Option<Instant>) -> Result<Step> {
+    pub(super) async fn step(&mut self, agent: &mut Agent, deadline: Option<Instant>) -> Result<Step> {
         let at = |time: Option<Instant>| sleep_until(time.unwrap_or_else(Instant::now));
         loop {
             let had_written = self.scribe.has_written;
@@ -285,7 +205,7 @@ impl Attendant<'_> {
 
     fn hear(&mut self, event: Event) -> Result<Option<Step>> {
         match event {
-            Event::Failed(cause) => return Err(trouble(cause)),
+            Event::Failed(cause) => return Err(Code::InvalidAgent.because(cause)),
             Event::TurnEnded(ending) => return Ok(Some(Step::TurnEnded(ending))),
             Event::Ready { session_id, forgot, .. } => {
                 self.remember(|memory| memory.conversation = Some(session_id))?;
@@ -310,55 +230,24 @@ impl Attendant<'_> {
                 self.remember(|memory| memory.offer = offer)?;
                 self.service.announce(Change::Agent(self.session_id.into()));
             }
-            Event::Refused(cause) => {
-                self.remember(|memory| memory.picks.clear())?;
+            Event::Refused { picker_id, cause } => {
+                self.remember(|memory| memory.picks.remove(&picker_id))?;
                 self.notice(cause, None)?;
             }
         }
         Ok(None)
     }
 
-    fn queued(&self) -> Result<Option<(MessageId, Content)>> {
-        Ok(self.service.database.waiting_messages(self.session_id)?.into_iter().find_map(|message| {
-            match message.body {
-                Body::User { content, delivery: Delivery::Queued } => Some((message.id, content)),
-                _ => None,
-            }
-        }))
-    }
-
-    /// Marks the prompt as sent, at the end of the transcript, unless it has been withdrawn.
-    fn take_from_queue(&self, id: MessageId, content: Content) -> Result<Option<MessageId>> {
-        let (service, body) = (self.service, Body::User { content, delivery: Delivery::Sent });
-        let _undisturbed = service.agents.delivering.lock();
-        let newest =
-            service.database.messages(self.session_id, None, 1, true)?.pop().map(|message| message.id);
-        match self.queued()? {
-            Some((first, _)) if first == id && newest == Some(id) => {
-                service.rewrite(self.session_id, id, &body).map(|()| Some(id))
-            }
-            Some((first, _)) if first == id => service.append(self.session_id, &body, Some(id)).map(Some),
-            _ => Ok(None),
-        }
-    }
-
-    /// Keeps a prompt that could not be delivered, for the person to send again.
-    fn set_aside(&self, id: MessageId, cause: Option<String>) -> Result<()> {
-        let Some((_, content)) = self.queued()?.filter(|(first, _)| *first == id) else { return Ok(()) };
-        self.service.rewrite(self.session_id, id, &Body::User { content, delivery: Delivery::Unsent })?;
-        cause.map(|cause| self.notice(cause, Some(id))).transpose().map(drop)
-    }
-
-    fn notice(&self, text: String, retry: Option<MessageId>) -> Result<MessageId> {
+    pub(super) fn notice(&self, text: String, retry: Option<MessageId>) -> Result<MessageId> {
         self.service.append(self.session_id, &Body::Notice { text, retry }, None)
     }
 
-    fn remember<R>(&self, change: impl FnOnce(&mut AgentMemory) -> R) -> Result<R> {
+    pub(super) fn remember<R>(&self, change: impl FnOnce(&mut AgentMemory) -> R) -> Result<R> {
         let outcome = self.service.database.update_agent_memory(self.session_id, change)?;
         outcome.ok_or_else(|| Code::SessionNotFound.because("The session was deleted."))
     }
 
-    fn set_phase(&self, phase: Phase) {
+    pub(super) fn set_phase(&self, phase: Phase) {
         if let Some(desk) = self.service.agents.desks.lock().get_mut(self.session_id) {
             desk.phase = phase;
         }

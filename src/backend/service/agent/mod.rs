@@ -8,6 +8,7 @@ mod attendant;
 mod process;
 mod scribe;
 mod setting;
+mod turn;
 
 use std::{collections::HashMap, sync::Arc};
 
@@ -132,10 +133,11 @@ impl Service {
         }
         self.database.update_agent_memory(session_id, |memory| {
             memory.picks.insert(picker_id.to_owned(), value.to_owned());
-            let pickers = memory.offer.pickers.iter_mut();
-            pickers
-                .filter(|picker| picker.id == picker_id)
-                .for_each(|picker| value.clone_into(&mut picker.current));
+            // A running agent says itself what it has taken.
+            let picked = memory.offer.pickers.iter_mut().find(|picker| picker.id == picker_id);
+            if let Some(picker) = picked.filter(|_| memory.job.is_none()) {
+                value.clone_into(&mut picker.current);
+            }
         })?;
         self.agents.order(session_id, Order::Pick(picker_id.to_owned(), value.to_owned()));
         self.announce(Change::Agent(session_id.into()));

@@ -1,0 +1,130 @@
+//! Chips as tools for agents. MCP over HTTP and over stdio are doors on this.
+
+mod calls;
+
+use std::collections::HashSet;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::Service;
+use crate::model::{
+    action::Action,
+    error::Result,
+    fields::Fields,
+    input::{Input, InputKind},
+    wording,
+};
+
+const READ_LOG: &str = "read_run_log";
+
+/// An agent that uses the tools.
+#[derive(Clone)]
+pub struct Caller {
+    pub project_id: String,
+    /// Set for the agent that is attached to a session, and not for one outside the app.
+    pub session_id: Option<String>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Tool {
+    pub name: String,
+    pub description: String,
+    #[schema(value_type = Object)]
+    pub input_schema: Value,
+}
+
+#[derive(Serialize, Deserialize, utoipa::ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ToolReply {
+    pub text: String,
+    /// The command did not succeed.
+    pub is_error: bool,
+}
+
+impl Service {
+    pub async fn tools(&self, caller: &Caller) -> Result<Vec<Tool>> {
+        let (runnable, mask) = (self.runnable(caller)?, self.mask(&caller.project_id).await);
+        let chips = runnable.into_iter().map(|(name, action)| {
+            let is_shared = action.command().is_some_and(|command| command.share_with_agent);
+            let command = if is_shared { format!(": {}", mask.apply(action.body())) } else { String::new() };
+            let description =
+                format!("Runs \"{}\" in the project's folder and reports the result{command}", action.name);
+            Tool {
+                name,
+                description: wording::shorten(&description, 1000),
+                input_schema: schema(&action.inputs),
+            }
+        });
+        let properties = json!({
+            "runId": {"type": "string", "description": "The id of a command-run"},
+            "fromLine": {"type": "integer", "description": "The first line to read, from 1"},
+            "search": {"type": "string", "description": "Only lines that hold this text, in any letter case"},
+        });
+        let reader = Tool {
+            name: READ_LOG.into(),
+            description: "Reads or searches the full log of a command-run, a page at a time.".into(),
+            input_schema: json!({"type": "object", "properties": properties, "required": ["runId"]}),
+        };
+        Ok(chips.chain([reader]).collect())
+    }
+
+    pub(super) fn has_runnable(&self, caller: &Caller) -> bool {
+        self.runnable(caller).is_ok_and(|actions| !actions.is_empty())
+    }
+
+    /// The actions that this agent may run, each with its tool's name.
+    fn runnable(&self, caller: &Caller) -> Result<Vec<(String, Action)>> {
+        self.unlocked()?;
+        self.project(&caller.project_id)?;
+        let (listing, mut taken) = (self.actions.get(), HashSet::from([READ_LOG.to_owned()]));
+        let offered = listing.items.iter().filter(|action| action.is_offered_in(&caller.project_id));
+        let runnable = offered.filter(|action| action.command().is_some_and(|command| command.agent_can_run));
+        let named = runnable.map(|action| {
+            let (name, id) = (slug(&action.name, 36), slug(&action.id, 8));
+            let numbered = (2..).map(|number| format!("{name}_{id}_{number}"));
+            let free = [name.clone(), format!("{name}_{id}")]
+                .into_iter()
+                .chain(numbered)
+                .find(|name| taken.insert(name.clone()));
+            (free.unwrap_or_default(), action.clone())
+        });
+        Ok(named.collect())
+    }
+}
+
+/// Models' APIs take only such names.
+fn slug(text: &str, length: usize) -> String {
+    let words: Vec<_> =
+        text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    if words.is_empty() {
+        "action".into()
+    } else {
+        words.join("_").to_ascii_lowercase().chars().take(length).collect()
+    }
+}
+
+fn schema(inputs: &[Input]) -> Value {
+    let property = |input: &Input| {
+        let mut property = match input.kind {
+            InputKind::Text => json!({"type": "string"}),
+            InputKind::Number => json!({"type": "number"}),
+            InputKind::Boolean => json!({"type": "boolean"}),
+            InputKind::Choice => json!({"type": "string", "enum": input.choices}),
+        };
+        property["description"] = input.title().into();
+        if let Some(default) = &input.default {
+            property["default"] = default.clone();
+        }
+        (input.name.clone(), property)
+    };
+    let required =
+        inputs.iter().filter(|input| input.required && input.default.is_none()).map(|input| &input.name);
+    json!({
+        "type": "object",
+        "properties": inputs.iter().map(property).collect::<Fields>(),
+        "required": required.collect::<Vec<_>>(),
+        "additionalProperties": false,
+    })
+}
