@@ -1,6 +1,7 @@
 // Runs before anything is painted, so that nothing a person does is lost while the WASM loads.
 (() => {
   const isHydrated = () => document.body.hasAttribute("data-hydrated");
+  /** @returns {HTMLTextAreaElement | null} */
   const composer = () => document.querySelector("textarea[data-draft]");
   document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "";
 
@@ -12,7 +13,7 @@
   });
   document.addEventListener("readystatechange", () => {
     const box = composer();
-    if (box instanceof HTMLTextAreaElement) box.value ||= localStorage.getItem(box.dataset.draft ?? "") ?? "";
+    if (box) box.value ||= localStorage.getItem(box.dataset.draft ?? "") ?? "";
   }, { once: true });
 
   /** @type {HTMLButtonElement[]} */
@@ -36,7 +37,8 @@
   addEventListener("keydown", (event) => {
     if (isHydrated() || event.target !== composer() || event.key !== "Enter" || event.shiftKey || event.isComposing) return;
     event.preventDefault();
-    document.getElementById("send")?.click();
+    // After a slash, Enter picks from a list that is not there yet.
+    if (!composer()?.value.startsWith("/")) document.getElementById("send")?.click();
   }, true);
   addEventListener("hydrated", () => setTimeout(() => {
     for (const button of held) {

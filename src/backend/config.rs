@@ -63,6 +63,14 @@ pub struct Config {
 }
 
 impl Config {
+    /// An empty flag counts as not set, as an empty variable does.
+    pub fn without_blanks(mut self) -> Self {
+        for setting in [&mut self.host, &mut self.api_key, &mut self.ui_password, &mut self.agent_command] {
+            setting.take_if(|value| value.trim().is_empty());
+        }
+        self
+    }
+
     pub fn data_dir(&self) -> anyhow::Result<PathBuf> {
         let default = || Some(directories::BaseDirs::new()?.data_dir().join("quick-actions"));
         let folder = self.forge_data_dir.clone().or_else(default);

@@ -66,7 +66,7 @@ pub fn main() -> ExitCode {
 async fn dispatch(Arguments { command, config }: Arguments) -> anyhow::Result<ExitCode> {
     let folder = DataFolder(config.data_dir()?);
     match command {
-        None => serve::serve(config).await?,
+        None => serve::serve(config.without_blanks()).await?,
         Some(Command::List { json }) => run::list(&client::Client::find(&folder)?, json).await?,
         Some(Command::Run(options)) => return run::run(&client::Client::find(&folder)?, options).await,
         Some(Command::Check { file }) => return check::check(file, &folder),

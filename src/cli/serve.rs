@@ -44,7 +44,7 @@ pub async fn serve(config: Config) -> anyhow::Result<()> {
         Some(key) => Some(key.trim().to_owned()),
         None => Some(service.folder().read_key(new_secret)?),
     };
-    ensure!(key.as_deref() != Some(""), "API_KEY is blank");
+
     let local =
         if address.ip().is_unspecified() { (Ipv4Addr::LOCALHOST, address.port()).into() } else { address };
     let contact = Contact { url: format!("http://{local}"), token: new_secret() };

@@ -10,6 +10,7 @@ pub const INPUT_BYTES: usize = 32_768;
 
 pub const LIST_ENTRIES: usize = 5000;
 pub const LIST_FILE_BYTES: u64 = 16_000_000;
+pub const LIST_TOKENS: usize = 600_000;
 pub const BODY_BYTES: usize = 4_000_000;
 pub const MESSAGE_BYTES: usize = 1_000_000;
 pub const SESSIONS: usize = 10_000;

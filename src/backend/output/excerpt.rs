@@ -108,9 +108,21 @@ pub(super) fn append(chunks: &mut VecDeque<Chunk>, stream: Stream, at: u64, text
 
 /// The text of stdout and of stderr as a run's result holds them.
 pub fn streams(log: impl Iterator<Item = Chunk>) -> [String; 2] {
+    let (mut log, mut texts) = (log.peekable(), [String::new(), String::new()]);
+    // Most output fits, and is copied only once.
+    while let Some(chunk) = log.next_if(|next| {
+        texts[next.stream as usize].len() + next.text.len() <= limits::STREAM_BYTES && next.omitted == 0
+    }) {
+        texts[chunk.stream as usize].push_str(&chunk.text);
+    }
+    if log.peek().is_none() {
+        return texts;
+    }
     let mut excerpt = Excerpt::for_result();
+    for stream in [Stream::Stdout, Stream::Stderr] {
+        excerpt.push(stream, 0, &std::mem::take(&mut texts[stream as usize]));
+    }
     excerpt.extend(log);
-    let mut texts = [String::new(), String::new()];
     for chunk in excerpt.chunks() {
         texts[chunk.stream as usize].push_str(&chunk.into_marked_text());
     }

@@ -11,12 +11,14 @@ use std::{
 
 use crate::model::log::{Chunk, Stream};
 
+const HEADER_BYTES: usize = 21;
 /// No frame is written longer, so a longer one means a damaged file.
 const MOST_TEXT_BYTES: usize = 4_000_000;
 
 pub fn encode<'a>(chunks: impl IntoIterator<Item = &'a Chunk>) -> Vec<u8> {
     let mut frames = Vec::new();
     for chunk in chunks {
+        frames.reserve(HEADER_BYTES + chunk.text.len());
         frames.push(chunk.stream as u8);
         frames.extend(chunk.at.to_le_bytes());
         frames.extend(chunk.omitted.to_le_bytes());
@@ -38,7 +40,7 @@ fn decode(frames: &mut impl Read) -> Option<(Chunk, u64)> {
         Some(u32::from_le_bytes(bytes(frames)?) as usize).filter(|&length| length <= MOST_TEXT_BYTES)?;
     let mut text = vec![0; length];
     frames.read_exact(&mut text).ok()?;
-    Some((Chunk { stream, at, omitted, text: String::from_utf8(text).ok()? }, 21 + length as u64))
+    Some((Chunk { stream, at, omitted, text: String::from_utf8(text).ok()? }, (HEADER_BYTES + length) as u64))
 }
 
 /// A place in a log to go on reading from.

@@ -13,6 +13,7 @@ mod log;
 mod properties;
 mod screen;
 mod style;
+mod url;
 mod viewer;
 
 pub use decoder::Decoder;
@@ -20,4 +21,5 @@ pub use excerpt::{Excerpt, streams};
 pub use frames::{Cursor, Reader, encode};
 pub use log::Log;
 pub use screen::plain_lines;
+pub use url::UrlFinder;
 pub use viewer::{page, preview};

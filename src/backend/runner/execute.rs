@@ -68,12 +68,15 @@ impl Running {
     fn spawn(job: Job, shell: Arc<Shell>) -> io::Result<Self> {
         let (pipes, [stdout, stderr]) = Pipes::open(job.terminal)?;
         let mut command = Command::new(&shell.bash);
-        command.arg0("bash").args(["--norc", "-c", "--", &job.command]).current_dir(&job.folder);
+        command.args(["--norc", "-c", "--", &job.command, "bash"]).current_dir(&job.folder);
         command
             .env_clear()
             .envs(&shell.variables)
             .envs(job.variables.iter().cloned())
             .env(tree::MARK, &job.id);
+        if let Some(script) = &shell.script {
+            command.envs(script.variables(&job.command));
+        }
         if job.terminal {
             command.env("TERM", "xterm-256color");
         }

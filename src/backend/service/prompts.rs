@@ -83,7 +83,10 @@ impl Service {
                 Err(Code::InvalidInput.because(format!("\"{}\" asks before it runs.", action.name)))
             }
             None => self.start_run(action_id, RunRequest::in_session(session_id, Fields::new())).map(drop),
-            Some(prompt) if prompt.mode == Mode::Send && action.enabled => {
+            Some(prompt)
+                if prompt.mode == Mode::Send
+                    && action.is_offered_in(&self.session(session_id)?.project_id) =>
+            {
                 self.send_prompt(session_id, &prompt.text)
             }
             Some(_) => Err(Code::ActionDisabled.because(format!("\"{}\" cannot be sent.", action.name))),
@@ -95,7 +98,9 @@ impl Service {
         let run = self.run(run_id)?;
         let session_id =
             run.session_id.ok_or_else(|| Code::SessionNotFound.because("That run has no session."))?;
-        self.update_run(run_id, |stored| (stored.run.sharing, stored.seen_bytes) = (Sharing::Pending, 0))?;
+        self.update_run(run_id, |stored| {
+            (stored.run.sharing, stored.seen_bytes, stored.is_urgent) = (Sharing::Pending, 0, true)
+        })?;
         self.send_prompt(
             &session_id,
             &format!("\"{}\" failed. Find the cause in its output, and fix it.", run.name),

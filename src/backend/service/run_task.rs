@@ -2,17 +2,16 @@
 
 use std::{
     path::PathBuf,
-    sync::{Arc, LazyLock, atomic::Ordering},
+    sync::{Arc, atomic::Ordering},
     time::Duration,
 };
 
-use regex::Regex;
 use tokio::time::sleep;
 
-use super::{Service, live_run::LiveRun};
+use super::{Service, live_run::LiveRun, logs::scan};
 use crate::{
     backend::{
-        output,
+        output::{self, UrlFinder},
         runner::{Ending, Job, Running, tree},
     },
     model::{
@@ -105,12 +104,15 @@ impl Service {
         let (process, usual_ms) = (pid.and_then(tree::fingerprint), self.usual_ms(run));
         let _ = self
             .update_run(&run.run_id, |stored| (stored.process, stored.run.usual_ms) = (process, usual_ms));
-        let mut wants_url = run.long_running;
+        let mut url_finder = run.long_running.then(UrlFinder::default);
         loop {
             let _ = progress.changed().await;
             live.log.lock().save();
-            if wants_url && let Some(url) = local_url(live) {
-                wants_url = self.update_run(&run.run_id, |stored| stored.run.url = Some(url)).is_err();
+            if let Some(finder) = url_finder.as_mut().filter(|finder| !finder.is_done)
+                && let Some(url) =
+                    live.read(finder.cursor).ok().and_then(|log| scan(log, |log| finder.read(log)))
+            {
+                let _ = self.update_run(&run.run_id, |stored| stored.run.url = Some(url));
             }
             if live.told.swap(false, Ordering::Relaxed) {
                 let _ = self.update_run(&run.run_id, |stored| stored.run.reopen());
@@ -135,7 +137,7 @@ impl Service {
         let finished = live.log.lock().finish();
         let log_bytes = finished.unwrap_or_else(|error| {
             run.notices.push(format!("The whole log could not be saved: {error}."));
-            run.log_expired = true;
+            (run.log_expired, run.truncated) = (true, true);
             0
         });
         let (id, card) = (&live.began.run_id, output::encode(&live.log.lock().card()));
@@ -156,9 +158,8 @@ impl Service {
         self.announce_run(live);
 
         // While the disk is full, the run is served from memory.
-        while stored.is_err()
-            && self.closing.run_until_cancelled(sleep(Duration::from_secs(2))).await.is_some()
-        {
+        while stored.is_err() && !self.closing.is_cancelled() {
+            self.closing.run_until_cancelled(sleep(Duration::from_secs(2))).await;
             stored = save();
         }
         self.live_runs.lock().remove(id);
@@ -167,20 +168,4 @@ impl Service {
             _ => self.remove_log(id, 0),
         }
     }
-}
-
-/// The first address on this machine in what the card holds.
-fn local_url(live: &LiveRun) -> Option<String> {
-    static URL: LazyLock<Regex> = LazyLock::new(|| {
-        let host = r"(localhost|127(\.[0-9]+){3}|0\.0\.0\.0|\[::1?\])";
-        Regex::new(&format!(
-            r"(https?://{host}(:[0-9]+)?(/[A-Za-z0-9/?=&%#._~-]*)?)($|[^A-Za-z0-9@.:-]|[.:]($|[ \t]))"
-        ))
-        .expect("a valid pattern")
-    });
-    let (card, mut url) = (live.log.lock().card(), None);
-    output::plain_lines(card.into_iter(), |line| {
-        url = url.take().or_else(|| Some(URL.captures(line)?[1].trim_end_matches('.').to_owned()));
-    });
-    url.map(|url| url.replacen("//0.0.0.0", "//localhost", 1).replacen("//[::]", "//localhost", 1))
 }

@@ -106,12 +106,11 @@ impl Service {
         limit: Option<u32>,
     ) -> Result<MessagePage> {
         self.session(session_id)?;
-        let limit = page_size(limit, 200);
-        let mut messages = self.database.messages(session_id, before, limit + 1, !self.minimal_ui)?;
-        let has_earlier = messages.len() > limit as usize;
-        messages.truncate(limit as usize);
-        let messages: Vec<_> = messages.into_iter().rev().map(|message| self.current(message)).collect();
-        Ok(MessagePage { next: messages.first().filter(|_| has_earlier).map(|first| first.id), messages })
+        let page = self.database.messages(session_id, before, page_size(limit, 200), !self.minimal_ui)?;
+        Ok(MessagePage {
+            messages: page.messages.into_iter().map(|message| self.current(message)).collect(),
+            ..page
+        })
     }
 
     pub(super) fn message(&self, session_id: &str, id: MessageId) -> Result<Message> {

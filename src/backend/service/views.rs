@@ -20,7 +20,7 @@ use crate::{
 const SIDEBAR_SESSIONS: usize = 100;
 /// A page of the transcript ends at either size, so opening a session costs the same however long it is.
 const PAGE_ENTRIES: u32 = 40;
-const PAGE_BYTES: usize = 100_000;
+const PAGE_BYTES: usize = 150_000;
 
 impl Service {
     pub fn snapshot(&self, session_id: Option<&str>) -> Result<Snapshot> {
@@ -86,7 +86,7 @@ impl Service {
                 break;
             }
             let entry = self.entry(message)?;
-            bytes += entry.html.len();
+            bytes += serde_json::to_vec(&entry).map_or(0, |json| json.len());
             page.entries.push(entry);
         }
         page.entries.reverse();

@@ -65,7 +65,7 @@ impl Listed for Project {
 pub fn expand_home(path: &str) -> PathBuf {
     let path = Path::new(path.trim());
     match (path.strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest),
+        (Ok(rest), Some(home)) => home.join(rest).components().collect(),
         _ => path.to_owned(),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use jsonc_parser::{CollectOptions, ParseOptions, ast, common::Ranged};
+use jsonc_parser::{CollectOptions, ParseOptions, Scanner, ScannerOptions, ast, common::Ranged};
 use serde_json::Value;
 
 use crate::model::{
@@ -73,6 +73,11 @@ impl<T: Listed> Listing<T> {
     }
 
     pub fn parse(text: &str) -> Result<Self, Problem> {
+        if has_too_many_tokens(text) {
+            let message =
+                format!("The file has more than {} values and marks.", wording::number(limits::LIST_TOKENS));
+            return Err(Problem { line: 1, column: None, id: None, message });
+        }
         let parsed =
             jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &syntax()).map_err(|error| {
                 let message = format!("{}.", error.kind());
@@ -138,6 +143,13 @@ impl<T: Listed> Listing<T> {
             }
         }
     }
+}
+
+/// Counted before parsing, which takes about a hundred bytes for each.
+fn has_too_many_tokens(text: &str) -> bool {
+    let mut scanner = Scanner::new(text, &ScannerOptions::default());
+    text.len() > limits::LIST_TOKENS
+        && std::iter::from_fn(|| scanner.scan().ok()?).nth(limits::LIST_TOKENS).is_some()
 }
 
 fn repeated_key<T: Listed>(entry: &ast::Value) -> Option<&'static str> {

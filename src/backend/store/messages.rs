@@ -7,7 +7,8 @@ use crate::{
     backend::clock,
     model::{
         error::Result,
-        message::{Body, Delivery, Message, MessageId},
+        limits,
+        message::{Body, Delivery, Message, MessageId, MessagePage},
     },
 };
 
@@ -77,18 +78,30 @@ impl Database {
             .all("SELECT id FROM messages WHERE session_id = ? ORDER BY id", [session_id], |row| row.get(0))
     }
 
-    /// The newest first.
+    /// The latest messages before `before`. A page of very large ones ends before its `limit`.
     pub fn messages(
         &self,
         session_id: &str,
         before: Option<MessageId>,
         limit: u32,
         cards: bool,
-    ) -> Result<Vec<Message>> {
-        let sql = select_messages!(
-            "WHERE m.session_id = ? AND m.id < ? AND (? OR run IS NULL) ORDER BY m.id DESC LIMIT ?"
-        );
-        self.0.lock().all(sql, params![session_id, before.unwrap_or(MessageId::MAX), cards, limit], message)
+    ) -> Result<MessagePage> {
+        let connection = self.0.lock();
+        let sql =
+            select_messages!("WHERE m.session_id = ? AND m.id < ? AND (? OR run IS NULL) ORDER BY m.id DESC");
+        let mut statement = connection.prepare_cached(sql)?;
+        let mut rows = statement.query(params![session_id, before.unwrap_or(MessageId::MAX), cards])?;
+        let (mut page, mut bytes) = (MessagePage::default(), 0);
+        while let Some(row) = rows.next()? {
+            if page.messages.len() >= limit as usize || bytes >= limits::BODY_BYTES {
+                page.next = page.messages.last().map(|earliest| earliest.id);
+                break;
+            }
+            bytes += row.get_ref(2)?.as_bytes().map_or(0, <[u8]>::len);
+            page.messages.push(message(row)?);
+        }
+        page.messages.reverse();
+        Ok(page)
     }
 
     /// Queued prompts, open questions and offers to retry, the oldest first.

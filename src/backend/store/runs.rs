@@ -18,6 +18,8 @@ pub struct StoredRun {
     pub log_bytes: u64,
     /// How much of its output the agent has been told of.
     pub seen_bytes: u64,
+    /// The person asked for it to be fixed, so it goes ahead of other unseen runs.
+    pub is_urgent: bool,
     /// The fingerprint of its shell.
     pub process: Option<String>,
     /// What the agent was last sent.
@@ -26,7 +28,10 @@ pub struct StoredRun {
 
 macro_rules! select_runs {
     ($rest:literal) => {
-        concat!("SELECT record, message_id, log_bytes, seen_bytes, process, digest FROM runs ", $rest)
+        concat!(
+            "SELECT record, message_id, log_bytes, seen_bytes, process, digest, unseen > 1 FROM runs ",
+            $rest
+        )
     };
 }
 
@@ -38,6 +43,7 @@ fn stored(row: &Row) -> rusqlite::Result<StoredRun> {
         seen_bytes: row.get(3)?,
         process: row.get(4)?,
         digest: row.get(5)?,
+        is_urgent: row.get(6)?,
     })
 }
 
@@ -81,11 +87,11 @@ impl Database {
             return Ok(None);
         };
         change(&mut stored);
-        let StoredRun { run, log_bytes, seen_bytes, process, digest, .. } = &stored;
+        let StoredRun { run, log_bytes, seen_bytes, process, digest, is_urgent, .. } = &stored;
         connection.run(
             "UPDATE runs SET status = ?, duration_ms = ?, unseen = ?, record = ?, log_bytes = ?, seen_bytes = ?,
                              process = ?, digest = ?, card = coalesce(?, card) WHERE id = ?",
-            params![run.status.key(), run.duration_ms, is_unseen(run), to_json(run), log_bytes, seen_bytes, process, digest, card, id],
+            params![run.status.key(), run.duration_ms, u8::from(is_unseen(run)) * (1 + u8::from(*is_urgent)), to_json(run), log_bytes, seen_bytes, process, digest, card, id],
         )?;
         Ok(Some(stored))
     }
@@ -137,9 +143,9 @@ impl Database {
         self.0.lock().all(select_runs!("WHERE status = 'running'"), [], stored)
     }
 
-    /// The newest first.
+    /// The urgent first, and then the newest.
     pub fn unseen_runs(&self, session_id: &str, limit: usize) -> Result<Vec<StoredRun>> {
-        let sql = select_runs!("WHERE session_id = ? AND unseen ORDER BY number DESC LIMIT ?");
+        let sql = select_runs!("WHERE session_id = ? AND unseen ORDER BY unseen DESC, number DESC LIMIT ?");
         self.0.lock().all(sql, params![session_id, limit], stored)
     }
 

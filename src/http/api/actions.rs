@@ -1,13 +1,18 @@
 //! `/quick-actions` and `/toolbox`.
 
-use axum::{Json, body::Body, http::StatusCode, response::IntoResponse};
+use axum::{
+    Json,
+    body::Body,
+    http::StatusCode,
+    response::{IntoResponse, Response},
+};
 use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use utoipa::{IntoParams, OpenApi, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::{App, State, attachment};
 use crate::{
-    http::extract::{JsonBody, Path, Query, Unlocked, read_body},
+    http::extract::{JsonBody, Path, Query, read_body},
     model::{
         action::{Action, Mode},
         error::{Code, Result},
@@ -17,11 +22,15 @@ use crate::{
     },
 };
 
+/// `order` is also a valid id, so that route is only described here, and `update_action` hands on to it.
+#[derive(OpenApi)]
+#[openapi(paths(reorder_actions))]
+struct Reordering;
+
 pub fn routes() -> OpenApiRouter<App> {
-    OpenApiRouter::new()
+    OpenApiRouter::with_openapi(Reordering::openapi())
         .routes(routes!(list_actions, create_action))
         .routes(routes!(get_action, update_action, delete_action))
-        .routes(routes!(reorder_actions))
         .routes(routes!(export_toolbox, import_toolbox))
 }
 
@@ -99,8 +108,11 @@ async fn update_action(
     service: State,
     Path(id): Path<String>,
     JsonBody(patch): JsonBody<Fields>,
-) -> Result<Json<Action>> {
-    service.update_action(&id, &patch, None).map(Json)
+) -> Result<Response> {
+    if id == "order" && (patch.contains_key("ids") || service.action(&id).is_err()) {
+        return reorder_actions(&service, patch).map(IntoResponse::into_response);
+    }
+    Ok(Json(service.update_action(&id, &patch, None)?).into_response())
 }
 
 /// Delete an action
@@ -119,13 +131,12 @@ struct Order {
 /// Reorder the actions
 #[utoipa::path(put, path = "/quick-actions/order", tag = "Actions", request_body = Order,
     responses((status = 200, description = "In their new order", body = ActionList)))]
-async fn reorder_actions(
-    service: State,
-    _: Unlocked,
-    JsonBody(order): JsonBody<Order>,
-) -> Result<Json<ActionList>> {
+fn reorder_actions(service: &State, body: Fields) -> Result<Json<ActionList>> {
+    service.unlocked()?;
+    let order: Order = serde_json::from_value(body.into())
+        .map_err(|_| Code::InvalidBody.because("Give \"ids\", a list of action ids."))?;
     service.reorder_actions(&order.ids)?;
-    Ok(action_list(&service))
+    Ok(action_list(service))
 }
 
 /// Export the actions

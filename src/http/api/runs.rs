@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use axum::{
     Json,
     body::Body,
-    http::{HeaderMap, StatusCode},
+    http::{HeaderMap, StatusCode, header},
     response::{
         IntoResponse, Response,
         sse::{Event, KeepAlive, Sse},
@@ -98,7 +98,14 @@ async fn start(
     if run.long_running || query.wait.or(body.options.wait) == Some(false) {
         return Ok((StatusCode::ACCEPTED, Json(Started { run_id: run.run_id })).into_response());
     }
-    Ok(Json(service.finished(&run.run_id).await?).into_response())
+    reply_with(&service.finished(&run.run_id).await?)
+}
+
+/// `Json` grows its buffer a few bytes at a time, which shows on a megabyte of short lines.
+fn reply_with(result: &RunResult) -> Result<Response> {
+    let mut json = Vec::with_capacity((result.stdout.len() + result.stderr.len()) * 5 / 4 + 1024);
+    serde_json::to_writer(&mut json, result).map_err(|error| Code::Internal.because(error.to_string()))?;
+    Ok(([(header::CONTENT_TYPE, "application/json")], json).into_response())
 }
 
 /// Run a command action
@@ -135,8 +142,8 @@ async fn list_runs(service: State, _: Unlocked, Query(filter): Query<RunFilter>)
 /// Get a run with its output so far
 #[utoipa::path(get, path = "/runs/{id}", tag = "Runs", params(("id" = String, Path)),
     responses((status = 200, description = "The run", body = RunResult)))]
-async fn get_run(service: State, Path(id): Path<String>) -> Result<Json<RunResult>> {
-    service.result(&id).map(Json)
+async fn get_run(service: State, Path(id): Path<String>) -> Result<Response> {
+    reply_with(&service.result(&id)?)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -161,9 +168,9 @@ async fn hold_run(
 /// Answers when its processes are gone. A run that has already ended is left as it is.
 #[utoipa::path(post, path = "/runs/{id}/cancel", tag = "Runs", params(("id" = String, Path)),
     responses((status = 200, description = "It has ended", body = RunResult)))]
-async fn cancel_run(service: State, Path(id): Path<String>) -> Result<Json<RunResult>> {
+async fn cancel_run(service: State, Path(id): Path<String>) -> Result<Response> {
     service.stop_run(&id)?;
-    service.finished(&id).await.map(Json)
+    reply_with(&service.finished(&id).await?)
 }
 
 /// Download the whole log

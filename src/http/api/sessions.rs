@@ -74,6 +74,7 @@ async fn get_session(service: State, Path(id): Path<String>) -> Result<Json<Sess
 
 #[derive(Deserialize, ToSchema)]
 struct Rename {
+    #[schema(min_length = 1, max_length = 200)]
     name: String,
 }
 

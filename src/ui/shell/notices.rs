@@ -28,7 +28,7 @@ pub fn Banners() -> impl IntoView {
     view! {
         {move || lines.get().into_iter().map(banner).collect_view()}
         <div class="offline" role="status">
-            {move || (!app.is_online.get()).then(|| view! { <p>{Icon::Spinner.view()} "Offline. Reconnecting…"</p> })}
+            {move || (!app.is_online.get()).then(|| view! { <p>{Icon::Spinner.view()} "Offline. Reconnecting…" <a href="" rel="external">"Reload"</a></p> })}
         </div>
     }
     .erase()

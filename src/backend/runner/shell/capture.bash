@@ -40,8 +40,9 @@ for __qa_name in $(builtin compgen -e); do
   __qa_known+="$__qa_name "
 done
 for __qa_name in $(builtin compgen -v); do
-  case $__qa_name in __qa_* | BASH* | FUNCNAME | OLDPWD | PIPESTATUS) continue ;; esac
+  case $__qa_name in __qa_* | BASH* | INPUT_* | FUNCNAME | OLDPWD | PIPESTATUS) continue ;; esac
   [[ $__qa_known == *" $__qa_name "* ]] || __qa_emit variable "$__qa_name" "$(builtin declare -p "$__qa_name")"
 done
 __qa_emit functions '' "$(unset -f __qa_emit __qa_options; builtin declare -f)"
+__qa_emit function-names '' "$(builtin compgen -A function)"
 __qa_emit end '' ''

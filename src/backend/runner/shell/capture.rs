@@ -2,8 +2,7 @@
 
 use std::{
     ffi::{OsStr, OsString},
-    io::Write,
-    os::unix::{ffi::OsStringExt, fs::OpenOptionsExt},
+    os::unix::ffi::OsStringExt,
     path::{Path, PathBuf},
     process::Stdio,
     sync::atomic::AtomicBool,
@@ -13,7 +12,10 @@ use std::{
 use anyhow::{Context, bail};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 
-use super::{Shell, Shells};
+use super::{
+    Shell, Shells,
+    script::{Script, State},
+};
 use crate::backend::{
     runner::{
         environment::{self, Variables},
@@ -112,37 +114,18 @@ impl Shells {
         let (before, options) = (dump.text("options-before"), dump.text("options"));
         let changed =
             options.lines().filter(|line| !line.is_empty() && !before.lines().any(|old| old == *line));
-        let mut script: Vec<String> = dump
-            .all("variable")
-            .filter(admitted)
-            .map(|(_, declare)| declare.to_string_lossy().into())
-            .collect();
-        // Functions may have been defined while extglob was on, and then only parse with it.
-        let functions = Some(dump.text("functions")).filter(|functions| !functions.is_empty());
-        script.extend(functions.map(|functions| format!("shopt -s extglob\n{functions}\nshopt -u extglob")));
-        script.extend(changed.map(String::from));
-        if !script.is_empty() {
-            shell.script = Some(self.write_script(&script.join("\n"), &mut variables)?);
-        }
+        let declared = dump.all("variable").filter(admitted).map(|(_, declare)| declare.to_string_lossy());
+        let state = State {
+            variables: declared.collect::<Vec<_>>().join("\n"),
+            functions: dump.text("functions"),
+            function_names: dump.text("function-names").lines().map(String::from).collect(),
+            options: changed.collect::<Vec<_>>().join("\n"),
+            own_script: variables.get(OsStr::new("BASH_ENV")).map(|path| path.to_string_lossy().into()),
+        };
+        shell.script = Script::write(state, &self.scripts)
+            .with_context(|| format!("its state could not be saved in {}", self.scripts.display()))?;
         shell.variables = variables;
         Ok(())
-    }
-
-    /// Bash reads the file that `BASH_ENV` names before the command, which so stays exactly as typed.
-    fn write_script(&self, script: &str, variables: &mut Variables) -> anyhow::Result<PathBuf> {
-        let path = self.scripts.join(uuid::Uuid::new_v4().to_string());
-        // Bash expands the value, so the path itself goes in a variable of its own.
-        variables.insert("QUICK_ACTIONS_SCRIPT".into(), path.clone().into());
-        let restore = match variables.insert("BASH_ENV".into(), "$QUICK_ACTIONS_SCRIPT".into()) {
-            Some(own) => format!("BASH_ENV={}; . \"$BASH_ENV\"", shlex::try_quote(&own.to_string_lossy())?),
-            None => "unset BASH_ENV".to_owned(),
-        };
-        let file = std::fs::File::options().write(true).create_new(true).mode(0o600).open(&path);
-        file.and_then(|mut file| {
-            file.write_all(format!("unset QUICK_ACTIONS_SCRIPT\n{script}\n{restore}\n").as_bytes())
-        })
-        .with_context(|| format!("its state could not be saved in {}", self.scripts.display()))?;
-        Ok(path)
     }
 }
 

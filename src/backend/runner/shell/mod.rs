@@ -1,6 +1,7 @@
 //! The state of a login shell, captured once per project so that no click waits for the profile.
 
 mod capture;
+mod script;
 
 use std::{
     collections::HashMap,
@@ -25,8 +26,8 @@ const RETRY_AFTER: Duration = Duration::from_secs(30);
 pub struct Shell {
     pub bash: PathBuf,
     pub variables: Variables,
-    /// A script that restores the functions, options and umask, when the profile set any.
-    pub script: Option<PathBuf>,
+    /// `None` when the profile left nothing but exports.
+    pub script: Option<script::Script>,
     /// Why the profile is not in it.
     pub failure: Option<String>,
     sources: Vec<(PathBuf, Stamp)>,
@@ -41,14 +42,6 @@ impl Shell {
 
     fn is_old(&self) -> bool {
         self.captured.elapsed() > if self.failure.is_some() { RETRY_AFTER } else { OLD_AFTER }
-    }
-}
-
-impl Drop for Shell {
-    fn drop(&mut self) {
-        if let Some(script) = &self.script {
-            let _ = std::fs::remove_file(script);
-        }
     }
 }
 

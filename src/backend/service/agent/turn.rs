@@ -36,7 +36,8 @@ impl Attendant<'_> {
         let (service, session_id) = (self.service, self.session_id);
         self.set_phase(Phase::Working);
         // Text ahead of a slash command would turn it into prose.
-        let is_command = content.text().starts_with('/');
+        let first_word = content.text().split(char::is_whitespace).next().unwrap_or_default();
+        let is_command = first_word.strip_prefix('/').is_some_and(|name| !name.contains('/'));
         let briefing = if is_command { Briefing::default() } else { service.briefing(session_id).await? };
         let blocks = [briefing.text.clone(), content.text().to_owned()]
             .into_iter()
@@ -122,8 +123,12 @@ impl Attendant<'_> {
     fn take_from_queue(&self, id: MessageId, content: Content) -> Result<Option<MessageId>> {
         let (service, body) = (self.service, Body::User { content, delivery: Delivery::Sent });
         let _undisturbed = service.agents.delivering.lock();
-        let newest =
-            service.database.messages(self.session_id, None, 1, true)?.pop().map(|message| message.id);
+        let newest = service
+            .database
+            .messages(self.session_id, None, 1, true)?
+            .messages
+            .pop()
+            .map(|message| message.id);
         match self.queued()? {
             Some((first, _)) if first == id && newest == Some(id) => {
                 service.rewrite(self.session_id, id, &body).map(|()| Some(id))

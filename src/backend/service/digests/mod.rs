@@ -120,8 +120,10 @@ impl Service {
         let mut unseen = self.database.unseen_runs(session_id, RUNS_PER_TURN + limits::RUNS_AT_ONCE + 1)?;
         unseen.retain(|stored| !stored.run.is_running() || stored.run.long_running);
         let opening = [PREFACE, if unseen.len() > RUNS_PER_TURN { OLDER } else { "" }].concat();
+        unseen.truncate(RUNS_PER_TURN);
+        unseen.sort_by_key(|stored| stored.message_id);
         let mut digests = Vec::new();
-        for stored in unseen.into_iter().take(RUNS_PER_TURN).rev() {
+        for stored in unseen {
             digests.push(self.read_digest(stored).await?);
         }
         let texts = share_out(&digests, limits::DIGEST_BYTES - opening.len());

@@ -23,7 +23,7 @@ CREATE TABLE runs (
     action_id   TEXT NOT NULL,
     status      TEXT NOT NULL,
     duration_ms INTEGER NOT NULL DEFAULT 0,
-    unseen      INTEGER NOT NULL,
+    unseen      INTEGER NOT NULL,           -- 1 while the agent is to be told of it, 2 if urgently
     log_bytes   INTEGER NOT NULL DEFAULT 0, -- the size of its file in logs/, or 0 with no file
     seen_bytes  INTEGER NOT NULL DEFAULT 0, -- how much of its output the agent has been told of
     message_id  INTEGER,

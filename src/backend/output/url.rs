@@ -1,0 +1,46 @@
+//! Finds the first address on this machine that a dev server prints.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::{Cursor, plain_lines};
+use crate::model::log::Chunk;
+
+/// A watcher that has printed this much without one is not a server.
+const GIVE_UP_BYTES: u64 = 8_000_000;
+
+static URL: LazyLock<Regex> = LazyLock::new(|| {
+    let host = r"(localhost|127(\.[0-9]+){3}|0\.0\.0\.0|\[::1?\])";
+    let url = format!(r"https?://{host}(:[0-9]+)?(/[A-Za-z0-9/?=&%#._~-]*)?");
+    // What follows must not make it another host, as in `localhost.example.com` or `localhost@example.com`.
+    Regex::new(&format!(r"({url})($|[^A-Za-z0-9@.:-]|[.:]($|[ \t]))")).expect("a valid pattern")
+});
+
+#[derive(Default)]
+pub struct UrlFinder {
+    /// Where to read from next: the start of the line that is not finished yet.
+    pub cursor: Cursor,
+    /// An address on an unfinished line may still grow. One on a finished line is final.
+    pub is_done: bool,
+}
+
+impl UrlFinder {
+    pub fn read(&mut self, log: impl Iterator<Item = Chunk>) -> Option<String> {
+        let (mut finished_lines, mut line_number, mut found) = (0, 0, None);
+        let log = log.inspect(|chunk| {
+            if let Some(end) = chunk.text.rfind('\n') {
+                self.cursor = Cursor::at(chunk.at + end as u64 + 1);
+                finished_lines += chunk.text.matches('\n').count();
+            }
+        });
+        plain_lines(log, |line| {
+            if found.is_none() {
+                line_number += 1;
+                found = URL.captures(line).map(|url| url[1].trim_end_matches('.').to_owned());
+            }
+        });
+        self.is_done = (found.is_some() && line_number <= finished_lines) || self.cursor.at > GIVE_UP_BYTES;
+        found.map(|url| url.replacen("//0.0.0.0", "//localhost", 1).replacen("//[::]", "//localhost", 1))
+    }
+}
