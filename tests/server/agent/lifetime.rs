@@ -1,0 +1,111 @@
+//! The agent's process: its environment, its number, and its end.
+
+use quick_actions::model::limits::AGENTS_AT_ONCE;
+
+use super::{Chat, agent_command, words};
+use crate::harness::*;
+
+#[test]
+fn the_agent_gets_provider_keys_but_not_the_apps_own_secrets() {
+    let scratch = Scratch::new().env("API_KEY", "hush-key").env("UI_PASSWORD", "hush-password");
+    let scratch = scratch.file("data/api-key", "hush-key").env("ANTHROPIC_API_KEY", "for-the-agent");
+    let chat = Chat::start_in(scratch, "");
+    chat.ask("Hello");
+    chat.log()[0].has(json!({"env": {"ANTHROPIC_API_KEY": "for-the-agent"}}));
+    assert_lacks(&chat.server.scratch.read("agent.log"), "hush");
+}
+
+#[test]
+fn the_conversation_continues_after_a_restart_in_whatever_way_the_agent_offers() {
+    for (memory, method) in [("resume", "session/resume"), ("load", "session/load")] {
+        let mut chat = Chat::start_in(Scratch::new(), &format!("--memory {memory}"));
+        chat.ask("say one");
+        chat.server.restart(Signal::TERM);
+        chat.ask("say two");
+        assert_eq!(
+            chat.messages().items().iter().map(words).collect::<Vec<_>>(),
+            ["say one", "one", "say two", "two"]
+        );
+        assert_eq!(chat.calls(method)[0]["sessionId"], chat.calls("session/prompt")[0]["sessionId"]);
+    }
+}
+
+#[test]
+fn the_person_is_told_when_the_agent_has_forgotten_the_conversation() {
+    for memory in ["none", "lost"] {
+        let mut chat = Chat::start_in(Scratch::new(), &format!("--memory {memory}"));
+        chat.ask("say one");
+        chat.server.restart(Signal::TERM);
+        assert_eq!(chat.ask("say two"), "two");
+        assert_contains(words(&chat.wait_for_message(json!({"role": "notice"}))), "earlier conversation");
+    }
+}
+
+#[test]
+fn a_restart_in_a_turn_offers_a_retry_closes_the_question_and_delivers_the_queue() {
+    for with in [Signal::TERM, Signal::KILL] {
+        let mut chat = Chat::start();
+        chat.send("ask");
+        let question = chat.wait_for_message(json!({"role": "permission"}));
+        chat.send("say queued");
+        chat.server.restart(with);
+        assert_eq!(words(&chat.settle()), "queued");
+        assert_eq!(chat.prompts(), ["ask", "say queued"]);
+        chat.wait_for_message(json!({"role": "notice", "retry": chat.messages()[0]["id"]}));
+        chat.answer(&question, "allow").refused(404, "message_not_found");
+    }
+}
+
+#[test]
+fn neither_the_agent_nor_its_child_outlives_the_server() {
+    let mut chat = Chat::start();
+    chat.ask("child");
+    chat.keep_busy("stubborn");
+    assert_eq!(chat.server.others().len(), 2);
+    assert!(at_once(|| chat.server.stop(Signal::TERM)).success());
+    assert_eq!(chat.server.others(), [""; 0]);
+}
+
+#[test]
+fn the_agent_dies_with_a_killed_server_and_its_child_at_the_next_start() {
+    let mut chat = Chat::start();
+    chat.ask("child");
+    chat.keep_busy("stubborn");
+    chat.server.stop(Signal::KILL);
+    wait_until("only the child to be left", || chat.server.others() == ["sleep 600 "]);
+    chat.server.restart(Signal::KILL);
+    chat.server.wait_until_alone();
+}
+
+#[test]
+fn deleting_the_session_or_detaching_the_agent_ends_it() {
+    let (deleted, detached) = (Chat::start(), Chat::start());
+    for chat in [&deleted, &detached] {
+        chat.ask("child");
+        chat.keep_busy("slow");
+        chat.send("say queued");
+    }
+    deleted.server.delete(format!("sessions/{}", deleted.id)).is(204);
+    detached.server.put("agent", json!({"command": null})).ok();
+    deleted.server.wait_until_alone();
+    detached.server.wait_until_alone();
+    detached.wait_for_message(json!({"delivery": "unsent", "content": [{"text": "say queued"}]}));
+}
+
+#[test]
+fn past_the_most_agents_a_session_waits_until_one_is_idle() {
+    let scratch = Scratch::new();
+    let command = agent_command(&scratch, "");
+    let server = scratch.env("AGENT_COMMAND", &command).start();
+    let busy = [(); AGENTS_AT_ONCE].map(|()| server.session());
+    busy.iter().for_each(|session| server.prompt(session, "slow"));
+    let chat = Chat { id: server.session(), server };
+    wait_until("all to be busy", || chat.prompts().len() == AGENTS_AT_ONCE);
+    chat.send("say my turn");
+    wait_until("it to wait", || chat.server.get(chat.path("agent")).ok()["phase"] == "waiting_for_slot");
+    assert_eq!(chat.server.others().len(), AGENTS_AT_ONCE);
+    chat.server.post(format!("sessions/{}/abort", busy[0]), json!({})).is(204);
+    assert_eq!(words(&chat.settle()), "my turn");
+    assert_eq!(chat.server.others().len(), AGENTS_AT_ONCE);
+    chat.server.assert_peak_memory_below(100);
+}

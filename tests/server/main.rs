@@ -1,0 +1,28 @@
+//! Tests of the real binary, from outside. Each starts its own server in a scratch folder.
+//!
+//! `QUICK_ACTIONS_BIN` names another binary to test. They need Linux, bash, git, Node and Python.
+
+#![cfg(test)]
+#![cfg(target_os = "linux")]
+
+mod actions;
+mod actions_file;
+mod agent;
+mod command_line;
+mod door;
+mod durability;
+mod harness;
+mod inputs;
+mod limits;
+mod minimal_ui;
+mod older_data;
+mod output;
+mod processes;
+mod projects;
+mod run_modes;
+mod runs;
+mod sessions;
+mod shell;
+mod sign_in;
+mod start_up;
+mod toolbox;
