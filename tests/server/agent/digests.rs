@@ -150,6 +150,7 @@ fn a_long_running_command_is_told_as_what_is_new_each_turn() {
     assert_eq!(chat.next_briefing(), "");
 
     chat.server.scratch.write("project/go", "");
+    chat.server.wait_for_output(&run, "late");
     wait_until("the card to show news", || chat.server.result(&run)["sharing"] == "pending");
     let news = chat.next_briefing();
     assert!(news.contains("late") && !news.contains("early"), "{news}");
