@@ -3,7 +3,6 @@
   const isHydrated = () => document.body.hasAttribute("data-hydrated");
   /** @returns {HTMLTextAreaElement | null} */
   const composer = () => document.querySelector("textarea[data-draft]");
-  document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "";
 
   // The draft is saved on every key, before hydration and after.
   addEventListener("input", ({ target }) => {
@@ -29,7 +28,10 @@
     // A plain chip needs nothing of the page, so it acts at once.
     if (button.type === "submit" && button.form?.method === "post") {
       const body = new URLSearchParams([...new FormData(button.form, button)].map(([key, value]) => [key, String(value)]));
-      void fetch(button.form.action, { method: "POST", body, keepalive: true }).finally(release);
+      void fetch(button.form.action, { method: "POST", body, keepalive: true })
+        // A refused click did nothing. Made again on the live page, it shows why.
+        .then(({ ok }) => ok || held.push(button))
+        .finally(release);
     } else {
       held.push(button);
     }
@@ -46,4 +48,7 @@
       button.click();
     }
   }));
+
+  // Last, because it throws where storage is blocked.
+  document.documentElement.dataset.theme = localStorage.getItem("theme") ?? "";
 })();

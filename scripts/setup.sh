@@ -35,15 +35,16 @@ need_linters() {
     fail "rustfmt or clippy is missing. Install both for your Rust toolchain."
 }
 
-# need_package PROGRAM DEBIAN_PACKAGE
-need_package() {
+# try_package PROGRAM DEBIAN_PACKAGE
+try_package() {
   has "$1" || [[ -x /usr/sbin/$1 ]] && return
   local sudo=()
   ((EUID == 0)) || sudo=(sudo -n)
   step "Installing $2"
-  { has apt-get && "${sudo[@]}" apt-get update -qq && "${sudo[@]}" apt-get install -y -qq "$2"; } >/dev/null 2>&1 ||
-    fail "$1 is missing. Install the package $2, and run this again."
+  { has apt-get && "${sudo[@]}" apt-get update -qq && "${sudo[@]}" apt-get install -y -qq "$2"; } >/dev/null 2>&1
 }
+
+need_package() { try_package "$@" || fail "$1 is missing. Install the package $2, and run this again."; }
 
 need_node_packages() {
   has npm || fail "Node.js is missing. Install version 20 or later, with npm."
@@ -51,8 +52,8 @@ need_node_packages() {
 }
 
 need_browser() {
-  [[ -n ${CHROMIUM:-} ]] || has chromium || has chromium-browser || has google-chrome ||
-    (cd end2end && ! has apt-get && npx playwright install chromium) || need_package chromium chromium
+  [[ -n ${CHROMIUM:-} ]] || has chromium-browser || has google-chrome || try_package chromium chromium ||
+    (cd end2end && npx playwright install chromium) || fail "Chromium is missing. Install it, or set CHROMIUM to its path."
 }
 
 # need_npm_tool FOLDER PACKAGE...

@@ -1,9 +1,9 @@
-//! Reads a text file that a person saved.
+//! Reads what a person typed: a text file, or a path.
 
 use std::{
     fs::File,
     io::{self, Read},
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use crate::model::wording;
@@ -30,5 +30,13 @@ pub fn decode(bytes: &[u8]) -> io::Result<String> {
             Err(io::Error::other(format!("line {line} is not UTF-8 text; save the file as UTF-8")))
         }
         None => Ok(text.into_owned()),
+    }
+}
+
+pub fn expand_home(path: &str) -> PathBuf {
+    let path = Path::new(path.trim());
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest).components().collect(),
+        _ => path.to_owned(),
     }
 }

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use axum::{
-    body::Body,
+    body::{Body, Bytes, HttpBody},
     extract::{FromRequest, FromRequestParts, Request},
-    http::{StatusCode, request::Parts},
+    http::{HeaderMap, Method, StatusCode, request::Parts},
     response::{IntoResponse, Response},
 };
 use futures::StreamExt;
@@ -14,7 +14,7 @@ use serde::{Serialize, de::DeserializeOwned};
 use super::App;
 use crate::model::{
     error::{Code, Error, Result},
-    limits, wording,
+    wording,
 };
 
 #[derive(Serialize, utoipa::ToSchema)]
@@ -36,25 +36,42 @@ impl IntoResponse for Error {
     }
 }
 
-pub async fn read_body(body: Body) -> Result<Vec<u8>> {
+pub fn header_text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
+    headers.get(name)?.to_str().ok()
+}
+
+pub fn wants_page(request: &Request) -> bool {
+    let accepts_html =
+        header_text(request.headers(), "accept").is_some_and(|types| types.contains("text/html"));
+    request.method() == Method::GET && accepts_html && !request.uri().path().starts_with("/api/v1")
+}
+
+/// Reads a request's body into memory. A body that a route left unread would cost the client its connection.
+pub async fn buffer(request: Request, limit: usize) -> Result<Request> {
+    if request.body().is_end_stream() {
+        return Ok(request);
+    }
+    let (parts, body) = request.into_parts();
     let (mut stream, mut bytes) = (body.into_data_stream(), Vec::new());
     while let Ok(next) = tokio::time::timeout(Duration::from_secs(30), stream.next()).await {
-        let Some(piece) = next else { return Ok(bytes) };
+        let Some(piece) = next else { return Ok(Request::from_parts(parts, bytes.into())) };
         let Ok(piece) = piece else { break };
-        if bytes.len() + piece.len() > limits::BODY_BYTES {
+        if bytes.len() + piece.len() > limit {
             drop(bytes);
             // Most clients read no reply until they have sent everything.
-            let _ = tokio::time::timeout(
-                Duration::from_secs(2),
-                stream.all(|piece| std::future::ready(piece.is_ok())),
-            )
-            .await;
+            let rest = stream.all(|piece| std::future::ready(piece.is_ok()));
+            let _ = tokio::time::timeout(Duration::from_secs(2), rest).await;
             return Err(Code::BodyTooLarge
-                .because(format!("The body is larger than {} bytes.", wording::number(limits::BODY_BYTES))));
+                .because(format!("The body is larger than {} bytes.", wording::number(limit))));
         }
         bytes.extend_from_slice(&piece);
     }
     Err(Code::InvalidBody.because("The body did not arrive whole."))
+}
+
+/// A body that is already in memory.
+pub async fn read_body(body: Body) -> Result<Bytes> {
+    axum::body::to_bytes(body, usize::MAX).await.map_err(|error| Code::Internal.because(error.to_string()))
 }
 
 /// A JSON object, whatever the content type says. No body at all is an empty one.

@@ -1,151 +1,50 @@
 //! Who gets in. Every request passes the Host check, the Origin check and then the credential check.
 
-use std::{collections::VecDeque, net::IpAddr, time::Instant};
-
 use axum::{
     extract::{Request, State},
-    http::{HeaderMap, HeaderValue, Uri, header, uri::Authority},
+    http::{HeaderValue, header},
     middleware::Next,
     response::{IntoResponse, Response},
 };
-use axum_extra::extract::CookieJar;
-use parking_lot::Mutex;
-use sha2::{Digest, Sha256};
-use subtle::ConstantTimeEq;
 
-use super::{App, sign_in};
-use crate::{
-    backend::config::Config,
-    model::{
-        error::{Code, Result},
-        wording,
-    },
+use super::{
+    App, extract,
+    gate::{bearer, check_origin},
+    sign_in,
 };
+use crate::model::{error::Result, limits};
 
 /// What may be asked for with no credential: the health check, and what the sign-in page needs.
 const OPEN: [&str; 4] = ["/api/v1/health", sign_in::PATH, "/pkg/quick-actions.css", "/favicon.svg"];
+const OPEN_BODY_BYTES: usize = 16_000;
 /// All that an attached agent's token is good for.
 const FOR_AGENTS: [&str; 3] = ["/mcp", "/api/v1/tools", "/api/v1/tools/call"];
 
 pub const POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self' data:; connect-src 'self'; \
                           form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
-pub struct Gate {
-    /// `None` with `--no-auth`.
-    key: Option<String>,
-    password: Option<String>,
-    /// What the command line signs in with.
-    local_token: String,
-    pub(super) cookie_name: String,
-    /// Proves that its holder knew the key, without being it. A new key or password signs everyone out.
-    pub(super) cookie_value: String,
-    hosts: Vec<String>,
-    listens_beyond_loopback: bool,
-    pub(super) wrong_tries: Mutex<VecDeque<Instant>>,
-}
-
-pub(super) fn same(a: &str, b: &str) -> bool {
-    a.as_bytes().ct_eq(b.as_bytes()).into()
-}
-
-impl Gate {
-    pub fn new(
-        config: &Config,
-        key: Option<String>,
-        local_token: String,
-        address: std::net::SocketAddr,
-    ) -> Self {
-        let proof =
-            ["cookie", key.as_deref().unwrap_or_default(), config.ui_password.as_deref().unwrap_or_default()];
-        Self {
-            // Browsers share cookies between the ports of a host.
-            cookie_name: format!("quick_actions_{}", address.port()),
-            cookie_value: format!("{:x}", Sha256::digest(proof.join("\0"))),
-            key,
-            password: config.ui_password.clone(),
-            local_token,
-            hosts: config.allowed_hosts().into_iter().chain(config.host.clone()).collect(),
-            listens_beyond_loopback: !address.ip().is_loopback(),
-            wrong_tries: Mutex::default(),
-        }
-    }
-
-    pub(super) fn is_key(&self, text: &str) -> bool {
-        self.key.as_deref().is_some_and(|key| same(key, text))
-    }
-
-    pub(super) fn is_password(&self, text: &str) -> bool {
-        self.password.as_deref().is_some_and(|password| same(password, text))
-    }
-
-    fn admits(&self, headers: &HeaderMap) -> bool {
-        self.key.is_none()
-            || bearer(headers).is_some_and(|token| self.is_key(token) || same(token, &self.local_token))
-            || CookieJar::from_headers(headers)
-                .get(&self.cookie_name)
-                .is_some_and(|cookie| same(cookie.value(), &self.cookie_value))
-    }
-
-    /// A name that an attacker's DNS points here is refused. An IP address cannot be pointed elsewhere.
-    fn check_host(&self, headers: &HeaderMap) -> Result<Authority> {
-        let typed = text(headers, "host").unwrap_or_default();
-        let is_allowed = |host: &Authority| {
-            let address = host.host().trim_matches(['[', ']']).parse::<IpAddr>();
-            let is_named = |name: &str| {
-                name.eq_ignore_ascii_case(host.host()) || name.eq_ignore_ascii_case(host.as_str())
-            };
-            address.is_ok_and(|address| address.is_loopback() || self.listens_beyond_loopback)
-                || is_named("localhost")
-                || self.hosts.iter().any(|name| is_named(name))
-        };
-        typed.parse().ok().filter(is_allowed).ok_or_else(|| {
-            Code::HostNotAllowed
-                .because(format!("The host \"{}\" is not in ALLOWED_HOSTS.", wording::shorten(typed, 100)))
-        })
-    }
-}
-
-/// Another site may link here, and do nothing else.
-fn check_origin(headers: &HeaderMap, host: &Authority) -> Result<()> {
-    let is_own = match headers.get(header::ORIGIN) {
-        Some(origin) => Uri::try_from(origin.as_bytes()).is_ok_and(|origin| origin.authority() == Some(host)),
-        None => {
-            !matches!(text(headers, "sec-fetch-site"), Some("cross-site" | "same-site"))
-                || text(headers, "sec-fetch-dest") == Some("document")
-        }
-    };
-    is_own
-        .then_some(())
-        .ok_or_else(|| Code::OriginNotAllowed.because("Requests from another origin are not allowed."))
-}
-
-pub(super) fn text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
-    headers.get(name)?.to_str().ok()
-}
-
-fn bearer(headers: &HeaderMap) -> Option<&str> {
-    let (scheme, token) = text(headers, "authorization")?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
-}
-
-pub async fn guard(State(app): State<App>, mut request: Request, next: Next) -> Response {
+async fn let_in(app: &App, mut request: Request, next: Next) -> Result<Response> {
     let (headers, path) = (request.headers(), request.uri().path());
+    check_origin(headers, &app.gate.check_host(headers)?)?;
+    if let Some(signed_in) = sign_in::by_link(&app.gate, &request) {
+        return Ok(signed_in);
+    }
     let agent = bearer(headers)
         .filter(|_| FOR_AGENTS.contains(&path))
         .and_then(|token| app.service.caller_with(token));
-    let mut response =
-        if let Err(error) = app.gate.check_host(headers).and_then(|host| check_origin(headers, &host)) {
-            error.into_response()
-        } else if let Some(signed_in) = sign_in::by_link(&app.gate, &request) {
-            signed_in
-        } else if let Some(agent) = agent {
-            request.extensions_mut().insert(agent);
-            next.run(request).await
-        } else if OPEN.contains(&path) || app.gate.admits(headers) {
-            next.run(request).await
-        } else {
-            sign_in::refuse(&request)
-        };
+    let body_limit = match agent {
+        None if OPEN.contains(&path) => OPEN_BODY_BYTES,
+        None if !app.gate.admits(headers) => return Ok(sign_in::refuse(&request)),
+        _ => limits::BODY_BYTES,
+    };
+    if let Some(agent) = agent {
+        request.extensions_mut().insert(agent);
+    }
+    Ok(next.run(extract::buffer(request, body_limit).await?).await)
+}
+
+pub async fn guard(State(app): State<App>, request: Request, next: Next) -> Response {
+    let mut response = let_in(&app, request, next).await.into_response();
     for (name, value) in [
         (header::CONTENT_SECURITY_POLICY, POLICY),
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),

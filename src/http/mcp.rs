@@ -2,7 +2,13 @@
 
 use std::{sync::Arc, time::Duration};
 
-use axum::{Router, extract::FromRequestParts, http::request::Parts, middleware::from_extractor_with_state};
+use axum::{
+    Router,
+    extract::{FromRequestParts, Request, State},
+    http::request::Parts,
+    middleware::{Next, from_extractor_with_state, from_fn_with_state},
+    response::Response,
+};
 use rmcp::{
     model::Extensions,
     transport::streamable_http_server::{
@@ -24,18 +30,35 @@ use crate::{
 
 pub fn routes(app: &App) -> Router<App> {
     let mut sessions = LocalSessionManager::default();
-    // An agent may wait for the person a long while between calls.
-    sessions.session_config.keep_alive = Some(Duration::from_hours(12));
+    // An agent may think for a long while between calls. One that holds its stream open is never dropped.
+    sessions.session_config.keep_alive = Some(Duration::from_hours(1));
+    let sessions = Arc::new(sessions);
     // The guard has checked the host.
     let config = StreamableHttpServerConfig::default()
         .disable_allowed_hosts()
         .with_max_request_body_bytes(limits::BODY_BYTES);
     let service = Arc::clone(&app.service);
     let server =
-        StreamableHttpService::new(move || Ok(Server(Arc::clone(&service))), Arc::new(sessions), config);
+        StreamableHttpService::new(move || Ok(Server(Arc::clone(&service))), Arc::clone(&sessions), config);
     Router::new()
         .route_service("/mcp", server)
+        .route_layer(from_fn_with_state(sessions, limit_sessions))
         .route_layer(from_extractor_with_state::<Unlocked, _>(app.clone()))
+}
+
+async fn limit_sessions(
+    State(sessions): State<Arc<LocalSessionManager>>,
+    request: Request,
+    next: Next,
+) -> Result<Response> {
+    if !request.headers().contains_key("mcp-session-id")
+        && sessions.sessions.read().await.len() >= limits::MCP_SESSIONS
+    {
+        return Err(
+            Code::TooManyClients.because(format!("{} MCP sessions are already open.", limits::MCP_SESSIONS))
+        );
+    }
+    Ok(next.run(request).await)
 }
 
 /// Which project an agent outside the app works in. An attached agent's token says so already.

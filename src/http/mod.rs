@@ -5,6 +5,7 @@ mod api;
 #[cfg_attr(not(feature = "embed"), path = "assets/on_disk.rs")]
 mod assets;
 mod extract;
+mod gate;
 mod guard;
 mod listener;
 mod live;
@@ -16,7 +17,7 @@ mod sign_in;
 use std::sync::Arc;
 
 use axum::{Router, extract::FromRef, middleware, routing::get};
-pub use guard::Gate;
+pub use gate::Gate;
 use leptos::config::LeptosOptions;
 pub use listener::serve;
 

@@ -3,7 +3,7 @@
 use axum::{
     Router,
     extract::{Request, State},
-    http::{HeaderValue, Method, StatusCode, header},
+    http::{HeaderValue, StatusCode, header},
     response::{IntoResponse, Redirect, Response},
     routing::get,
 };
@@ -11,7 +11,10 @@ use leptos::prelude::*;
 use leptos_axum::ResponseOptions;
 use tower_http::{CompressionLevel, compression::CompressionLayer};
 
-use super::{App, assets, extract::Path, guard};
+use super::{
+    App, assets,
+    extract::{Path, wants_page},
+};
 use crate::{
     model::{
         error::{Code, Result},
@@ -29,12 +32,6 @@ pub fn routes() -> Router<App> {
         .route("/settings/quick-actions", get(unlocked_page))
         .route("/settings/agent", get(unlocked_page))
         .layer(CompressionLayer::new().quality(CompressionLevel::Fastest))
-}
-
-pub fn wants_page(request: &Request) -> bool {
-    let accepts_html =
-        guard::text(request.headers(), "accept").is_some_and(|types| types.contains("text/html"));
-    request.method() == Method::GET && accepts_html && !request.uri().path().starts_with("/api/v1")
 }
 
 async fn home(State(app): State<App>, request: Request) -> Result<Response> {

@@ -25,8 +25,6 @@ pub fn routes() -> Router<App> {
 }
 
 async fn call(State(service): State<Arc<Service>>, request: Request) -> Result<Response> {
-    let (parts, body) = request.into_parts();
-    let request = Request::from_parts(parts, read_body(body).await?.into());
     let context = move || provide_context(Arc::clone(&service));
     let response = leptos_axum::handle_server_fns_with_context(context, request).await.into_response();
     if response.status() != StatusCode::INTERNAL_SERVER_ERROR {

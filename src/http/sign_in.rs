@@ -11,7 +11,10 @@ use axum::{
 };
 use serde::Deserialize;
 
-use super::{App, Gate, guard::text, pages};
+use super::{
+    App, Gate,
+    extract::{header_text, wants_page},
+};
 use crate::{model::error::Code, ui};
 
 pub const PATH: &str = "/sign-in";
@@ -24,7 +27,7 @@ pub fn routes() -> Router<App> {
 
 pub fn refuse(request: &Request) -> Response {
     let challenge = [(header::WWW_AUTHENTICATE, "Bearer")];
-    if pages::wants_page(request) {
+    if wants_page(request) {
         return (challenge, page(StatusCode::UNAUTHORIZED, request.uri().path(), None)).into_response();
     }
     (
@@ -79,7 +82,7 @@ async fn by_form(
 }
 
 fn admit(gate: &Gate, headers: &HeaderMap, next: &str) -> Response {
-    let secure = if text(headers, "x-forwarded-proto") == Some("https") { "; Secure" } else { "" };
+    let secure = if header_text(headers, "x-forwarded-proto") == Some("https") { "; Secure" } else { "" };
     let Gate { cookie_name, cookie_value, .. } = gate;
     let cookie = format!(
         "{cookie_name}={cookie_value}; Path=/; Max-Age={COOKIE_SECONDS}; HttpOnly; SameSite=Lax{secure}"

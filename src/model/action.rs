@@ -120,6 +120,11 @@ impl Action {
         self.confirm || !self.inputs.is_empty()
     }
 
+    /// Whether a click needs nothing of the page: no dialog, and no composer.
+    pub fn is_plain(&self) -> bool {
+        !self.asks_first() && self.prompt().is_none_or(|prompt| prompt.mode == Mode::Send)
+    }
+
     /// Refuses a shortcut that could also mean one of the others in some project.
     pub fn check_shortcut<'a>(&self, others: impl IntoIterator<Item = &'a Self>) -> Result<()> {
         let Some(keys) = &self.shortcut else { return Ok(()) };

@@ -106,13 +106,20 @@ fn command(line: &str, fields: Reader) -> Result<Command> {
     })
 }
 
+/// Says so if the timeout that was typed is more than the limit.
+pub fn timeout_remark(fields: &Fields) -> Option<String> {
+    let typed = typed_timeout(Reader::new(fields, Code::InvalidAction)).ok()??;
+    (typed > limits::TIMEOUT_MS.into())
+        .then(|| format!("Its timeout is lowered to {} ms.", wording::number(limits::TIMEOUT_MS)))
+}
+
 /// The timeout before it is lowered to the limit.
 #[allow(
     clippy::cast_possible_truncation,
     clippy::cast_sign_loss,
     reason = "whole, positive, and may saturate"
 )]
-pub fn typed_timeout(fields: Reader) -> Result<Option<u64>> {
+fn typed_timeout(fields: Reader) -> Result<Option<u64>> {
     fields.refusing_with(Code::InvalidTimeout).read(
         "timeoutMs",
         "a whole number of milliseconds above 0",

@@ -66,6 +66,19 @@ pub struct Offer {
     pub pickers: Vec<Picker>,
 }
 
+impl Offer {
+    /// Whether a prompt is a slash command, and not prose that begins with a path.
+    pub fn has_command(&self, prompt: &str) -> bool {
+        let Some(name) = prompt.strip_prefix('/').and_then(|rest| rest.split(char::is_whitespace).next())
+        else {
+            return false;
+        };
+        // An agent that has just started may not have listed its commands yet.
+        self.commands.iter().any(|command| command.name == name)
+            || (self.commands.is_empty() && !name.contains('/'))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 pub struct SlashCommand {

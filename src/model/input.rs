@@ -29,6 +29,10 @@ pub struct Input {
     pub choices: Vec<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub required: bool,
+    /// Other fields that were typed. A save writes the list of inputs whole, and must not lose them.
+    #[serde(flatten)]
+    #[cfg_attr(feature = "ssr", schema(value_type = Object))]
+    pub unknown: Fields,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -60,7 +64,10 @@ impl Input {
         format!("INPUT_{}", name.to_ascii_uppercase())
     }
 
-    fn from_fields(fields: Reader) -> Result<Self> {
+    fn from_fields(typed: &Fields) -> Result<Self> {
+        const KEYS: [&str; 6] = ["name", "label", "type", "default", "choices", "required"];
+        let (fields, mut unknown) = (Reader::new(typed, Code::InvalidAction), typed.clone());
+        unknown.retain(|typed, _| KEYS.iter().all(|key| !fields::same_key(key, typed)));
         let input = Self {
             name: fields.text("name")?.unwrap_or_default().trim().to_owned(),
             label: fields.label("label")?,
@@ -68,6 +75,7 @@ impl Input {
             default: fields.get("default").cloned(),
             choices: fields.labels("choices")?,
             required: fields.flag("required", false)?,
+            unknown,
         };
         let is_word = input.name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
         if !is_word || !(1..=64).contains(&input.name.len()) {
@@ -133,7 +141,7 @@ pub fn declared(action: Reader) -> Result<Vec<Input>> {
     let in_action = |error: Error| Code::InvalidAction.because(error.message).at("inputs");
     let mut inputs = Vec::<Input>::new();
     for object in objects.unwrap_or_default() {
-        let input = Input::from_fields(Reader::new(object, Code::InvalidAction)).map_err(in_action)?;
+        let input = Input::from_fields(object).map_err(in_action)?;
         if inputs.iter().any(|other| other.name.eq_ignore_ascii_case(&input.name)) {
             return Err(in_action(input.refuse("is declared twice")));
         }

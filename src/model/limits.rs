@@ -23,8 +23,10 @@ pub const LOG_BYTES: u64 = 64 * 1024 * 1024;
 pub const ALL_LOGS_BYTES: u64 = 1_000_000_000;
 pub const RUNS_WITHOUT_CARD: u32 = 100_000;
 
-pub const CONNECTIONS: usize = 768;
+/// With the live clients and the runs, this stays under the usual limit of 1,024 open files.
+pub const CONNECTIONS: usize = 384;
 pub const LIVE_CLIENTS: usize = 256;
 
+pub const MCP_SESSIONS: usize = 256;
 pub const AGENTS_AT_ONCE: usize = 4;
 pub const DIGEST_BYTES: usize = 16_000;

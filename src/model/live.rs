@@ -31,6 +31,8 @@ pub struct Workspace {
     pub problems: Vec<String>,
     /// The most recently used.
     pub sessions: Vec<Session>,
+    /// The ids of the sessions where a question waits for the person.
+    pub asking: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -66,6 +68,8 @@ pub struct ChipState {
     pub action_id: String,
     /// The run that the chip stands for while it lasts.
     pub running: Option<String>,
+    /// The address that this run serves.
+    pub url: Option<String>,
     pub last: Option<Status>,
 }
 

@@ -88,7 +88,16 @@ pub enum Delivery {
     Sent,
 }
 
+/// The id of the call in a question that the app itself asks, before an agent runs an action.
+pub const CONFIRM_CALL: &str = "quick-action";
+
 impl Message {
+    /// Whether it shows one of the toolbox's commands.
+    pub fn shows_command(&self) -> bool {
+        self.run().is_some()
+            || matches!(&self.body, Body::Permission { request, .. } if request.call.id == CONFIRM_CALL)
+    }
+
     pub fn run(&self) -> Option<&Run> {
         match &self.body {
             Body::QuickActionRun(run) => Some(run),

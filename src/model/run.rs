@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{input::Values, wording};
+use super::{input::Values, log::Diagnostic, wording};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
@@ -37,6 +37,9 @@ pub struct Run {
     /// What the person should know about this run, such as a profile that failed.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub notices: Vec<String>,
+    /// The first errors in the log of a run that failed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub errors: Vec<Diagnostic>,
     /// The first local URL that a long-running command printed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,

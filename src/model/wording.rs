@@ -33,6 +33,11 @@ pub fn shorten(text: &str, bytes: usize) -> String {
     format!("{}…", &text[..text.floor_char_boundary(bytes.saturating_sub('…'.len_utf8()))])
 }
 
+/// The runs of ASCII letters and digits, which are safe in a file's or a tool's name.
+pub fn plain_words(text: &str) -> Vec<&str> {
+    text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

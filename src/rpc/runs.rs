@@ -71,6 +71,6 @@ pub async fn list_runs(filter: RunFilter) -> Result<RunPage, Error> {
 }
 
 #[server(prefix = "/rpc", endpoint = "list_trends", input = Json)]
-pub async fn list_trends(project_id: String) -> Result<Vec<Trend>, Error> {
-    service().trends(&project_id)
+pub async fn list_trends(project_id: String, action_id: Option<String>) -> Result<Vec<Trend>, Error> {
+    service().trends(&project_id, action_id.as_deref())
 }

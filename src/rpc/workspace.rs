@@ -12,7 +12,7 @@ use crate::model::{
 
 #[server(prefix = "/rpc", endpoint = "browse_folder", input = Json)]
 pub async fn browse_folder(path: Option<String>) -> Result<Folder, Error> {
-    service().browse(path.as_deref())
+    service().complete_folder(path.as_deref())
 }
 
 #[server(prefix = "/rpc", endpoint = "create_project", input = Json)]

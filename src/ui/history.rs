@@ -22,9 +22,10 @@ pub fn HistoryPage() -> impl IntoView {
     let app = use_app();
     let [project, action, status] = [app.project_id(), String::new(), String::new()].map(RwSignal::new);
     let before = RwSignal::new(None);
+    let chosen = |signal: RwSignal<String>| Some(signal.get()).filter(|id| !id.is_empty());
     let page = load(move || {
         app.runs_changed.track();
-        let chosen = |signal: RwSignal<String>| Some(signal.get()).filter(|id| !id.is_empty());
+
         let status = Status::ALL.into_iter().find(|known| known.key() == status.get());
         let filter = RunFilter {
             project_id: chosen(project),
@@ -37,7 +38,7 @@ pub fn HistoryPage() -> impl IntoView {
     });
     let trends = load(move || {
         app.runs_changed.track();
-        let call = rpc::list_trends(project.get());
+        let call = rpc::list_trends(project.get(), chosen(action));
         // A burst of runs is drawn once.
         Some(async {
             dom::sleep(Duration::from_millis(20)).await;
@@ -56,18 +57,19 @@ pub fn HistoryPage() -> impl IntoView {
         app.workspace.get().projects.into_iter().map(|project| (project.id, project.name)).collect()
     });
     let actions = Signal::derive(move || {
-        let commands = app.toolbox.get().actions.into_iter().filter(|action| action.command().is_some());
+        let commands = app
+            .toolbox
+            .get()
+            .actions
+            .into_iter()
+            .filter(|action| action.command().is_some() && action.covers(&project.read()));
         all("All actions").chain(commands.map(|action| (action.id, action.name))).collect()
     });
     let statuses: Vec<_> = all("Any status")
         .chain(Status::ALL.map(|status| (status.key().into(), status.label().into())))
         .collect();
     let shown_trends = move || {
-        let shown = trends
-            .get()
-            .unwrap_or_default()
-            .into_iter()
-            .filter(|trend| action.with(|id| id.is_empty() || *id == trend.action_id));
+        let shown = trends.get().unwrap_or_default().into_iter();
         shown.filter_map(|trend| Some(chart(app.action(&trend.action_id)?.name, &trend))).collect_view()
     };
     let runs = move || page.with(|page| page.as_ref().map(|page| page.runs.clone()).unwrap_or_default());
@@ -112,8 +114,9 @@ fn chart(name: String, trend: &Trend) -> AnyView {
     const HEIGHT: u64 = 32;
     let longest = trend.runs.iter().map(|(_, ms)| *ms).max().unwrap_or(0).max(1);
     let passed = trend.runs.iter().filter(|(status, _)| *status == Status::Succeeded).count();
-    let summary =
-        format!("{passed} of {} succeeded · longest {}", trend.runs.len(), wording::duration(longest));
+    let judged = passed + trend.runs.iter().filter(|(status, _)| status.is_failure()).count();
+    let tally = if judged > 0 { format!("{passed} of {judged} succeeded · ") } else { String::new() };
+    let summary = format!("{tally}longest {}", wording::duration(longest));
     let bars = trend.runs.iter().enumerate().map(|(place, &(status, ms))| {
         let (x, height) = (place * 8, (ms * HEIGHT / longest).max(2));
         let dot = if status == Status::Succeeded { String::new() } else { format!("M{} 35h3v3h-3z", x + 1) };

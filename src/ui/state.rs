@@ -7,6 +7,7 @@ use leptos::{prelude::*, task::spawn_local};
 use crate::model::{
     action::Action,
     error::Result,
+    fields::Fields,
     live::{Chat, ChipState, Entry, EntryPage, Snapshot, Workspace},
     message::MessageId,
     project::Project,
@@ -27,6 +28,15 @@ pub struct Toast {
     pub undo: Option<Arc<dyn Fn() + Send + Sync>>,
 }
 
+/// What is in the action editor.
+#[derive(Clone, Default)]
+pub struct Editing {
+    pub fields: Fields,
+    pub is_prompt: bool,
+    /// The action as it was when editing began. `None` for a new one.
+    pub base: Option<Action>,
+}
+
 #[derive(Clone, Copy)]
 pub struct App {
     pub workspace: RwSignal<Workspace>,
@@ -41,6 +51,9 @@ pub struct App {
     pub has_earlier: RwSignal<bool>,
     pub agent: RwSignal<AgentState>,
     pub chips: RwSignal<Vec<ChipState>>,
+
+    /// Kept here, so that a look at another page loses nothing that was typed.
+    pub editing: RwSignal<Option<Editing>>,
 
     pub is_online: RwSignal<bool>,
     pub runs_changed: Trigger,
@@ -71,6 +84,7 @@ impl App {
             has_earlier: RwSignal::default(),
             agent: RwSignal::default(),
             chips: RwSignal::default(),
+            editing: RwSignal::default(),
             is_online: RwSignal::new(true),
             runs_changed: Trigger::new(),
             tick: Trigger::new(),
@@ -189,6 +203,12 @@ impl App {
 
     pub fn go(self, path: impl Into<String>) {
         self.destination.set(Some(path.into()));
+    }
+
+    /// Opens the editor on a new action, unless something is being edited already.
+    pub fn write_action(self) {
+        self.editing.update(|editing| _ = editing.get_or_insert_default());
+        self.go("/settings/quick-actions");
     }
 
     pub fn say(self, text: impl Into<String>) {

@@ -17,9 +17,9 @@ use tokio::sync::{mpsc, oneshot};
 use tokio_util::task::TaskTracker;
 
 use super::handshake::{self, Setup};
-use super::process::Fault;
+
 use super::updates::Updates;
-use super::{Ending, Event, Order, wording};
+use super::{Ending, Event, Fault, Order, wording};
 
 const TIME_TO_CANCEL: Duration = Duration::from_millis(500);
 

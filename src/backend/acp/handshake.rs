@@ -15,8 +15,8 @@ use serde_json::Value;
 
 use super::client::Connection;
 use super::offer::Settings;
-use super::process::Fault;
-use super::{ToolServer, wording};
+
+use super::{Fault, ToolServer, wording};
 
 pub const TIME_LIMIT: Duration = Duration::from_mins(1);
 const TOOL_SERVER_NAME: &str = "quick_actions";

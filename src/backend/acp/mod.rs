@@ -77,6 +77,16 @@ pub enum Ending {
     Stopped(String),
 }
 
+/// Why the process is of no more use.
+enum Fault {
+    /// It exited, or closed its output.
+    Gone,
+    /// It did not finish the handshake in time.
+    Silent,
+    /// A cause that needs nothing added.
+    Explained(String),
+}
+
 enum Order {
     Prompt(Vec<String>),
     Cancel,

@@ -13,21 +13,12 @@ use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
 use super::handshake::{self, Setup};
-use super::{Event, Order, client, wire, wording};
+use super::{Event, Fault, Order, client, wire, wording};
 
 const TIME_TO_LEAVE: Duration = Duration::from_secs(1);
 /// How long the last messages of an agent that has gone are given to come through.
 const LAST_WORDS: Duration = Duration::from_millis(200);
 const STDERR_BYTES: usize = 2048;
-
-pub enum Fault {
-    /// It exited, or closed its output.
-    Gone,
-    /// It did not finish the handshake in time.
-    Silent,
-    /// A cause that needs nothing added.
-    Explained(String),
-}
 
 pub struct Process {
     child: Child,

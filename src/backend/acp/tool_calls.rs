@@ -7,8 +7,7 @@ use agent_client_protocol::v1::schema::{Diff, ToolCallContent, ToolCallStatus, T
 use serde_json::Value;
 use similar::TextDiff;
 
-use super::updates::text_of;
-use super::wording::{clip, excerpt};
+use super::wording::{clip, excerpt, text_of};
 use crate::model::agent::{FileDiff, Progress, ToolCall};
 
 const REMEMBERED_CALLS: usize = 128;

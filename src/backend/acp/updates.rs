@@ -1,17 +1,14 @@
 //! Turns the agent's piecemeal updates into events that each stand on their own.
 
 use agent_client_protocol::v1::schema::{
-    self, ContentBlock, EmbeddedResourceResource, PermissionOptionKind, PlanEntry, PlanEntryStatus,
-    RequestPermissionRequest, SessionUpdate,
+    self, PermissionOptionKind, PlanEntry, PlanEntryStatus, RequestPermissionRequest, SessionUpdate,
 };
 use serde_json::Value;
 
 use super::offer::Settings;
 use super::tool_calls::ToolCalls;
-use super::{Event, wording};
+use super::{Event, wording::text_of};
 use crate::model::agent::{Offer, Permission, PermissionOption, PlanStep, Progress, SlashCommand};
-
-const MAX_CHUNK_BYTES: usize = 1 << 20;
 
 #[derive(Default)]
 pub struct Updates {
@@ -88,20 +85,6 @@ impl Updates {
     fn offer(&self) -> Event {
         Event::Offer(Offer { commands: self.commands.clone(), pickers: self.settings.pickers.clone() })
     }
-}
-
-pub fn text_of(content: ContentBlock) -> Option<String> {
-    let text = match content {
-        ContentBlock::Text(content) => content.text,
-        ContentBlock::ResourceLink(link) => link.uri,
-        ContentBlock::Resource(embedded) => match embedded.resource {
-            EmbeddedResourceResource::TextResourceContents(resource) => resource.text,
-            _ => return None,
-        },
-        ContentBlock::Image(_) => "(image)".to_owned(),
-        _ => return None,
-    };
-    (!text.is_empty()).then(|| wording::clip(text, MAX_CHUNK_BYTES))
 }
 
 fn plan_step(entry: PlanEntry) -> PlanStep {

@@ -13,8 +13,7 @@ use tokio::sync::{Semaphore, mpsc};
 use tokio_util::codec::{AnyDelimiterCodec, AnyDelimiterCodecError, FramedRead};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::process::Fault;
-use super::{Event, wording};
+use super::{Event, Fault, wording};
 
 const MAX_LINE_MB: usize = 32;
 /// A banner or a log line is forgiven. More than this many in a row is not a program that speaks ACP.

@@ -1,10 +1,11 @@
 //! Makes what an agent says fit to show: its errors as sentences, and its text cut to size.
 
 use agent_client_protocol::Error;
-use agent_client_protocol::v1::schema::AuthMethod;
+use agent_client_protocol::v1::schema::{AuthMethod, ContentBlock, EmbeddedResourceResource};
 use serde_json::Value;
 
 const EXCERPT_CHARS: usize = 300;
+const MAX_CHUNK_BYTES: usize = 1 << 20;
 const LAST_LINES: usize = 12;
 const GAP: &str = "\n[… the middle is left out …]\n";
 
@@ -50,6 +51,20 @@ pub fn excerpt(text: &str) -> String {
     let mut excerpt: String = chars.by_ref().take(EXCERPT_CHARS).collect();
     excerpt.extend(chars.next().map(|_| '…'));
     excerpt
+}
+
+pub fn text_of(content: ContentBlock) -> Option<String> {
+    let text = match content {
+        ContentBlock::Text(content) => content.text,
+        ContentBlock::ResourceLink(link) => link.uri,
+        ContentBlock::Resource(embedded) => match embedded.resource {
+            EmbeddedResourceResource::TextResourceContents(resource) => resource.text,
+            _ => return None,
+        },
+        ContentBlock::Image(_) => "(image)".to_owned(),
+        _ => return None,
+    };
+    (!text.is_empty()).then(|| clip(text, MAX_CHUNK_BYTES))
 }
 
 /// Keeps the start and the end of a text that is over `limit` bytes.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::line::Line;
 
-pub const MAX_BUDGET: usize = 16_000;
+pub const MAX_BUDGET: usize = crate::model::limits::DIGEST_BYTES;
 /// In a budget too small for the log, a line may take a quarter of it, or else this many bytes.
 const MIN_LINE_BYTES: usize = 200;
 

@@ -16,6 +16,8 @@ use crate::model::{
 const ROWS: usize = 200;
 /// A line that reaches this length loses its middle.
 pub const COLUMNS: usize = 16_000;
+/// No tool redraws a line this long, so it leaves at once.
+const REDRAWN_COLUMNS: usize = 1000;
 /// Ends any escape sequence, so that one that never ends costs only the rest of its line.
 const CANCEL: u8 = 0x18;
 
@@ -127,6 +129,9 @@ impl<Sink: FnMut(&mut Line)> Screen<Sink> {
     }
 
     fn line_feed(&mut self) {
+        if self.row + 1 == self.rows.len() && self.rows[self.row].cells.len() > REDRAWN_COLUMNS {
+            return self.start_page();
+        }
         self.column = 0;
         self.row += 1;
         if self.row == self.rows.len() {
@@ -146,6 +151,7 @@ impl<Sink: FnMut(&mut Line)> Screen<Sink> {
         }
         (self.sink)(&mut line);
         line.cells.clear();
+        line.cells.shrink_to(REDRAWN_COLUMNS);
         line
     }
 
@@ -160,7 +166,7 @@ impl<Sink: FnMut(&mut Line)> Screen<Sink> {
 
     fn move_to(&mut self, row: usize, column: usize) {
         (self.row, self.column) =
-            (row.min(self.rows.len() - 1), column.min(COLUMNS / 16).max(column.min(self.column)));
+            (row.min(self.rows.len() - 1), column.min(REDRAWN_COLUMNS).max(column.min(self.column)));
     }
 
     fn erase_line(&mut self, part: u16) {

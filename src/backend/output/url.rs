@@ -4,11 +4,13 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Cursor, plain_lines};
-use crate::model::log::Chunk;
+use super::{Cursor, Reader, plain_lines};
 
 /// A watcher that has printed this much without one is not a server.
 const GIVE_UP_BYTES: u64 = 8_000_000;
+
+/// How much of an unfinished line is read again.
+const LINE_BYTES: u64 = 4096;
 
 static URL: LazyLock<Regex> = LazyLock::new(|| {
     let host = r"(localhost|127(\.[0-9]+){3}|0\.0\.0\.0|\[::1?\])";
@@ -26,13 +28,16 @@ pub struct UrlFinder {
 }
 
 impl UrlFinder {
-    pub fn read(&mut self, log: impl Iterator<Item = Chunk>) -> Option<String> {
+    pub fn read(&mut self, mut log: Reader) -> Option<String> {
         let (mut finished_lines, mut line_number, mut found) = (0, 0, None);
-        let log = log.inspect(|chunk| {
-            if let Some(end) = chunk.text.rfind('\n') {
-                self.cursor = Cursor::at(chunk.at + end as u64 + 1);
-                finished_lines += chunk.text.matches('\n').count();
-            }
+        let log = std::iter::from_fn(|| {
+            let (before, chunk) = (log.cursor, log.next()?);
+            let line_start = chunk.text.rfind('\n').map_or(self.cursor.at, |end| chunk.at + end as u64 + 1);
+            let from = line_start.max(chunk.end().saturating_sub(LINE_BYTES));
+            self.cursor = if from >= chunk.at { before } else { self.cursor };
+            self.cursor.at = from;
+            finished_lines += chunk.text.matches('\n').count();
+            Some(chunk)
         });
         plain_lines(log, |line| {
             if found.is_none() {

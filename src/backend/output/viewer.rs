@@ -18,19 +18,24 @@ const SPAN_WEIGHT: usize = 10;
 /// The latest lines that fit.
 struct Tail {
     lines: VecDeque<Line>,
+    cells: usize,
     most_lines: usize,
     most_weight: usize,
 }
 
 impl Tail {
     fn new(most_lines: usize, most_weight: usize) -> Self {
-        Self { lines: VecDeque::new(), most_lines, most_weight }
+        Self { lines: VecDeque::new(), cells: 0, most_lines, most_weight }
     }
 
     /// Takes the line, and leaves the memory of an old one in its place.
     fn push(&mut self, line: &mut Line) {
-        let spare = if self.lines.len() == self.most_lines { self.lines.pop_front() } else { None };
-        self.lines.push_back(std::mem::replace(line, spare.unwrap_or_default()));
+        self.cells += line.cells.len();
+        self.lines.push_back(std::mem::take(line));
+        while self.lines.len() > self.most_lines || (self.cells > self.most_weight && self.lines.len() > 1) {
+            *line = self.lines.pop_front().unwrap_or_default();
+            self.cells -= line.cells.len();
+        }
     }
 
     fn into_lines(mut self) -> VecDeque<Line> {

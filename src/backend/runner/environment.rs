@@ -5,6 +5,8 @@ use std::{
     ffi::{OsStr, OsString},
 };
 
+use crate::backend::config::Config;
+
 pub type Variables = BTreeMap<OsString, OsString>;
 
 const HARMLESS: [&str; 15] = [
@@ -63,7 +65,7 @@ impl Policy {
     /// What the server hands on of its own environment.
     pub fn inherited(&self) -> Variables {
         let is_harmless = |name: &str| HARMLESS.contains(&name) || name.starts_with("LC_");
-        std::env::vars_os()
+        Config::environment()
             .filter(|(name, _)| self.passes(name) || name.to_str().is_some_and(is_harmless))
             .collect()
     }

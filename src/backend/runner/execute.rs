@@ -136,8 +136,8 @@ impl Running {
         let hint = (exit_code == Some(127)).then(|| {
             let path = shell.variables.get(std::ffi::OsStr::new("PATH")).cloned().unwrap_or_default();
             format!(
-                "Exit code 127 means that a program was not found. Add its folder to PATH in your login profile \
-                 (~/.profile), or give its full path. PATH was {}",
+                "Exit code 127 means that a program was not found. Install it, or the project's dependencies. If it is \
+                 installed, add its folder to PATH in your login profile (~/.profile). PATH was {}",
                 path.display()
             )
         });

@@ -124,7 +124,7 @@ fn on_failure(action: &Action) -> Option<&str> {
     action.command()?.on_failure.as_deref()
 }
 
-fn check_follow_up(listing: &Listing<Action>, action: &Action) -> Result<()> {
+pub(super) fn check_follow_up(listing: &Listing<Action>, action: &Action) -> Result<()> {
     match on_failure(action) {
         Some(id) if listing.get(id).and_then(Action::prompt).is_none() => {
             let message = format!(

@@ -104,8 +104,8 @@ impl Feed {
                 Change::Workspace => events.push(Event::Workspace(service.workspace()?)),
                 Change::Toolbox => events.push(Event::Toolbox(service.toolbox())),
                 Change::Runs => events.extend((!service.minimal_ui).then_some(Event::RunsChanged)),
-                Change::Message(..) | Change::Agent(_) if is_behind => {}
-                Change::Agent(session_id) => events.push(Event::Agent(service.agent_state(session_id)?)),
+                Change::Message(..) | Change::Agent(_) if is_behind || self.session.is_none() => {}
+                Change::Agent(session_id) => events.extend(service.agent_state(session_id).map(Event::Agent)),
                 Change::Message(session_id, id) => events.push(match service.message(session_id, *id) {
                     Err(error) if error.code == Code::MessageNotFound => Event::EntryGone(*id),
                     message => Event::Entry(service.entry(message?)?.into()),

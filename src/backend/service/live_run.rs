@@ -1,10 +1,6 @@
 //! What is known in memory of a run that is under way.
 
-use std::{
-    path::PathBuf,
-    sync::{OnceLock, atomic::AtomicBool},
-    time::Instant,
-};
+use std::{path::PathBuf, sync::OnceLock, time::Instant};
 
 use parking_lot::Mutex;
 use tokio::sync::watch;
@@ -31,8 +27,8 @@ pub(super) struct LiveRun {
     pub log: Mutex<Log>,
     /// Changes with each piece of output, and at the end.
     pub progress: watch::Sender<()>,
-    /// The agent has been told of the output so far, so the next is news.
-    pub told: AtomicBool,
+    /// How much of its output the agent knows, while that is all of it.
+    pub told: Mutex<Option<u64>>,
     /// When the command itself started, which may be after a wait for the profile.
     pub started: OnceLock<Instant>,
     ended: OnceLock<Run>,
@@ -47,7 +43,7 @@ impl LiveRun {
             stop: CancellationToken::new(),
             log: Mutex::new(Log::new(log)),
             progress: watch::Sender::new(()),
-            told: AtomicBool::new(false),
+            told: Mutex::default(),
             started: OnceLock::new(),
             ended: OnceLock::new(),
             over: CancellationToken::new(),

@@ -6,11 +6,7 @@ use serde_json::json;
 
 use super::{Change, Service, new_id};
 use crate::{
-    backend::{
-        clock,
-        store::{expand_home, listing::Listed},
-        suggestions,
-    },
+    backend::{clock, store::listing::Listed, suggestions, text::expand_home},
     model::{
         error::{Code, Error, Result},
         fields::Fields,
@@ -143,6 +139,18 @@ impl Service {
             parent: parent.map(|parent| parent.to_string_lossy().into()),
             folders,
         })
+    }
+
+    /// As `browse`, for a path that is still being typed: a part of a name gives the folders that begin with it.
+    pub fn complete_folder(&self, typed: Option<&str>) -> Result<Folder> {
+        match (self.browse(typed), typed.and_then(|typed| typed.rsplit_once('/'))) {
+            (Err(error), Some((parent, start))) if error.code == Code::NotADirectory => {
+                let mut folder = self.browse(Some(&format!("{parent}/"))).unwrap_or_default();
+                folder.folders.retain(|name| name.to_lowercase().starts_with(&start.to_lowercase()));
+                Ok(folder)
+            }
+            (browsed, _) => browsed,
+        }
     }
 
     /// Only reads the project's files.

@@ -43,12 +43,21 @@ impl Service {
 
     /// Sends a prompt that no agent has, or repeats one that went wrong.
     pub fn resend_prompt(self: &Arc<Self>, session_id: &str, id: MessageId) -> Result<()> {
+        let _undisturbed = self.agents.delivering.lock();
         let Body::User { content, delivery } = self.message(session_id, id)?.body else {
             return Err(Code::MessageNotFound.because("That message is not a prompt."));
         };
         if self.agent_command().is_none() {
             return Err(Code::NoAgent.because("No agent is attached."));
         }
+        self.end_retry_offers(session_id, id)?;
+        if self.database.agent_memory(session_id)?.turn == Some(id) {
+            self.abort(session_id)?;
+        }
+        self.enqueue(session_id, content, (delivery != Delivery::Sent).then_some(id))
+    }
+
+    fn end_retry_offers(&self, session_id: &str, id: MessageId) -> Result<()> {
         for message in self.database.waiting_messages(session_id)? {
             if let Body::Notice { text, retry } = message.body
                 && retry == Some(id)
@@ -56,10 +65,7 @@ impl Service {
                 self.rewrite(session_id, message.id, &Body::Notice { text, retry: None })?;
             }
         }
-        if self.database.agent_memory(session_id)?.turn == Some(id) {
-            self.abort(session_id)?;
-        }
-        self.enqueue(session_id, content, (delivery != Delivery::Sent).then_some(id))
+        Ok(())
     }
 
     /// Takes back a prompt that no agent has yet, and gives its text.
@@ -68,6 +74,7 @@ impl Service {
         match self.message(session_id, id)?.body {
             Body::User { content, delivery: Delivery::Queued | Delivery::Unsent } => {
                 self.remove_message(session_id, id)?;
+                self.end_retry_offers(session_id, id)?;
                 Ok(content.text().to_owned())
             }
             _ => Err(Code::MessageNotFound.because("The agent already has that message.")),
@@ -78,33 +85,33 @@ impl Service {
     pub fn press(self: &Arc<Self>, session_id: &str, action_id: &str) -> Result<()> {
         self.unlocked()?;
         let action = self.action(action_id)?;
+        if !action.is_plain() {
+            return Err(
+                Code::InvalidInput.because(format!("\"{}\" needs the page to have loaded.", action.name))
+            );
+        }
         match action.prompt() {
-            _ if action.asks_first() => {
-                Err(Code::InvalidInput.because(format!("\"{}\" asks before it runs.", action.name)))
-            }
             None => self.start_run(action_id, RunRequest::in_session(session_id, Fields::new())).map(drop),
-            Some(prompt)
-                if prompt.mode == Mode::Send
-                    && action.is_offered_in(&self.session(session_id)?.project_id) =>
-            {
+            Some(prompt) if action.is_offered_in(&self.session(session_id)?.project_id) => {
                 self.send_prompt(session_id, &prompt.text)
             }
-            Some(_) => Err(Code::ActionDisabled.because(format!("\"{}\" cannot be sent.", action.name))),
+            Some(_) => Err(Code::ActionDisabled.because(format!("\"{}\" is not offered here.", action.name))),
         }
     }
 
     /// Asks the agent to fix a failed run, whose digest goes ahead of the request.
     pub fn fix_run(self: &Arc<Self>, run_id: &str) -> Result<()> {
         let run = self.run(run_id)?;
+        if !run.status.is_failure() {
+            return Err(Code::RunNotFailed.because("That run has not failed."));
+        }
         let session_id =
             run.session_id.ok_or_else(|| Code::SessionNotFound.because("That run has no session."))?;
         self.update_run(run_id, |stored| {
             (stored.run.sharing, stored.seen_bytes, stored.is_urgent) = (Sharing::Pending, 0, true)
         })?;
-        self.send_prompt(
-            &session_id,
-            &format!("\"{}\" failed. Find the cause in its output, and fix it.", run.name),
-        )
+        let request = format!("\"{}\" failed. Find the cause in its output, and fix it.", run.name);
+        self.enqueue(&session_id, Content::new(request), None)
     }
 
     /// The text and mode of the prompt that follows this failed run, or why there is none.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
-use super::Service;
+use super::{Change, Service};
 use crate::model::{
     agent::Permission,
     error::{Code, Result},
@@ -14,7 +14,12 @@ use crate::model::{
 
 /// Where each open question's answer goes. Dropping a sender tells the asker that none will come.
 #[derive(Default)]
-pub(super) struct Questions(Mutex<HashMap<MessageId, oneshot::Sender<String>>>);
+pub(super) struct Questions(Mutex<HashMap<MessageId, Question>>);
+
+struct Question {
+    session_id: String,
+    reply: oneshot::Sender<String>,
+}
 
 impl Service {
     pub(super) fn ask(
@@ -25,8 +30,13 @@ impl Service {
     ) -> Result<MessageId> {
         let mut open = self.questions.0.lock();
         let id = self.append(session_id, &Body::Permission { request, answer: None }, None)?;
-        open.insert(id, reply);
+        open.insert(id, Question { session_id: session_id.to_owned(), reply });
+        self.announce(Change::Workspace);
         Ok(id)
+    }
+
+    pub(super) fn asking_sessions(&self) -> Vec<String> {
+        self.questions.0.lock().values().map(|question| question.session_id.clone()).collect()
     }
 
     pub fn answer(&self, session_id: &str, id: MessageId, option_id: &str) -> Result<()> {
@@ -39,13 +49,16 @@ impl Service {
             option.ok_or_else(|| Code::InvalidBody.because("That is not one of the options."))?.name.clone(),
         );
         self.rewrite(session_id, id, &Body::Permission { request, answer })?;
-        open.remove(&id).map(|reply| reply.send(option_id.to_owned()));
+        open.remove(&id).map(|question| question.reply.send(option_id.to_owned()));
+        self.announce(Change::Workspace);
         Ok(())
     }
 
     pub(super) fn withdraw_question(&self, session_id: &str, id: MessageId) -> Result<()> {
         let mut open = self.questions.0.lock();
-        open.remove(&id);
+        if open.remove(&id).is_some() {
+            self.announce(Change::Workspace);
+        }
         match self.message(session_id, id)?.body {
             Body::Permission { request, answer: None } => self.rewrite(
                 session_id,

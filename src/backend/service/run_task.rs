@@ -1,10 +1,6 @@
 //! The task that sees one run from its start to its record.
 
-use std::{
-    path::PathBuf,
-    sync::{Arc, atomic::Ordering},
-    time::Duration,
-};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
 use tokio::time::sleep;
 
@@ -17,7 +13,7 @@ use crate::{
     model::{
         action::{Command, Mode},
         input::Input,
-        log::Stream,
+        log::{Severity, Stream},
         run::{Run, Starter, Status},
     },
 };
@@ -46,6 +42,15 @@ impl Service {
         live.describe(&mut run);
         run.end(ending.status, ending.exit_code);
         run.notices = ending.notices;
+
+        // A larger log would hold up the result. Its errors are found when someone asks.
+        if run.status.is_failure() && live.card.is_some() && !run.truncated {
+            let found = self.diagnostics(&run.run_id).unwrap_or_default().into_iter();
+            run.errors = found
+                .filter(|found| found.severity == Severity::Error && found.location.is_some())
+                .take(3)
+                .collect();
+        }
 
         let mut to_send = None;
         let wants_follow_up =
@@ -113,10 +118,9 @@ impl Service {
                     live.read(finder.cursor).ok().and_then(|log| scan(log, |log| finder.read(log)))
             {
                 let _ = self.update_run(&run.run_id, |stored| stored.run.url = Some(url));
+                self.announce_run(live);
             }
-            if live.told.swap(false, Ordering::Relaxed) {
-                let _ = self.update_run(&run.run_id, |stored| stored.run.reopen());
-            }
+            self.note_news(live);
             sleep(SETTLE).await;
         }
     }

@@ -132,6 +132,10 @@ impl Service {
         self.live_runs.lock().get(id).cloned()
     }
 
+    pub(super) fn runs_under_way(&self) -> Vec<Arc<LiveRun>> {
+        self.live_runs.lock().values().filter(|live| !live.has_ended()).cloned().collect()
+    }
+
     /// Returns at once. Stopping a run that has ended does nothing.
     pub fn stop_run(&self, id: &str) -> Result<()> {
         self.run(id)?;
@@ -208,13 +212,14 @@ impl Service {
     }
 
     /// The first actions that have run in this project, each with its latest outcomes.
-    pub fn trends(&self, project_id: &str) -> Result<Vec<Trend>> {
+    pub fn trends(&self, project_id: &str, action_id: Option<&str>) -> Result<Vec<Trend>> {
         self.unlocked()?;
         let listing = self.actions.get();
-        let trends = listing.items.iter().map(|action| {
-            let runs = self.database.outcomes(&action.id, project_id, 30)?.into_iter().rev().collect();
-            Ok(Trend { action_id: action.id.clone(), runs })
-        });
+        let trends =
+            listing.items.iter().filter(|action| action_id.is_none_or(|id| id == action.id)).map(|action| {
+                let runs = self.database.outcomes(&action.id, project_id, 30)?.into_iter().rev().collect();
+                Ok(Trend { action_id: action.id.clone(), runs })
+            });
         trends
             .filter(|trend| !trend.as_ref().is_ok_and(|trend| trend.runs.is_empty()))
             .take(limits::TOOLBAR_CHIPS)

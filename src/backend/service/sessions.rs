@@ -106,7 +106,9 @@ impl Service {
         limit: Option<u32>,
     ) -> Result<MessagePage> {
         self.session(session_id)?;
-        let page = self.database.messages(session_id, before, page_size(limit, 200), !self.minimal_ui)?;
+        let page = self
+            .database
+            .messages(session_id, before, page_size(limit, 200), |message| self.shows_message(message))?;
         Ok(MessagePage {
             messages: page.messages.into_iter().map(|message| self.current(message)).collect(),
             ..page
@@ -114,13 +116,14 @@ impl Service {
     }
 
     pub(super) fn message(&self, session_id: &str, id: MessageId) -> Result<Message> {
-        let message = self
-            .database
-            .message(session_id, id)?
-            .filter(|message| !self.minimal_ui || message.run().is_none());
+        let message = self.database.message(session_id, id)?.filter(|message| self.shows_message(message));
         message
             .map(|message| self.current(message))
             .ok_or_else(|| Code::MessageNotFound.because("That message is no longer there."))
+    }
+
+    fn shows_message(&self, message: &Message) -> bool {
+        !self.minimal_ui || !message.shows_command()
     }
 
     fn current(&self, mut message: Message) -> Message {

@@ -1,6 +1,6 @@
 //! Moving a toolbox from one installation to another.
 
-use super::{Change, Service};
+use super::{Change, Service, actions::check_follow_up};
 use crate::{
     backend::{store::listing::Listing, text},
     model::{
@@ -64,9 +64,16 @@ impl Service {
                 Some(_) if replace => Outcome::Replaced,
                 Some(_) => Outcome::Conflict,
             };
-            let widened = action.projects.is_empty() && !typed.projects.is_empty();
-            let message =
-                widened.then(|| "Its projects are not here, so it will show in all projects.".to_owned());
+            let widened = (action.projects.is_empty() && !typed.projects.is_empty())
+                .then(|| "Its projects are not here, so it will show in all projects.".to_owned());
+            let clash = action.check_shortcut(present.items.iter().chain(&incoming.items)).err();
+            let dangling =
+                check_follow_up(incoming, &action).or_else(|_| check_follow_up(present, &action)).err();
+            let notes: Vec<_> = widened
+                .into_iter()
+                .chain([clash, dangling].into_iter().flatten().map(|error| error.message))
+                .collect();
+            let message = (!notes.is_empty()).then(|| notes.join(" "));
             Imported { outcome, action: Some(action), message }
         });
         let invalid = incoming.problems.iter().map(|problem| Imported {

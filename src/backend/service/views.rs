@@ -37,6 +37,7 @@ impl Service {
             can_add_projects: self.can_add_projects(),
             agent_attached: self.agent_command().is_some(),
             projects: self.projects(),
+            asking: self.asking_sessions(),
             problems: self.project_problems(),
             sessions: self.recent_sessions(None, SIDEBAR_SESSIONS)?,
         })
@@ -126,13 +127,9 @@ impl Service {
             run.session_id.as_ref() == Some(&session.session_id)
                 || (run.long_running && run.project_id == session.project_id)
         };
-        let running: Vec<_> = self
-            .live_runs
-            .lock()
-            .values()
-            .filter(|live| !live.has_ended() && shows(&live.began))
-            .cloned()
-            .collect();
+        let mut running = self.runs_under_way();
+        running.retain(|live| shows(&live.began));
+        running.sort_by_key(|live| live.began.session_id.as_ref() != Some(&session.session_id));
         let (listing, mut chips) = (self.actions.get(), Vec::new());
         for (place, action) in
             listing.items.iter().filter(|action| action.is_offered_in(&session.project_id)).enumerate()
@@ -147,7 +144,8 @@ impl Service {
                     .outcomes(&action.id, &session.project_id, 1)?
                     .pop()
                     .map(|(status, _)| status);
-                chips.push(ChipState { action_id: action.id.clone(), running, last });
+                let url = running.as_ref().and_then(|id| self.run(id).ok()?.url);
+                chips.push(ChipState { action_id: action.id.clone(), running, url, last });
             }
         }
         Ok(chips)

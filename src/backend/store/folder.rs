@@ -8,10 +8,12 @@ use std::{
 };
 
 use anyhow::{Context, bail};
-use atomic_write_file::{AtomicWriteFile, unix::OpenOptionsExt as _};
 use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
 
 use crate::backend::text;
+
+const STAGED: &str = ".quick-actions-saving-";
 
 #[derive(Clone)]
 pub struct DataFolder(pub PathBuf);
@@ -72,7 +74,13 @@ impl DataFolder {
             locked => locked.with_context(unusable)?,
         }
         lock.set_len(0).with_context(unusable)?;
+        // What a server that was killed left behind.
         let _ = fs::remove_dir_all(self.shell_scripts());
+        for entry in self.0.read_dir().with_context(unusable)?.flatten() {
+            if entry.file_name().to_string_lossy().starts_with(STAGED) {
+                let _ = fs::remove_file(entry.path());
+            }
+        }
         make(self.shell_scripts())?;
         Ok(lock)
     }
@@ -92,7 +100,7 @@ impl DataFolder {
             Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
             _ => {
                 let key = make();
-                stage(&path, &format!("{key}\n")).and_then(AtomicWriteFile::commit).map(|()| key)
+                Staged::write(&path, &format!("{key}\n")).and_then(Staged::commit).map(|()| key)
             }
         };
         key.with_context(|| format!("The key file {} cannot be used", path.display()))
@@ -103,16 +111,29 @@ pub(super) fn open_private(path: &Path) -> io::Result<File> {
     File::options().write(true).create(true).truncate(false).mode(0o600).open(path)
 }
 
-/// Writes and syncs the next content of `path`. It takes the file's place on `commit`.
-pub(super) fn stage(path: &Path, content: &str) -> io::Result<AtomicWriteFile> {
-    // The rename would replace a symlink, so write where it leads, even if nothing is there yet.
-    let mut target = path.to_owned();
-    for _ in 0..40 {
-        let Ok(link) = target.read_link() else { break };
-        target = target.with_file_name("").join(link);
+/// The next content of a file, written and synced beside it.
+pub(super) struct Staged {
+    file: NamedTempFile,
+    target: PathBuf,
+}
+
+impl Staged {
+    pub fn write(path: &Path, content: &str) -> io::Result<Self> {
+        // The rename would replace a symlink, so write where it leads, even if nothing is there yet.
+        let mut target = path.to_owned();
+        for _ in 0..40 {
+            let Ok(link) = target.read_link() else { break };
+            target = target.with_file_name("").join(link);
+        }
+        let mut file = NamedTempFile::with_prefix_in(STAGED, target.with_file_name(""))?;
+        file.write_all(content.as_bytes())?;
+        file.as_file().sync_all()?;
+        Ok(Self { file, target })
     }
-    let mut file = AtomicWriteFile::options().preserve_mode(false).mode(0o600).open(target)?;
-    file.write_all(content.as_bytes())?;
-    file.sync_data()?;
-    Ok(file)
+
+    /// Takes the file's place at once, so that a check made just before still holds.
+    pub fn commit(self) -> io::Result<()> {
+        self.file.persist(&self.target)?;
+        File::open(self.target.with_file_name(""))?.sync_all()
+    }
 }

@@ -8,7 +8,7 @@ use std::{io, path::PathBuf, sync::Arc};
 use parking_lot::Mutex;
 
 use super::{
-    folder,
+    folder::Staged,
     list_edit::Editor,
     listing::{Listed, Listing},
 };
@@ -81,7 +81,7 @@ impl<T: Listed> ListFile<T> {
                 let outcome = change(&listing, &editor)?;
                 let after = editor.text();
                 let next = Self::checked(&after)?;
-                let staged = folder::stage(&self.path, &after).map_err(failed)?;
+                let staged = Staged::write(&self.path, &after).map_err(failed)?;
                 if self.read().is_ok_and(|now| now == before) {
                     staged.commit().map_err(failed)?;
                     *self.cache.lock() = Cache { stamp: None, text: Some(after), listing: Arc::new(next) };

@@ -1,8 +1,7 @@
 //! The two kinds of entry that are kept in list files.
 
-use std::path::{Path, PathBuf};
-
-use super::listing::Listed;
+use super::listing::{Listed, unknown_field};
+use crate::backend::text::expand_home;
 use crate::model::{
     action::Action,
     action_fields,
@@ -25,11 +24,14 @@ impl Listed for Action {
         &self.id
     }
 
-    fn remarks(&self, fields: &Fields) -> Option<String> {
-        self.command()?;
-        let typed = action_fields::typed_timeout(Reader::new(fields, Code::InvalidAction)).ok()??;
-        (typed > limits::TIMEOUT_MS.into())
-            .then(|| format!("Its timeout is lowered to {} ms.", wording::number(limits::TIMEOUT_MS)))
+    fn remarks(&self, fields: &Fields) -> Vec<String> {
+        let in_inputs =
+            self.inputs.iter().flat_map(|input| input.unknown.keys()).map(|key| unknown_field(key));
+        self.command()
+            .and_then(|_| action_fields::timeout_remark(fields))
+            .into_iter()
+            .chain(in_inputs)
+            .collect()
     }
 }
 
@@ -59,13 +61,5 @@ impl Listed for Project {
 
     fn id(&self) -> &str {
         &self.id
-    }
-}
-
-pub fn expand_home(path: &str) -> PathBuf {
-    let path = Path::new(path.trim());
-    match (path.strip_prefix("~"), std::env::home_dir()) {
-        (Ok(rest), Some(home)) => home.join(rest).components().collect(),
-        _ => path.to_owned(),
     }
 }

@@ -23,8 +23,8 @@ pub trait Listed: Clone + PartialEq {
     fn id(&self) -> &str;
 
     /// How the entry was read, where that may surprise its author.
-    fn remarks(&self, _fields: &Fields) -> Option<String> {
-        None
+    fn remarks(&self, _fields: &Fields) -> Vec<String> {
+        Vec::new()
     }
 }
 
@@ -134,15 +134,18 @@ impl<T: Listed> Listing<T> {
             }
             (Ok(item), ..) => {
                 let unknown = fields.keys().filter(|typed| T::KEYS.iter().all(|key| !same_key(key, typed)));
-                let unknown = unknown.map(|key| {
-                    format!("The field \"{}\" is not known. It is kept.", wording::shorten(key, 60))
-                });
-                self.remarks.extend(unknown.take(10).chain(item.remarks(&fields)).map(problem));
+                self.remarks.extend(
+                    unknown.map(|key| unknown_field(key)).chain(item.remarks(&fields)).take(10).map(problem),
+                );
                 self.places.insert(item.id().to_owned(), place);
                 self.items.push(item);
             }
         }
     }
+}
+
+pub(super) fn unknown_field(key: &str) -> String {
+    format!("The field \"{}\" is not known. It is kept.", wording::shorten(key, 60))
 }
 
 /// Counted before parsing, which takes about a hundred bytes for each.

@@ -54,10 +54,9 @@ impl Database {
         Ok((added > 0).then_some(id))
     }
 
-    /// Says whether the message is still there.
-    pub fn update_message(&self, id: MessageId, body: &Body) -> Result<bool> {
+    pub fn update_message(&self, id: MessageId, body: &Body) -> Result<()> {
         let sql = "UPDATE messages SET waiting = ?, body = ? WHERE id = ?";
-        Ok(self.0.lock().run(sql, params![is_waiting(body), to_json(body), id])? > 0)
+        self.0.lock().run(sql, params![is_waiting(body), to_json(body), id]).map(drop)
     }
 
     pub fn delete_message(&self, id: MessageId) -> Result<()> {
@@ -84,21 +83,21 @@ impl Database {
         session_id: &str,
         before: Option<MessageId>,
         limit: u32,
-        cards: bool,
+        wanted: impl Fn(&Message) -> bool,
     ) -> Result<MessagePage> {
         let connection = self.0.lock();
-        let sql =
-            select_messages!("WHERE m.session_id = ? AND m.id < ? AND (? OR run IS NULL) ORDER BY m.id DESC");
+        let sql = select_messages!("WHERE m.session_id = ? AND m.id < ? ORDER BY m.id DESC");
         let mut statement = connection.prepare_cached(sql)?;
-        let mut rows = statement.query(params![session_id, before.unwrap_or(MessageId::MAX), cards])?;
+        let mut rows = statement.query(params![session_id, before.unwrap_or(MessageId::MAX)])?;
         let (mut page, mut bytes) = (MessagePage::default(), 0);
         while let Some(row) = rows.next()? {
+            let Some(message) = Some(message(row)?).filter(&wanted) else { continue };
             if page.messages.len() >= limit as usize || bytes >= limits::BODY_BYTES {
                 page.next = page.messages.last().map(|earliest| earliest.id);
                 break;
             }
             bytes += row.get_ref(2)?.as_bytes().map_or(0, <[u8]>::len);
-            page.messages.push(message(row)?);
+            page.messages.push(message);
         }
         page.messages.reverse();
         Ok(page)

@@ -15,6 +15,6 @@ mod sessions;
 pub use database::Database;
 pub use folder::{Contact, DataFolder};
 pub use list_file::ListFile;
-pub use listed::expand_home;
+
 pub use runs::StoredRun;
 pub use sessions::{AgentMemory, Namer};

@@ -47,8 +47,13 @@ fn stored(row: &Row) -> rusqlite::Result<StoredRun> {
     })
 }
 
-fn is_unseen(run: &Run) -> bool {
-    run.session_id.is_some() && run.sharing == Sharing::Pending
+/// The column of that name.
+fn unseen(run: &Run, is_urgent: bool) -> u8 {
+    match (&run.session_id, run.sharing) {
+        (Some(_), Sharing::Pending) if is_urgent => 2,
+        (Some(_), Sharing::Pending) => 1,
+        _ => 0,
+    }
 }
 
 impl Database {
@@ -58,7 +63,7 @@ impl Database {
         let transaction = connection.transaction()?;
         transaction.run(
             "INSERT INTO runs (id, project_id, session_id, action_id, status, unseen, record) VALUES (?, ?, ?, ?, ?, ?, ?)",
-            params![run.run_id, run.project_id, run.session_id, run.action_id, run.status.key(), is_unseen(run), to_json(run)],
+            params![run.run_id, run.project_id, run.session_id, run.action_id, run.status.key(), unseen(run, false), to_json(run)],
         )?;
         let (number, mut card) = (transaction.last_insert_rowid(), None);
         if let Some(session_id) = &run.session_id {
@@ -91,7 +96,7 @@ impl Database {
         connection.run(
             "UPDATE runs SET status = ?, duration_ms = ?, unseen = ?, record = ?, log_bytes = ?, seen_bytes = ?,
                              process = ?, digest = ?, card = coalesce(?, card) WHERE id = ?",
-            params![run.status.key(), run.duration_ms, u8::from(is_unseen(run)) * (1 + u8::from(*is_urgent)), to_json(run), log_bytes, seen_bytes, process, digest, card, id],
+            params![run.status.key(), run.duration_ms, unseen(run, *is_urgent), to_json(run), log_bytes, seen_bytes, process, digest, card, id],
         )?;
         Ok(Some(stored))
     }

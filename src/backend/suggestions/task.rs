@@ -4,11 +4,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::model::suggestion::Suggestion;
+use crate::model::{limits, suggestion::Suggestion};
 
-const LONGEST_TIMEOUT_MS: u32 = 300_000;
 const MAX_NAME_CHARS: usize = 100;
-pub const MAX_COMMAND_BYTES: usize = 8192;
+
 const MAX_DETAIL_CHARS: usize = 120;
 
 /// Scripts that run until they are stopped.
@@ -91,7 +90,7 @@ impl Task {
         let hides_text =
             |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
         (1..=MAX_NAME_CHARS).contains(&self.name.chars().count())
-            && (1..=MAX_COMMAND_BYTES).contains(&self.command.len())
+            && (1..=limits::COMMAND_BYTES).contains(&self.command.len())
             && !self.name.contains(hides_text)
             && !self.command.contains(hides_text)
     }
@@ -112,7 +111,7 @@ impl Task {
             command: self.command,
             source: source.to_owned(),
             // How long a project's script takes is unknown, and a short timeout only makes it fail.
-            timeout_ms: (!long_running).then_some(LONGEST_TIMEOUT_MS),
+            timeout_ms: (!long_running).then_some(limits::TIMEOUT_MS),
             long_running,
             terminal,
         }

@@ -6,7 +6,8 @@ use jsonc_parser::ParseOptions;
 use serde_json::Value;
 
 use super::node;
-use super::task::{MAX_COMMAND_BYTES, Task};
+use super::task::Task;
+use crate::model::limits;
 
 const PLATFORM: &str = if cfg!(target_os = "macos") { "osx" } else { "linux" };
 const MAX_TASKS: usize = 100;
@@ -72,7 +73,7 @@ impl File<'_> {
             steps.push(self.in_its_setting(task)?);
         }
         let joined = steps.iter().map(|step| format!("({step})")).collect::<Vec<_>>().join(" && ");
-        Some(joined).filter(|command| command.len() <= MAX_COMMAND_BYTES)
+        Some(joined).filter(|command| command.len() <= limits::COMMAND_BYTES)
     }
 
     /// The command, after whatever sets its folder and environment.
@@ -92,7 +93,7 @@ impl File<'_> {
             }
         }
         steps.push(self.command(task)?);
-        Some(steps.join(" && ")).filter(|command| command.len() <= MAX_COMMAND_BYTES)
+        Some(steps.join(" && ")).filter(|command| command.len() <= limits::COMMAND_BYTES)
     }
 
     fn command(&self, task: &Value) -> Option<String> {

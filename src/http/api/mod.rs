@@ -26,7 +26,10 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 use utoipa_swagger_ui::{Config, SwaggerUi};
 
 use super::{App, extract::ErrorBody};
-use crate::{backend::service::Service, model::run::Status};
+use crate::{
+    backend::service::Service,
+    model::{run::Status, wording},
+};
 
 type State = axum::extract::State<Arc<Service>>;
 
@@ -93,8 +96,7 @@ async fn health() -> Json<Health> {
 
 /// The headers for a download. The file's name keeps only characters that are safe anywhere.
 fn attachment(name: &str, extension: &str, content_type: &str) -> [(HeaderName, String); 2] {
-    let words: Vec<_> =
-        name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).take(8).collect();
+    let words = wording::plain_words(name);
     let stem = if words.is_empty() { "quick-actions".into() } else { words.join("-") };
     [
         (header::CONTENT_TYPE, format!("{content_type}; charset=utf-8")),

@@ -19,10 +19,7 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 use super::{App, State, actions::ActionBody, attachment};
 use crate::{
     backend::service::RunRequest,
-    http::{
-        extract::{JsonBody, Path, Query, Unlocked},
-        guard,
-    },
+    http::extract::{JsonBody, Path, Query, Unlocked, header_text},
     model::{
         error::{Code, Result},
         fields::Fields,
@@ -188,7 +185,7 @@ async fn download_log(service: State, Path(id): Path<String>) -> Result<impl Int
 #[utoipa::path(get, path = "/runs/{id}/stream", tag = "Runs", params(("id" = String, Path), ("Last-Event-ID" = Option<u64>, Header)),
     responses((status = 200, description = "Server-sent events", content_type = "text/event-stream")))]
 async fn stream_run(service: State, Path(id): Path<String>, headers: HeaderMap) -> Result<impl IntoResponse> {
-    let at = guard::text(&headers, "last-event-id").and_then(|at| at.parse().ok()).unwrap_or(0);
+    let at = header_text(&headers, "last-event-id").and_then(|at| at.parse().ok()).unwrap_or(0);
     let output = service.follow_log(&id, at)?;
     let output =
         output.map(|chunk| Event::default().event("output").id(chunk.end().to_string()).json_data(chunk));

@@ -8,7 +8,7 @@ use axum::{
 };
 use leptos::config::LeptosOptions;
 
-use super::{App, guard};
+use super::{App, extract::header_text, guard};
 
 /// A hash of the assets. Addresses carry it, so a browser can keep them for good.
 pub const BUILD: &str = env!("QUICK_ACTIONS_BUILD");
@@ -48,7 +48,7 @@ pub fn policy() -> String {
 
 impl Asset {
     fn serve(&self, uri: &Uri, request: &HeaderMap) -> Response {
-        let accepted = guard::text(request, "accept-encoding").unwrap_or_default();
+        let accepted = header_text(request, "accept-encoding").unwrap_or_default();
         let encoded =
             self.encoded.iter().find(|(name, _)| accepted.split(',').any(|offer| offer.trim() == *name));
         let keep =

@@ -10,7 +10,7 @@ use crate::{
     },
     rpc,
     ui::{
-        kit::{Erase, Icon, button},
+        kit::{Erase, Icon, button, focus_composer},
         state::App,
     },
 };
@@ -22,7 +22,7 @@ fn mark(progress: Progress, is_moving: bool) -> AnyView {
             ("mark running", if is_moving { Icon::Spinner } else { Icon::Play }, "In progress")
         }
         Progress::Completed => ("mark succeeded", Icon::Check, "Completed"),
-        Progress::Failed => ("mark failed", Icon::Cross, "Failed"),
+        Progress::Failed => ("mark failed", Icon::Failure, "Failed"),
     };
     view! { <span class=class role="img" aria-label=label title=label>{icon.view()}</span> }.erase()
 }
@@ -52,12 +52,13 @@ pub fn permission(app: App, id: MessageId, request: Permission, answer: Option<S
     let options = request.options.into_iter().filter(|_| is_open).enumerate().map(|(place, option)| {
         let class = if option.allows && place == 0 { "primary" } else { "" };
         button(class, None, option.name, move || {
-            app.call(rpc::answer_question(app.session_id(), id, option.id.clone()))
+            app.call(rpc::answer_question(app.session_id(), id, option.id.clone()));
+            focus_composer();
         })
     });
     view! {
         <div class="question" class:open=is_open data-role="permission" role="group" aria-label="Permission request">
-            <p><span class="muted">"The agent asks: "</span> <strong>{title}</strong> " " {answer.map(|answer| view! { <span class="tag">{answer}</span> })}</p>
+            <p><span class="muted">"The agent asks: "</span> <strong>{title}</strong> " " {answer.map(|answer| view! { <span class="muted">{format!("→ {answer}")}</span> })}</p>
             {is_open.then(|| view! { {details(request.call)} <div class="buttons">{options.collect_view()}</div> })}
         </div>
     }

@@ -6,8 +6,11 @@ use crate::{
     model::{agent::Picker, session::Phase},
     rpc,
     ui::{
-        kit::{Choice, Erase, Fit, Icon, button, dom, listbox, matching, select, when},
-        quick_actions::{action_choices, composer, scroll_to_end},
+        kit::{
+            Choice, Erase, Fit, Icon, button, composer, dom, focus_composer, listbox, matching,
+            scroll_to_end, select, when,
+        },
+        quick_actions::action_choices,
         state::{App, refresh, use_app},
     },
 };
@@ -161,7 +164,10 @@ fn AgentControls() -> impl IntoView {
             {move || pickers.get().into_iter().map(picker).collect_view()}
         </div>
         {when(move || app.agent.read().phase != Phase::Idle, move || {
-            button("", Some(Icon::Stop), "Stop the agent", move || app.call(rpc::abort_turn(app.session_id())))
+            button("stop-agent", Some(Icon::Stop), "Stop the agent", move || {
+                app.call(rpc::abort_turn(app.session_id()));
+                focus_composer();
+            })
         })}
     }
     .erase()

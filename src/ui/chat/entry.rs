@@ -13,8 +13,7 @@ use crate::{
     },
     rpc,
     ui::{
-        kit::{Erase, Icon, button, each, when},
-        quick_actions::insert_in_draft,
+        kit::{Erase, Icon, button, each, insert_in_draft, when},
         run::QuickActionRunCard,
         state::{App, use_app},
     },

@@ -7,8 +7,8 @@ use crate::{
     model::session::Phase,
     rpc,
     ui::{
-        kit::{Erase, Icon, button, each, when},
-        quick_actions::{SuggestionList, scroll_to_end},
+        kit::{Erase, Icon, button, each, scroll_to_end, when},
+        quick_actions::SuggestionList,
         state::{refresh, use_app},
     },
 };
@@ -26,13 +26,24 @@ pub fn Transcript() -> impl IntoView {
         Phase::Idle => None,
         Phase::WaitingForSlot => Some("Waiting for an agent in another session to finish…"),
         Phase::Starting => Some("Starting the agent…"),
+        Phase::Working if app.workspace.read().asking.contains(&app.session_id()) => {
+            Some("Waiting for your answer")
+        }
         Phase::Working => Some("The agent is working…"),
         Phase::Stopping => Some("Stopping…"),
     });
     let is_empty = Memo::new(move |_| app.entries.with(Vec::is_empty));
-    // Suggestions come with an empty toolbar, and stay after the first is added, so that more can be.
+    let has_commands = move || {
+        let project_id = app.project_id();
+        app.toolbox
+            .read()
+            .actions
+            .iter()
+            .any(|action| action.command().is_some() && action.is_offered_in(&project_id))
+    };
+    // Suggestions come while the project has no command, and stay after the first is added, so that more can be.
     let suggests = Memo::new(move |did: Option<&bool>| {
-        is_empty.get() && !app.is_minimal() && (app.offered(1).is_empty() || did == Some(&true))
+        is_empty.get() && !app.is_minimal() && (did == Some(&true) || !has_commands())
     });
     let on_scroll =
         move |event| refresh(&is_scrolled, event_target::<web_sys::Element>(&event).scroll_top() < -160);

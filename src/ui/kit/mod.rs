@@ -1,5 +1,6 @@
 //! Small parts that every page is built from.
 
+mod chat_dom;
 mod dialog;
 pub mod dom;
 mod erase;
@@ -8,6 +9,7 @@ mod icon;
 mod load;
 mod parts;
 
+pub use chat_dom::{composer, focus_composer, insert_in_draft, is_chat_open, scroll_to_end};
 pub use dialog::{close_dialog, confirm, dialog, open_dialog};
 pub use erase::Erase;
 pub use finder::{Choice, Fit, listbox, matching, open_finder};

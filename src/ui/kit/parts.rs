@@ -102,7 +102,7 @@ pub fn status_mark(status: Status) -> AnyView {
     let icon = match status {
         Status::Running => Icon::Spinner,
         Status::Succeeded => Icon::Check,
-        Status::Failed => Icon::Cross,
+        Status::Failed => Icon::Failure,
         Status::TimedOut => Icon::Clock,
         Status::Cancelled => Icon::Stop,
         Status::Interrupted => Icon::Alert,

@@ -23,6 +23,7 @@ type Then = Arc<dyn Fn(Fields) + Send + Sync>;
 pub fn ask_first(
     app: App,
     action: Action,
+    folder: String,
     given: Option<Fields>,
     then: impl Fn(Fields) + Send + Sync + 'static,
 ) {
@@ -44,7 +45,7 @@ pub fn ask_first(
     let values: Values = action.inputs.iter().map(start).collect();
     open_dialog(
         app,
-        move || view! { <Ask action=action.clone() start=values.clone() then=Arc::clone(&then) /> },
+        move || view! { <Ask action=action.clone() folder=folder.clone() start=values.clone() then=Arc::clone(&then) /> },
     );
 }
 
@@ -53,7 +54,7 @@ fn storage_key(action: &Action) -> String {
 }
 
 #[component]
-fn Ask(action: Action, start: Values, then: Then) -> impl IntoView {
+fn Ask(action: Action, folder: String, start: Values, then: Then) -> impl IntoView {
     let app = use_app();
     let (values, error) = (RwSignal::new(start), RwSignal::new(None::<Error>));
     let verb =
@@ -61,7 +62,6 @@ fn Ask(action: Action, start: Values, then: Then) -> impl IntoView {
     let controls = action.inputs.iter().map(|input| control(input, values, error)).collect_view();
     let (title, body) = (action.name.clone(), action.body().to_owned());
     let preview = if action.command().is_some() {
-        let folder = app.project().map(|project| project.path);
         view! { <pre class="preview" tabindex="0">{body}</pre> <p class="hint">"In " <code>{folder}</code></p> }.erase()
     } else {
         let filled = move || input::fill(&body, &values.read());

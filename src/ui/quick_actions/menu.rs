@@ -2,14 +2,9 @@
 
 use leptos::{ev, html, prelude::*, server_fn::ServerFn};
 
-use super::{action_choices, icon_of, open_suggestions, press};
+use super::{action_choices, icon_of, open_suggestions, press, press::stops};
 use crate::{
-    model::{
-        action::{Action, Mode},
-        limits,
-        run::Status,
-        wording,
-    },
+    model::{action::Action, limits, run::Status, wording},
     rpc,
     ui::{
         kit::{Erase, Icon, button, dom, each, icon_button, open_finder, status_mark, when},
@@ -94,12 +89,7 @@ fn Chip(action: Memo<Action>, fits: Signal<bool>) -> impl IntoView {
     });
     let is_running = move || status.get() == Some(Status::Running);
     let toggles = move || action.read().command().is_some_and(|command| command.long_running);
-    let is_plain = move || {
-        let action = action.read();
-        !is_running()
-            && !action.asks_first()
-            && action.prompt().is_none_or(|prompt| prompt.mode == Mode::Send)
-    };
+    let is_plain = move || !is_running() && action.read().is_plain();
     let tip = move || {
         let action = action.read();
         let state = status.get().map(|status| match status {
@@ -131,9 +121,9 @@ fn Chip(action: Memo<Action>, fits: Signal<bool>) -> impl IntoView {
             title=tip
             on:click=click
         >
-            {move || if toggles() && is_running() { Icon::Stop } else { icon_of(&action.read()) }.view()}
+            {move || if stops(app, &action.read()) { Icon::Stop } else { icon_of(&action.read()) }.view()}
             <span class="clip">{move || action.read().name.clone()}</span>
-            <span class="result">{move || status.get().map(status_mark)}</span>
+            <span class="result">{move || status.get().filter(|status| *status != Status::Cancelled && !stops(app, &action.read())).map(status_mark)}</span>
         </button>
     }
     .erase()

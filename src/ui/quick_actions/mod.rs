@@ -7,7 +7,5 @@ mod suggestions;
 
 pub use ask::ask_first;
 pub use menu::QuickActionsMenu;
-pub use press::{
-    action_choices, composer, icon_of, insert_in_draft, is_chat_open, press, rerun, rerun_last, scroll_to_end,
-};
+pub use press::{action_choices, icon_of, last_run, press, rerun, rerun_last};
 pub use suggestions::{SuggestionList, open_suggestions};

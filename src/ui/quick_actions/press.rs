@@ -1,8 +1,6 @@
 //! What happens when an action is pressed, by chip, palette, shortcut or `/`.
 
 use leptos::prelude::*;
-use wasm_bindgen::JsCast;
-use web_sys::{Element, HtmlDocument, HtmlTextAreaElement};
 
 use super::ask::ask_first;
 use crate::{
@@ -14,7 +12,7 @@ use crate::{
     },
     rpc,
     ui::{
-        kit::{Choice, Icon, dom},
+        kit::{Choice, Icon, dom, insert_in_draft, scroll_to_end},
         state::App,
     },
 };
@@ -30,19 +28,28 @@ pub fn icon_of(action: &Action) -> Icon {
 
 pub fn action_choices(app: App) -> Vec<Choice> {
     let choice = |action: Action| {
+        let (icon, detail) =
+            if stops(app, &action) { (Icon::Stop, "Stop it") } else { (icon_of(&action), action.body()) };
         let pressed = action.clone();
         Choice {
             keys: action.shortcut.clone(),
-            ..Choice::new(icon_of(&action), &action.name, action.body(), move || press(app, &pressed))
+            ..Choice::new(icon, &action.name, detail, move || press(app, &pressed))
         }
     };
     app.offered(usize::MAX).into_iter().map(choice).collect()
 }
 
+/// Whether a press would stop the action rather than start it.
+pub fn stops(app: App, action: &Action) -> bool {
+    action.command().is_some_and(|command| command.long_running)
+        && app.chip(&action.id).is_some_and(|chip| chip.running.is_some())
+}
+
 pub fn press(app: App, action: &Action) {
     match app.chip(&action.id).and_then(|chip| chip.running) {
-        Some(run_id) if action.command().is_some_and(|command| command.long_running) => {
-            app.call(rpc::stop_run(run_id))
+        Some(run_id) if stops(app, action) => {
+            let stopped = format!("Stopped \"{}\".", action.name);
+            app.call_then(rpc::stop_run(run_id), move |()| app.say(stopped));
         }
         Some(run_id) => dom::reveal(&format!("[data-run='{run_id}']")),
         None if action.asks_first() => ask_then_perform(app, action, None),
@@ -55,6 +62,9 @@ pub fn rerun(app: App, run: &Run) {
     let Some(action) = app.action(&run.action_id).filter(|action| action.command().is_some()) else {
         return app.complain(format!("\"{}\" is no longer in the toolbox.", run.name));
     };
+    if app.chip(&action.id).is_some_and(|chip| chip.running.is_some()) {
+        return app.say(format!("\"{}\" is already running.", action.name));
+    }
     let given: Fields =
         run.inputs.iter().map(|(name, value)| (name.clone(), value.as_str().into())).collect();
     if action.confirm || input::resolve(&action.inputs, &given).is_err() {
@@ -64,10 +74,14 @@ pub fn rerun(app: App, run: &Run) {
     }
 }
 
-pub fn rerun_last(app: App) {
-    match app.entries.with(|slots| {
+pub fn last_run(app: App) -> Option<Run> {
+    app.entries.with(|slots| {
         slots.iter().rev().find_map(|(_, entry)| entry.with(|entry| entry.message.run().cloned()))
-    }) {
+    })
+}
+
+pub fn rerun_last(app: App) {
+    match last_run(app) {
         Some(run) => rerun(app, &run),
         None => app.say("No command has run here lately."),
     }
@@ -75,7 +89,12 @@ pub fn rerun_last(app: App) {
 
 fn ask_then_perform(app: App, action: &Action, given: Option<Fields>) {
     let asked = action.clone();
-    ask_first(app, action.clone(), given, move |given| perform(app, &asked, given));
+    let folder = app.project().map(|project| project.path).unwrap_or_default();
+    ask_first(app, action.clone(), folder, given, move |given| match app.action(&asked.id) {
+        // It was edited while the dialog was open, and what runs must be what was shown.
+        Some(edited) if edited.body() != asked.body() => ask_then_perform(app, &edited, Some(given)),
+        _ => perform(app, &asked, given),
+    });
 }
 
 fn perform(app: App, action: &Action, given: Fields) {
@@ -90,34 +109,4 @@ fn perform(app: App, action: &Action, given: Fields) {
         }
     }
     scroll_to_end();
-}
-
-/// The transcript is laid out from the bottom, where its scroll position is zero.
-pub fn scroll_to_end() {
-    if let Some(transcript) = dom::find::<Element>(".transcript") {
-        transcript.set_scroll_top(0);
-    }
-}
-
-pub fn composer() -> Option<HtmlTextAreaElement> {
-    dom::find("textarea[data-draft]")
-}
-
-pub fn is_chat_open() -> bool {
-    composer().is_some()
-}
-
-/// As if typed at the caret, so that the browser's undo takes it back. A selection is kept, not replaced.
-pub fn insert_in_draft(text: &str) {
-    let Some(composer) = composer() else { return };
-    let _ = composer.focus();
-    let _ = composer.set_selection_start(composer.selection_end().unwrap_or_default());
-    // Under a dialog the composer cannot take the focus, and the text would land in the dialog.
-    if document().active_element().as_ref() == Some(&composer) {
-        let _ = document().unchecked_into::<HtmlDocument>().exec_command_with_show_ui_and_value(
-            "insertText",
-            false,
-            text,
-        );
-    }
 }

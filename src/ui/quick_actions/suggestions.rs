@@ -76,7 +76,10 @@ pub fn SuggestionList() -> impl IntoView {
             {when(move || !shows_all.get() && count() > FIRST_SHOWN, move || button("quiet", None, format!("Show all {}", count()), move || shows_all.set(true)))}
             <h3>"Prompts"</h3>
             <ul class="rows">{starters.into_iter().collect_view()}</ul>
-            <a class="button" href="/settings/quick-actions?new" on:click=move |_| close_dialog(app)>{Icon::Edit.view()} "Write your own"</a>
+            {button("own", Some(Icon::Edit), "Write your own", move || {
+                close_dialog(app);
+                app.write_action();
+            })}
         </div>
     }
     .erase()

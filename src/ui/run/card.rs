@@ -4,7 +4,7 @@ use leptos::prelude::*;
 
 use super::{
     output::{Output, Reading},
-    search::SearchBar,
+    search::{SearchBar, diagnostic_list},
     sharing::SharingControls,
 };
 use crate::{
@@ -16,8 +16,10 @@ use crate::{
     },
     rpc,
     ui::{
-        kit::{Erase, Icon, button, dom, icon_button, load, status_mark, when},
-        quick_actions::{insert_in_draft, rerun, scroll_to_end},
+        kit::{
+            Erase, Icon, button, dom, icon_button, insert_in_draft, load, scroll_to_end, status_mark, when,
+        },
+        quick_actions::rerun,
         state::use_app,
     },
 };
@@ -47,7 +49,7 @@ pub fn RunById(run_id: String) -> impl IntoView {
 pub fn QuickActionRunCard(entry: Signal<Entry>, in_chat: bool) -> impl IntoView {
     let run = Memo::new(move |_| entry.with(|entry| entry.message.run().cloned().unwrap_or_default()));
     let status = Memo::new(move |_| run.read().status);
-    let Run { run_id, name, command, inputs, started_by, .. } = run.get_untracked();
+    let Run { run_id, name, command, inputs, started_by, started_at, .. } = run.get_untracked();
     let reading = Reading::new(run, entry);
     let elapsed = elapsed_ms(run);
     let facts = move || {
@@ -62,6 +64,10 @@ pub fn QuickActionRunCard(entry: Signal<Entry>, in_chat: bool) -> impl IntoView 
         })
     };
     let url = Memo::new(move |_| run.with(|run| run.url.clone().filter(|_| run.is_running())));
+    let errors = Memo::new(move |_| run.read().errors.clone());
+    // Only the browser knows its time zone.
+    let time = RwSignal::new(String::new());
+    Effect::new(move || time.set(dom::local_time(started_at)));
     let notices = Memo::new(move |_| run.read().notices.clone());
     let inputs = inputs
         .into_iter()
@@ -75,6 +81,7 @@ pub fn QuickActionRunCard(entry: Signal<Entry>, in_chat: bool) -> impl IntoView 
                 {(started_by == Starter::Agent).then(|| view! { <span class="tag">"Run by the agent"</span> })}
                 {when(move || run.read().truncated, || view! { <span class="tag" title="The middle of the output is left out of the result. Download the log for more.">"Truncated"</span> })}
                 {move || url.get().map(|url| view! { <a class="mono clip" href=url.clone() target="_blank" rel="noopener noreferrer">{url.clone()}</a> })}
+                <span class="time facts clip">{time}</span>
                 <CardActions run in_chat />
                 {progress}
             </div>
@@ -83,6 +90,7 @@ pub fn QuickActionRunCard(entry: Signal<Entry>, in_chat: bool) -> impl IntoView 
                 {inputs.collect_view()}
             </div>
             {when(move || reading.is_searching.get(), move || view! { <SearchBar reading /> })}
+            {when(move || !reading.is_searching.get() && !errors.read().is_empty(), move || diagnostic_list(reading, errors.into()))}
             <Output reading />
             {move || notices.get().into_iter().map(|notice| view! { <p class="card-notice">{Icon::Alert.view()} <span>{notice}</span></p> }).collect_view()}
             <CardFoot reading in_chat />

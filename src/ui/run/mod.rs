@@ -6,3 +6,4 @@ mod search;
 mod sharing;
 
 pub use card::{QuickActionRunCard, RunById};
+pub use search::open_search;

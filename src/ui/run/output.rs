@@ -61,7 +61,10 @@ impl Reading {
     pub fn toggle_search(self) {
         self.is_searching.update(|is_open| *is_open = !*is_open);
         self.ask(|query| query.search.clear());
-        self.show_end();
+        // A place that was found stays in view.
+        if self.query.get_untracked() == Some(LogQuery::default()) {
+            self.show_end();
+        }
     }
 
     fn show_end(self) {
@@ -81,7 +84,8 @@ impl Reading {
 #[component]
 pub fn Output(reading: Reading) -> impl IntoView {
     let Reading { run, entry, query, page, is_held, .. } = reading;
-    let scroller = NodeRef::<html::Div>::new();
+    // The stylesheet folds an earlier card to its last lines, until it is clicked or read.
+    let (scroller, was_opened) = (NodeRef::<html::Div>::new(), RwSignal::new(false));
     let html = Memo::new(move |shown: Option<&String>| match shown {
         Some(shown) if is_held.get() => shown.clone(),
         _ => {
@@ -132,10 +136,13 @@ pub fn Output(reading: Reading) -> impl IntoView {
         <div class="output-frame">
             <div
                 class="output"
+                class:opened=move || was_opened.get() || is_held.get() || query.read().is_some()
                 node_ref=scroller
                 role="group"
                 tabindex="0"
                 aria-label="Output"
+                on:click=move |_| was_opened.set(true)
+                on:keydown=move |event| _ = (event.key() != "Tab" && event.key() != "Shift").then(|| was_opened.set(true))
                 on:scroll=move |_| check_hold()
                 on:mouseup=move |_| check_hold()
             >

@@ -10,7 +10,19 @@ use crate::{
     },
     rpc,
     ui::kit::{Erase, Icon, dom, icon_button, load},
+    ui::state::use_app,
 };
+
+fn search_button(run_id: &str) -> String {
+    format!("[data-run='{run_id}'] .card-foot > button")
+}
+
+pub fn open_search(run_id: &str) {
+    match dom::find::<web_sys::HtmlElement>(&format!("[data-run='{run_id}'] .card-search input")) {
+        Some(open) => _ = open.focus(),
+        None => _ = dom::find::<web_sys::HtmlElement>(&search_button(run_id)).map(|button| button.click()),
+    }
+}
 
 #[component]
 pub fn SearchBar(reading: Reading) -> impl IntoView {
@@ -41,7 +53,7 @@ pub fn SearchBar(reading: Reading) -> impl IntoView {
     let on_key = move |event: leptos::ev::KeyboardEvent| match event.key().as_str() {
         "Enter" => step(!event.shift_key()),
         "Escape" => {
-            dom::focus_soon(format!("[data-run='{}'] .card-foot > button", reading.run_id()));
+            dom::focus_soon(search_button(&reading.run_id()));
             reading.toggle_search();
         }
         _ => {}
@@ -80,20 +92,24 @@ fn Diagnostics(reading: Reading) -> impl IntoView {
         status.track();
         Some(rpc::list_diagnostics(reading.run_id()))
     });
+    diagnostic_list(reading, Signal::derive(move || found.get().unwrap_or_default()))
+}
+
+pub fn diagnostic_list(reading: Reading, found: Signal<Vec<Diagnostic>>) -> AnyView {
+    let app = use_app();
     let row = move |Diagnostic { line, severity, location, message }| {
         let (class, word) =
             if severity == Severity::Error { ("ink-red", "error") } else { ("ink-yellow", "warning") };
         let jump = move |_| reading.ask(|query| (query.stream, query.window) = (None, Window::Around(line)));
+        let folder = untrack(|| app.project()).map(|project| project.path + "/").unwrap_or_default();
+        let place = location.map(|place| place.strip_prefix(&folder).unwrap_or(&place).to_owned());
         view! {
             <li>
                 <button type="button" on:click=jump>
-                    <span class=class>{word}</span> <span class="place">{location}</span> <span class="clip">{message}</span>
+                    <span class=class>{word}</span> <span class="place">{place}</span> <span class="clip">{message}</span>
                 </button>
             </li>
         }
     };
-    view! {
-        <ul class="diagnostics" aria-label="Errors and warnings">{move || found.get().map(|found| found.into_iter().map(row).collect_view())}</ul>
-    }
-    .erase()
+    view! { <ul class="diagnostics" aria-label="Errors and warnings">{move || found.get().into_iter().map(row).collect_view()}</ul> }.erase()
 }

@@ -1,13 +1,8 @@
 //! Settings → Quick Actions.
 
 use leptos::prelude::*;
-use leptos_router::hooks::use_query_map;
 
-use super::{
-    editor::{Editing, Editor},
-    import::ImportButton,
-    row::ActionRow,
-};
+use super::{editor::Editor, import::ImportButton, row::ActionRow};
 use crate::{
     model::{toolbox::Problem, wording},
     ui::{
@@ -21,26 +16,19 @@ const ROWS_AT_A_TIME: usize = 200;
 
 #[component]
 pub fn ActionsPage() -> impl IntoView {
-    let (app, query) = (use_app(), use_query_map());
-    let editing = RwSignal::new(None::<Editing>);
-    Effect::new(move || {
-        if query.read().get_str("new").is_some() {
-            editing.set(Some(Editing::default()));
-            app.go("/settings/quick-actions");
-        }
-    });
+    let editing = use_app().editing;
     view! {
         {super::header()}
         <div class="page">
-            {move || editing.get().map(|start| view! { <Editor start editing /> })}
-            {when(move || editing.read().is_none(), move || view! { <Findings /> <ActionList editing /> })}
+            {when(move || editing.read().is_some(), Editor)}
+            {when(move || editing.read().is_none(), || view! { <Findings /> <ActionList /> })}
         </div>
     }
     .erase()
 }
 
 #[component]
-fn ActionList(editing: RwSignal<Option<Editing>>) -> impl IntoView {
+fn ActionList() -> impl IntoView {
     let app = use_app();
     let (filter, limit, dragged) =
         (RwSignal::new(String::new()), RwSignal::new(ROWS_AT_A_TIME), RwSignal::new(None));
@@ -59,7 +47,7 @@ fn ActionList(editing: RwSignal<Option<Editing>>) -> impl IntoView {
     let shown = move || ids.get().into_iter().take(limit.get()).collect();
     view! {
         <div class="buttons">
-            {button("primary new-action", Some(Icon::Plus), "New action", move || editing.set(Some(Editing::default())))}
+            {button("primary new-action", Some(Icon::Plus), "New action", move || app.write_action())}
             {button("", Some(Icon::Bolt), "Suggestions", move || open_suggestions(app))}
             <div class="buttons push">
                 <ImportButton />
@@ -70,7 +58,7 @@ fn ActionList(editing: RwSignal<Option<Editing>>) -> impl IntoView {
             view! { <input type="search" aria-label="Filter actions" placeholder="Filter actions" bind:value=filter /> }
         })}
         <ul class="rows" aria-label="Actions">
-            {each(shown, Clone::clone, move |id| view! { <ActionRow id editing dragged /> })}
+            {each(shown, Clone::clone, move |id| view! { <ActionRow id dragged /> })}
         </ul>
         {when(move || left_out() > 0, move || button("", None, "Show more", move || limit.update(|limit| *limit += ROWS_AT_A_TIME)))}
         {when(move || total.get() == 0, || view! {

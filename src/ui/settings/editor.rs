@@ -9,24 +9,17 @@ use crate::{
         action::Action,
         action_fields::{self, KEYS},
         error::{Code, Error},
-        fields::{Fields, Reader},
-        limits, wording,
+        fields::Fields,
+        project::Project,
     },
     rpc,
     ui::{
         kit::{Erase, Icon, button, dom, each, when},
         quick_actions::ask_first,
         run::RunById,
-        state::{App, use_app},
+        state::{App, Editing, use_app},
     },
 };
-
-#[derive(Clone, Default)]
-pub struct Editing {
-    pub fields: Fields,
-    /// The action as it was when editing began. `None` for a new one.
-    pub base: Option<Action>,
-}
 
 #[derive(Clone, Copy)]
 struct Draft {
@@ -67,24 +60,34 @@ impl Draft {
 }
 
 #[component]
-pub fn Editor(start: Editing, editing: RwSignal<Option<Editing>>) -> impl IntoView {
+pub fn Editor() -> impl IntoView {
     let app = use_app();
-    let is_prompt = RwSignal::new(start.fields.contains_key("text"));
+    let start = app.editing.get_untracked().unwrap_or_default();
+    let is_prompt = RwSignal::new(start.is_prompt);
     let form = Form { fields: RwSignal::new(start.fields), error: RwSignal::new(None) };
     let (draft, is_saving, base) =
         (Draft { form, is_prompt }, RwSignal::new(false), RwSignal::new(start.base));
     Effect::new(|| dom::focus_soon("[data-field=name] input".into()));
+    Effect::new(move || {
+        let typed = Editing { fields: form.fields.get(), is_prompt: is_prompt.get(), base: base.get() };
+        app.editing.update_untracked(|editing| *editing = editing.is_some().then_some(typed));
+    });
     let close = move || {
-        editing.set(None);
-        dom::focus_soon(".new-action".into());
+        let edited = app.editing.try_update(Option::take).flatten().and_then(|editing| editing.base);
+        let place = edited.and_then(|edited| {
+            app.toolbox.read_untracked().actions.iter().position(|action| action.id == edited.id)
+        });
+        dom::focus_soon(place.map_or(".new-action".into(), |place| {
+            format!(".action-row:nth-child({}) .buttons > button", place + 1)
+        }));
     };
     let save = move || {
         let (fields, base) = (draft.fields(), base.get());
         if is_saving.get() || draft.check(&fields).is_none() {
             return;
         }
-        let is_lowered = action_fields::typed_timeout(Reader::new(&fields, Code::InvalidAction))
-            .is_ok_and(|ms| ms > Some(limits::TIMEOUT_MS.into()));
+        let remark =
+            action_fields::timeout_remark(&fields).map(|remark| format!(" {remark}")).unwrap_or_default();
         is_saving.set(true);
         spawn_local(async move {
             let saved = match base {
@@ -94,9 +97,7 @@ pub fn Editor(start: Editing, editing: RwSignal<Option<Editing>>) -> impl IntoVi
             is_saving.set(false);
             match saved {
                 Ok(action) => {
-                    let lowered =
-                        format!(" Its timeout is lowered to {} ms.", wording::number(limits::TIMEOUT_MS));
-                    app.say(format!("Saved \"{}\".{}", action.name, if is_lowered { &lowered } else { "" }));
+                    app.say(format!("Saved \"{}\".{remark}", action.name));
                     close();
                 }
                 Err(error) => draft.refuse(error),
@@ -148,12 +149,24 @@ pub fn Editor(start: Editing, editing: RwSignal<Option<Editing>>) -> impl IntoVi
             <div class="buttons">
                 <button class="button primary">"Save"</button>
                 {button("", None, "Cancel", close)}
-                {when(move || !is_prompt.get(), move || button("push", Some(Icon::Play), "Try it", move || try_it(app, draft, trial)))}
+                {when(move || !is_prompt.get(), move || view! {
+                    <span class="hint push clip">{move || trial_project(app, form).map(|project| format!("In {}", project.name))}</span>
+                    {button("", Some(Icon::Play), "Try it", move || try_it(app, draft, trial))}
+                })}
             </div>
         </form>
         {each(move || Vec::from_iter(trial.get()), Clone::clone, |run_id| view! { <Trial run_id /> })}
     }
     .erase()
+}
+
+/// The open project, unless the action is limited to others.
+fn trial_project(app: App, form: Form) -> Option<Project> {
+    let scope = form.list("projects");
+    app.project()
+        .into_iter()
+        .chain(app.workspace.get().projects)
+        .find(|project| scope.is_empty() || scope.contains(&project.id))
 }
 
 fn try_it(app: App, draft: Draft, trial: RwSignal<Option<String>>) {
@@ -162,12 +175,15 @@ fn try_it(app: App, draft: Draft, trial: RwSignal<Option<String>>) {
         fields.insert("name".into(), "Trial".into());
     }
     let Some(action) = draft.check(&fields) else { return };
+    let Some(project) = trial_project(app, draft.form) else {
+        return app.complain("There is no project to try it in.");
+    };
     let run = move |inputs| {
-        app.call_then(rpc::try_action(fields.clone(), app.project_id(), inputs), move |run_id| {
+        app.call_then(rpc::try_action(fields.clone(), project.id.clone(), inputs), move |run_id| {
             trial.set(Some(run_id))
         })
     };
-    if action.asks_first() { ask_first(app, action, None, run) } else { run(Fields::new()) }
+    if action.asks_first() { ask_first(app, action, project.path, None, run) } else { run(Fields::new()) }
 }
 
 /// A trial has no card elsewhere to stop it from, so it ends with its editor.

@@ -34,6 +34,10 @@ pub fn InputsEditor(form: Form, is_prompt: Signal<bool>) -> impl IntoView {
             name => format!("Write \"${}\" in the command", Input::variable(name)),
         };
         let kinds: Vec<_> = InputKind::ALL.map(|(word, _)| (word.to_owned(), word.to_owned())).into();
+        let remove = move || {
+            rows.update(|rows| rows.retain(|row| row.0 != number));
+            dom::focus_soon("[data-field=inputs] > .button".into());
+        };
         let lines = |text: String| text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
         view! {
             <div class="input-row" role="group" aria-label="Input">
@@ -44,7 +48,7 @@ pub fn InputsEditor(form: Form, is_prompt: Signal<bool>) -> impl IntoView {
                 {when(move || input.text("type") == "choice", move || input.area("choices", "Choices", "One on each line.", input.list("choices").join("\n"), lines))}
                 <div class="buttons">
                     {input.switch("required", false, "Required", "")}
-                    <span class="push">{icon_button(Icon::Trash, "Remove input", move || rows.update(|rows| rows.retain(|row| row.0 != number)))}</span>
+                    <span class="push">{icon_button(Icon::Trash, "Remove input", remove)}</span>
                 </div>
             </div>
         }

@@ -7,7 +7,7 @@ use super::{
     inputs::InputsEditor,
 };
 use crate::{
-    model::{action::Action, limits, project::Project, shortcut, wording},
+    model::{action::Action, action_fields, limits, project::Project, shortcut, wording},
     ui::{
         kit::{Erase, dom, when},
         state::use_app,
@@ -20,15 +20,9 @@ pub fn MoreOptions(form: Form, is_prompt: Signal<bool>) -> impl IntoView {
     let typed_ms =
         move || form.text("timeoutMs").trim().parse::<u64>().unwrap_or(limits::DEFAULT_TIMEOUT_MS.into());
     let timeout = move || wording::duration(typed_ms().min(limits::TIMEOUT_MS.into()));
-    let timeout_hint = move || {
-        if typed_ms() > limits::TIMEOUT_MS.into() {
-            format!(
-                "This is lowered to {} ms, the longest timeout. For more, make it long-running.",
-                wording::number(limits::TIMEOUT_MS)
-            )
-        } else {
-            format!("The command is ended after {}.", timeout())
-        }
+    let timeout_hint = move || match action_fields::timeout_remark(&form.fields.read()) {
+        Some(remark) => format!("{remark} For more, make it long-running."),
+        None => format!("The command is ended after {}.", timeout()),
     };
     view! {
         <details class="fold">
@@ -82,6 +76,8 @@ fn Shortcut(form: Form) -> impl IntoView {
     let record = move |event: ev::KeyboardEvent| {
         match event.key().as_str() {
             "Tab" | "Escape" | "Control" | "Alt" | "Shift" | "Meta" => return,
+            // The editor saves on this.
+            "Enter" if event.ctrl_key() || event.meta_key() => return,
             "Backspace" | "Delete" => {
                 form.set("shortcut", "");
                 form.error.set(None);

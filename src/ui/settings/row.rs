@@ -4,23 +4,18 @@ use std::sync::Arc;
 
 use leptos::{ev, prelude::*};
 
-use super::editor::Editing;
 use crate::{
     model::{action::Action, fields::Fields, limits, wording},
     rpc,
     ui::{
         kit::{Erase, Icon, dom, icon_button},
         quick_actions::icon_of,
-        state::{App, Toast, use_app},
+        state::{App, Editing, Toast, use_app},
     },
 };
 
 #[component]
-pub fn ActionRow(
-    id: String,
-    editing: RwSignal<Option<Editing>>,
-    dragged: RwSignal<Option<String>>,
-) -> impl IntoView {
+pub fn ActionRow(id: String, dragged: RwSignal<Option<String>>) -> impl IntoView {
     let app = use_app();
     let Some(first) = untrack(|| app.action(&id)) else { return ().erase() };
     let action = Memo::new(move |_| app.action(&id).unwrap_or(first.clone()));
@@ -64,8 +59,14 @@ pub fn ActionRow(
         app.call(async move { call.await.inspect_err(|_| switch.set_checked(!switch.checked())) });
     };
     let named = move |verb: &str| format!("{verb} {}", action.read().name);
-    let edit =
-        move || editing.set(Some(Editing { fields: action.read().to_fields(), base: Some(action.get()) }));
+    let edit = move || {
+        let action = action.get();
+        app.editing.set(Some(Editing {
+            fields: action.to_fields(),
+            is_prompt: action.prompt().is_some(),
+            base: Some(action),
+        }));
+    };
     view! {
         <li
             class="action-row"

@@ -20,25 +20,32 @@ fn AddProject() -> impl IntoView {
     let app = use_app();
     let (path, name) = (RwSignal::new(String::new()), RwSignal::new(String::new()));
     let (folder, error) = (RwSignal::new(Folder::default()), RwSignal::new(None::<String>));
+    // A path that was typed stays as it is. One that was clicked fills the box.
     let browse = move |to: Option<String>| {
         let typed = path.get_untracked();
+        let is_typed = to.as_ref() == Some(&typed);
         spawn_local(async move {
-            match rpc::browse_folder(to).await {
-                Ok(found) => {
-                    // What was typed while the list loaded wins.
-                    path.maybe_update(|path| {
-                        (*path == typed).then(|| path.clone_from(&found.path)).is_some()
-                    });
-                    folder.set(found);
-                    error.set(None);
-                    // The button that had the focus may be gone with the old list.
-                    dom::focus_soon("dialog:not(:focus-within) #project-path".into());
-                }
-                Err(refusal) => error.set(Some(refusal.message)),
+            let found = rpc::browse_folder(to).await;
+            if path.try_get_untracked() != Some(typed) {
+                return;
             }
+            error.set(found.as_ref().err().map(|refusal| refusal.message.clone()));
+            let Ok(found) = found else { return };
+            if !is_typed {
+                path.set(found.path.clone());
+                // The button that had the focus may be gone with the old list.
+                dom::focus_soon("dialog:not(:focus-within) #project-path".into());
+            }
+            folder.set(found);
         });
     };
     Effect::new(move || browse(None));
+    let on_type = move |event| {
+        path.set(event_target_value(&event));
+        if path.read().starts_with(['/', '~']) {
+            browse(Some(path.get()));
+        }
+    };
     let add = move |event: leptos::ev::SubmitEvent| {
         event.prevent_default();
         let call = rpc::create_project(Some(name.get()).filter(|name| !name.trim().is_empty()), path.get());
@@ -70,7 +77,7 @@ fn AddProject() -> impl IntoView {
             <form class="form" on:submit=add>
                 <div class="field">
                     <label for="project-path">"Folder"</label>
-                    <input id="project-path" class="mono" spellcheck="false" autocomplete="off" aria-describedby="project-error" bind:value=path />
+                    <input id="project-path" class="mono" spellcheck="false" autocomplete="off" aria-describedby="project-error" prop:value=path on:input=on_type />
                     <p id="project-error" class="error" role="alert">{move || error.get()}</p>
                 </div>
                 <ul class="folders" aria-label="Folders">{steps}</ul>

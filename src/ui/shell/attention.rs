@@ -5,15 +5,18 @@ use web_sys::{Notification, NotificationOptions};
 
 use crate::{
     model::{live::Entry, message::Body, run::Run},
-    ui::{kit::dom, quick_actions::insert_in_draft, state::App},
+    ui::{
+        kit::{dom, insert_in_draft},
+        state::App,
+    },
 };
 
 const LONG_RUN_MS: u64 = 1000;
 
 fn title(app: App) -> String {
-    app.session.with(|session| {
-        session.as_ref().map_or("Quick Actions".into(), |session| format!("{} · Quick Actions", session.name))
-    })
+    let asking = (!app.workspace.read().asking.is_empty()).then(|| "Needs you".to_owned());
+    let parts = [asking, app.session.get().map(|session| session.name), Some("Quick Actions".into())];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }
 
 pub fn watch_title(app: App) {

@@ -6,8 +6,8 @@ use super::palette::open_palette;
 use crate::{
     model::shortcut,
     ui::{
-        kit::{close_dialog, dom},
-        quick_actions::{is_chat_open, press, rerun_last},
+        kit::{close_dialog, dom, is_chat_open},
+        quick_actions::{press, rerun_last},
         state::App,
     },
 };

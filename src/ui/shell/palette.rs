@@ -5,10 +5,12 @@ use super::{
     sidebar::{start_session, switch_theme},
 };
 use crate::{
-    model::shortcut,
+    model::{agent::PermissionOption, message::Body, session::Phase, shortcut},
+    rpc,
     ui::{
-        kit::{Choice, Icon, open_finder},
-        quick_actions::{action_choices, is_chat_open, rerun_last},
+        kit::{Choice, Icon, is_chat_open, open_finder},
+        quick_actions::{action_choices, last_run, open_suggestions, rerun_last},
+        run::open_search,
         state::{App, session_path},
     },
 };
@@ -18,13 +20,51 @@ pub fn open_palette(app: App) {
     open_finder(app, "Palette", "Find an action, a session or a page", untrack(|| choices(app)));
 }
 
+/// The actions, and what the latest card and the agent offer.
+fn chat_choices(app: App) -> Vec<Choice> {
+    let mut choices = action_choices(app);
+    if let Some(run) = last_run(app) {
+        let rerun = Choice::new(Icon::Again, "Rerun the last command", &run.name, move || rerun_last(app));
+        choices.push(Choice { keys: Some(shortcut::RERUN.into()), ..rerun });
+        let on_card = |icon, label, act: fn(App, String)| {
+            let id = run.run_id.clone();
+            Choice::new(icon, label, &run.name, move || act(app, id.clone()))
+        };
+        choices.push(on_card(Icon::Search, "Search the last log", |_, id| open_search(&id)));
+        choices
+            .extend(run.is_running().then(|| {
+                on_card(Icon::Stop, "Stop the last command", |app, id| app.call(rpc::stop_run(id)))
+            }));
+        choices.extend(
+            run.status
+                .is_failure()
+                .then(|| on_card(Icon::Prompt, "Fix this", |app, id| app.call(rpc::fix_run(id)))),
+        );
+    }
+    let stop_agent =
+        Choice::new(Icon::Stop, "Stop the agent", "", move || app.call(rpc::abort_turn(app.session_id())));
+    choices.extend((app.agent.read().phase != Phase::Idle).then_some(stop_agent));
+    for (id, entry) in app.entries.get() {
+        if let Body::Permission { request, answer: None } = &entry.read().message.body {
+            choices.extend(request.options.iter().cloned().map(
+                |PermissionOption { id: option, name, allows }| {
+                    let answer = move || app.call(rpc::answer_question(app.session_id(), id, option.clone()));
+                    Choice::new(
+                        if allows { Icon::Check } else { Icon::Cross },
+                        &name,
+                        &request.call.title,
+                        answer,
+                    )
+                },
+            ));
+        }
+    }
+    choices
+}
+
 fn choices(app: App) -> Vec<Choice> {
     let (workspace, is_chat) = (app.workspace.get(), is_chat_open());
-    let mut choices = if is_chat { action_choices(app) } else { Vec::new() };
-    if is_chat && !workspace.minimal_ui {
-        let rerun = Choice::new(Icon::Again, "Rerun the last command", "", move || rerun_last(app));
-        choices.push(Choice { keys: Some(shortcut::RERUN.into()), ..rerun });
-    }
+    let mut choices = if is_chat { chat_choices(app) } else { Vec::new() };
     for session in &workspace.sessions {
         let (project, path) = (
             workspace.projects.iter().find(|project| project.id == session.project_id),
@@ -53,6 +93,10 @@ fn choices(app: App) -> Vec<Choice> {
             .can_add_projects
             .then(|| Choice::new(Icon::Folder, "Add project", "", move || open_add_project(app))),
     );
+    if !workspace.minimal_ui {
+        choices.push(Choice::new(Icon::Plus, "New action", "", move || app.write_action()));
+        choices.push(Choice::new(Icon::Bolt, "Add a suggested chip", "", move || open_suggestions(app)));
+    }
     choices.push(Choice::new(Icon::Theme, "Switch theme", "", switch_theme));
     choices
 }

@@ -101,8 +101,9 @@ fn ProjectGroup(project: Project, sessions: Memo<Vec<Session>>) -> impl IntoView
     let row = move |session: Session| {
         let path = session_path(&session);
         let href = path.clone();
+        let is_asking = move || app.workspace.read().asking.contains(&session.session_id);
         let current = move || here.with(|here| *here == path).then_some("page");
-        view! { <li><a class="side-link" href=href aria-current=current><span class="clip">{session.name}</span></a></li> }
+        view! { <li><a class="side-link" href=href aria-current=current><span class="clip">{session.name}</span> {when(is_asking, || view! { <span class="tag asking push">"Needs you"</span> })}</a></li> }
     };
     view! {
         <div class="project">

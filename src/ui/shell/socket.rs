@@ -86,7 +86,11 @@ async fn converse(app: App, nudges: &mut UnboundedReceiver<Nudge>) -> Option<()>
 fn apply(app: App, event: Event) {
     match event {
         Event::Hello { build } => {
-            refresh(&app.is_online, true);
+            if !app.is_online.get_untracked() {
+                app.is_online.set(true);
+                // What failed while offline is old news.
+                app.toast.update(|toast| _ = toast.take_if(|toast| toast.is_error));
+            }
             if document().document_element().and_then(|html| html.get_attribute("data-build")) != Some(build)
             {
                 let _ = window().location().reload();

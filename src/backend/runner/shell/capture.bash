@@ -33,7 +33,13 @@ __qa_emit options '' "$(__qa_options)"$'\n'"$__qa_errexit"
 set +uxv
 IFS=$' \t\n'
 __qa_emit system-path '' "$__qa_system_path"
-__qa_emit files '' "$__qa_files"
+# The trap misses a file that only defines functions. Bash knows where each came from.
+__qa_defined=$(
+  builtin shopt -s extdebug
+  for __qa_name in $(builtin compgen -A function); do builtin declare -F "$__qa_name"; done |
+    while builtin read -r _ _ __qa_file; do builtin echo "$__qa_file"; done
+)
+__qa_emit files '' "$__qa_files$__qa_defined"
 
 for __qa_name in $(builtin compgen -e); do
   __qa_emit export "$__qa_name" "${!__qa_name}"

@@ -55,8 +55,11 @@ pub(super) async fn attend(
             && !service.closing.is_cancelled()
         {
             if let Err(error) = attendant.serve(id).await {
-                tracing::warn!(%error, "the agent's transcript could not be kept");
-                break;
+                tracing::warn!(%error, "a prompt could not be delivered");
+                let next = attendant.queued().ok().flatten();
+                if next.is_none_or(|(id, _)| attendant.set_aside(id, Some(error.message)).is_err()) {
+                    break;
+                }
             }
         }
         attendant.set_phase(Phase::Idle);
@@ -231,7 +234,12 @@ impl Attendant<'_> {
                 self.service.announce(Change::Agent(self.session_id.into()));
             }
             Event::Refused { picker_id, cause } => {
-                self.remember(|memory| memory.picks.remove(&picker_id))?;
+                self.remember(|memory| {
+                    match memory.offer.pickers.iter().find(|picker| picker.id == picker_id) {
+                        Some(picker) => memory.picks.insert(picker_id, picker.current.clone()),
+                        None => memory.picks.remove(&picker_id),
+                    }
+                })?;
                 self.notice(cause, None)?;
             }
         }

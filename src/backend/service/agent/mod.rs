@@ -10,11 +10,11 @@ mod scribe;
 mod setting;
 mod turn;
 
-use std::{collections::HashMap, sync::Arc};
+use std::{collections::HashMap, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 use subtle::ConstantTimeEq;
-use tokio::sync::{Notify, Semaphore, mpsc};
+use tokio::sync::{Notify, Semaphore, SemaphorePermit, mpsc};
 
 use super::{Caller, Change, Service, new_secret};
 use crate::{
@@ -69,6 +69,19 @@ impl Agents {
             crowded: Notify::new(),
             delivering: Mutex::new(()),
         })
+    }
+
+    /// Waits for room for one more agent, and asks idle ones to make it.
+    async fn slot(&self) -> SemaphorePermit<'_> {
+        let mut acquired = std::pin::pin!(self.slots.acquire());
+        loop {
+            if self.slots.available_permits() == 0 {
+                self.crowded.notify_one();
+            }
+            if let Ok(Ok(slot)) = tokio::time::timeout(Duration::from_secs(4), &mut acquired).await {
+                return slot;
+            }
+        }
     }
 
     fn order(&self, session_id: &str, order: Order) {

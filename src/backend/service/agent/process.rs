@@ -1,16 +1,14 @@
 //! Starts an agent's process, and makes sure that nothing of it is left afterwards.
 
-use std::{path::PathBuf, time::Duration};
+use std::{path::PathBuf, sync::mpsc};
 
-use tokio::sync::SemaphorePermit;
-
-use super::Agents;
 use crate::{
     backend::{
         acp::{Agent, Launch, ToolServer},
         config::Config,
         runner::tree,
         service::new_id,
+        text::expand_home,
     },
     model::{
         action_fields::within,
@@ -23,6 +21,8 @@ pub struct Process {
     pub agent: Agent,
     /// The mark on it and on all that it starts.
     pub job: String,
+    /// Dropping it lets the thread that started the agent end.
+    _parent: mpsc::Sender<()>,
 }
 
 /// Split as a shell would, but no shell runs it.
@@ -41,31 +41,28 @@ impl Process {
         tools: Option<ToolServer>,
     ) -> Result<Self> {
         let (words, job) = (words(command)?, new_id());
-        let mut command = tokio::process::Command::new(crate::backend::store::expand_home(&words[0]));
+        let mut command = tokio::process::Command::new(expand_home(&words[0]));
         command.args(&words[1..]).current_dir(&folder);
         command.env_clear().envs(Config::environment()).env("PWD", &folder).env(tree::MARK, &job);
         tree::detach(&mut command);
         tree::die_with_server(&mut command);
-        Ok(Self { agent: Agent::start(Launch { command, folder, resume, tools }), job })
+        // So that `quick-actions mcp` speaks for this session, however the agent comes to start it.
+        command.envs(tools.iter().flat_map(|tools| tools.stdio.2.clone()));
+
+        // The kernel signals the child when the thread that started it ends, and the runtime's threads come and go.
+        let ((parent, released), (hand_over, started)) = (mpsc::channel(), mpsc::channel());
+        let runtime = tokio::runtime::Handle::current();
+        std::thread::spawn(move || {
+            let _context = runtime.enter();
+            let _ = hand_over.send(Agent::start(Launch { command, folder, resume, tools }));
+            let _ = released.recv();
+        });
+        let agent = started.recv().map_err(|error| Code::Internal.because(error.to_string()))?;
+        Ok(Self { agent, job, _parent: parent })
     }
 
     pub async fn close(self) {
         self.agent.close().await;
         tree::end(self.job, None).await;
-    }
-}
-
-impl Agents {
-    /// Waits for room for one more agent, and asks idle ones to make it.
-    pub(super) async fn slot(&self) -> SemaphorePermit<'_> {
-        let mut acquired = std::pin::pin!(self.slots.acquire());
-        loop {
-            if self.slots.available_permits() == 0 {
-                self.crowded.notify_one();
-            }
-            if let Ok(Ok(slot)) = tokio::time::timeout(Duration::from_secs(4), &mut acquired).await {
-                return slot;
-            }
-        }
     }
 }

@@ -36,8 +36,7 @@ impl Attendant<'_> {
         let (service, session_id) = (self.service, self.session_id);
         self.set_phase(Phase::Working);
         // Text ahead of a slash command would turn it into prose.
-        let first_word = content.text().split(char::is_whitespace).next().unwrap_or_default();
-        let is_command = first_word.strip_prefix('/').is_some_and(|name| !name.contains('/'));
+        let is_command = service.database.agent_memory(session_id)?.offer.has_command(content.text());
         let briefing = if is_command { Briefing::default() } else { service.briefing(session_id).await? };
         let blocks = [briefing.text.clone(), content.text().to_owned()]
             .into_iter()
@@ -56,6 +55,9 @@ impl Attendant<'_> {
         service.withdraw_questions(session_id)?;
         self.remember(|memory| memory.turn = None)?;
         let is_fit = outcome.is_ok();
+        if !has_replied && !matches!(outcome, Ok(Ok(_))) {
+            service.unmark_briefed(&briefing);
+        }
         match outcome.unwrap_or_else(|error| Err(error.message)) {
             _ if was_stopped => self.notice("Stopped.".into(), None)?,
             Ok(Ending::Finished) if has_replied || is_command => return Ok(is_fit),
@@ -63,12 +65,7 @@ impl Attendant<'_> {
                 self.notice("The agent ended its turn without a reply.".into(), Some(id))?
             }
             Ok(Ending::Stopped(reason)) => self.notice(reason, None)?,
-            Err(cause) => {
-                if !has_replied {
-                    service.unmark_briefed(&briefing);
-                }
-                self.notice(cause, Some(id))?
-            }
+            Err(cause) => self.notice(cause, Some(id))?,
         };
         Ok(is_fit)
     }
@@ -125,7 +122,7 @@ impl Attendant<'_> {
         let _undisturbed = service.agents.delivering.lock();
         let newest = service
             .database
-            .messages(self.session_id, None, 1, true)?
+            .messages(self.session_id, None, 1, |_| true)?
             .messages
             .pop()
             .map(|message| message.id);

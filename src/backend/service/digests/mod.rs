@@ -2,9 +2,9 @@
 
 mod mask;
 
-use std::{fmt::Write, sync::atomic::Ordering};
+use std::fmt::Write;
 
-use super::{Service, logs::scan};
+use super::{Service, live_run::LiveRun, logs::scan};
 use crate::{
     backend::{
         digest::{Condensed, Condenser},
@@ -117,6 +117,9 @@ impl Service {
         if self.minimal_ui {
             return Ok(Briefing::default());
         }
+        for live in self.runs_under_way() {
+            self.note_news(&live);
+        }
         let mut unseen = self.database.unseen_runs(session_id, RUNS_PER_TURN + limits::RUNS_AT_ONCE + 1)?;
         unseen.retain(|stored| !stored.run.is_running() || stored.run.long_running);
         let opening = [PREFACE, if unseen.len() > RUNS_PER_TURN { OLDER } else { "" }].concat();
@@ -146,20 +149,24 @@ impl Service {
     }
 
     pub(super) fn mark_seen(&self, digest: &Digest, text: &str) {
-        let live = self.live_run(&digest.run.run_id).filter(|live| !live.has_ended());
-        if let Some(live) = &live {
-            live.told.store(true, Ordering::Relaxed);
-        }
-        let has_printed_since = live.is_some_and(|live| live.log.lock().printed() > digest.up_to);
         let _ = self.update_run(&digest.run.run_id, |stored| {
             (stored.seen_bytes, stored.digest) = (digest.up_to, Some(text.to_owned()));
-            if stored.run.sharing == Sharing::Pending
-                && stored.run.status == digest.run.status
-                && !has_printed_since
-            {
+            if stored.run.sharing == Sharing::Pending && stored.run.status == digest.run.status {
                 stored.run.sharing = Sharing::Seen;
             }
         });
+        if let Some(live) = self.live_run(&digest.run.run_id).filter(|live| !live.has_ended()) {
+            *live.told.lock() = Some(digest.up_to);
+            self.note_news(&live);
+        }
+    }
+
+    /// A run that the agent has seen is pending again once it has printed more.
+    pub(super) fn note_news(&self, live: &LiveRun) {
+        let printed = live.log.lock().printed();
+        if live.told.lock().take_if(|told| *told < printed).is_some() {
+            let _ = self.update_run(&live.began.run_id, |stored| stored.run.reopen());
+        }
     }
 }
 

@@ -17,7 +17,7 @@ use crate::{
         fields::{self, Fields, Reader},
         input::{self, Input},
         limits,
-        message::MessageId,
+        message::{CONFIRM_CALL, MessageId},
         run::{Sharing, Starter},
         wording,
     },
@@ -94,8 +94,12 @@ impl Service {
         let folder = self.project(&self.session(session_id)?.project_id)?.path;
         let variables = values.iter().map(|(name, value)| format!("\n{}={value}", Input::variable(name)));
         let input = [action.body().to_owned()].into_iter().chain(variables).collect();
-        let call =
-            ToolCall { title: format!("Run \"{}\" in {folder}", action.name), input, ..ToolCall::default() };
+        let call = ToolCall {
+            id: CONFIRM_CALL.into(),
+            title: format!("Run \"{}\" in {folder}", action.name),
+            input,
+            ..ToolCall::default()
+        };
         let option = |id: &str, name: &str| PermissionOption {
             id: id.into(),
             name: name.into(),

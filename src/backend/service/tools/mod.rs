@@ -96,8 +96,7 @@ impl Service {
 
 /// Models' APIs take only such names.
 fn slug(text: &str, length: usize) -> String {
-    let words: Vec<_> =
-        text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let words = wording::plain_words(text);
     if words.is_empty() {
         "action".into()
     } else {
