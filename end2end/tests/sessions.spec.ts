@@ -26,6 +26,7 @@ test("the folder picker adds a project, whose chips run in it", async ({
     await button(app.dialog, "Add project").click();
     await expect(app.field("Folder")).toHaveAccessibleDescription(cause);
   }
+  await app.field("Folder").fill(join(server.home, "co"));
   for (const step of ["code", "Parent folder", "code", "mon été"]) {
     const before = await app.field("Folder").inputValue();
     await button(app.dialog, step).click();

@@ -21,6 +21,12 @@ struct Times {
     modified: SystemTime,
 }
 
+impl Times {
+    fn is_younger_than(self, limit: Duration) -> bool {
+        self.modified.elapsed().is_ok_and(|age| age < limit)
+    }
+}
+
 impl Stamp {
     pub fn of(path: &Path) -> Self {
         Self(path.metadata().ok().map(|file| Times {
@@ -31,8 +37,12 @@ impl Stamp {
         }))
     }
 
+    pub fn is_just_emptied(self) -> bool {
+        self.0.is_some_and(|times| times.size == 0 && times.is_younger_than(10 * TICK))
+    }
+
     /// Whether any write from now on is sure to give another stamp.
     pub fn is_settled(self) -> bool {
-        self.0.is_none_or(|times| !times.modified.elapsed().is_ok_and(|age| age < TICK))
+        self.0.is_none_or(|times| !times.is_younger_than(TICK))
     }
 }

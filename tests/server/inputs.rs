@@ -90,3 +90,15 @@ fn inputs_that_could_not_work_are_refused_when_they_are_declared() {
         server.post("quick-actions", action).refused(400, "invalid_action");
     }
 }
+
+#[test]
+fn a_field_of_an_input_that_is_not_known_is_mentioned_and_kept() {
+    let typed =
+        r#"[{"id": "a", "name": "A", "command": "true", "inputs": [{"name": "x", "requierd": true}]}]"#;
+    let server = Scratch::new().file(crate::actions_file::FILE, typed).start();
+    assert_contains(&server.scratch.cli(&["check"]).stdout, "requierd");
+    let mut inputs = server.get("quick-actions/a").ok()["inputs"].clone();
+    inputs[0]["label"] = "The x".into();
+    server.put("quick-actions/a", json!({"inputs": inputs})).ok();
+    assert_contains(&server.scratch.read(crate::actions_file::FILE), "requierd");
+}

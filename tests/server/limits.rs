@@ -261,3 +261,18 @@ fn past_the_most_connections_one_more_waits_until_another_closes() {
     waiting.read_exact(&mut [0; 12]).unwrap();
     server.assert_peak_memory_below(100);
 }
+
+#[test]
+fn mcp_sessions_are_limited() {
+    let server = TestServer::start();
+    let client =
+        server.with("accept", "application/json, text/event-stream").with("content-type", "application/json");
+    let params = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
+    let hello = json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": params}).to_string();
+    let open = || client.send("POST", format!("/mcp?projectId={}", server.project()), &hello);
+    for _ in 0..MCP_SESSIONS {
+        assert_ne!(open().header("mcp-session-id"), "");
+    }
+    open().refused(429, "too_many_clients");
+    server.assert_peak_memory_below(150);
+}

@@ -169,3 +169,10 @@ fn a_folder_with_spaces_and_accents_works_and_is_named_once_it_is_gone() {
     fs::create_dir(&folder).unwrap();
     server.post(&path, json!({})).ok().has(json!({"success": true}));
 }
+
+#[test]
+fn the_apps_own_secrets_cannot_be_passed_through() {
+    let scratch = Scratch::new().env("UI_PASSWORD", "hunter2").env("MINE", "kept");
+    let server = scratch.env("TERMINAL_PASSTHROUGH_ENV", "UI_PASSWORD,MINE").start();
+    assert_eq!(server.run("echo \"$UI_PASSWORD$MINE\"")["stdout"], "kept\n");
+}

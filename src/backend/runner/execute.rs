@@ -119,7 +119,8 @@ impl Running {
             }
         };
 
-        let (mut deadline, mut bytes) = (pin!(tokio::time::sleep(LAST_WORDS)), 0);
+        let patience = if pipes.is_threaded() { 20 * LAST_WORDS } else { LAST_WORDS };
+        let (mut deadline, mut bytes) = (pin!(tokio::time::sleep(patience)), 0);
         while bytes < LAST_WORDS_BYTES {
             let read = tokio::select! {
                 biased;

@@ -5,13 +5,18 @@ use std::{
     os::fd::{AsFd, OwnedFd},
 };
 
-use tokio::io::{AsyncRead, AsyncReadExt};
+use pty_process::Pty;
+use tokio::{
+    io::{AsyncRead, AsyncReadExt},
+    net::unix::pipe::Receiver,
+};
 
 use crate::{backend::output::Decoder, model::log::Stream};
 
 /// Most commands print little, so a source starts small and grows when a read fills it.
 const FIRST_BUFFER: usize = 4096;
-const LARGEST_BUFFER: usize = 65_536;
+const LARGEST_BUFFER: usize = 131_072;
+const FLOOD_BYTES: usize = 4_000_000;
 
 pub struct Pipes {
     stdout: Source,
@@ -42,17 +47,48 @@ impl Pipes {
         }
     }
 
+    /// Whether reads go through another thread, and so may take a moment though the text is there.
+    pub fn is_threaded(&self) -> bool {
+        [&self.stdout, &self.stderr].iter().any(|source| matches!(source.reader, Some(Reader::Threaded(_))))
+    }
+
     /// Discards what is still to come. Closing a pipe would kill a background process at its next line.
     pub fn abandon(self) {
         for mut reader in [self.stdout.reader, self.stderr.reader].into_iter().flatten() {
-            tokio::spawn(async move { tokio::io::copy(&mut reader, &mut tokio::io::sink()).await });
+            tokio::spawn(async move { tokio::io::copy(reader.bytes(), &mut tokio::io::sink()).await });
         }
+    }
+}
+
+enum Reader {
+    Pipe(Receiver),
+    /// A pipe that has flooded. The runtime would wake for each small write; a thread reads them in bulk.
+    Threaded(tokio::fs::File),
+    Terminal(Pty),
+}
+
+impl Reader {
+    fn bytes(&mut self) -> &mut (dyn AsyncRead + Send + Unpin) {
+        match self {
+            Self::Pipe(pipe) => pipe,
+            Self::Threaded(file) => file,
+            Self::Terminal(pty) => pty,
+        }
+    }
+
+    fn for_flood(self) -> io::Result<Self> {
+        let Self::Pipe(pipe) = self else { return Ok(self) };
+        let pipe = pipe.into_blocking_fd()?;
+        #[cfg(target_os = "linux")]
+        let _ = rustix::pipe::fcntl_setpipe_size(&pipe, 2 * LARGEST_BUFFER);
+        Ok(Self::Threaded(std::fs::File::from(pipe).into()))
     }
 }
 
 struct Source {
     /// `None` after the end.
-    reader: Option<Box<dyn AsyncRead + Send + Unpin>>,
+    reader: Option<Reader>,
+    total_bytes: usize,
     buffer: Vec<u8>,
     decoder: Decoder,
 }
@@ -60,39 +96,34 @@ struct Source {
 impl Source {
     /// A pseudo-terminal here is never the child's controlling terminal, so nothing can wait for input on it.
     fn open(terminal: bool) -> io::Result<(Self, OwnedFd)> {
-        let (reader, writer): (Box<dyn AsyncRead + Send + Unpin>, _) = if terminal {
+        let (reader, writer) = if terminal {
             let (pty, pts) = pty_process::open().map_err(io::Error::other)?;
             pty.resize(pty_process::Size::new(40, 120)).map_err(io::Error::other)?;
             // Line ends stay as the command wrote them.
             let mut settings = rustix::termios::tcgetattr(&pts)?;
             settings.output_modes.remove(rustix::termios::OutputModes::OPOST);
             rustix::termios::tcsetattr(&pts, rustix::termios::OptionalActions::Now, &settings)?;
-            (Box::new(pty), pts.as_fd().try_clone_to_owned()?)
+            (Reader::Terminal(pty), pts.as_fd().try_clone_to_owned()?)
         } else {
             let (reader, writer) = io::pipe()?;
             rustix::io::ioctl_fionbio(&reader, true)?;
-            (
-                Box::new(tokio::net::unix::pipe::Receiver::from_owned_fd_unchecked(reader.into())?),
-                writer.into(),
-            )
+            (Reader::Pipe(Receiver::from_owned_fd_unchecked(reader.into())?), writer.into())
         };
-        Ok((
-            Self {
-                reader: Some(reader),
-                buffer: Vec::with_capacity(FIRST_BUFFER),
-                decoder: Decoder::default(),
-            },
-            writer,
-        ))
+        let buffer = Vec::with_capacity(FIRST_BUFFER);
+        Ok((Self { reader: Some(reader), total_bytes: 0, buffer, decoder: Decoder::default() }, writer))
     }
 
     async fn read(&mut self) -> &str {
+        self.total_bytes = self.total_bytes.saturating_add(self.buffer.len());
+        if self.total_bytes > FLOOD_BYTES {
+            self.reader = self.reader.take().and_then(|reader| reader.for_flood().ok());
+        }
         let wanted = (self.buffer.len() * 4).min(LARGEST_BUFFER);
         self.buffer.clear();
         self.buffer.reserve_exact(wanted);
         // A pseudo-terminal reports its end as an error.
         if let Some(reader) = &mut self.reader
-            && reader.read_buf(&mut self.buffer).await.unwrap_or(0) == 0
+            && reader.bytes().read_buf(&mut self.buffer).await.unwrap_or(0) == 0
         {
             self.reader = None;
         }

@@ -18,6 +18,8 @@ use crate::{
     },
 };
 
+/// A run that is over sooner is drawn once, as finished.
+const FIRST_FRAME: Duration = Duration::from_millis(6);
 /// Pages hear of new output at once, and then no more often than this.
 const FRAME: Duration = Duration::from_millis(16);
 /// A run that is over sooner is spared the bookkeeping that only a longer one needs.
@@ -38,7 +40,11 @@ impl Service {
             time_limit: command.time_limit_ms().map(|ms| Duration::from_millis(ms.into())),
             terminal: command.terminal,
         };
-        let ending = self.execute(&live, job).await;
+        let ending = tokio::select! {
+        biased;
+        never = self.report(&live) => never,
+        ending = self.execute(&live, job) => ending,
+        };
         live.describe(&mut run);
         run.end(ending.status, ending.exit_code);
         run.notices = ending.notices;
@@ -87,14 +93,16 @@ impl Service {
         let pid = running.pid();
         tokio::select! {
             biased;
-            never = self.report_output(live) => never,
+
             never = self.keep_books(live, pid) => never,
             ending = running.finish(stop(), |stream, text| live.print(stream, text)) => ending,
         }
     }
 
-    async fn report_output(&self, live: &LiveRun) -> Ending {
+    async fn report(&self, live: &LiveRun) -> Ending {
+        sleep(FIRST_FRAME).await;
         let mut progress = live.progress.subscribe();
+        self.announce_run(live);
         loop {
             let _ = progress.changed().await;
             self.announce_card(live);

@@ -83,7 +83,7 @@ impl Service {
         let live = Arc::new(LiveRun::new(run.clone(), card, self.folder.log(&run.run_id)));
         live_runs.insert(run.run_id.clone(), Arc::clone(&live));
         drop(live_runs);
-        self.announce_run(&live);
+
         self.tasks.spawn(Arc::clone(self).drive(live, command.clone(), project.path.into()));
 
         if let Some(session_id) = &run.session_id {

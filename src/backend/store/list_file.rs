@@ -3,7 +3,7 @@
 //! The file is the truth. Each read checks that it is unchanged, and each write starts from what it
 //! holds at that moment.
 
-use std::{io, path::PathBuf, sync::Arc};
+use std::{io, path::PathBuf, sync::Arc, time::Duration};
 
 use parking_lot::Mutex;
 
@@ -53,6 +53,13 @@ impl<T: Listed> ListFile<T> {
     }
 
     fn read(&self) -> io::Result<String> {
+        // Many editors empty a file and then write it. That moment must not pass for a list with no entries.
+        for _ in 0..20 {
+            if !Stamp::of(&self.path).is_just_emptied() {
+                break;
+            }
+            std::thread::sleep(Duration::from_millis(10));
+        }
         match text::read(&self.path, limits::LIST_FILE_BYTES) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(String::new()),
             read => read,

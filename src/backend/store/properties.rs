@@ -147,3 +147,17 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_file_that_an_editor_has_only_just_emptied_is_waited_for() -> std::io::Result<()> {
+    let folder = tempfile::tempdir()?;
+    let path = folder.path().join("list.json");
+    let (file, mut saving) = (ListFile::<Action>::new(path.clone()), fs::File::create(&path)?);
+    std::thread::scope(|scope| {
+        let reader = scope.spawn(|| file.get().items.len());
+        std::thread::sleep(std::time::Duration::from_millis(5));
+        std::io::Write::write_all(&mut saving, br#"[{"id": "a", "name": "A", "command": "true"}]"#)?;
+        assert_eq!(reader.join().ok(), Some(1));
+        Ok(())
+    })
+}

@@ -118,3 +118,21 @@ fn a_project_folder_that_is_gone_is_named() {
     std::fs::remove_dir(chat.server.scratch.path("project")).unwrap();
     assert_contains(&chat.ask("Hello"), &chat.server.scratch.expand("{root}/project"));
 }
+
+#[test]
+fn a_digest_that_went_to_an_agent_which_then_died_is_sent_again() {
+    let chat = Chat::start();
+    chat.run("echo the cause");
+    chat.ask("crash");
+    assert_eq!(chat.ask("say back"), "back");
+    assert_contains(&chat.briefing(), "the cause");
+}
+
+#[test]
+fn withdrawing_a_prompt_that_failed_takes_its_retry_along() {
+    let chat = Chat::start_in(Scratch::new(), "--crash");
+    chat.send("hello");
+    let notice = chat.wait_for_message(json!({"role": "notice"}));
+    chat.server.delete(chat.path(&format!("messages/{}", notice["retry"]))).is(204);
+    chat.messages()[0].has(json!({"id": notice["id"], "retry": null}));
+}

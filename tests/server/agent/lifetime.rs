@@ -109,3 +109,16 @@ fn past_the_most_agents_a_session_waits_until_one_is_idle() {
     assert_eq!(chat.server.others().len(), AGENTS_AT_ONCE);
     chat.server.assert_peak_memory_below(100);
 }
+
+/// A save moves the runtime's work to new threads, and the old ones end after ten idle seconds.
+#[test]
+fn an_agent_outlives_the_threads_that_the_server_retires() {
+    let chat = Chat::start();
+    chat.ask("say one");
+    for _ in 0..20 {
+        chat.server.action("true");
+    }
+    std::thread::sleep(std::time::Duration::from_secs(12));
+    assert_eq!(chat.ask("say two"), "two");
+    assert_eq!(chat.calls("initialize").len(), 1);
+}

@@ -171,3 +171,17 @@ fn an_agent_without_http_is_given_a_command_that_serves_the_tools() {
     agent.get("tools").ok();
     agent.get("projects").refused(401, "unauthorized");
 }
+
+#[test]
+fn a_question_about_a_command_is_hidden_under_minimal_ui() {
+    let mut chat = Chat::start();
+    chat.server.action(with(tool("Deploy", "deploy --token hunter2"), "confirm", true));
+    chat.send("mcp deploy");
+    chat.answer(&chat.wait_for_message(json!({"role": "permission"})), "deny").is(204);
+    chat.settle();
+    assert_contains(&chat.messages().to_string(), "hunter2");
+
+    chat.server.scratch.set("MINIMAL_UI", "true");
+    chat.server.restart(Signal::TERM);
+    assert_lacks(&chat.messages().to_string(), "hunter2");
+}
