@@ -51,7 +51,7 @@ pub fn main() -> ExitCode {
     let command = Arguments::command()
         .mut_args(|arg| if arg.get_env().is_some_and(is_empty) { arg.env(None) } else { arg });
     let arguments = Arguments::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
-    let outcome = tokio::runtime::Runtime::new().map_err(Into::into).and_then(|runtime| {
+    let outcome = runtime().map_err(Into::into).and_then(|runtime| {
         let outcome = runtime.block_on(dispatch(arguments));
         // A thread that waits on standard input would otherwise keep the program open.
         runtime.shutdown_timeout(std::time::Duration::from_millis(200));
@@ -61,6 +61,18 @@ pub fn main() -> ExitCode {
         eprintln!("quick-actions: {}", format!("{error:#}").trim_end());
         ExitCode::FAILURE
     })
+}
+
+/// The same few threads on any machine. The work is waiting for others, and each thread costs memory.
+#[allow(unsafe_code)]
+fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
+    // glibc would give each thread a heap of its own, and each heap would keep the most that it ever held.
+    // SAFETY: mallopt only sets a number, and no other thread exists yet.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 3);
+    }
+    tokio::runtime::Builder::new_multi_thread().worker_threads(3).enable_all().build()
 }
 
 async fn dispatch(Arguments { command, config }: Arguments) -> anyhow::Result<ExitCode> {

@@ -64,7 +64,8 @@ pub struct LogPage {
     pub html: String,
     pub first: usize,
     pub last: usize,
-    pub total: usize,
+    /// More than `last` when there are later lines.
+    pub lines_read: usize,
     /// The first lines that hold the search text.
     pub matches: Vec<usize>,
     pub match_count: usize,

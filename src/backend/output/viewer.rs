@@ -1,6 +1,6 @@
 //! The part of a log that a page shows at one time: small enough to lay out within a frame or two.
 
-use std::collections::VecDeque;
+use std::{cell::Cell, collections::VecDeque};
 
 use regex::{Regex, RegexBuilder};
 
@@ -80,20 +80,24 @@ pub fn page(log: impl Iterator<Item = Chunk>, query: &LogQuery) -> LogPage {
     };
     let (mut tail, mut used, mut text, mut page) =
         (Tail::new(LINES, WEIGHT), 0, String::new(), LogPage::default());
+    // Without a search, nothing after the window matters but that there is more.
+    let is_done = Cell::new(false);
+    let log = log.take_while(|_| !is_done.get());
     screen::render(log.filter(|chunk| query.stream.is_none_or(|stream| stream == chunk.stream)), |line| {
-        page.total += 1;
+        page.lines_read += 1;
+        is_done.set(search.is_none() && page.lines_read > end);
         if let Some(search) = &search {
             line.write_text(&mut text);
             if search.is_match(&text) {
                 page.match_count += 1;
-                page.matches.extend((page.match_count <= MATCHES).then_some(page.total));
+                page.matches.extend((page.match_count <= MATCHES).then_some(page.lines_read));
             }
         }
-        if (anchor..=end).contains(&page.total) {
+        if (anchor..=end).contains(&page.lines_read) {
             used += weight(line);
         }
-        if page.total <= end && (used <= room || page.total == anchor) {
-            page.last = page.total;
+        if page.lines_read <= end && (used <= room || page.lines_read == anchor) {
+            page.last = page.lines_read;
             tail.push(line);
         }
     });

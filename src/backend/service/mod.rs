@@ -136,6 +136,7 @@ impl Service {
         self.adopt_first_project();
         self.projects().iter().take(4).for_each(|project| self.warm_shell(project));
         tokio::spawn(Arc::clone(self).watch_files());
+        tokio::spawn(Arc::clone(self).sync_database());
         Ok(())
     }
 
@@ -173,6 +174,17 @@ impl Service {
 
     fn announce_message(&self, session_id: &str, id: MessageId) {
         self.announce(Change::Message(session_id.into(), id));
+    }
+
+    async fn sync_database(self: Arc<Self>) {
+        let mut synced = 0;
+        while self.closing.run_until_cancelled(tokio::time::sleep(Duration::from_millis(200))).await.is_some()
+        {
+            if std::mem::replace(&mut synced, self.database.changes()) != synced {
+                let service = Arc::clone(&self);
+                let _ = tokio::task::spawn_blocking(move || service.database.sync()).await;
+            }
+        }
     }
 
     /// Tells open pages of edits by hand. Polling sees through symlinks, renames and network disks alike.

@@ -1,12 +1,12 @@
 //! The SQLite database. Its queries are in `sessions`, `messages` and `runs`.
 //!
 //! Calls take microseconds, so they are made in place, under one lock. With WAL and `synchronous = NORMAL`
-//! a commit survives a crash of the server; a power cut may lose the last ones, but not the database.
+//! a commit survives a crash of the server; a power cut may lose those since the last `sync`.
 
 use std::path::Path;
 
 use anyhow::{Context, ensure};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use rusqlite::{Connection, OptionalExtension, Params, Row, config::DbConfig, types::Type};
 use rusqlite_migration::{M, Migrations};
 use serde::{Serialize, de::DeserializeOwned};
@@ -17,13 +17,21 @@ use crate::model::error::{Code, Error, Result};
 /// Never edit one that has been released. Add the next.
 const MIGRATIONS: &[M] = &[M::up(include_str!("migrations/001-initial.sql"))];
 
-pub struct Database(pub(super) Mutex<Connection>);
+pub struct Database {
+    connection: Mutex<Connection>,
+    /// Syncs the write-ahead log, so that no request waits for the disk.
+    syncer: Mutex<Connection>,
+}
 
 impl Database {
     pub fn open(path: &Path) -> anyhow::Result<Self> {
-        let connection = Self::connect(path);
-        connection
-            .map(|connection| Self(Mutex::new(connection)))
+        let open = || {
+            anyhow::Ok(Self {
+                connection: Self::connect(path)?.into(),
+                syncer: Connection::open(path)?.into(),
+            })
+        };
+        open()
             .with_context(|| format!("The database {} cannot be used, and was left as it is", path.display()))
     }
 
@@ -46,24 +54,40 @@ impl Database {
         connection.execute_batch(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON",
         )?;
+        // `sync` does this work. The limit is for a burst that leaves it no gap to start the log over in.
+        connection.pragma_update(None, "wal_autocheckpoint", 8000)?;
         Migrations::from_slice(MIGRATIONS).to_latest(&mut connection)?;
         connection.set_prepared_statement_cache_capacity(64);
         Ok(connection)
     }
 
+    pub(super) fn lock(&self) -> MutexGuard<'_, Connection> {
+        self.connection.lock()
+    }
+
+    /// Counts up with each write.
+    pub fn changes(&self) -> u64 {
+        self.lock().total_changes()
+    }
+
+    /// Makes what has been written survive a power cut. It blocks, but holds up no other call.
+    pub fn sync(&self) -> Result<()> {
+        Ok(self.syncer.lock().execute_batch("PRAGMA wal_checkpoint(PASSIVE)")?)
+    }
+
     /// Moves everything into the main file, so that a copy of it is complete.
     pub fn checkpoint(&self) -> Result<()> {
-        Ok(self.0.lock().execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?)
+        Ok(self.lock().execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?)
     }
 
     pub fn setting(&self, key: &str) -> Result<Option<String>> {
-        self.0.lock().one("SELECT value FROM settings WHERE key = ?", [key], |row| row.get(0))
+        self.lock().one("SELECT value FROM settings WHERE key = ?", [key], |row| row.get(0))
     }
 
     pub fn set_setting(&self, key: &str, value: Option<&str>) -> Result<()> {
         match value {
-            Some(value) => self.0.lock().run("REPLACE INTO settings VALUES (?, ?)", [key, value]),
-            None => self.0.lock().run("DELETE FROM settings WHERE key = ?", [key]),
+            Some(value) => self.lock().run("REPLACE INTO settings VALUES (?, ?)", [key, value]),
+            None => self.lock().run("DELETE FROM settings WHERE key = ?", [key]),
         }
         .map(drop)
     }

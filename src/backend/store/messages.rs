@@ -41,7 +41,7 @@ impl Database {
         body: &Body,
         replaces: Option<MessageId>,
     ) -> Result<Option<MessageId>> {
-        let mut connection = self.0.lock();
+        let mut connection = self.lock();
         let transaction = connection.transaction()?;
         if replaces.is_some() && transaction.run("DELETE FROM messages WHERE id = ?", [replaces])? == 0 {
             return Ok(None);
@@ -56,15 +56,15 @@ impl Database {
 
     pub fn update_message(&self, id: MessageId, body: &Body) -> Result<()> {
         let sql = "UPDATE messages SET waiting = ?, body = ? WHERE id = ?";
-        self.0.lock().run(sql, params![is_waiting(body), to_json(body), id]).map(drop)
+        self.lock().run(sql, params![is_waiting(body), to_json(body), id]).map(drop)
     }
 
     pub fn delete_message(&self, id: MessageId) -> Result<()> {
-        self.0.lock().run("DELETE FROM messages WHERE id = ?", [id]).map(drop)
+        self.lock().run("DELETE FROM messages WHERE id = ?", [id]).map(drop)
     }
 
     pub fn message(&self, session_id: &str, id: MessageId) -> Result<Option<Message>> {
-        self.0.lock().one(
+        self.lock().one(
             select_messages!("WHERE m.session_id = ? AND m.id = ?"),
             params![session_id, id],
             message,
@@ -72,8 +72,7 @@ impl Database {
     }
 
     pub fn message_ids(&self, session_id: &str) -> Result<Vec<MessageId>> {
-        self.0
-            .lock()
+        self.lock()
             .all("SELECT id FROM messages WHERE session_id = ? ORDER BY id", [session_id], |row| row.get(0))
     }
 
@@ -85,7 +84,7 @@ impl Database {
         limit: u32,
         wanted: impl Fn(&Message) -> bool,
     ) -> Result<MessagePage> {
-        let connection = self.0.lock();
+        let connection = self.lock();
         let sql = select_messages!("WHERE m.session_id = ? AND m.id < ? ORDER BY m.id DESC");
         let mut statement = connection.prepare_cached(sql)?;
         let mut rows = statement.query(params![session_id, before.unwrap_or(MessageId::MAX)])?;
@@ -105,7 +104,7 @@ impl Database {
 
     /// Queued prompts, open questions and offers to retry, the oldest first.
     pub fn waiting_messages(&self, session_id: &str) -> Result<Vec<Message>> {
-        self.0.lock().all(
+        self.lock().all(
             select_messages!("WHERE m.session_id = ? AND waiting ORDER BY m.id"),
             [session_id],
             message,

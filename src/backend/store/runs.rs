@@ -59,7 +59,7 @@ fn unseen(run: &Run, is_urgent: bool) -> u8 {
 impl Database {
     /// Stores a run and its card. Gives the run's number, which counts up, and the card's id.
     pub fn add_run(&self, run: &Run) -> Result<(i64, Option<MessageId>)> {
-        let mut connection = self.0.lock();
+        let mut connection = self.lock();
         let transaction = connection.transaction()?;
         transaction.run(
             "INSERT INTO runs (id, project_id, session_id, action_id, status, unseen, record) VALUES (?, ?, ?, ?, ?, ?, ?)",
@@ -77,7 +77,7 @@ impl Database {
     }
 
     pub fn run(&self, id: &str) -> Result<Option<StoredRun>> {
-        self.0.lock().one(select_runs!("WHERE id = ?"), [id], stored)
+        self.lock().one(select_runs!("WHERE id = ?"), [id], stored)
     }
 
     /// Reads, changes and writes a run in one step, and its card's output too when given.
@@ -87,7 +87,7 @@ impl Database {
         card: Option<&[u8]>,
         change: impl FnOnce(&mut StoredRun),
     ) -> Result<Option<StoredRun>> {
-        let connection = self.0.lock();
+        let connection = self.lock();
         let Some(mut stored) = connection.one(select_runs!("WHERE id = ?"), [id], stored)? else {
             return Ok(None);
         };
@@ -103,11 +103,7 @@ impl Database {
 
     /// The start and the end of a finished run's output, as log frames.
     pub fn card(&self, id: &str) -> Result<Vec<u8>> {
-        Ok(self
-            .0
-            .lock()
-            .one("SELECT card FROM runs WHERE id = ?", [id], |row| row.get(0))?
-            .unwrap_or_default())
+        Ok(self.lock().one("SELECT card FROM runs WHERE id = ?", [id], |row| row.get(0))?.unwrap_or_default())
     }
 
     /// The newest first, each with its number.
@@ -131,48 +127,47 @@ impl Database {
         let sql = format!(
             "SELECT number, record FROM runs WHERE number IN ({sql} ORDER BY number DESC LIMIT ?) ORDER BY number DESC"
         );
-        self.0.lock().all(&sql, &*values, |row| Ok((row.get(0)?, from_json(row, 1)?)))
+        self.lock().all(&sql, &*values, |row| Ok((row.get(0)?, from_json(row, 1)?)))
     }
 
     /// The status and duration of an action's latest finished runs in a project, the newest first.
     pub fn outcomes(&self, action_id: &str, project_id: &str, limit: u32) -> Result<Vec<(Status, u64)>> {
         let sql = "SELECT status, duration_ms FROM runs INDEXED BY runs_by_action
                    WHERE action_id = ? AND project_id = ? AND status <> 'running' ORDER BY number DESC LIMIT ?";
-        self.0.lock().all(sql, params![action_id, project_id, limit], |row| {
+        self.lock().all(sql, params![action_id, project_id, limit], |row| {
             let key = row.get_ref(0)?.as_str()?;
             Ok((Status::ALL.into_iter().find(|status| status.key() == key).unwrap_or_default(), row.get(1)?))
         })
     }
 
     pub fn unfinished_runs(&self) -> Result<Vec<StoredRun>> {
-        self.0.lock().all(select_runs!("WHERE status = 'running'"), [], stored)
+        self.lock().all(select_runs!("WHERE status = 'running'"), [], stored)
     }
 
     /// The urgent first, and then the newest.
     pub fn unseen_runs(&self, session_id: &str, limit: usize) -> Result<Vec<StoredRun>> {
         let sql = select_runs!("WHERE session_id = ? AND unseen ORDER BY unseen DESC, number DESC LIMIT ?");
-        self.0.lock().all(sql, params![session_id, limit], stored)
+        self.lock().all(sql, params![session_id, limit], stored)
     }
 
     pub fn total_log_bytes(&self) -> Result<u64> {
         let sql = "SELECT coalesce(sum(log_bytes), 0) FROM runs WHERE log_bytes > 0";
-        Ok(self.0.lock().one(sql, [], |row| row.get(0))?.unwrap_or(0))
+        Ok(self.lock().one(sql, [], |row| row.get(0))?.unwrap_or(0))
     }
 
     pub fn oldest_log(&self) -> Result<Option<String>> {
-        self.0
-            .lock()
+        self.lock()
             .one("SELECT id FROM runs WHERE log_bytes > 0 ORDER BY number LIMIT 1", [], |row| row.get(0))
     }
 
     pub fn logs_of_session(&self, session_id: &str) -> Result<Vec<(String, u64)>> {
         let sql = "SELECT id, log_bytes FROM runs WHERE session_id = ? AND log_bytes > 0";
-        self.0.lock().all(sql, [session_id], |row| Ok((row.get(0)?, row.get(1)?)))
+        self.lock().all(sql, [session_id], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
     /// Deletes the finished runs up to this number that have no card, and gives their logs.
     pub fn prune_runs(&self, up_to: i64) -> Result<Vec<(String, u64)>> {
         let sql = "DELETE FROM runs WHERE session_id IS NULL AND number <= ? AND status <> 'running' RETURNING id, log_bytes";
-        self.0.lock().all(sql, [up_to], |row| Ok((row.get(0)?, row.get(1)?)))
+        self.lock().all(sql, [up_to], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 }

@@ -50,48 +50,46 @@ impl Database {
     pub fn add_session(&self, session: &Session, namer: Namer) -> Result<()> {
         let sql = "INSERT INTO sessions (id, project_id, name, named_by, created_at, used_at) VALUES (?, ?, ?, ?, ?, ?)";
         let Session { session_id, project_id, name, created_at } = session;
-        self.0
-            .lock()
+        self.lock()
             .run(sql, params![session_id, project_id, name, namer as u8, created_at, clock::now_ms()])
             .map(drop)
     }
 
     pub fn session(&self, id: &str) -> Result<Option<Session>> {
-        self.0.lock().one("SELECT id, project_id, name, created_at FROM sessions WHERE id = ?", [id], session)
+        self.lock().one("SELECT id, project_id, name, created_at FROM sessions WHERE id = ?", [id], session)
     }
 
     pub fn session_count(&self) -> Result<usize> {
-        Ok(self.0.lock().one("SELECT count(*) FROM sessions", [], |row| row.get(0))?.unwrap_or(0))
+        Ok(self.lock().one("SELECT count(*) FROM sessions", [], |row| row.get(0))?.unwrap_or(0))
     }
 
     /// The most recently used first.
     pub fn sessions(&self, project_ids: &[&str], limit: usize) -> Result<Vec<Session>> {
         let sql = "SELECT id, project_id, name, created_at FROM sessions
                    WHERE project_id IN (SELECT value FROM json_each(?)) ORDER BY used_at DESC, rowid DESC LIMIT ?";
-        self.0.lock().all(sql, params![to_json(&project_ids), limit], session)
+        self.lock().all(sql, params![to_json(&project_ids), limit], session)
     }
 
     /// Says whether the name was taken.
     pub fn name_session(&self, id: &str, name: &str, namer: Namer) -> Result<bool> {
         let sql = "UPDATE sessions SET name = ?2, named_by = ?3 WHERE id = ?1 AND (named_by < ?3 OR ?4)";
-        Ok(self.0.lock().run(sql, params![id, name, namer as u8, namer == Namer::Person])? > 0)
+        Ok(self.lock().run(sql, params![id, name, namer as u8, namer == Namer::Person])? > 0)
     }
 
     /// Makes it the most recently used, and says whether another was.
     pub fn touch_session(&self, id: &str) -> Result<bool> {
         let sql = "UPDATE sessions SET used_at = max(?2, 1 + (SELECT max(used_at) FROM sessions))
                    WHERE id = ?1 AND id <> (SELECT id FROM sessions ORDER BY used_at DESC, rowid DESC LIMIT 1)";
-        Ok(self.0.lock().run(sql, params![id, clock::now_ms()])? > 0)
+        Ok(self.lock().run(sql, params![id, clock::now_ms()])? > 0)
     }
 
     /// Takes its messages and runs along.
     pub fn delete_session(&self, id: &str) -> Result<()> {
-        self.0.lock().run("DELETE FROM sessions WHERE id = ?", [id]).map(drop)
+        self.lock().run("DELETE FROM sessions WHERE id = ?", [id]).map(drop)
     }
 
     pub fn agent_memory(&self, id: &str) -> Result<AgentMemory> {
         Ok(self
-            .0
             .lock()
             .one("SELECT agent FROM sessions WHERE id = ?", [id], |row| from_json(row, 0))?
             .unwrap_or_default())
@@ -103,7 +101,7 @@ impl Database {
         id: &str,
         change: impl FnOnce(&mut AgentMemory) -> R,
     ) -> Result<Option<R>> {
-        let connection = self.0.lock();
+        let connection = self.lock();
         let Some(mut memory) =
             connection.one("SELECT agent FROM sessions WHERE id = ?", [id], |row| from_json(row, 0))?
         else {
@@ -118,6 +116,6 @@ impl Database {
     pub fn unsettled_sessions(&self) -> Result<Vec<String>> {
         let sql = "SELECT id FROM sessions WHERE agent ->> 'job' NOT NULL
                    UNION SELECT session_id FROM messages WHERE waiting AND body ->> 'role' <> 'notice'";
-        self.0.lock().all(sql, [], |row| row.get(0))
+        self.lock().all(sql, [], |row| row.get(0))
     }
 }

@@ -77,7 +77,7 @@ impl Reading {
 
     fn lines(self) -> Option<(usize, usize, usize)> {
         self.query.read().as_ref()?;
-        self.page.with(|page| page.as_ref().map(|(_, page)| (page.first, page.last, page.total)))
+        self.page.with(|page| page.as_ref().map(|(_, page)| (page.first, page.last, page.lines_read)))
     }
 }
 
@@ -128,7 +128,7 @@ pub fn Output(reading: Reading) -> impl IntoView {
         let last = reading.lines().map_or(0, |(_, last, _)| last);
         reading.ask(|query| query.window = Window::From(last + 1));
     };
-    let has_later = move || reading.lines().is_some_and(|(_, last, total)| last < total);
+    let has_later = move || reading.lines().is_some_and(|(_, last, read)| last < read);
     let is_away = move || {
         is_held.get() || query.with(|query| query.as_ref().is_some_and(|query| query.window != Window::End))
     };
