@@ -32,6 +32,8 @@ pub fn routes(app: &App) -> Router<App> {
     let mut sessions = LocalSessionManager::default();
     // An agent may think for a long while between calls. One that holds its stream open is never dropped.
     sessions.session_config.keep_alive = Some(Duration::from_hours(1));
+    // Replies are kept this long for a client that resumes, and a list of many tools is megabytes.
+    sessions.session_config.completed_cache_ttl = Duration::from_secs(1);
     let sessions = Arc::new(sessions);
     // The guard has checked the host.
     let config = StreamableHttpServerConfig::default()

@@ -15,11 +15,15 @@ use crate::{
 };
 
 impl Service {
-    /// Under `MINIMAL_UI`, only the prompts: a command's text can hold secrets.
-    pub fn actions(&self) -> (Vec<Action>, Option<Vec<Problem>>) {
+    /// Lends the list, and the file's problems. Under `MINIMAL_UI` only the prompts: a command can hold secrets.
+    pub fn with_actions<R>(&self, read: impl FnOnce(Vec<&Action>, Option<Vec<&Problem>>) -> R) -> R {
         let listing = self.actions.get();
-        let shown = listing.items.iter().filter(|action| self.shows(action)).cloned().collect();
-        (shown, (!self.minimal_ui).then(|| listing.broken.iter().chain(&listing.problems).cloned().collect()))
+        let problems = (!self.minimal_ui).then(|| listing.broken.iter().chain(&listing.problems).collect());
+        read(listing.items.iter().filter(|action| self.shows(action)).collect(), problems)
+    }
+
+    pub(super) fn actions(&self) -> Vec<Action> {
+        self.with_actions(|actions, _| actions.into_iter().cloned().collect())
     }
 
     fn shows(&self, action: &Action) -> bool {
@@ -27,7 +31,7 @@ impl Service {
     }
 
     pub fn toolbox(&self) -> Toolbox {
-        let (actions, _) = self.actions();
+        let actions = self.actions();
         if self.minimal_ui {
             return Toolbox { actions, ..Toolbox::default() };
         }

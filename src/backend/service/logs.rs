@@ -93,10 +93,10 @@ impl Service {
     }
 
     /// Adds a finished log to the total. The oldest logs make room for it; their cards stay.
-    pub(super) fn count_log(&self, bytes: u64) {
+    pub(super) fn count_log(&self, id: &str, bytes: u64) {
         self.log_bytes.fetch_add(bytes, Ordering::Relaxed);
         while self.log_bytes.load(Ordering::Relaxed) > limits::ALL_LOGS_BYTES
-            && let Ok(Some(oldest)) = self.database.oldest_log()
+            && let Ok(Some(oldest)) = self.database.oldest_log(id)
         {
             let mut freed = 0;
             let expired = self.update_run(&oldest, |stored| {

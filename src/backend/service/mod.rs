@@ -180,7 +180,9 @@ impl Service {
         let mut synced = 0;
         while self.closing.run_until_cancelled(tokio::time::sleep(Duration::from_millis(200))).await.is_some()
         {
-            if std::mem::replace(&mut synced, self.database.changes()) != synced {
+            // Not after every write: the write that follows a sync waits for the disk once.
+            if self.database.changes() >= synced + 300 {
+                synced = self.database.changes();
                 let service = Arc::clone(&self);
                 let _ = tokio::task::spawn_blocking(move || service.database.sync()).await;
             }

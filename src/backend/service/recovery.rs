@@ -60,7 +60,7 @@ impl Service {
             stored.run.truncated = printed.iter().any(|&bytes| bytes > limits::STREAM_BYTES);
             stored.log_bytes = bytes;
         })?;
-        self.count_log(bytes);
+        self.count_log(id, bytes);
         Ok(())
     }
 }

@@ -176,7 +176,7 @@ impl Service {
         }
         self.live_runs.lock().remove(id);
         match stored {
-            Ok(Some(_)) if !run.log_expired => self.count_log(log_bytes),
+            Ok(Some(_)) if !run.log_expired => self.count_log(id, log_bytes),
             _ => self.remove_log(id, 0),
         }
     }

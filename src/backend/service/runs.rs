@@ -196,7 +196,9 @@ impl Service {
     pub async fn finished(&self, id: &str) -> Result<RunResult> {
         let Some(live) = self.live_run(id) else { return self.result(id) };
         let run = live.ended().await;
-        let [stdout, stderr] = super::logs::scan(live.read(output::Cursor::default())?, output::streams);
+        // Its file may have gone already, with its session or to make room.
+        let Ok(log) = live.read(output::Cursor::default()) else { return self.result(id) };
+        let [stdout, stderr] = super::logs::scan(log, output::streams);
         Ok(RunResult { run, stdout, stderr })
     }
 

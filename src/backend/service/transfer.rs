@@ -14,7 +14,7 @@ impl Service {
     /// In the format of `quick-actions.json`.
     pub fn export_actions(&self) -> Result<Vec<Action>> {
         self.unlocked()?;
-        Ok(self.actions().0)
+        Ok(self.actions())
     }
 
     /// An action whose id is taken by a different one is left out, unless `replace` is set.

@@ -1,7 +1,7 @@
 //! The SQLite database. Its queries are in `sessions`, `messages` and `runs`.
 //!
 //! Calls take microseconds, so they are made in place, under one lock. With WAL and `synchronous = NORMAL`
-//! a commit survives a crash of the server; a power cut may lose those since the last `sync`.
+//! a commit survives a crash of the server; a power cut may lose the latest ones.
 
 use std::path::Path;
 

@@ -155,9 +155,12 @@ impl Database {
         Ok(self.lock().one(sql, [], |row| row.get(0))?.unwrap_or(0))
     }
 
-    pub fn oldest_log(&self) -> Result<Option<String>> {
-        self.lock()
-            .one("SELECT id FROM runs WHERE log_bytes > 0 ORDER BY number LIMIT 1", [], |row| row.get(0))
+    pub fn oldest_log(&self, except: &str) -> Result<Option<String>> {
+        self.lock().one(
+            "SELECT id FROM runs WHERE log_bytes > 0 AND id <> ? ORDER BY number LIMIT 1",
+            [except],
+            |row| row.get(0),
+        )
     }
 
     pub fn logs_of_session(&self, session_id: &str) -> Result<Vec<(String, u64)>> {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, OpenApi, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use super::{App, State, attachment};
+use super::{App, State, attachment, large_json};
 use crate::{
     http::extract::{JsonBody, Path, Query, read_body},
     model::{
@@ -64,21 +64,21 @@ pub struct ActionBody {
 }
 
 #[derive(Serialize, ToSchema)]
-struct ActionList {
-    actions: Vec<Action>,
+struct ActionList<'a> {
+    actions: Vec<&'a Action>,
     /// What in the file cannot be used. Left out under `MINIMAL_UI`.
     #[serde(skip_serializing_if = "Option::is_none")]
-    problems: Option<Vec<Problem>>,
+    problems: Option<Vec<&'a Problem>>,
 }
 
-fn action_list(service: &State) -> Json<ActionList> {
-    let (actions, problems) = service.actions();
-    Json(ActionList { actions, problems })
+fn action_list(service: &State) -> Result<Response> {
+    service
+        .with_actions(|actions, problems| large_json(actions.len() * 200, &ActionList { actions, problems }))
 }
 
 /// List the actions
 #[utoipa::path(get, path = "/quick-actions", tag = "Actions", responses((status = 200, description = "In order", body = ActionList)))]
-async fn list_actions(service: State) -> Json<ActionList> {
+async fn list_actions(service: State) -> Result<Response> {
     action_list(&service)
 }
 
@@ -110,7 +110,7 @@ async fn update_action(
     JsonBody(patch): JsonBody<Fields>,
 ) -> Result<Response> {
     if id == "order" && (patch.contains_key("ids") || service.action(&id).is_err()) {
-        return reorder_actions(&service, patch).map(IntoResponse::into_response);
+        return reorder_actions(&service, patch);
     }
     Ok(Json(service.update_action(&id, &patch, None)?).into_response())
 }
@@ -131,12 +131,12 @@ struct Order {
 /// Reorder the actions
 #[utoipa::path(put, path = "/quick-actions/order", tag = "Actions", request_body = Order,
     responses((status = 200, description = "In their new order", body = ActionList)))]
-fn reorder_actions(service: &State, body: Fields) -> Result<Json<ActionList>> {
+fn reorder_actions(service: &State, body: Fields) -> Result<Response> {
     service.unlocked()?;
     let order: Order = serde_json::from_value(body.into())
         .map_err(|_| Code::InvalidBody.because("Give \"ids\", a list of action ids."))?;
     service.reorder_actions(&order.ids)?;
-    Ok(action_list(service))
+    action_list(service)
 }
 
 /// Export the actions

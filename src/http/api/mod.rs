@@ -12,7 +12,7 @@ use axum::{
     Json, Router,
     http::{HeaderName, HeaderValue, header},
     middleware::map_response,
-    response::Response,
+    response::{IntoResponse, Response},
 };
 use serde::Serialize;
 use utoipa::{
@@ -28,7 +28,11 @@ use utoipa_swagger_ui::{Config, SwaggerUi};
 use super::{App, extract::ErrorBody};
 use crate::{
     backend::service::Service,
-    model::{run::Status, wording},
+    model::{
+        error::{Code, Result},
+        run::Status,
+        wording,
+    },
 };
 
 type State = axum::extract::State<Arc<Service>>;
@@ -92,6 +96,13 @@ struct Health {
 #[utoipa::path(get, path = "/health", tag = "Server", security(()), responses((status = 200, description = "It is", body = Health)))]
 async fn health() -> Json<Health> {
     Json(Health { status: "ok" })
+}
+
+/// As `Json`, which is slow to grow its buffer a few bytes at a time. `bytes` is a guess at the size.
+fn large_json(bytes: usize, value: &impl Serialize) -> Result<Response> {
+    let mut json = Vec::with_capacity(bytes + 1000);
+    serde_json::to_writer(&mut json, value).map_err(|error| Code::Internal.because(error.to_string()))?;
+    Ok(([(header::CONTENT_TYPE, HeaderValue::from_static("application/json"))], json).into_response())
 }
 
 /// The headers for a download. The file's name keeps only characters that are safe anywhere.

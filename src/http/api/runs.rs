@@ -5,7 +5,7 @@ use std::convert::Infallible;
 use axum::{
     Json,
     body::Body,
-    http::{HeaderMap, StatusCode, header},
+    http::{HeaderMap, StatusCode},
     response::{
         IntoResponse, Response,
         sse::{Event, KeepAlive, Sse},
@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use super::{App, State, actions::ActionBody, attachment};
+use super::{App, State, actions::ActionBody, attachment, large_json};
 use crate::{
     backend::service::RunRequest,
     http::extract::{JsonBody, Path, Query, Unlocked, header_text},
@@ -98,11 +98,8 @@ async fn start(
     reply_with(&service.finished(&run.run_id).await?)
 }
 
-/// `Json` grows its buffer a few bytes at a time, which shows on a megabyte of short lines.
 fn reply_with(result: &RunResult) -> Result<Response> {
-    let mut json = Vec::with_capacity((result.stdout.len() + result.stderr.len()) * 5 / 4 + 1024);
-    serde_json::to_writer(&mut json, result).map_err(|error| Code::Internal.because(error.to_string()))?;
-    Ok(([(header::CONTENT_TYPE, "application/json")], json).into_response())
+    large_json((result.stdout.len() + result.stderr.len()) * 5 / 4, result)
 }
 
 /// Run a command action
