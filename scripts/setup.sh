@@ -69,7 +69,9 @@ need_npm_tool() {
 need_cargo_leptos() {
   local version
   version=$(cargo pkgid wasm-bindgen | sed 's/.*@//')
-  has cargo-leptos || cargo install cargo-leptos --version 0.3.11 --locked --features no_downloads --debug --root "$QUICK_ACTIONS_TOOLS"
+  # One of its dependencies asks for Rust 1.96, and builds with 1.95.
+  has cargo-leptos || cargo install cargo-leptos --version 0.3.11 --locked --ignore-rust-version \
+    --features no_downloads --debug --root "$QUICK_ACTIONS_TOOLS"
   [[ $(wasm-bindgen --version 2>/dev/null) == "wasm-bindgen $version" ]] ||
     cargo install wasm-bindgen-cli --version "$version" --bin wasm-bindgen --locked --debug --root "$QUICK_ACTIONS_TOOLS"
 }
