@@ -205,3 +205,13 @@ test("nothing moves for someone who asks for reduced motion", async ({ app, page
   await page.emulateMedia({ reducedMotion: "no-preference" });
   await expect.poll(moving).toBeGreaterThan(0);
 });
+
+test("the API reference", async ({ app, page, server }) => {
+  await app.open();
+  await page.goto(`${server.url}/api/docs`);
+  await expect(page.locator(".opblock").first()).toBeVisible();
+  for (const colorScheme of ["dark", "light"] as const) {
+    await page.emulateMedia({ colorScheme });
+    expect(await violations(page)).toEqual([]);
+  }
+});

@@ -3,6 +3,7 @@
 mod actions;
 mod agent;
 mod projects;
+mod reference;
 mod runs;
 mod sessions;
 
@@ -11,39 +12,22 @@ use std::sync::Arc;
 use axum::{
     Json, Router,
     http::{HeaderName, HeaderValue, header},
-    middleware::map_response,
     response::{IntoResponse, Response},
 };
 use serde::Serialize;
-use utoipa::{
-    OpenApi, ToSchema,
-    openapi::{
-        self, ContentBuilder, Ref, ResponseBuilder,
-        security::{Http, HttpAuthScheme, SecurityScheme},
-    },
-};
+use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
-use utoipa_swagger_ui::{Config, SwaggerUi};
 
-use super::{App, extract::ErrorBody};
+use super::App;
 use crate::{
     backend::service::Service,
     model::{
         error::{Code, Result},
-        run::Status,
         wording,
     },
 };
 
 type State = axum::extract::State<Arc<Service>>;
-
-/// Swagger UI writes styles into the page.
-const DOCS_POLICY: &str = "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data:; \
-                           base-uri 'none'; frame-ancestors 'none'";
-
-#[derive(OpenApi)]
-#[openapi(info(title = "Quick Actions"), components(schemas(ErrorBody, Status)), security(("key" = [])))]
-struct Reference;
 
 pub fn routes() -> Router<App> {
     let v1 = OpenApiRouter::new()
@@ -53,37 +37,9 @@ pub fn routes() -> Router<App> {
         .merge(projects::routes())
         .merge(sessions::routes())
         .merge(agent::routes());
-    let (router, mut reference) =
-        OpenApiRouter::with_openapi(Reference::openapi()).nest("/api/v1", v1).split_for_parts();
-    describe_refusals(&mut reference);
-    let config = Config::from("/api/docs/json").validator_url("none").use_base_layout();
-    let docs = Router::from(SwaggerUi::new("/api/docs").url("/api/docs/json", reference).config(config));
-    router.merge(docs.layer(map_response(async |mut response: Response| {
-        response.headers_mut().insert(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(DOCS_POLICY));
-        response
-    })))
-}
-
-/// Every route takes the same key and refuses in the same shape.
-fn describe_refusals(reference: &mut openapi::OpenApi) {
-    let scheme = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
-    reference.components.get_or_insert_default().add_security_scheme("key", scheme);
-    let body = ContentBuilder::new().schema(Some(Ref::from_schema_name("Error"))).build();
-    let refusal = |text: &str| {
-        ResponseBuilder::new().description(text).content("application/json", body.clone()).build().into()
-    };
-    for path in reference.paths.paths.values_mut() {
-        for operation in [&mut path.get, &mut path.post, &mut path.put, &mut path.patch, &mut path.delete]
-            .into_iter()
-            .flatten()
-        {
-            operation.responses.responses.extend([
-                ("4XX".to_owned(), refusal("Refused. `error` is the code, and `message` names the cause.")),
-                ("503".to_owned(), refusal("The server is shutting down.")),
-                ("507".to_owned(), refusal("The data folder could not be written.")),
-            ]);
-        }
-    }
+    let (router, document) =
+        OpenApiRouter::with_openapi(reference::base()).nest("/api/v1", v1).split_for_parts();
+    router.merge(reference::routes(document))
 }
 
 #[derive(Serialize, ToSchema)]
