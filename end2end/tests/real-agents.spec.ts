@@ -5,6 +5,7 @@ import { openCode, pi } from "../agents/real-agents.mjs";
 import { type ModelRequest, type Reply, startModel, textOf } from "../agents/scripted-model.mjs";
 import { type App, button, expectStatus, output } from "../support/app.ts";
 import { test as base, expect as baseExpect, socketLost, until } from "../support/fixtures.ts";
+import { binary } from "../support/server.ts";
 
 type Script = (request: ModelRequest) => Reply;
 
@@ -136,4 +137,19 @@ test("OpenCode calls a test chip, reads the failure, edits, and calls it again",
     conversation(requests[0]).includes("quick_actions.tests"),
     "the chip is offered from the start",
   ).toBe(true);
+});
+
+test("pi calls a chip through its own mcp.json, for its own session", { tag: "@pi" }, async ({ app, server, attach }) => {
+  const mcpServers = { quick_actions: { command: binary, args: ["mcp"], exposure: "direct" } };
+  server.write(join(server.home, ".pi/agent/mcp.json"), JSON.stringify({ mcpServers }));
+  await server.add({ name: "Tests", command: CHECK, agentCanRun: true });
+  const requests = await attach(pi, (request) => {
+    const tool = /"name":"(\w*quick_actions\w*tests)"/.exec(JSON.stringify(request))?.[1] ?? "missing";
+    return toolResults(request).length ? { text: "It fails." } : { tool, args: {} };
+  });
+  await app.open();
+  await app.send("Run the tests");
+  await expect(app.entries("assistant")).toHaveText("It fails.");
+  expect(toolResults(requests[requests.length - 1])).toEqual([expect.stringContaining(FAILURE)]);
+  await expect(app.cards).toContainText("Seen by the agent");
 });
