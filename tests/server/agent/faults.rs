@@ -120,10 +120,10 @@ fn a_project_folder_that_is_gone_is_named() {
 }
 
 #[test]
-fn a_digest_that_went_to_an_agent_which_then_died_is_sent_again() {
+fn a_digest_whose_turn_failed_before_any_reply_is_sent_again() {
     let chat = Chat::start();
     chat.run("echo the cause");
-    chat.ask("crash");
+    chat.ask("error");
     assert_eq!(chat.ask("say back"), "back");
     assert_contains(&chat.briefing(), "the cause");
 }
