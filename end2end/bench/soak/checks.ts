@@ -44,6 +44,8 @@ export async function runsKept(app: App, acknowledged: Map<string, string>): Pro
 /** The descriptors of a server that has run a command and is at rest. */
 export async function restingDescriptors(app: App): Promise<number> {
   await app.api("POST", "/runs", { projectId: app.projectId, action: { name: "Warm up", command: "seq 50000" } });
+  // After this many writes the database is first synced, which opens one more file for good.
+  for (let write = 0; write < 300; write++) await app.api("PATCH", `/sessions/${app.sessionId}`, { name: "Soak" });
   await sleep(500);
   return descriptors(app.pid);
 }
