@@ -4,17 +4,6 @@
   /** @returns {HTMLTextAreaElement | null} */
   const composer = () => document.querySelector("textarea[data-draft]");
 
-  // The draft is saved on every key, before hydration and after.
-  addEventListener("input", ({ target }) => {
-    if (!(target instanceof HTMLTextAreaElement) || !target.dataset.draft) return;
-    if (target.value) localStorage.setItem(target.dataset.draft, target.value);
-    else localStorage.removeItem(target.dataset.draft);
-  });
-  document.addEventListener("readystatechange", () => {
-    const box = composer();
-    if (box) box.value ||= localStorage.getItem(box.dataset.draft ?? "") ?? "";
-  }, { once: true });
-
   /** @type {HTMLButtonElement[]} */
   const held = [];
   addEventListener("click", (event) => {

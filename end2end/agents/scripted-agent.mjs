@@ -9,6 +9,7 @@
 //   --signed-out     refuse to open a session
 //   --protocol N     claim this version of the protocol
 //   --delay MS       take this long to answer the handshake
+//   --pick-delay MS  take this long to switch a model or a mode
 //   --memory KIND    how it continues a session: resume (the default), load (with a replay),
 //                    none, or lost (it offers both ways, and both fail)
 //   --legacy         offer modes and models the old way, without config options
@@ -17,6 +18,8 @@
 // The first word of a prompt's last block chooses the turn. Any other gets "You said: TEXT".
 //   work             think, plan, run a tool with output, edit with a diff, then "The work is done."
 //   ask              ask permission for an edit, then "You chose allow." (or reject, or cancelled)
+//   risky            ask permission for a command with arguments, offering "Always allow" first
+//   shell COMMAND    run it in bash, with no input or output, then "Done."
 //   slow [MS]        "Working…" until cancelled, or until " Done." after MS
 //   mute             say nothing until cancelled
 //   stubborn         "Working…" for ever, deaf to a cancel and to the end of its input
@@ -37,7 +40,7 @@
 // It offers /review and /compact; the models small, large and broken (which it refuses); and the
 // modes ask and auto.
 
-import { spawn } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { appendFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -61,6 +64,7 @@ const { values: flags } = parseArgs({
     "signed-out": { type: "boolean" },
     protocol: { type: "string", default: "1" },
     delay: { type: "string", default: "0" },
+    "pick-delay": { type: "string", default: "0" },
     memory: { type: "string", default: "resume" },
     legacy: { type: "boolean" },
     "no-http": { type: "boolean" },
@@ -150,6 +154,21 @@ const turns = {
     await update("tool_call_update", { toolCallId, status: choice === "allow" ? "completed" : "failed" });
     await say(`You chose ${choice}.`);
     return choice === "cancelled" ? "cancelled" : "end_turn";
+  },
+  async risky() {
+    const options = [
+      { optionId: "always", name: "Always allow", kind: "allow_always" },
+      { optionId: "reject", name: "Reject", kind: "reject_once" },
+      { optionId: "allow", name: "Allow once", kind: "allow_once" },
+    ];
+    const rawInput = { command: "rm", args: ["-rf", "my files"], cwd: "/srv" };
+    const toolCall = { toolCallId: "risky", title: "Run a command", rawInput, locations: [{ path: "/etc/motd" }] };
+    await request("session/request_permission", { sessionId, toolCall, options });
+    await say("Answered.");
+  },
+  shell(command) {
+    spawnSync("bash", ["-c", command], { stdio: "ignore" });
+    return say("Done.");
   },
   async slow(ms) {
     /** @type {Promise<string>} */
@@ -245,7 +264,8 @@ const methods = {
   },
   "session/cancel": () => cancel(),
   /** @param {{ configId: "model" | "mode", value: string }} params */
-  "session/set_config_option": ({ configId, value }) => pick(configId, value),
+  "session/set_config_option": ({ configId, value }) =>
+    sleep(Number(flags["pick-delay"])).then(() => pick(configId, value)),
   /** @param {{ modelId: string }} params */
   "session/set_model": ({ modelId }) => pick("model", modelId),
   /** @param {{ modeId: string }} params */

@@ -53,11 +53,41 @@ test("a run that is held back, by hand or by its action, is not sent until it is
   await expect(app.cards).toContainText(["Held back", "Held back"]);
   await app.ask("First");
   await button(card, "Share").click();
+  await expect(app.dialog).toContainText("Name: ByHand");
+  await button(app.dialog, "Share").click();
   await expect(card).toContainText("next turn");
   await app.ask("Second");
 
   expect(turns(server)).toEqual([["First"], [expect.stringContaining("ByHand"), "Second"]]);
   expect(turns(server).join()).not.toContain("Private");
+});
+
+test("a double click on Hold back holds", async ({ app, server }) => {
+  await server.add(FAILING);
+  await app.open();
+  const card = await app.run("Tests", "failed");
+  await button(card, "Hold back").dblclick({ delay: 80 });
+  await app.ask("First");
+  await expect(card).toContainText("Held back");
+  expect(turns(server)).toEqual([["First"]]);
+});
+
+test("Fix this on a held run shows what would be sent, and sends nothing until it is shared", async ({
+  app,
+  server,
+}) => {
+  await server.add({ ...FAILING, shareWithAgent: false });
+  await app.open();
+  const card = await app.run("Tests", "failed");
+  await button(card, "Fix this").click();
+  await expect(app.dialog).toContainText(FAILURE);
+  await button(app.dialog, "Cancel").click();
+  await app.ask("First");
+
+  await button(card, "Fix this").click();
+  const shown = await app.dialog.locator("pre").textContent();
+  await button(app.dialog, "Share and ask for a fix").click();
+  await expect.poll(() => turns(server)).toEqual([["First"], [shown, expect.stringContaining("fix it")]]);
 });
 
 test("Fix this sends the failure from the middle of a long log, and leaves the draft alone", async ({
@@ -127,12 +157,12 @@ test.describe("onFailure", () => {
       onFailure: await server.add({ name: "Repair", text: "Repair it", mode: "insert" }),
     });
     await app.open();
-    await app.composer.fill("Please: ");
+    await app.composer.fill("Please:");
     await app.run("Tests", "failed");
-    await expect(app.composer).toHaveValue("Please: Repair it");
+    await expect(app.composer).toHaveValue("Please:\n\nRepair it");
     await app.reload();
     await app.composer.press("Enter");
-    await expect.poll(() => turns(server)).toEqual([[expect.stringContaining(FAILURE), "Please: Repair it"]]);
+    await expect.poll(() => turns(server)).toEqual([[expect.stringContaining(FAILURE), "Please:\n\nRepair it"]]);
   });
 
   test("says so when its prompt is deleted", async ({ app, page, server }) => {

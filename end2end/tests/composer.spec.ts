@@ -1,5 +1,5 @@
-import { expectStatus } from "../support/app.ts";
-import { expect, requestLost, test } from "../support/fixtures.ts";
+import { button, expectStatus } from "../support/app.ts";
+import { expect, requestLost, test, until } from "../support/fixtures.ts";
 import { prompts } from "../support/stored.ts";
 
 test("a send chip posts its text unchanged, leaves the draft alone, and no reply is faked", async ({
@@ -123,4 +123,76 @@ test("a slash lists the enabled actions by name, and picks one", async ({ app, p
   await expect(options).toHaveCount(0);
   await page.keyboard.press("Enter");
   await expect(app.prompts).toHaveText(["/li"]);
+});
+
+test("typing goes on at the caret after any dialog", async ({ app, page, server }) => {
+  await server.add({ name: "Deploy", command: "true", shortcut: "Alt+G", inputs: [{ name: "to" }] });
+  await app.open();
+  await app.composer.pressSequentially("ab.");
+  await page.keyboard.press("ArrowLeft");
+  const ways = [
+    ["Control+K", () => page.keyboard.press("Escape")],
+    ["Control+K", () => page.keyboard.press("Control+K")],
+    ["Control+K", () => page.mouse.click(2, 2)],
+    ["Alt+G", () => button(app.dialog, "Cancel").click()],
+    ["Alt+G", () => page.keyboard.press("Enter")],
+  ] as const;
+  for (const [place, [keys, close]] of ways.entries()) {
+    await page.keyboard.press(keys);
+    await expect(app.dialog.locator("input")).toBeFocused();
+    await page.keyboard.type("x");
+    await close();
+    await expect(app.dialog).toBeHidden();
+    await page.keyboard.type(String(place));
+  }
+  await expect(app.composer).toHaveValue("ab01234.");
+});
+
+test("no tab overwrites another's draft, and a closed tab's draft is not lost", async ({ app, server }) => {
+  await server.add({ name: "Insert", text: "From B", mode: "insert" });
+  await app.open();
+  const other = await app.newTab();
+  await app.composer.fill("From A");
+  await other.chip("Insert").click();
+  await app.reload();
+  await other.reload();
+  await expect(app.composer).toHaveValue("From A");
+  await expect(other.composer).toHaveValue("From B");
+
+  await app.composer.press("Enter");
+  await app.reload();
+  await expect(app.composer).toHaveValue("");
+  await other.page.close();
+  const next = await app.newTab();
+  await expect(next.composer).toHaveValue("From B");
+  await next.composer.press("Enter");
+  await expect(app.prompts).toHaveText(["From A", "From B"]);
+  await expect((await app.newTab()).composer).toHaveValue("");
+});
+
+test("a draft that version 0.1 stored is there", async ({ app, page }) => {
+  await app.open();
+  await page.evaluate((id) => localStorage.setItem(`draft:${id}`, "From before"), app.sessionId);
+  await app.reload();
+  await expect(app.composer).toHaveValue("From before");
+});
+
+test("a follow-up that arrives while typing takes neither the caret nor the focus", async ({ app, page, server }) => {
+  const onFailure = await server.add({ name: "Repair", text: "Repair it", mode: "insert" });
+  await server.add({ name: "Tests", command: `${until("go")}; rm go; exit 1`, onFailure });
+  await app.open();
+  await app.run("Tests", "running");
+  await app.composer.pressSequentially("my dr");
+  server.write("go");
+  await expect(app.composer).toHaveValue("my dr\n\nRepair it");
+  await page.keyboard.type("aft");
+  await expect(app.composer).toHaveValue("my draft\n\nRepair it");
+
+  await app.composer.fill("");
+  await app.run("Tests", "running");
+  const search = page.getByRole("searchbox", { name: "Search sessions" });
+  await search.focus();
+  server.write("go");
+  await expect(app.composer).toHaveValue("Repair it");
+  await expect(search).toBeFocused();
 });

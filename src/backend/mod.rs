@@ -1,12 +1,14 @@
 //! The server's work, with no knowledge of HTTP or pages. Doors call `service`, which uses the rest.
 
 mod acp;
+mod checkout;
 mod clock;
 pub mod config;
 mod digest;
 mod markdown;
 mod output;
 mod runner;
+mod secrets;
 pub mod service;
 mod stamp;
 pub mod store;

@@ -32,7 +32,7 @@ enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Run an action in the project that holds the current folder, and exit with its code
+    /// Run an action in the project, or its git worktree, that holds the current folder, and exit with its code
     Run(run::Options),
     /// Check the actions file, without a server
     Check {

@@ -2,23 +2,25 @@
 
 use std::{
     io::{self, IsTerminal, Write},
+    path::Path,
     process::ExitCode,
 };
 
 use anyhow::{Context, bail, ensure};
 use futures::StreamExt;
 use reqwest::Method;
+use serde::Deserialize;
 use serde_json::{Value, json};
 use sse_stream::SseStream;
-use tokio::signal::unix::{SignalKind, signal};
+use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use super::client::{Client, fetch, send};
 use crate::model::{
-    action::Action,
+    action::{Action, Shown},
     fields::Fields,
     log::{Chunk, Stream},
     project::Project,
-    run::{Run, Status},
+    run::{Daemon, Run, Status},
     wording,
 };
 
@@ -98,25 +100,40 @@ fn choose<'a>(actions: &'a [Action], wanted: &str, project: &Project) -> anyhow:
     }
 }
 
-fn confirm(action: &Action, project: &Project) -> anyhow::Result<()> {
+/// What the server says of the current folder.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Place {
+    projects: [Project; 1],
+    runs_in: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Started {
+    run_id: String,
+    #[serde(default)]
+    was_running: bool,
+}
+
+fn confirm(Shown { action, folder }: &Shown) -> anyhow::Result<()> {
     ensure!(io::stdin().is_terminal(), "\"{}\" asks before it runs. Add --yes to run it", action.name);
-    eprint!("{}\nRun this in {}? [y/N] ", action.body(), project.path);
+    eprint!("{}\nRun this in {folder}? [y/N] ", action.body());
     let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
     ensure!(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()), "It was not run");
     Ok(())
 }
 
 pub async fn run(client: &Client, options: Options) -> anyhow::Result<ExitCode> {
-    let here = [("folder", std::env::current_dir()?)];
-    let project: Project =
-        fetch(client.request(Method::GET, &["projects"]).query(&here), "/projects/0").await?;
+    let here = std::env::current_dir()?;
+    let Place { projects: [project], runs_in } =
+        fetch(client.request(Method::GET, &["projects"]).query(&[("folder", &here)]), "").await?;
     // Refused under MINIMAL_UI, where the list of actions would only seem to lack this one.
     send(client.request(Method::GET, &["runs"]).query(&[("limit", 1)])).await?;
     let actions = actions(client).await?;
     let action = choose(&actions, &options.name, &project)?;
-    if action.confirm && !options.yes {
-        confirm(action, &project)?;
-    }
+    let shown = (!options.yes).then(|| Shown { action: action.clone(), folder: runs_in.clone() });
+    shown.iter().filter(|_| action.confirm).try_for_each(confirm)?;
     let session_id = match options.session {
         Some(id) if id == "latest" => {
             let sessions = client.request(Method::GET, &["sessions"]).query(&[("projectId", &project.id)]);
@@ -130,15 +147,27 @@ pub async fn run(client: &Client, options: Options) -> anyhow::Result<ExitCode> 
     };
 
     // Before the run starts, so that no Ctrl+C is missed.
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    let inputs = Fields::from_iter(options.inputs);
-    let body = json!({"projectId": project.id, "sessionId": session_id, "inputs": inputs, "wait": false});
-    let id: String =
-        fetch(client.request(Method::POST, &["quick-actions", &action.id, "run"]).json(&body), "/runId")
-            .await?;
-    let stop = || tokio::spawn(send(client.request(Method::POST, &["runs", &id, "cancel"])));
+    let signals = [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?];
+    let body = json!({
+        "projectId": project.id, "folder": runs_in, "sessionId": session_id,
+        "inputs": Fields::from_iter(options.inputs), "shown": shown, "wait": false,
+    });
+    let started: Started =
+        fetch(client.request(Method::POST, &["quick-actions", &action.id, "run"]).json(&body), "").await?;
+    if started.was_running {
+        eprintln!("quick-actions: It is already running in {runs_in}. This is that run.");
+    } else if runs_in != project.path || Path::new(&runs_in).canonicalize().ok() != Some(here) {
+        eprintln!("quick-actions: Running in {runs_in}");
+    }
+    let followed = follow(client, &started.run_id, options.json, signals).await;
+    followed.with_context(|| format!("The run {} has begun, but its end is not known", started.run_id))
+}
+
+async fn follow(client: &Client, id: &str, json: bool, signals: [Signal; 2]) -> anyhow::Result<ExitCode> {
+    let [mut interrupt, mut terminate] = signals;
+    let stop = || tokio::spawn(send(client.request(Method::POST, &["runs", id, "cancel"])));
     let mut events = SseStream::from_bytes_stream(
-        send(client.request(Method::GET, &["runs", &id, "stream"])).await?.bytes_stream(),
+        send(client.request(Method::GET, &["runs", id, "stream"])).await?.bytes_stream(),
     );
     let run: Run = loop {
         let event = tokio::select! {
@@ -151,20 +180,21 @@ pub async fn run(client: &Client, options: Options) -> anyhow::Result<ExitCode> 
         match (event.event.as_deref(), event.data) {
             (Some("end"), Some(run)) => break serde_json::from_str(&run)?,
             // Nobody reads any more, as after `| head`.
-            (_, Some(chunk)) if !options.json && print(serde_json::from_str(&chunk)?).is_err() => {
+            (_, Some(chunk)) if !json && print(serde_json::from_str(&chunk)?).is_err() => {
                 let _ = stop().await;
                 return Ok(ExitCode::from(141));
             }
             _ => {}
         }
     };
-    if options.json {
-        writeln!(io::stdout(), "{}", fetch::<Value>(client.request(Method::GET, &["runs", &id]), "").await?)?;
+    if json {
+        writeln!(io::stdout(), "{}", fetch::<Value>(client.request(Method::GET, &["runs", id]), "").await?)?;
     } else {
         let was_cut_short = !matches!(run.status, Status::Succeeded | Status::Failed);
         run.notices
             .iter()
             .cloned()
+            .chain((!run.daemons.is_empty()).then(|| Daemon::notice(&run.daemons)))
             .chain(was_cut_short.then(|| run.summary()))
             .for_each(|line| eprintln!("quick-actions: {line}"));
     }

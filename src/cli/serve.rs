@@ -35,6 +35,7 @@ pub async fn serve(config: Config) -> anyhow::Result<()> {
     let leptos = leptos::config::get_config_from_str(include_str!("../../Leptos.toml"))?;
     let (mut terminate, mut interrupt, mut hangup) =
         (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?, hangup_signal()?);
+    let mut quit = signal(SignalKind::quit())?;
 
     let service = Service::open(&config)?;
     let listener = listen(&config, &leptos).await?;
@@ -59,6 +60,7 @@ pub async fn serve(config: Config) -> anyhow::Result<()> {
     tokio::select! {
         _ = terminate.recv() => {}
         _ = interrupt.recv() => {}
+        _ = quit.recv() => {}
         Some(()) = async { hangup.as_mut()?.recv().await } => {}
     }
     server.abort();
@@ -68,9 +70,16 @@ pub async fn serve(config: Config) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Closing the terminal stops the server cleanly. Under `nohup` there is none, and the signal stays ignored.
+/// A hangup stops the server cleanly. Under `nohup` it is ignored from the start, and stays so.
+#[allow(unsafe_code)]
 fn hangup_signal() -> std::io::Result<Option<tokio::signal::unix::Signal>> {
-    std::io::stdout().is_terminal().then(|| signal(SignalKind::hangup())).transpose()
+    // SAFETY: all zeros is a valid `sigaction`, and with no new action the call only fills it in.
+    let is_ignored = unsafe {
+        let mut present: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(libc::SIGHUP, std::ptr::null(), &raw mut present) == 0
+            && present.sa_sigaction == libc::SIG_IGN
+    };
+    (!is_ignored).then(|| signal(SignalKind::hangup())).transpose()
 }
 
 async fn listen(config: &Config, leptos: &LeptosOptions) -> anyhow::Result<TcpListener> {

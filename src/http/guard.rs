@@ -1,5 +1,7 @@
 //! Who gets in. Every request passes the Host check, the Origin check and then the credential check.
 
+use std::sync::Arc;
+
 use axum::{
     extract::{Request, State},
     http::{HeaderValue, header},
@@ -10,6 +12,7 @@ use axum::{
 use super::{
     App, extract,
     gate::{bearer, check_origin},
+    listener::Seat,
     sign_in,
 };
 use crate::model::{error::Result, limits};
@@ -32,11 +35,14 @@ async fn let_in(app: &App, mut request: Request, next: Next) -> Result<Response>
     let agent = bearer(headers)
         .filter(|_| FOR_AGENTS.contains(&path))
         .and_then(|token| app.service.caller_with(token));
-    let body_limit = match agent {
-        None if OPEN.contains(&path) => OPEN_BODY_BYTES,
-        None if !app.gate.admits(headers) => return Ok(sign_in::refuse(&request)),
-        _ => limits::BODY_BYTES,
-    };
+    let has_key = agent.is_some() || app.gate.admits(headers);
+    if let Some(seat) = request.extensions().get::<Arc<Seat>>() {
+        seat.note_request(has_key);
+    }
+    if !has_key && !OPEN.contains(&path) {
+        return Ok(sign_in::refuse(&request));
+    }
+    let body_limit = if OPEN.contains(&path) { OPEN_BODY_BYTES } else { limits::BODY_BYTES };
     if let Some(agent) = agent {
         request.extensions_mut().insert(agent);
     }

@@ -4,10 +4,9 @@ use std::{sync::Arc, time::Duration};
 
 use axum::{
     Router,
-    extract::{FromRequestParts, Request, State},
+    extract::FromRequestParts,
     http::request::Parts,
-    middleware::{Next, from_extractor_with_state, from_fn_with_state},
-    response::Response,
+    middleware::{from_extractor_with_state, from_fn_with_state},
 };
 use rmcp::{
     model::Extensions,
@@ -17,7 +16,11 @@ use rmcp::{
 };
 use serde::Deserialize;
 
-use super::{App, extract::Unlocked};
+use super::{
+    App,
+    extract::Unlocked,
+    mcp_clients::{self, Clients, Gone},
+};
 use crate::{
     backend::service::{Caller, Service, Tool, ToolReply},
     mcp::{Server, Tools},
@@ -44,46 +47,42 @@ pub fn routes(app: &App) -> Router<App> {
         StreamableHttpService::new(move || Ok(Server(Arc::clone(&service))), Arc::clone(&sessions), config);
     Router::new()
         .route_service("/mcp", server)
-        .route_layer(from_fn_with_state(sessions, limit_sessions))
+        .route_layer(from_fn_with_state(Clients::new(sessions), mcp_clients::track))
         .route_layer(from_extractor_with_state::<Unlocked, _>(app.clone()))
 }
 
-async fn limit_sessions(
-    State(sessions): State<Arc<LocalSessionManager>>,
-    request: Request,
-    next: Next,
-) -> Result<Response> {
-    if !request.headers().contains_key("mcp-session-id")
-        && sessions.sessions.read().await.len() >= limits::MCP_SESSIONS
-    {
-        return Err(
-            Code::TooManyClients.because(format!("{} MCP sessions are already open.", limits::MCP_SESSIONS))
-        );
-    }
-    Ok(next.run(request).await)
-}
-
 /// Which project an agent outside the app works in. An attached agent's token says so already.
-#[derive(Deserialize, utoipa::IntoParams)]
+#[derive(Default, Deserialize, utoipa::IntoParams)]
 #[into_params(parameter_in = Query)]
 #[serde(rename_all = "camelCase")]
 pub struct Scope {
     project_id: Option<String>,
-    /// A folder in the project, in place of its id. The innermost project that holds it is used.
+    /// A folder in the project, in place of its id. The innermost project that holds it is used. In a git
+    /// worktree of the project, commands run in that worktree.
     folder: Option<String>,
 }
 
 fn caller(service: &Service, request: &Parts) -> Result<Caller> {
     service.unlocked()?;
-    if let Some(attached) = request.extensions.get::<Caller>() {
-        return Ok(attached.clone());
-    }
-    let project = match axum::extract::Query::try_from_uri(&request.uri).map(|scope| scope.0) {
-        Ok(Scope { project_id: Some(id), .. }) => service.project(&id),
-        Ok(Scope { folder: Some(folder), .. }) => service.project_holding(folder.as_ref()),
-        _ => Err(Code::InvalidQuery.because("Add ?projectId=… or ?folder=… to the address.")),
+    let scope =
+        axum::extract::Query::<Scope>::try_from_uri(&request.uri).map(|scope| scope.0).unwrap_or_default();
+    let holding =
+        |project_id| scope.folder.as_ref().map(|folder| service.place_holding(folder.as_ref(), project_id));
+    let (caller, place) = match (request.extensions.get::<Caller>(), &scope.project_id) {
+        // Its token names its project, wherever it has started `quick-actions mcp` from.
+        (Some(attached), _) => (attached.clone(), holding(Some(&attached.project_id)).and_then(Result::ok)),
+        (None, Some(id)) => (
+            Caller { project_id: service.project(id)?.id, ..Caller::default() },
+            holding(Some(id)).transpose()?,
+        ),
+        (None, None) => {
+            let missing = || Code::InvalidQuery.because("Add ?projectId=… or ?folder=… to the address.");
+            let place = holding(None).ok_or_else(missing)??;
+            (Caller { project_id: place.project.id.clone(), ..Caller::default() }, Some(place))
+        }
     };
-    Ok(Caller { project_id: project?.id, session_id: None })
+    let gone = request.extensions.get::<Gone>().map(|gone| gone.0.clone()).unwrap_or_default();
+    Ok(Caller { worktree: place.and_then(|place| place.worktree).map(Into::into), gone, ..caller })
 }
 
 impl FromRequestParts<App> for Caller {

@@ -10,6 +10,7 @@ mod guard;
 mod listener;
 mod live;
 mod mcp;
+mod mcp_clients;
 mod pages;
 mod rpc;
 mod sign_in;

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     error::{Code, Result},
-    input::Input,
+    fields::Fields,
+    input::{self, Input},
     limits,
 };
 
@@ -84,6 +85,31 @@ pub enum Mode {
     Insert,
 }
 
+/// What a person had before them when they pressed an action, or agreed to it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
+pub struct Shown {
+    pub action: Action,
+    /// Where it would run.
+    pub folder: String,
+}
+
+/// What came of a press on a page.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum Pressed {
+    Done,
+    WasRunning,
+    /// Nothing happened, since the action is now this.
+    Changed(Box<Shown>),
+}
+
+impl Shown {
+    /// What asks first must be exactly what was shown. Anything else runs as it is now.
+    pub fn allows(&self, now: &Self) -> bool {
+        self == now || !(self.action.asks_first() || now.action.asks_first())
+    }
+}
+
 impl Action {
     pub fn command(&self) -> Option<&Command> {
         match &self.kind {
@@ -105,6 +131,15 @@ impl Action {
             Kind::Command(command) => &command.command,
             Kind::Prompt(prompt) => &prompt.text,
         }
+    }
+
+    /// A prompt's text, with these values and the defaults in it.
+    pub fn filled(&self, given: &Fields) -> Result<String> {
+        Ok(input::fill(self.body(), &input::resolve(&self.inputs, given)?))
+    }
+
+    pub fn is_private(&self) -> bool {
+        self.command().is_some_and(|command| !command.share_with_agent)
     }
 
     pub fn covers(&self, project_id: &str) -> bool {

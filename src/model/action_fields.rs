@@ -62,15 +62,27 @@ impl Action {
         Self::from_fields(self.id.clone(), &fields)
     }
 
-    /// The fields to rewrite so that the stored `self` reads as `next`, with `null` for those to remove.
-    pub fn changes_to(&self, next: &Self) -> Fields {
-        let (old, new) = (self.to_fields(), next.to_fields());
+    /// Its fields, as the start of a rewrite that ends at `next`.
+    pub fn fields_before(&self, next: &Self) -> Fields {
+        let mut fields = self.to_fields();
         // A stray field that the old kind passed over must not come to life in the new one.
-        let kind_changed = self.command().is_some() != next.command().is_some();
-        KEYS.iter()
-            .filter(|&&key| kind_changed || old.get(key) != new.get(key))
-            .map(|&key| (key.to_owned(), new.get(key).cloned().unwrap_or_default()))
-            .collect()
+        if self.command().is_some() != next.command().is_some() {
+            KEYS.iter().for_each(|&key| _ = fields.entry(key).or_insert(Value::Null));
+        }
+        fields
+    }
+
+    /// Its fields, and all else that was typed in its entry.
+    pub fn fields_with(&self, typed: &Value) -> Fields {
+        let mut fields = self.to_fields();
+        // An import drops the projects that are not here.
+        let is_read = |key: &str| {
+            fields.keys().map(String::as_str).chain(["projects"]).any(|own| fields::same_key(own, key))
+        };
+        let mut others = typed.as_object().cloned().unwrap_or_default();
+        others.retain(|key, _| !is_read(key));
+        fields.extend(others);
+        fields
     }
 }
 

@@ -9,7 +9,7 @@ pub struct ToolCall {
     pub id: String,
     pub title: String,
     pub status: Progress,
-    /// What the tool was given: a command line, or its arguments as JSON.
+    /// What the tool was given: a command line if it has one, and its other arguments.
     pub input: String,
     pub output: String,
     pub diffs: Vec<FileDiff>,
@@ -56,6 +56,9 @@ pub struct PermissionOption {
     pub id: String,
     pub name: String,
     pub allows: bool,
+    /// The answer also holds for later requests.
+    #[serde(default)]
+    pub always: bool,
 }
 
 /// What the agent of one session lets the person pick.

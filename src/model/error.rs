@@ -43,6 +43,7 @@ pub enum Code {
     MessageNotFound,
     RunNotFound,
     MethodNotAllowed,
+    ActionChanged,
     ActionDisabled,
     ActionOutOfScope,
     ActionsFileInvalid,
@@ -55,6 +56,7 @@ pub enum Code {
     NoAgent,
     AgentLocked,
     Declined,
+    RunHeld,
     RunNotFailed,
     LogExpired,
     BodyTooLarge,
@@ -85,7 +87,7 @@ impl Code {
             MethodNotAllowed => 405,
             ActionDisabled | ActionOutOfScope | ActionsFileInvalid | ProjectsFileInvalid | AlreadyRunning
             | DuplicatePath | EditConflict | ShortcutTaken | LimitReached | NoAgent | AgentLocked
-            | Declined | RunNotFailed => 409,
+            | Declined | RunNotFailed | RunHeld | ActionChanged => 409,
             LogExpired => 410,
             BodyTooLarge => 413,
             TooManyRuns | TooManyClients => 429,

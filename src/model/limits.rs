@@ -13,6 +13,7 @@ pub const LIST_FILE_BYTES: u64 = 16_000_000;
 pub const LIST_TOKENS: usize = 600_000;
 pub const BODY_BYTES: usize = 4_000_000;
 pub const MESSAGE_BYTES: usize = 1_000_000;
+pub const KEY_BYTES: usize = 200;
 pub const SESSIONS: usize = 10_000;
 pub const TOOLBAR_CHIPS: usize = 40;
 pub const PAGE_ITEMS: u32 = 500;

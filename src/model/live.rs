@@ -29,6 +29,8 @@ pub struct Workspace {
     pub projects: Vec<Project>,
     /// What is wrong in the projects file.
     pub problems: Vec<String>,
+    /// Why nothing can be saved in the data folder.
+    pub storage_fault: Option<String>,
     /// The most recently used.
     pub sessions: Vec<Session>,
     /// The ids of the sessions where a question waits for the person.

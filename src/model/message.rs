@@ -25,10 +25,7 @@ pub struct Message {
 #[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 #[serde(tag = "role", rename_all = "camelCase")]
 pub enum Body {
-    User {
-        content: Content,
-        delivery: Delivery,
-    },
+    User(UserMessage),
     Assistant {
         content: Content,
     },
@@ -51,8 +48,31 @@ pub enum Body {
         text: String,
         /// The id of the prompt that Retry sends again.
         retry: Option<i64>,
+        /// Set while the daemons that it names, which an agent left running, can be ended.
+        #[serde(rename = "daemonsOf", default, skip_serializing_if = "Option::is_none")]
+        daemons_of: Option<String>,
     },
     QuickActionRun(Box<Run>),
+}
+
+impl Body {
+    pub fn notice(text: impl Into<String>, retry: Option<MessageId>) -> Self {
+        Self::Notice { text: text.into(), retry, daemons_of: None }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct UserMessage {
+    pub content: Content,
+    pub delivery: Delivery,
+    /// Names the request that stored it, so that a repeat of that request stores nothing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
+    /// The failed run that it is about, whose digest always goes with it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub about_run: Option<String>,
 }
 
 /// Text in the shape that pi-forge's clients read: `[{"type": "text", "text": …}]`.
@@ -96,6 +116,17 @@ impl Message {
     pub fn shows_command(&self) -> bool {
         self.run().is_some()
             || matches!(&self.body, Body::Permission { request, .. } if request.call.id == CONFIRM_CALL)
+    }
+
+    pub fn prompt(&self) -> Option<&UserMessage> {
+        match &self.body {
+            Body::User(prompt) => Some(prompt),
+            _ => None,
+        }
+    }
+
+    pub fn queued_prompt(&self) -> Option<&UserMessage> {
+        self.prompt().filter(|prompt| prompt.delivery == Delivery::Queued)
     }
 
     pub fn run(&self) -> Option<&Run> {

@@ -9,6 +9,7 @@ pub mod input;
 pub mod limits;
 pub mod live;
 pub mod log;
+pub mod merge;
 pub mod message;
 pub mod project;
 pub mod run;

@@ -16,6 +16,12 @@ pub struct Run {
     pub session_id: Option<String>,
     pub name: String,
     pub command: String,
+    /// Where it ran. Missing from a run of version 0.1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folder: Option<String>,
+    /// Its folder is in another git worktree than the project's own.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub in_worktree: bool,
     #[cfg_attr(feature = "ssr", schema(value_type = std::collections::BTreeMap<String, String>))]
     pub inputs: Values,
     pub started_by: Starter,
@@ -29,7 +35,7 @@ pub struct Run {
     pub exit_code: Option<i32>,
     pub duration_ms: u64,
     pub timed_out: bool,
-    /// The middle of `stdout` or `stderr` is left out.
+    /// Part of `stdout` or `stderr` is left out. A marker in it, or a notice, says which.
     pub truncated: bool,
     /// The log was removed to make room. The start and the end of the output remain.
     pub log_expired: bool,
@@ -49,6 +55,24 @@ pub struct Run {
     /// The text that the action's `onFailure` prompt puts in the composer.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub follow_up: Option<String>,
+    /// What was left running when the run was stopped.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub daemons: Vec<Daemon>,
+}
+
+/// A process that had gone its own way, as the tmux server does, and that others may be using.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
+pub struct Daemon {
+    pub pid: u32,
+    pub name: String,
+}
+
+impl Daemon {
+    pub fn notice(daemons: &[Self]) -> String {
+        let names: Vec<_> = daemons.iter().map(|Self { pid, name }| format!("{name} (pid {pid})")).collect();
+        format!("Left running, since others may be using it: {}.", names.join(", "))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -81,13 +105,20 @@ pub enum Sharing {
     /// Its digest goes ahead of the next prompt.
     #[default]
     Pending,
+    /// The agent's present conversation has it.
     Seen,
+    /// Only an earlier conversation had it.
+    Forgotten,
     Held,
 }
 
 impl Status {
     pub const ALL: [Self; 6] =
         [Self::Running, Self::Succeeded, Self::Failed, Self::TimedOut, Self::Cancelled, Self::Interrupted];
+
+    pub fn with_key(key: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|status| status.key() == key)
+    }
 
     /// As on the wire.
     pub fn key(self) -> &'static str {
@@ -114,6 +145,11 @@ impl Run {
         self.exit_code = exit_code;
         self.success = status == Status::Succeeded;
         self.timed_out = status == Status::TimedOut;
+    }
+
+    /// Its folder, if that is not the one that the project has now.
+    pub fn other_folder(&self, project_path: &str) -> Option<&str> {
+        self.folder.as_deref().filter(|folder| *folder != project_path)
     }
 
     /// There is more to tell an agent that has seen this run.

@@ -20,6 +20,9 @@ pub struct Suggestion {
     pub long_running: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub terminal: bool,
+    /// It looks as if it publishes, pushes, deploys or destroys.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub confirm: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{action::Action, fields::Fields};
+use super::{action::Action, merge::Difference};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Toolbox {
@@ -11,7 +11,7 @@ pub struct Toolbox {
     pub problems: Vec<Problem>,
     /// Entries that work, but perhaps not as their author expects.
     pub remarks: Vec<Problem>,
-    /// Why the file as a whole cannot be read. The actions are then the last good ones.
+    /// Why the file as a whole cannot be read. The actions are then the last good ones, if there were any.
     pub broken: Option<Problem>,
 }
 
@@ -39,8 +39,23 @@ impl std::fmt::Display for Problem {
 /// What it takes to undo a delete.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Deleted {
-    pub position: usize,
-    pub entry: Fields,
+    pub id: String,
+    /// The ids in the file at the time, this one among them.
+    pub order: Vec<String>,
+    pub cutting: Cutting,
+}
+
+/// An entry that was taken out of a file, as it was typed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Cutting {
+    /// The line that was above it.
+    pub above: String,
+    /// From the start of its line to its closing brace.
+    pub entry: String,
+    /// The comment at the end of its last line.
+    pub beside: String,
+    /// The line that was below it.
+    pub below: String,
 }
 
 /// What an import does, or would do, with one entry.
@@ -53,6 +68,9 @@ pub struct Imported {
     pub action: Option<Action>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub message: Option<String>,
+    /// How it differs from the action that has its id.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub differences: Vec<Difference>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -4,17 +4,42 @@ use leptos::{prelude::*, server_fn::codec::Json};
 
 #[cfg(feature = "ssr")]
 use super::service;
-use crate::model::{error::Error, live::EntryPage, message::MessageId};
+#[cfg(feature = "ssr")]
+use crate::backend::service::{NewPrompt, Press};
+use crate::model::{
+    action::{Pressed, Shown},
+    error::Error,
+    fields::Fields,
+    live::EntryPage,
+    message::MessageId,
+};
 
 /// Takes a form, so that the toolbar works before the page is hydrated.
 #[server(prefix = "/rpc", endpoint = "press_chip")]
 pub async fn press_chip(session_id: String, action_id: String) -> Result<(), Error> {
-    service().press(&session_id, &action_id)
+    service().press_plain(&session_id, &action_id)
+}
+
+#[server(prefix = "/rpc", endpoint = "send_action", input = Json)]
+pub async fn send_action(
+    session_id: String,
+    action_id: String,
+    inputs: Fields,
+    shown: Option<Shown>,
+) -> Result<Pressed, Error> {
+    let press = Press { inputs, shown, ..Press::in_session(&session_id) };
+    let sent = service().send_action(&action_id, &press);
+    sent.map(|()| Pressed::Done).or_else(|error| super::show_if_changed(error, &action_id, &press))
+}
+
+#[server(prefix = "/rpc", endpoint = "end_agents_daemons", input = Json)]
+pub async fn end_agents_daemons(session_id: String, message_id: MessageId) -> Result<(), Error> {
+    service().end_agents_daemons(&session_id, message_id).await
 }
 
 #[server(prefix = "/rpc", endpoint = "send_prompt", input = Json)]
-pub async fn send_prompt(session_id: String, text: String) -> Result<(), Error> {
-    service().send_prompt(&session_id, &text)
+pub async fn send_prompt(session_id: String, text: String, key: Option<String>) -> Result<(), Error> {
+    service().send_prompt(&session_id, NewPrompt { key, ..NewPrompt::of(text) })
 }
 
 #[server(prefix = "/rpc", endpoint = "resend_prompt", input = Json)]
@@ -23,7 +48,7 @@ pub async fn resend_prompt(session_id: String, id: MessageId) -> Result<(), Erro
 }
 
 #[server(prefix = "/rpc", endpoint = "withdraw_prompt", input = Json)]
-pub async fn withdraw_prompt(session_id: String, id: MessageId) -> Result<String, Error> {
+pub async fn withdraw_prompt(session_id: String, id: MessageId) -> Result<(), Error> {
     service().withdraw_prompt(&session_id, id)
 }
 

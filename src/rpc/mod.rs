@@ -15,6 +15,11 @@ pub use runs::*;
 pub use workspace::*;
 
 use crate::model::error::{Code, Error};
+#[cfg(feature = "ssr")]
+use crate::{
+    backend::service::{Press, Service},
+    model::action::Pressed,
+};
 
 impl FromServerFnError for Error {
     type Encoder = JsonEncoding;
@@ -33,6 +38,15 @@ impl FromServerFnError for Error {
 }
 
 #[cfg(feature = "ssr")]
-fn service() -> std::sync::Arc<crate::backend::service::Service> {
+fn service() -> std::sync::Arc<Service> {
     leptos::prelude::expect_context()
+}
+
+/// A page asks again, with the action as it is now.
+#[cfg(feature = "ssr")]
+fn show_if_changed(error: Error, action_id: &str, press: &Press) -> Result<Pressed, Error> {
+    match error.code {
+        Code::ActionChanged => Ok(Pressed::Changed(service().show_action(action_id, press)?.into())),
+        _ => Err(error),
+    }
 }

@@ -5,8 +5,9 @@ use leptos::{prelude::*, server_fn::codec::Json};
 #[cfg(feature = "ssr")]
 use super::service;
 #[cfg(feature = "ssr")]
-use crate::backend::service::RunRequest;
+use crate::backend::service::Press;
 use crate::model::{
+    action::{Pressed, Shown},
     error::Error,
     fields::Fields,
     live::Entry,
@@ -15,14 +16,29 @@ use crate::model::{
 };
 
 #[server(prefix = "/rpc", endpoint = "start_run", input = Json)]
-pub async fn start_run(session_id: String, action_id: String, inputs: Fields) -> Result<(), Error> {
-    service().start_run(&action_id, RunRequest::in_session(&session_id, inputs)).map(drop)
+pub async fn start_run(
+    session_id: String,
+    action_id: String,
+    inputs: Fields,
+    worktree: Option<String>,
+    shown: Option<Shown>,
+) -> Result<Pressed, Error> {
+    let press = Press { inputs, folder: worktree.map(Into::into), shown, ..Press::in_session(&session_id) };
+    match service().start_run(&action_id, press.clone()) {
+        Ok(begun) => Ok(if begun.was_running { Pressed::WasRunning } else { Pressed::Done }),
+        Err(error) => super::show_if_changed(error, &action_id, &press),
+    }
 }
 
 #[server(prefix = "/rpc", endpoint = "try_action", input = Json)]
 pub async fn try_action(fields: Fields, project_id: String, inputs: Fields) -> Result<String, Error> {
-    let request = RunRequest { project_id: Some(project_id), inputs, ..RunRequest::default() };
-    Ok(service().try_action(&fields, request)?.run_id)
+    let press = Press { project_id: Some(project_id), inputs, ..Press::default() };
+    Ok(service().try_action(&fields, press)?.run.run_id)
+}
+
+#[server(prefix = "/rpc", endpoint = "end_daemons", input = Json)]
+pub async fn end_daemons(run_id: String) -> Result<(), Error> {
+    service().end_daemons(&run_id).await
 }
 
 #[server(prefix = "/rpc", endpoint = "stop_run", input = Json)]

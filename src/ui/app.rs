@@ -8,10 +8,10 @@ use leptos_router::{
 };
 
 use super::{
-    chat::ChatPage,
+    chat::{ChatPage, Outbox},
     history::HistoryPage,
     kit::{Erase, blank},
-    settings::{ActionsPage, AgentPage},
+    settings::{ActionsPage, AgentPage, Deletions},
     shell::{self, Banners, Home, Sidebar, Toasts},
     state::{App, use_app},
 };
@@ -21,6 +21,8 @@ use crate::model::live::Snapshot;
 pub fn Root(snapshot: Snapshot) -> impl IntoView {
     let app = App::new(snapshot);
     provide_context(app);
+    provide_context(Outbox::new());
+    provide_context(Deletions::new());
     Effect::new(move || shell::come_alive(app));
     view! {
         <Router>

@@ -28,6 +28,7 @@ pub fn document(snapshot: Snapshot, options: LeptosOptions, build: &'static str)
         <html lang="en" data-build=build>
             <head>
                 <script nonce=use_nonce() inner_html=include_str!("../../public/before-hydration.js") />
+                <script nonce=use_nonce() inner_html=include_str!("../../public/drafts.js") />
                 {head(build)}
                 <link rel="modulepreload" href=script />
                 <link rel="preload" href=wasm r#as="fetch" crossorigin="" />

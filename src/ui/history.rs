@@ -26,7 +26,7 @@ pub fn HistoryPage() -> impl IntoView {
     let page = load(move || {
         app.runs_changed.track();
 
-        let status = Status::ALL.into_iter().find(|known| known.key() == status.get());
+        let status = Status::with_key(&status.get());
         let filter = RunFilter {
             project_id: chosen(project),
             action_id: chosen(action),

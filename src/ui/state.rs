@@ -1,13 +1,11 @@
 //! The state that every page shares. It lives at the root, so it outlives any task that touches it.
 
-use std::sync::Arc;
-
 use leptos::{prelude::*, task::spawn_local};
+use serde::{Deserialize, Serialize};
 
 use crate::model::{
     action::Action,
     error::Result,
-    fields::Fields,
     live::{Chat, ChipState, Entry, EntryPage, Snapshot, Workspace},
     message::MessageId,
     project::Project,
@@ -25,16 +23,13 @@ pub type Slot = (MessageId, ArcRwSignal<Entry>);
 pub struct Toast {
     pub text: String,
     pub is_error: bool,
-    pub undo: Option<Arc<dyn Fn() + Send + Sync>>,
 }
 
-/// What is in the action editor.
-#[derive(Clone, Default)]
-pub struct Editing {
-    pub fields: Fields,
-    pub is_prompt: bool,
-    /// The action as it was when editing began. `None` for a new one.
-    pub base: Option<Action>,
+/// What the action editor is open on.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub enum Edited {
+    New,
+    Action(String),
 }
 
 #[derive(Clone, Copy)]
@@ -52,8 +47,9 @@ pub struct App {
     pub agent: RwSignal<AgentState>,
     pub chips: RwSignal<Vec<ChipState>>,
 
-    /// Kept here, so that a look at another page loses nothing that was typed.
-    pub editing: RwSignal<Option<Editing>>,
+    pub editing: RwSignal<Option<Edited>>,
+    /// The calls that are on their way, by what each is for.
+    under_way: StoredValue<Vec<String>>,
 
     pub is_online: RwSignal<bool>,
     pub runs_changed: Trigger,
@@ -85,6 +81,7 @@ impl App {
             agent: RwSignal::default(),
             chips: RwSignal::default(),
             editing: RwSignal::default(),
+            under_way: StoredValue::default(),
             is_online: RwSignal::new(true),
             runs_changed: Trigger::new(),
             tick: Trigger::new(),
@@ -205,18 +202,18 @@ impl App {
         self.destination.set(Some(path.into()));
     }
 
-    /// Opens the editor on a new action, unless something is being edited already.
+    /// Opens the editor on a new action. What was typed for another waits for its return.
     pub fn write_action(self) {
-        self.editing.update(|editing| _ = editing.get_or_insert_default());
+        self.editing.set(Some(Edited::New));
         self.go("/settings/quick-actions");
     }
 
     pub fn say(self, text: impl Into<String>) {
-        self.toast.set(Some(Toast { text: text.into(), is_error: false, undo: None }));
+        self.toast.set(Some(Toast { text: text.into(), is_error: false }));
     }
 
     pub fn complain(self, text: impl Into<String>) {
-        self.toast.set(Some(Toast { text: text.into(), is_error: true, undo: None }));
+        self.toast.set(Some(Toast { text: text.into(), is_error: true }));
     }
 
     /// Browsers offer the clipboard only on localhost and over HTTPS.
@@ -233,6 +230,19 @@ impl App {
     /// Makes a call whose effect will arrive as an event. A failure is shown.
     pub fn call<T: 'static>(self, call: impl Future<Output = Result<T>> + 'static) {
         self.call_then(call, drop);
+    }
+
+    /// For what must not happen twice. On a slow link, a person presses again while nothing seems to happen.
+    pub fn call_once<T: 'static>(self, purpose: String, call: impl Future<Output = Result<T>> + 'static) {
+        if self.under_way.read_value().contains(&purpose) {
+            return;
+        }
+        self.under_way.write_value().push(purpose.clone());
+        self.call(async move {
+            let outcome = call.await;
+            self.under_way.write_value().retain(|other| *other != purpose);
+            outcome
+        });
     }
 
     pub fn call_then<T>(

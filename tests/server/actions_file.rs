@@ -148,6 +148,68 @@ fn undoing_a_delete_brings_the_entry_back_in_place_with_its_unknown_fields() {
     assert_contains(&server.scratch.read(FILE), "axe");
 }
 
+const COMMENTED: &str = r#"// Mine
+[
+  // About the first
+  {
+    "id": "a", "name": "A", "command": "true", // beside the command
+    "inputs": [
+      // About who
+      {"name": "who", /* inside */ "required": false},
+      {
+        "name": "where", // beside the name
+        "type": "choice",
+        "choices": [
+          "here", // the usual
+          "there"
+        ]
+      } // beside where
+    ]
+  }, // beside the first
+  {"id": "b", "name": "B", "text": "Hi"},
+
+  /* About
+     the last */
+  {"id": "c", "name": "C", "command": "true"} // beside the last
+]
+"#;
+
+#[test]
+fn a_save_changes_only_what_changed_inside_the_inputs() {
+    let server = Scratch::new().file(FILE, COMMENTED).start();
+    let mut inputs = server.actions()[0]["inputs"].take();
+    inputs[0]["name"] = "whom".into();
+    inputs[1]["choices"][1] = "elsewhere".into();
+    server.put("quick-actions/a", json!({"inputs": inputs})).ok();
+    let edited = COMMENTED.replace("\"who\"", "\"whom\"").replace("\"there\"", "\"elsewhere\"");
+    assert_eq!(server.scratch.read(FILE), edited);
+
+    server
+        .put(
+            "quick-actions/a",
+            json!({"inputs": [{"name": "first"}, inputs[0], inputs[1], {"name": "last"}]}),
+        )
+        .ok();
+    server.put("quick-actions/a", json!({"inputs": [inputs[0], inputs[1]]})).ok();
+    assert_eq!(server.scratch.read(FILE), edited);
+}
+
+#[test]
+fn undoing_deletes_gives_the_file_back_as_it_was_typed() {
+    for file in [COMMENTED.to_owned(), COMMENTED.replace('\n', "\r\n")] {
+        let server = Scratch::new().file(FILE, &file).start();
+        for ids in [&["a"][..], &["b"], &["c"], &["a", "b"], &["c", "b"], &["b", "c", "a"]] {
+            let deleted: Vec<_> =
+                ids.iter().map(|id| server.post("/rpc/delete_action", json!({"id": id})).ok()).collect();
+            deleted
+                .iter()
+                .rev()
+                .for_each(|deleted| _ = server.post("/rpc/restore_action", json!({"deleted": deleted})).ok());
+            assert_eq!(server.scratch.read(FILE), file, "{ids:?}");
+        }
+    }
+}
+
 #[test]
 fn a_broken_file_is_left_untouched_while_the_last_good_list_serves() {
     let server = Scratch::new().file(FILE, CLEAN).start();

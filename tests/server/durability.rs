@@ -125,6 +125,35 @@ fn the_later_of_two_tabs_is_told_and_overwrites_nothing() {
 }
 
 #[test]
+fn edits_to_different_fields_are_both_kept() {
+    let server = TestServer::start();
+    let id = server.action("true");
+    let base = server.get(format!("quick-actions/{id}")).ok();
+    server.put(format!("quick-actions/{id}"), json!({"confirm": true})).ok();
+    let patch = json!({"name": "Renamed", "command": "true", "confirm": null});
+    server.post("/rpc/update_action", json!({"id": id, "patch": patch, "base": base})).ok();
+    server.actions().has(json!([{"name": "Renamed", "confirm": true}]));
+}
+
+#[test]
+fn a_kill_when_the_log_is_past_its_limit_keeps_the_tail_and_marks_the_gap() {
+    let mut server = TestServer::start();
+    let run = server.begin(
+        None,
+        json!({"command": "yes | head -c 70M; echo sdrow tsal | rev; sleep 300", "longRunning": true}),
+    );
+    wait_until("the tail to be stored", || server.scratch.files_holding("last words").contains(".db"));
+    server.restart(Signal::KILL);
+    let log = server.log_of(&server.result(&run)).body;
+    let tail = &log[log.len() - 40_000..];
+    assert!(
+        log.len() > 60_000_000 && tail.contains(" bytes omitted …]") && tail.contains("\nlast words\n"),
+        "{}",
+        &tail[39_000..]
+    );
+}
+
+#[test]
 fn a_newer_or_damaged_database_stops_the_start_and_is_left_untouched() {
     let mut server = TestServer::start();
     let session = server.session();

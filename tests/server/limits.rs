@@ -243,19 +243,20 @@ fn past_the_most_live_clients_one_more_is_refused_until_another_leaves() {
 
 #[test]
 fn past_the_most_connections_one_more_waits_until_another_closes() {
-    let mut files = rustix::process::getrlimit(rustix::process::Resource::Nofile);
-    files.current = files.maximum.or(files.current);
-    rustix::process::setrlimit(rustix::process::Resource::Nofile, files).unwrap();
-
+    allow_many_files();
     let server = TestServer::start();
     let ask = |patience| {
         let mut connection = TcpStream::connect(&server.address).unwrap();
         connection.set_read_timeout(Some(patience)).unwrap();
-        connection.write_all(b"GET /api/v1/health HTTP/1.1\r\nHost: localhost\r\n\r\n").unwrap();
+        let request = format!(
+            "GET /api/v1/health HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {}\r\n\r\n",
+            server.key()
+        );
+        connection.write_all(request.as_bytes()).unwrap();
         connection.read(&mut [0; 1000]).map(|_| connection.try_clone().unwrap()).map_err(|_| connection)
     };
     let mut idle: Vec<_> = (0..CONNECTIONS).map(|_| ask(PATIENCE).unwrap()).collect();
-    let mut waiting = ask(Duration::from_millis(300)).unwrap_err();
+    let mut waiting = ask(Duration::from_secs(1)).unwrap_err();
     idle.pop();
     waiting.set_read_timeout(Some(PATIENCE)).unwrap();
     waiting.read_exact(&mut [0; 12]).unwrap();

@@ -1,6 +1,6 @@
 //! Tests of the real binary, from outside. Each starts its own server in a scratch folder.
 //!
-//! `QUICK_ACTIONS_BIN` names another binary to test. They need Linux, bash, git, Node and Python.
+//! `QUICK_ACTIONS_BIN` names another binary to test. They need Linux, bash, git, tmux, Node and Python.
 
 #![cfg(test)]
 #![cfg(target_os = "linux")]
@@ -9,11 +9,16 @@ mod actions;
 mod actions_file;
 mod agent;
 mod command_line;
+mod daemons;
+mod deleting;
 mod door;
 mod durability;
+mod folders;
+mod full_disk;
 mod harness;
 mod inputs;
 mod limits;
+mod lock_outs;
 mod minimal_ui;
 mod older_data;
 mod output;

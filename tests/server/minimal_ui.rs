@@ -101,10 +101,11 @@ fn every_server_function_is_refused_or_shows_no_command() {
     // The arguments of all the functions together: each takes its own.
     let arguments = json!({
         "id": "deploy", "action_id": "deploy", "session_id": session, "project_id": server.project(), "run_id": run,
-        "fields": action, "patch": action, "inputs": {}, "deleted": {"position": 0, "entry": action}, "ids": ["ask"],
+        "fields": action, "patch": action, "inputs": {}, "ids": ["ask"],
+        "deleted": {"id": "new", "order": [], "cutting": {"above": "", "entry": action.to_string(), "beside": "", "below": ""}},
         "file": json!([action]).to_string(), "replace": true, "preview": false, "held": true, "filter": {},
         "query": {"search": "", "window": "End"}, "command": "true", "picker_id": "mode", "value": "auto",
-        "before": 1000, "search": "", "text": "Hi",
+        "message_id": 2, "before": 1000, "search": "", "text": "Hi",
     });
     for path in door::server_functions() {
         let reply = match path {
@@ -140,7 +141,35 @@ fn prompts_are_listed_without_problems_and_can_be_sent() {
     let (server, session, _) = locked_after_a_run();
     server.get("quick-actions").ok().has(json!({"actions": [{"id": "ask"}], "problems": null}));
     server.prompt(&session, "Why?");
-    assert_eq!(server.messages(&session).each("role"), ["user", "user"]);
+    server.post("/rpc/send_action", json!({"session_id": session, "action_id": "ask", "inputs": {}})).ok();
+    assert_eq!(server.messages(&session).each("role"), ["user"; 3]);
+}
+
+#[test]
+fn a_session_is_not_named_after_a_hidden_run_and_deleting_it_keeps_the_run() {
+    let mut server = TestServer::start();
+    let session = server.session();
+    let run = server.run_in(&session, json!({"name": SECRET, "command": "seq 100000"}));
+    server.scratch.set("MINIMAL_UI", "true");
+    server.restart(Signal::TERM);
+    let export = server.get(format!("sessions/{session}/export"));
+    for shown in [
+        &server.get("sessions").body,
+        &server.get(format!("sessions/{session}")).body,
+        &server.browser().get(format!("/sessions/{session}")).body,
+        &server.watch(&session).heard,
+        &export.body,
+        export.header("content-disposition"),
+    ] {
+        assert_lacks(shown, "hush");
+    }
+    server.get("sessions?search=hush").ok().has(json!({"sessions": []}));
+    server.delete(format!("sessions/{session}")).is(204);
+
+    server.scratch.set("MINIMAL_UI", "false");
+    server.restart(Signal::TERM);
+    server.get("runs").ok().has(json!({"runs": [{"name": SECRET, "sessionId": null}]}));
+    assert_eq!(server.log_of(&run).body.lines().count(), 100_000);
 }
 
 #[test]

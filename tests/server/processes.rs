@@ -87,8 +87,49 @@ fn a_background_job_can_still_print_after_its_run_has_ended() {
 }
 
 #[test]
-fn a_background_job_that_never_stops_printing_does_not_hold_the_run_open() {
-    at_once(|| TestServer::start().run("yes & sleep .05")).has(json!({"status": "succeeded"}));
+fn a_background_job_that_never_stops_printing_does_not_hold_the_run_open_and_the_cut_is_marked() {
+    let server = TestServer::start();
+    let ticks = "while sleep .01; do echo tick; done";
+    for job in
+        ["yes".into(), "yes | cat".into(), ticks.into(), format!("echo | {ticks}"), format!("{ticks} | cat")]
+    {
+        let run = at_once(|| server.run(format!("{job} & sleep .05")));
+        assert_contains(run.has(json!({"status": "succeeded"}))["notices"][0].text(), "omitted");
+        server
+            .scratch
+            .processes()
+            .iter()
+            .filter(|(pid, _)| *pid != server.pid())
+            .for_each(|(pid, _)| signal(*pid, Signal::KILL));
+    }
+}
+
+#[test]
+fn a_filter_on_the_output_is_waited_for_also_beside_a_background_server() {
+    let server = TestServer::start();
+    let stamp = r#"exec > >(while read l; do echo "$(date +%T) $l"; done) 2>&1"#;
+    let slow = "exec > >(while read l; do sleep .005; echo $l; done) 2>&1";
+    for (start, terminal) in [
+        (stamp.into(), false),
+        (stamp.into(), true),
+        (slow.into(), false),
+        (format!("{stamp}; sleep 300 & true"), false),
+    ] {
+        let run = server
+            .run(json!({"command": format!("{start}; seq 500; echo error; exit 1"), "terminal": terminal}));
+        let printed = run.has(json!({"exitCode": 1, "truncated": false}))["stdout"].text();
+        assert!(
+            printed.lines().count() == 501 && printed.ends_with("error\n"),
+            "{start}: {}",
+            printed.lines().count()
+        );
+    }
+}
+
+#[test]
+fn a_filter_that_is_stuck_is_cut_off_and_that_is_marked() {
+    let run = at_once(|| TestServer::start().run("exec > >(sleep 300; cat); echo lost"));
+    run.has(json!({"status": "succeeded", "stdout": "", "truncated": true}));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Order, scope, shortcuts, import and export, and suggestions.
 
-use crate::harness::*;
+use crate::{actions_file::FILE, harness::*};
 
 #[test]
 fn a_reorder_is_saved_and_loses_no_action() {
@@ -88,6 +88,43 @@ fn an_import_overwrites_only_when_told_to_and_reports_what_it_skips() {
 }
 
 #[test]
+fn an_import_names_each_field_that_differs() {
+    let server = TestServer::start();
+    let id = server.action(json!({"command": "true", "confirm": true}));
+    let file = json!([{"id": id, "name": "Chip", "command": "true", "agentCanRun": true}]);
+    server.post("toolbox?preview=true", file).ok()["entries"][0].has(json!({"differences": [
+        {"field": "agentCanRun", "saved": null, "new": true},
+        {"field": "confirm", "saved": true, "new": null},
+    ]}));
+}
+
+#[test]
+fn an_export_has_every_entry_and_field_and_an_import_keeps_unknown_fields() {
+    let entries = json!([
+        {"id": "a", "name": "A", "enabled": true, "command": "true", "colour": "red", "mode": "insert"},
+        {"id": "bad", "name": "Bad", "timeoutMs": "60s"},
+        "not an entry",
+    ]);
+    let (from, to) = (Scratch::new().file(FILE, &entries.to_string()).start(), TestServer::start());
+    assert_eq!(from.get("toolbox").ok(), entries);
+    to.post("toolbox", entries.clone()).ok();
+    assert_eq!(to.get("toolbox").ok(), json!([entries[0]]));
+}
+
+#[test]
+fn an_export_that_would_lose_something_is_refused() {
+    let mut server = TestServer::start();
+    server.action("true");
+    for file in [r#"[{"id": "a", "name": "A", "command": "one", "command": "two"}]"#, "[{"] {
+        server.scratch.write(FILE, file);
+        server.get("toolbox").refused(409, "actions_file_invalid");
+    }
+    server.restart(Signal::TERM);
+    server.get("toolbox").refused(409, "actions_file_invalid");
+    assert_contains(&server.browser().get("/settings/quick-actions").body, "no actions are loaded");
+}
+
+#[test]
 fn suggestions_come_from_every_source_and_a_broken_one_hides_no_other() {
     let scripts = json!({"scripts": {"test": "vitest run", "dev": "vite"}});
     let server = Scratch::new()
@@ -107,8 +144,8 @@ fn suggestions_come_from_every_source_and_a_broken_one_hides_no_other() {
     for expected in [
         json!({"command": "pnpm run test", "source": "package.json", "timeoutMs": 300_000}),
         json!({"command": "pnpm run dev", "longRunning": true}),
-        json!({"command": "make lint", "source": "Makefile"}),
-        json!({"command": "just ship", "source": "justfile"}),
+        json!({"command": "make lint", "source": "Makefile", "confirm": null}),
+        json!({"command": "just ship", "source": "justfile", "confirm": true}),
         json!({"command": "go test ./...", "source": "go.mod"}),
         json!({"command": "cargo test", "timeoutMs": 300_000}),
         json!({"command": "mkdocs build", "name": "Docs"}),

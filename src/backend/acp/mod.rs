@@ -58,6 +58,8 @@ pub enum Event {
     Permission(Permission, oneshot::Sender<String>),
     /// All that is on offer now.
     Offer(Offer),
+    /// A pick was taken, and this is on offer now.
+    Picked(Offer),
     /// Why a pick failed.
     Refused {
         picker_id: String,
@@ -95,6 +97,8 @@ enum Order {
 
 /// A running agent. Dropping it closes it in the background.
 pub struct Agent {
+    pub pid: Option<u32>,
+    unanswered_picks: usize,
     orders: mpsc::UnboundedSender<Order>,
     events: mpsc::Receiver<Event>,
     task: JoinHandle<()>,
@@ -107,6 +111,7 @@ impl Agent {
         let (orders, orders_rx) = mpsc::unbounded_channel();
         let (events_tx, events) = mpsc::channel(WAITING_EVENTS);
         let spawned = process::Process::spawn(command);
+        let pid = spawned.as_ref().ok().and_then(process::Process::pid);
         let task = tokio::spawn(async move {
             match spawned {
                 Ok(process) => {
@@ -115,15 +120,16 @@ impl Agent {
                 Err(cause) => _ = events_tx.send(Event::Failed(cause)).await,
             }
         });
-        Self { orders, events, task }
+        Self { pid, unanswered_picks: 0, orders, events, task }
     }
 
     /// Cancel-safe. Pends for ever after [`Event::Failed`].
     pub async fn next(&mut self) -> Event {
-        match self.events.recv().await {
-            Some(event) => event,
-            None => std::future::pending().await,
+        let Some(event) = self.events.recv().await else { return std::future::pending().await };
+        if matches!(event, Event::Picked(_) | Event::Refused { .. }) {
+            self.unanswered_picks -= 1;
         }
+        event
     }
 
     /// Starts a turn. Only after [`Event::Ready`], and one turn at a time.
@@ -136,9 +142,14 @@ impl Agent {
         self.order(Order::Cancel);
     }
 
-    /// Answered by [`Event::Offer`] or [`Event::Refused`].
-    pub fn pick(&self, picker_id: String, value: String) {
+    /// Answered by [`Event::Picked`] or [`Event::Refused`].
+    pub fn pick(&mut self, picker_id: String, value: String) {
+        self.unanswered_picks += 1;
         self.order(Order::Pick { picker_id, value });
+    }
+
+    pub fn is_picking(&self) -> bool {
+        self.unanswered_picks > 0
     }
 
     /// Gives the turn a moment to cancel, closes the agent's input, and kills it if it has not left a second later.

@@ -36,6 +36,10 @@ impl Process {
         Ok(Self { child, stdin, stdout, stderr })
     }
 
+    pub fn pid(&self) -> Option<u32> {
+        self.child.id()
+    }
+
     /// Talks to the agent until it fails or nobody listens any more, then ends it.
     pub async fn run(
         self,

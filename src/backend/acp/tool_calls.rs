@@ -12,6 +12,8 @@ use crate::model::agent::{FileDiff, Progress, ToolCall};
 
 const REMEMBERED_CALLS: usize = 128;
 const MAX_TEXT_BYTES: usize = 32 << 10;
+/// What a person is asked to allow is not cut to the size of what they only watch.
+const MAX_ASKED_BYTES: usize = 256 << 10;
 const MAX_DIFFS: usize = 64;
 /// Shared by the diffs of one call, as is the time to work them out. Out of time, a diff is only coarser.
 const MAX_DIFF_BYTES: usize = 128 << 10;
@@ -19,36 +21,68 @@ const MAX_DIFF_MILLIS: usize = 200;
 
 /// The calls that were updated last, oldest first.
 #[derive(Default)]
-pub struct ToolCalls(VecDeque<ToolCall>);
+pub struct ToolCalls(VecDeque<Known>);
+
+struct Known {
+    call: ToolCall,
+    /// The title in full, and the files that the call names.
+    title: String,
+    paths: Vec<String>,
+}
 
 impl ToolCalls {
     pub fn merge(&mut self, update: ToolCallUpdate) -> ToolCall {
+        let Known { call, title, .. } = self.update(update);
+        // The title may be the only place that holds a command.
+        let input = if call.input.is_empty() && call.title != *title { title } else { &call.input };
+        ToolCall { input: clip(input.clone(), MAX_TEXT_BYTES), ..call.clone() }
+    }
+
+    /// With all that the agent has said of the call, since the person must see all that they allow.
+    pub fn merge_to_ask(&mut self, update: ToolCallUpdate) -> ToolCall {
+        let Known { call, title, paths } = self.update(update);
+        let title = Some(title).filter(|title| **title != call.title && !call.input.contains(*title));
+        let is_shown =
+            |path: &&String| call.input.contains(*path) || call.diffs.iter().any(|diff| diff.path == **path);
+        let paths = paths.iter().filter(|path| !is_shown(path)).map(|path| format!("path: {path}"));
+        let lines =
+            title.into_iter().chain([&call.input]).filter(|text| !text.is_empty()).cloned().chain(paths);
+        ToolCall { input: clip(lines.collect::<Vec<_>>().join("\n"), MAX_ASKED_BYTES), ..call.clone() }
+    }
+
+    fn update(&mut self, mut update: ToolCallUpdate) -> &Known {
         let id = excerpt(&update.tool_call_id.0);
-        let known = self.0.iter().position(|call| call.id == id).and_then(|index| self.0.remove(index));
-        let mut call = known.unwrap_or_else(|| ToolCall { id, ..ToolCall::default() });
-        apply(&mut call, update);
+        let known =
+            self.0.iter().position(|known| known.call.id == id).and_then(|index| self.0.remove(index));
+        let unknown = || Known {
+            call: ToolCall { id, ..ToolCall::default() },
+            title: String::new(),
+            paths: Vec::new(),
+        };
+        let mut known = known.unwrap_or_else(unknown);
+        if let Some(title) = update.fields.title.take() {
+            known.call.title = excerpt(&title);
+            known.title = clip(title, MAX_ASKED_BYTES);
+        }
+        if let Some(locations) = update.fields.locations.take() {
+            let paths = locations.iter().take(MAX_DIFFS).map(|place| excerpt(&place.path.to_string_lossy()));
+            known.paths = paths.collect();
+        }
+        apply(&mut known.call, update);
         if self.0.len() == REMEMBERED_CALLS {
             self.0.pop_front();
         }
-        self.0.push_back(call.clone());
-        call
+        self.0.push_back_mut(known)
     }
 }
 
 fn apply(call: &mut ToolCall, update: ToolCallUpdate) {
     let ToolCallUpdate { fields, meta, .. } = update;
-    if let Some(title) = fields.title {
-        call.title = excerpt(&title);
-        // The title may be the only place that holds a command, and the person must see all that they allow.
-        if call.title != title && call.input.is_empty() {
-            call.input = clip(title, MAX_TEXT_BYTES);
-        }
-    }
     if let Some(status) = fields.status {
         call.status = progress(status);
     }
     if let Some(input) = fields.raw_input.and_then(readable_input) {
-        call.input = clip(input, MAX_TEXT_BYTES);
+        call.input = clip(input, MAX_ASKED_BYTES);
     }
     if let Some(content) = fields.content {
         apply_content(call, content);
@@ -91,11 +125,22 @@ fn file_diff(diff: &Diff, one_of: usize) -> FileDiff {
     FileDiff { path: excerpt(&diff.path.to_string_lossy()), patch: clip(patch, MAX_DIFF_BYTES / one_of) }
 }
 
+/// A command as it would be typed, and then each other argument on a line of its own.
 fn readable_input(input: Value) -> Option<String> {
-    match input["command"].as_str() {
-        Some(command) => Some(command.to_owned()),
-        None => readable(input),
+    let mut rest = match input {
+        Value::Object(fields) if fields.get("command").is_some_and(Value::is_string) => fields,
+        other => return readable(other),
+    };
+    let mut line = rest.shift_remove("command")?.as_str()?.to_owned();
+    let words = rest
+        .get("args")
+        .and_then(|args| args.as_array()?.iter().map(Value::as_str).collect::<Option<Vec<_>>>());
+    if let Some(args) = words.and_then(|words| shlex::try_join(words).ok()) {
+        line.extend([" ", &args]);
+        rest.shift_remove("args");
     }
+    let others = rest.iter().map(|(name, value)| format!("{name}: {value}"));
+    Some(std::iter::once(line).chain(others).collect::<Vec<_>>().join("\n"))
 }
 
 fn readable(value: Value) -> Option<String> {

@@ -33,7 +33,7 @@ impl Updates {
         if !settings.pickers.is_empty() {
             self.settings = settings;
         }
-        self.offer()
+        Event::Offer(self.offer())
     }
 
     pub fn begin_turn(&mut self) {
@@ -44,12 +44,14 @@ impl Updates {
 
     pub fn picked(&mut self, picker_id: &str, value: String, response: Value) -> Event {
         self.settings.picked(picker_id, value, response);
-        self.offer()
+        Event::Picked(self.offer())
     }
 
     pub fn permission(&mut self, request: RequestPermissionRequest) -> Permission {
-        let options = request.options.into_iter().map(permission_option).collect();
-        Permission { call: self.calls.merge(request.tool_call), options }
+        let mut options: Vec<_> = request.options.into_iter().map(permission_option).collect();
+        // Whatever order the agent likes, the answer that allows the least comes first.
+        options.sort_by_key(|option| (!option.allows, option.always));
+        Permission { call: self.calls.merge_to_ask(request.tool_call), options }
     }
 
     pub fn apply(&mut self, update: SessionUpdate) -> Option<Event> {
@@ -68,7 +70,7 @@ impl Updates {
             update if self.stage == Stage::Talking => return self.transcribe(update),
             _ => return None,
         }
-        (self.stage != Stage::Opening).then(|| self.offer())
+        (self.stage != Stage::Opening).then(|| Event::Offer(self.offer()))
     }
 
     fn transcribe(&mut self, update: SessionUpdate) -> Option<Event> {
@@ -82,8 +84,8 @@ impl Updates {
         }
     }
 
-    fn offer(&self) -> Event {
-        Event::Offer(Offer { commands: self.commands.clone(), pickers: self.settings.pickers.clone() })
+    fn offer(&self) -> Offer {
+        Offer { commands: self.commands.clone(), pickers: self.settings.pickers.clone() }
     }
 }
 
@@ -98,5 +100,7 @@ fn plan_step(entry: PlanEntry) -> PlanStep {
 
 fn permission_option(option: schema::PermissionOption) -> PermissionOption {
     let allows = matches!(option.kind, PermissionOptionKind::AllowOnce | PermissionOptionKind::AllowAlways);
-    PermissionOption { id: option.option_id.to_string(), name: option.name, allows }
+    let always =
+        matches!(option.kind, PermissionOptionKind::AllowAlways | PermissionOptionKind::RejectAlways);
+    PermissionOption { id: option.option_id.to_string(), name: option.name, allows, always }
 }

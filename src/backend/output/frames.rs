@@ -49,7 +49,7 @@ pub struct Cursor {
     /// Output before this offset has been read.
     pub at: u64,
     /// No frame before this position in the file is still needed.
-    file_position: u64,
+    pub(super) file_position: u64,
 }
 
 impl Cursor {

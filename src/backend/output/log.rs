@@ -3,8 +3,8 @@
 use std::{
     collections::VecDeque,
     fs::File,
-    io::{self, Write},
-    os::unix::fs::OpenOptionsExt,
+    io,
+    os::unix::fs::{FileExt, OpenOptionsExt},
     path::PathBuf,
 };
 
@@ -19,8 +19,11 @@ use crate::model::{
 
 /// The end of each stream that a card keeps for good. Output that fits needs no file.
 const CARD_BYTES: usize = 32_768;
+/// The most that the start and the end of both streams come to.
+const OVERFLOW_BYTES: u64 = 2 * limits::STREAM_BYTES as u64 + 100_000;
 /// The rest of the limit is for the start and the end of what comes after.
-const UNCUT_BYTES: u64 = limits::LOG_BYTES - 2 * limits::STREAM_BYTES as u64 - 100_000;
+const UNCUT_BYTES: u64 = limits::LOG_BYTES - OVERFLOW_BYTES;
+const LOST_IN_CRASH: &str = "\n[… any later output is omitted: the server was killed …]\n";
 
 pub struct Log {
     path: PathBuf,
@@ -28,11 +31,10 @@ pub struct Log {
     file_bytes: u64,
     unsaved: VecDeque<Chunk>,
     unsaved_bytes: usize,
-    /// Takes over from the file once that is full or cannot be written.
+    /// Takes over from the file once that is full, or while it cannot be written.
     overflow: Option<Excerpt>,
     card: Excerpt,
     printed: [u64; 2],
-    failure: Option<io::Error>,
 }
 
 impl Log {
@@ -44,14 +46,44 @@ impl Log {
             unsaved: VecDeque::new(),
             unsaved_bytes: 0,
             overflow: None,
-            card: Self::card_excerpt(),
+            card: Excerpt::new(2048, CARD_BYTES),
             printed: [0; 2],
-            failure: None,
         }
     }
 
-    pub fn card_excerpt() -> Excerpt {
-        Excerpt::new(2048, CARD_BYTES)
+    /// The log of a run that outlived its server: the file, and then what only its stored card has.
+    pub fn recover(path: PathBuf, card: &[u8]) -> Self {
+        let (mut log, mut cursor) = (Self::new(path), Cursor::default());
+        if let Ok(mut file) = Reader::of_file(&log.path, u64::MAX, Vec::new(), cursor) {
+            file.by_ref().for_each(|chunk| log.count(chunk));
+            (cursor, log.file_bytes) = (file.cursor, file.cursor.file_position);
+        }
+        let mut later = Reader::of_frames(card, cursor);
+        log.unsaved.extend(later.by_ref());
+        if !log.has_room() {
+            let text = LOST_IN_CRASH.into();
+            log.unsaved.push_back(Chunk { stream: Stream::Stderr, at: later.cursor.at, omitted: 0, text });
+        }
+        log.unsaved.clone().into_iter().for_each(|chunk| log.count(chunk));
+        log
+    }
+
+    fn count(&mut self, chunk: Chunk) {
+        self.printed[chunk.stream as usize] += chunk.omitted + chunk.text.len() as u64;
+        self.card.extend([chunk]);
+    }
+
+    fn has_room(&self) -> bool {
+        self.file_bytes + OVERFLOW_BYTES < UNCUT_BYTES
+    }
+
+    /// Whether its latest output cannot go to the file.
+    pub fn is_overflowing(&self) -> bool {
+        self.overflow.is_some()
+    }
+
+    pub fn file_bytes(&self) -> u64 {
+        self.file_bytes
     }
 
     pub fn printed(&self) -> u64 {
@@ -72,7 +104,7 @@ impl Log {
         self.card.push(stream, at, text);
         if self.overflow.is_none() && self.file_bytes + (self.unsaved_bytes + text.len()) as u64 > UNCUT_BYTES
         {
-            self.save();
+            let _ = self.save();
             self.overflow = Some(Excerpt::for_result());
         }
         if let Some(overflow) = &mut self.overflow {
@@ -80,47 +112,52 @@ impl Log {
         }
         excerpt::append(&mut self.unsaved, stream, at, text, &mut 0);
         self.unsaved_bytes += text.len();
-        if self.unsaved_bytes > CARD_BYTES {
-            self.save();
+        if self.unsaved_bytes > CARD_BYTES && self.save().is_err() {
+            self.overflow = Some(Excerpt::for_result());
         }
     }
 
-    /// Moves what is in memory to the file, where it outlives a crash.
-    pub fn save(&mut self) {
-        if self.unsaved.is_empty() || self.failure.is_some() {
-            return;
+    /// Moves what is in memory to the file, where it outlives a crash. After a failure it can be tried again.
+    pub fn save(&mut self) -> io::Result<()> {
+        self.write_unsaved()?;
+        if let Some(overflow) = self.overflow.as_ref().filter(|_| self.has_room()) {
+            self.write(&frames::encode(&overflow.chunks()))?;
+            self.overflow = None;
         }
-        match self.write(&frames::encode(&self.unsaved)) {
-            Ok(()) => (self.unsaved, self.unsaved_bytes) = (VecDeque::new(), 0),
-            Err(error) => {
-                self.failure = Some(error);
-                self.overflow.get_or_insert_with(Excerpt::for_result);
-            }
+        Ok(())
+    }
+
+    fn write_unsaved(&mut self) -> io::Result<()> {
+        if !self.unsaved.is_empty() {
+            self.write(&frames::encode(&self.unsaved))?;
+            (self.unsaved, self.unsaved_bytes) = (VecDeque::new(), 0);
         }
+        Ok(())
     }
 
     fn write(&mut self, frames: &[u8]) -> io::Result<()> {
         let file = match &mut self.file {
             Some(file) => file,
-            none => none.insert(File::options().append(true).create(true).mode(0o600).open(&self.path)?),
+            none => none.insert(
+                File::options().write(true).create(true).truncate(false).mode(0o600).open(&self.path)?,
+            ),
         };
-        file.write_all(frames)?;
+        // What a failed write got into the file is taken out, so that no frame is left in part.
+        file.write_all_at(frames, self.file_bytes).inspect_err(|_| _ = file.set_len(self.file_bytes))?;
         self.file_bytes += frames.len() as u64;
         Ok(())
     }
 
-    /// Completes the file and gives its size, which is 0 when the card holds everything.
-    pub fn finish(&mut self) -> io::Result<u64> {
+    /// Completes the file, or does without it when the card holds everything. It can be tried again.
+    pub fn finish(&mut self) -> io::Result<()> {
         if self.printed() <= CARD_BYTES as u64 {
-            if self.file.take().is_some() {
+            if self.file.take().is_some() || self.file_bytes > 0 {
                 (self.unsaved, self.overflow, self.file_bytes) = (self.card().into(), None, 0);
-                std::fs::remove_file(&self.path)?;
             }
-            return Ok(0);
+            return Ok(());
         }
         self.unsaved.extend(self.overflow.take().iter().flat_map(Excerpt::chunks));
-        self.save();
-        self.failure.take().map_or(Ok(self.file_bytes), Err)
+        self.write_unsaved()
     }
 
     pub fn read(&self, cursor: Cursor) -> io::Result<Reader> {

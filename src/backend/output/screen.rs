@@ -18,6 +18,10 @@ const ROWS: usize = 200;
 pub const COLUMNS: usize = 16_000;
 /// No tool redraws a line this long, so it leaves at once.
 const REDRAWN_COLUMNS: usize = 1000;
+/// A few bytes can move the cursor a thousand columns. Past this many blanks, and `BLANKS_PER_BYTE` for
+/// each byte of the log, a move leaves one blank, so what is drawn grows no faster than the log.
+const FREE_BLANKS: usize = 100_000;
+const BLANKS_PER_BYTE: usize = 2;
 /// Ends any escape sequence, so that one that never ends costs only the rest of its line.
 const CANCEL: u8 = 0x18;
 
@@ -47,7 +51,14 @@ fn notice(text: &str) -> impl Iterator<Item = Cell> {
 
 /// Hands each line of the log to `sink`, as a terminal would have left it.
 pub fn render(log: impl Iterator<Item = Chunk>, sink: impl FnMut(&mut Line)) {
-    let mut screen = Screen { rows: [Line::default()].into(), row: 0, column: 0, saved: (0, 0), sink };
+    let mut screen = Screen {
+        rows: [Line::default()].into(),
+        row: 0,
+        column: 0,
+        saved: (0, 0),
+        blanks: FREE_BLANKS,
+        sink,
+    };
     let mut streams =
         [Style::default(), Style::default().with(STDERR)].map(|style| (Parser::new(), style, false));
     for chunk in log {
@@ -63,6 +74,7 @@ pub fn render(log: impl Iterator<Item = Chunk>, sink: impl FnMut(&mut Line)) {
         }
         let mut pen = Pen { screen: &mut screen, style };
         for piece in text.split_inclusive('\n') {
+            pen.screen.blanks += piece.len() * BLANKS_PER_BYTE;
             let line = piece.strip_suffix('\n').unwrap_or(piece);
             *in_sequence |=
                 !line.bytes().fold(true, |is_plain, byte| is_plain & (b' '..=b'~').contains(&byte));
@@ -97,6 +109,8 @@ struct Screen<Sink> {
     row: usize,
     column: usize,
     saved: (usize, usize),
+    /// How many more may be drawn.
+    blanks: usize,
     sink: Sink,
 }
 
@@ -106,6 +120,9 @@ impl<Sink: FnMut(&mut Line)> Screen<Sink> {
         if let Some(old) = line.cells.get_mut(self.column) {
             *old = cell;
         } else {
+            let blanks = (self.column - line.cells.len()).min(self.blanks.max(1));
+            self.blanks = self.blanks.saturating_sub(blanks);
+            self.column = line.cells.len() + blanks;
             line.cells.resize(self.column, Cell { char: ' ', style: Style::default() });
             line.cells.push(cell);
         }
@@ -274,6 +291,14 @@ mod tests {
     #[test]
     fn a_sequence_that_never_ends_costs_only_its_line() {
         assert_eq!(shown(&format!("a\x1b]0;{}\nb\n", "x".repeat(100_000))), ["a", "b"]);
+    }
+
+    #[test]
+    fn moving_the_cursor_cannot_make_much_of_little() {
+        let log = "\x1b[999Cx\n".repeat(50_000);
+        let lines = shown(&log);
+        assert_eq!((lines.len(), lines[0].len()), (50_000, 1000));
+        assert!(lines.concat().len() < 3 * log.len());
     }
 
     #[test]

@@ -5,7 +5,10 @@ use std::{
     ffi::{OsStr, OsString},
 };
 
-use crate::backend::config::Config;
+use crate::backend::{
+    config::Config,
+    secrets::{Secret, is_secret},
+};
 
 pub type Variables = BTreeMap<OsString, OsString>;
 
@@ -41,17 +44,6 @@ const UNATTENDED: [(&str, &str); 9] = [
     ("PYTHONUNBUFFERED", "1"),
 ];
 
-pub fn is_secret(name: &str) -> bool {
-    const ANYWHERE: [&str; 6] = ["SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "APIKEY"];
-    const ENDINGS: [&str; 4] = ["KEY", "KEYS", "TOKEN", "TOKENS"];
-    const WORDS: [&str; 9] = ["AUTH", "BEARER", "COOKIE", "CREDS", "DSN", "JWT", "PASS", "PAT", "PWD"];
-    let name = name.to_ascii_uppercase();
-    let mut words = name.split(|c: char| !c.is_ascii_alphabetic());
-    !["PWD", "SSH_AUTH_SOCK"].contains(&name.as_str())
-        && (ANYWHERE.iter().any(|mark| name.contains(mark))
-            || words.any(|word| WORDS.contains(&word) || ENDINGS.iter().any(|ending| word.ends_with(ending))))
-}
-
 pub struct Policy {
     /// The names in `TERMINAL_PASSTHROUGH_ENV`.
     pub passthrough: Vec<String>,
@@ -73,6 +65,18 @@ impl Policy {
     /// Whether a variable that the profile set may reach a command.
     pub fn admits(&self, name: &OsStr) -> bool {
         self.passes(name) || !is_secret(&name.to_string_lossy())
+    }
+
+    /// The secrets among these variables, whether or not a command gets them: it may read them elsewhere.
+    pub fn secrets_in<Text: AsRef<OsStr>>(
+        &self,
+        variables: impl Iterator<Item = (Text, Text)>,
+    ) -> Vec<Secret> {
+        let secrets = variables.flat_map(|(name, value)| {
+            let find = if self.passes(name.as_ref()) { Secret::declared } else { Secret::found_in };
+            find(&name.as_ref().to_string_lossy(), &value.as_ref().to_string_lossy())
+        });
+        secrets.collect()
     }
 
     pub fn make_unattended(&self, variables: &mut Variables) {
@@ -104,19 +108,6 @@ pub fn merge_path(server: &str, system: &str, login: &str) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn secrets_are_known_by_name() {
-        for name in
-            ["OPENAI_API_KEY", "GITHUB_TOKEN", "PGPASSWORD", "MYSQL_PWD", "npm_config__authToken", "KEY2"]
-        {
-            assert!(is_secret(name), "{name}");
-        }
-        for name in ["JAVA_HOME", "PATH", "PWD", "SSH_AUTH_SOCK", "GIT_AUTHOR_NAME", "TOKENIZERS_PARALLELISM"]
-        {
-            assert!(!is_secret(name), "{name}");
-        }
-    }
 
     #[test]
     fn the_path_is_the_profiles_then_the_servers_then_the_systems() {

@@ -3,7 +3,6 @@
 use std::{
     io,
     path::PathBuf,
-    pin::pin,
     process::Stdio,
     sync::Arc,
     time::{Duration, Instant},
@@ -12,19 +11,22 @@ use std::{
 use tokio::process::{Child, Command};
 
 use super::{
+    last_words::{self, Leftover},
     pipes::Pipes,
+    process,
     shell::{Shell, Shells},
-    tree,
+    tree::{self, Origin},
 };
 use crate::{
-    backend::clock,
-    model::{log::Stream, run::Status, wording},
+    backend::{clock, secrets::Secret},
+    model::{
+        log::Stream,
+        run::{Daemon, Status},
+        wording,
+    },
 };
 
-/// After the shell has exited, how long a process that still holds a pipe may print, and how much.
-/// That catches the last words of `> >(tee log)`, without waiting for a server left in the background.
-const LAST_WORDS: Duration = Duration::from_millis(50);
-const LAST_WORDS_BYTES: usize = 2_000_000;
+const LEFT_BEHIND: &str = "A process in the background still had the output when the command ended. What it printed after that is omitted.";
 
 pub struct Job {
     pub id: String,
@@ -35,15 +37,20 @@ pub struct Job {
     pub terminal: bool,
 }
 
+#[derive(Default)]
 pub struct Ending {
     pub status: Status,
     pub exit_code: Option<i32>,
     /// What would explain the ending to a person.
     pub notices: Vec<String>,
+    /// A process that it left was still printing.
+    pub was_cut: bool,
+    pub daemons: Vec<Daemon>,
 }
 
 pub struct Running {
     pub started: Instant,
+    pub origin: Origin,
     job: Job,
     shell: Arc<Shell>,
     child: Child,
@@ -80,8 +87,15 @@ impl Running {
         if job.terminal {
             command.env("TERM", "xterm-256color");
         }
-        tree::detach(command.stdin(Stdio::null()).stdout(stdout).stderr(stderr));
-        Ok(Self { started: Instant::now(), child: command.spawn()?, job, shell, pipes })
+        let outputs = [&stdout, &stderr].into_iter().filter_map(process::own_file).collect();
+        process::detach(command.stdin(Stdio::null()).stdout(stdout).stderr(stderr));
+        let started = Instant::now();
+        let child = command.spawn()?;
+        Ok(Self { started, origin: Origin::new(child.id(), outputs), child, job, shell, pipes })
+    }
+
+    pub fn secrets(&self) -> &[Secret] {
+        &self.shell.secrets
     }
 
     pub fn pid(&self) -> Option<u32> {
@@ -94,45 +108,27 @@ impl Running {
         stop: impl Future<Output = Status>,
         mut print: impl FnMut(Stream, &str),
     ) -> Ending {
-        let Self { job, shell, mut child, mut pipes, .. } = self;
-        let mut ending = pin!(async {
-            let leader = child.id();
-            let stopped = tokio::select! {
-                biased;
-                _ = child.wait() => None,
-                () = tokio::time::sleep(job.time_limit.unwrap_or(Duration::MAX)) => Some(Status::TimedOut),
-                status = stop => Some(status),
-            };
-            if stopped.is_some() {
-                tree::end(job.id.clone(), leader).await;
-            }
-            let exit_code = child.try_wait().ok().flatten().and_then(|exit| exit.code());
-            (
-                stopped.unwrap_or(if exit_code == Some(0) { Status::Succeeded } else { Status::Failed }),
-                exit_code,
-            )
-        });
-        let (status, exit_code) = loop {
-            tokio::select! {
-                ending = &mut ending => break ending,
-                Some((stream, text)) = pipes.read() => print(stream, text),
-            }
+        let Self { job, shell, mut child, mut pipes, origin, .. } = self;
+        let leader = child.id();
+        let completed = async {
+            let _ = pipes.read_during(child.wait(), &mut print).await;
+            last_words::read(&mut pipes, leader, &mut print).await
         };
-
-        let patience = if pipes.is_threaded() { 20 * LAST_WORDS } else { LAST_WORDS };
-        let (mut deadline, mut bytes) = (pin!(tokio::time::sleep(patience)), 0);
-        while bytes < LAST_WORDS_BYTES {
-            let read = tokio::select! {
-                biased;
-                read = pipes.read() => read,
-                () = &mut deadline => None,
-            };
-            let Some((stream, text)) = read else { break };
-            // Counting each read as a page also bounds the time that a slow, steady writer can take.
-            bytes += text.len().max(4096);
-            print(stream, text);
+        let outcome = tokio::select! {
+            biased;
+            status = stop => Err(status),
+            () = tokio::time::sleep(job.time_limit.unwrap_or(Duration::MAX)) => Err(Status::TimedOut),
+            leftover = completed => Ok(leftover),
+        };
+        let (mut daemons, mut leftover) = (Vec::new(), outcome.unwrap_or(Leftover::Nobody));
+        if outcome.is_err() {
+            daemons = pipes.read_during(tree::end(&job.id, child.id(), origin), &mut print).await;
+            leftover = last_words::read(&mut pipes, None, &mut print).await;
         }
         pipes.abandon();
+        let exit_code = child.try_wait().ok().flatten().and_then(|exit| exit.code());
+        let status =
+            outcome.err().unwrap_or(if exit_code == Some(0) { Status::Succeeded } else { Status::Failed });
 
         let hint = (exit_code == Some(127)).then(|| {
             let path = shell.variables.get(std::ffi::OsStr::new("PATH")).cloned().unwrap_or_default();
@@ -148,10 +144,13 @@ impl Running {
                 wording::duration(clock::millis(limit))
             )
         });
+        let left_behind = (leftover != Leftover::Nobody).then(|| LEFT_BEHIND.to_owned());
         Ending {
             status,
             exit_code,
-            notices: [shell.failure.clone(), hint, limit].into_iter().flatten().collect(),
+            notices: [shell.failure.clone(), hint, limit, left_behind].into_iter().flatten().collect(),
+            was_cut: leftover == Leftover::Busy,
+            daemons,
         }
     }
 }

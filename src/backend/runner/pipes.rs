@@ -3,6 +3,8 @@
 use std::{
     io,
     os::fd::{AsFd, OwnedFd},
+    pin::pin,
+    process::Stdio,
 };
 
 use pty_process::Pty;
@@ -47,15 +49,41 @@ impl Pipes {
         }
     }
 
+    /// Hands the output to `print` while `work` goes on.
+    pub async fn read_during<T>(
+        &mut self,
+        work: impl Future<Output = T>,
+        print: &mut impl FnMut(Stream, &str),
+    ) -> T {
+        let mut work = pin!(work);
+        loop {
+            tokio::select! {
+                outcome = &mut work => return outcome,
+                Some((stream, text)) = self.read() => print(stream, text),
+            }
+        }
+    }
+
     /// Whether reads go through another thread, and so may take a moment though the text is there.
     pub fn is_threaded(&self) -> bool {
         [&self.stdout, &self.stderr].iter().any(|source| matches!(source.reader, Some(Reader::Threaded(_))))
     }
 
     /// Discards what is still to come. Closing a pipe would kill a background process at its next line.
+    ///
+    /// A `cat` does it, and ends with the last writer. So it costs the server no descriptor, and the
+    /// background process outlives the server too.
     pub fn abandon(self) {
-        for mut reader in [self.stdout.reader, self.stderr.reader].into_iter().flatten() {
-            tokio::spawn(async move { tokio::io::copy(reader.bytes(), &mut tokio::io::sink()).await });
+        for reader in [self.stdout.reader, self.stderr.reader].into_iter().flatten() {
+            let drained = reader.descriptor().and_then(|descriptor| {
+                rustix::io::ioctl_fionbio(&descriptor, false)?;
+                let mut cat = tokio::process::Command::new("cat");
+                cat.stdin(descriptor).stdout(Stdio::null()).stderr(Stdio::null());
+                cat.current_dir("/").process_group(0).spawn()
+            });
+            if let Err(error) = drained {
+                tracing::warn!(%error, "the output of a background process was closed");
+            }
         }
     }
 }
@@ -73,6 +101,14 @@ impl Reader {
             Self::Pipe(pipe) => pipe,
             Self::Threaded(file) => file,
             Self::Terminal(pty) => pty,
+        }
+    }
+
+    fn descriptor(self) -> io::Result<OwnedFd> {
+        match self {
+            Self::Pipe(pipe) => pipe.into_nonblocking_fd(),
+            Self::Threaded(file) => file.as_fd().try_clone_to_owned(),
+            Self::Terminal(pty) => Ok(pty.into()),
         }
     }
 

@@ -1,105 +1,201 @@
-//! Finds and ends everything that a job started.
+//! Finds and ends what a job started.
 //!
 //! A job's processes carry its id in their environment. That finds one that left the group with `setsid`
 //! and was orphaned, also after a crash of the server, and never finds a stranger that reused a pid.
+//!
+//! A daemon is spared, with its descendants: the first `tmux` or `gradle` to need one starts it, and the
+//! person may be working in it since. It is a process that has left the job's session, let go of the
+//! job's output, and had lost its parent before the stop began.
 
 use std::{
     collections::HashSet,
     ffi::OsString,
-    sync::LazyLock,
+    path::PathBuf,
     time::{Duration, Instant},
 };
 
-use rustix::process::{Pid, Signal, getpgid, getpgrp, kill_process_group};
+use rustix::process::{Signal, kill_process, kill_process_group};
+use serde::{Deserialize, Serialize};
 use sysinfo::{ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
-use tokio::process::Command;
+
+use super::process::{self, pid};
+use crate::model::run::Daemon;
 
 pub const MARK: &str = "QUICK_ACTIONS_JOB";
 const GRACE: Duration = Duration::from_secs(2);
 /// A process that waits on a dead disk cannot be killed, and must not hold its run open.
 const GIVE_UP: Duration = Duration::from_secs(3);
+const DAEMONS_NAMED: usize = 10;
 
-/// Gives the child a process group of its own, and no controlling terminal.
-#[allow(unsafe_code)]
-pub fn detach(command: &mut Command) {
-    static HAS_TERMINAL: LazyLock<bool> = LazyLock::new(|| std::fs::File::open("/dev/tty").is_ok());
-    if *HAS_TERMINAL {
-        // SAFETY: setsid is one system call, which is safe between fork and exec.
-        unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
-    } else {
-        // With no terminal to leave, this keeps the child on posix_spawn, which is faster than fork.
-        command.process_group(0);
+/// What tells a job's daemons from its other processes. With the default, there are none. It is stored.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Origin {
+    leader: Option<u32>,
+    session: Option<u32>,
+    outputs: Vec<PathBuf>,
+    /// These were no daemons when the leader was last seen, and its crash does not make them so.
+    children: Vec<u32>,
+}
+
+impl Origin {
+    pub fn new(leader: Option<u32>, outputs: Vec<PathBuf>) -> Self {
+        Self { leader, session: leader.and_then(process::session_of_child), outputs, children: Vec::new() }
+    }
+
+    pub async fn note_children(&mut self, job: &str) {
+        let Some(tree) = Tree::survey(job, None, self.clone()).await else { return };
+        self.children = tree.doomed().map(|member| member.pid).collect();
     }
 }
 
-fn pid(number: u32) -> Option<Pid> {
-    Pid::from_raw(number.try_into().ok()?)
+/// Ends all but the daemons, and names those.
+pub async fn end(job: &str, leader: Option<u32>, origin: Origin) -> Vec<Daemon> {
+    match Tree::survey(job, leader, origin).await {
+        Some(tree) => tree.end().await,
+        None => Vec::new(),
+    }
 }
 
-/// Tells this process from any other that has had its pid. Linux only.
-pub fn fingerprint(pid: u32) -> Option<String> {
-    let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-    let started = stat.rsplit_once(") ")?.1.split(' ').nth(19)?;
-    let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
-    Some(format!("{pid} {started} {}", boot.trim()))
+struct Member {
+    pid: u32,
+    parent: Option<u32>,
+    group: u32,
+    session: Option<u32>,
+    name: String,
 }
 
-/// The pid of the process with this fingerprint, if it still lives.
-pub fn recognise(known: &str) -> Option<u32> {
-    known.split(' ').next()?.parse().ok().filter(|&pid| fingerprint(pid).as_deref() == Some(known))
-}
-
-/// Sends TERM, then KILL to what is left after the grace, and returns when all is gone.
-///
-/// `leader` finds a command that cleared its environment. It must be certain: a child that has not
-/// been reaped, or one that `recognise` gave.
-pub async fn end(job: String, leader: Option<u32>) {
-    let ending = move || {
-        let mut tree =
-            Tree { mark: format!("{MARK}={job}").into(), groups: leader.and_then(pid).into_iter().collect() };
-        let (started, mut warned, mut system) = (Instant::now(), HashSet::new(), System::new());
-        while started.elapsed() < GIVE_UP {
-            if let Ok(system) = &mut system {
-                tree.refresh(system);
-            }
-            if tree.groups.is_empty() {
-                break;
-            }
-            for &group in &tree.groups {
-                let signals: &[_] = match started.elapsed() {
-                    // A stopped process handles TERM only once it runs again.
-                    _ if warned.insert(group) => &[Signal::TERM, Signal::CONT],
-                    waited if waited >= GRACE => &[Signal::KILL],
-                    _ => &[],
-                };
-                signals.iter().for_each(|&signal| _ = kill_process_group(group, signal));
-            }
-            std::thread::sleep(
-                (started.elapsed() / 2).clamp(Duration::from_millis(2), Duration::from_millis(100)),
-            );
-        }
-    };
-    let _ = tokio::task::spawn_blocking(ending).await;
-}
-
-/// Whole groups are signalled, so a process that forks at that moment takes its child along.
-struct Tree {
+pub struct Tree {
     mark: OsString,
-    groups: HashSet<Pid>,
+    system: Option<System>,
+    groups: HashSet<u32>,
+    members: Vec<Member>,
+    spared: HashSet<u32>,
+    daemons: Vec<Daemon>,
 }
 
 impl Tree {
-    fn refresh(&mut self, system: &mut System) {
+    /// Settles which processes are daemons, so it comes before anything that could orphan another.
+    ///
+    /// `leader` finds a command that cleared its environment. It must be certain: a child that has not
+    /// been reaped, or one that `recognise` gave.
+    pub async fn survey(job: &str, leader: Option<u32>, origin: Origin) -> Option<Self> {
+        let mark = format!("{MARK}={job}").into();
+        let survey = move || {
+            let mut tree = Self {
+                mark,
+                system: System::new().ok(),
+                groups: leader.into_iter().collect(),
+                members: Vec::new(),
+                spared: HashSet::new(),
+                daemons: Vec::new(),
+            };
+            tree.refresh();
+            tree.find_daemons(&origin);
+            tree
+        };
+        tokio::task::spawn_blocking(survey).await.ok()
+    }
+
+    /// Sends TERM, then KILL to what is left after the grace, and returns when all but the daemons is gone.
+    pub async fn end(mut self) -> Vec<Daemon> {
+        let ending = move || {
+            // Time may have passed since the survey, and a pid may have changed hands.
+            self.refresh();
+            let (started, mut warned) = (Instant::now(), HashSet::new());
+            while started.elapsed() < GIVE_UP && self.doomed().next().is_some() {
+                for target in self.targets() {
+                    let signals: &[_] = match started.elapsed() {
+                        // A stopped process handles TERM only once it runs again.
+                        _ if warned.insert(target) => &[Signal::TERM, Signal::CONT],
+                        waited if waited >= GRACE => &[Signal::KILL],
+                        _ => &[],
+                    };
+                    signals.iter().for_each(|&signal| target.send(signal));
+                }
+                std::thread::sleep(
+                    (started.elapsed() / 2).clamp(Duration::from_millis(2), Duration::from_millis(100)),
+                );
+                self.refresh();
+            }
+            self.daemons.retain(|daemon| self.members.iter().any(|member| member.pid == daemon.pid));
+            self.daemons
+        };
+        tokio::task::spawn_blocking(ending).await.unwrap_or_default()
+    }
+
+    fn doomed(&self) -> impl Iterator<Item = &Member> {
+        self.members.iter().filter(|member| !self.spared.contains(&member.pid))
+    }
+
+    fn targets(&self) -> HashSet<Target> {
+        let spared = self.members.iter().filter(|member| self.spared.contains(&member.pid));
+        let spared_groups: HashSet<_> = spared.map(|member| member.group).collect();
+        let target = |member: &Member| {
+            if spared_groups.contains(&member.group) {
+                Target::Process(member.pid)
+            } else {
+                Target::Group(member.group)
+            }
+        };
+        self.doomed().map(target).collect()
+    }
+
+    fn find_daemons(&mut self, origin: &Origin) {
+        let Some(session) = origin.session else { return };
+        let pids: HashSet<_> = self.members.iter().map(|member| member.pid).collect();
+        let has_crashed = origin.leader.is_none_or(|leader| !pids.contains(&leader));
+        let has_left = |member: &&Member| {
+            member.session != Some(session)
+                && member.parent.is_none_or(|parent| !pids.contains(&parent))
+                && !(has_crashed && origin.children.contains(&member.pid))
+        };
+        let is_inside = |member: &&Member| member.session == Some(session);
+        // Output also gets out by way of another process, as in `| tee log`.
+        let relays: HashSet<_> = (self.members.iter().filter(is_inside))
+            .flat_map(|member| process::open_files(member.pid).filter(|file| process::is_pipe(file)))
+            .collect();
+        let has_let_go = |member: &&Member| {
+            process::open_files(member.pid).all(|file| !origin.outputs.contains(&file))
+                && process::output_files(member.pid).iter().all(|file| !relays.contains(file))
+        };
+        let daemons = self.members.iter().filter(has_left).filter(has_let_go);
+        self.daemons = daemons.map(|member| Daemon { pid: member.pid, name: member.name.clone() }).collect();
+        self.daemons.sort_by_key(|daemon| daemon.pid);
+        self.spared.extend(self.daemons.iter().map(|daemon| daemon.pid));
+        self.daemons.truncate(DAEMONS_NAMED);
+        self.spare_descendants(&HashSet::new());
+    }
+
+    /// One that was orphaned since the last look is known by its session.
+    fn spare_descendants(&mut self, sessions: &HashSet<Option<u32>>) {
+        let mut known = usize::MAX;
+        while std::mem::replace(&mut known, self.spared.len()) != self.spared.len() {
+            for member in &self.members {
+                if member.parent.is_some_and(|parent| self.spared.contains(&parent))
+                    || sessions.contains(&member.session)
+                {
+                    self.spared.insert(member.pid);
+                }
+            }
+        }
+    }
+
+    fn refresh(&mut self) {
+        let mut spared_sessions: HashSet<_> = self.members.iter().map(|member| member.session).collect();
+        self.doomed().for_each(|member| _ = spared_sessions.remove(&member.session));
+        let Some(system) = &mut self.system else { return };
         let details = ProcessRefreshKind::nothing().without_tasks().with_environ(UpdateKind::OnlyIfNotSet);
         system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
-        let group_of = |process: sysinfo::Pid| getpgid(Some(pid(process.as_u32())?)).ok();
-        let own = getpgrp();
+        let group_of =
+            |process: sysinfo::Pid| process::group_of(process.as_u32()).filter(|group| *group != 0);
+        let own = process::group_of(std::process::id());
         let living: Vec<_> = (system.processes().values())
             .filter(|process| process.status() != ProcessStatus::Zombie)
             .filter_map(|process| {
                 Some((process, group_of(process.pid())?, process.parent().and_then(group_of)))
             })
-            .filter(|(_, group, _)| *group != own)
+            .filter(|(_, group, _)| Some(*group) != own)
             .collect();
         let mut known = usize::MAX;
         while std::mem::replace(&mut known, self.groups.len()) != self.groups.len() {
@@ -111,37 +207,32 @@ impl Tree {
                 }
             }
         }
-        self.groups.retain(|kept| living.iter().any(|(_, group, _)| group == kept));
+        let members = living.iter().filter(|(_, group, _)| self.groups.contains(group));
+        let members = members.map(|(process, group, _)| Member {
+            pid: process.pid().as_u32(),
+            parent: process.parent().map(sysinfo::Pid::as_u32),
+            group: *group,
+            session: process::session_of(process.pid().as_u32()),
+            name: process.name().to_string_lossy().into_owned(),
+        });
+        self.members = members.collect();
+        self.groups = self.members.iter().map(|member| member.group).collect();
+        self.spare_descendants(&spared_sessions);
     }
 }
 
-/// Kills a child's group when its owner gives up on it or is dropped.
-pub struct KillOnDrop(Option<Pid>);
-
-impl KillOnDrop {
-    pub fn new(leader: Option<u32>) -> Self {
-        Self(leader.and_then(pid))
-    }
-
-    pub fn spare(mut self) {
-        self.0 = None;
-    }
+/// A whole group where possible, so that a process that forks at that moment takes its child along.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Target {
+    Group(u32),
+    Process(u32),
 }
 
-impl Drop for KillOnDrop {
-    fn drop(&mut self) {
-        if let Some(group) = self.0 {
-            let _ = kill_process_group(group, Signal::KILL);
-        }
-    }
-}
-
-/// Has the kernel end the child if the server is killed. Elsewhere than on Linux, the next start does it.
-#[allow(unsafe_code)]
-pub fn die_with_server(command: &mut Command) {
-    // SAFETY: prctl is one system call, which is safe between fork and exec.
-    #[cfg(target_os = "linux")]
-    unsafe {
-        command.pre_exec(|| Ok(rustix::process::set_parent_process_death_signal(Some(Signal::TERM))?));
+impl Target {
+    fn send(self, signal: Signal) {
+        let _ = match self {
+            Self::Group(group) => pid(group).map(|group| kill_process_group(group, signal)),
+            Self::Process(process) => pid(process).map(|process| kill_process(process, signal)),
+        };
     }
 }

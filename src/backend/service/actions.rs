@@ -2,13 +2,17 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::{Change, Service, new_id};
+use super::{Service, new_id};
 use crate::{
-    backend::store::listing::{Listed, Listing, Place},
+    backend::store::{
+        listing::{Listing, Place},
+        put_back,
+    },
     model::{
         action::Action,
         error::{Code, Error, Result},
         fields::Fields,
+        merge::{Merge, merge},
         toolbox::{Deleted, Problem, Toolbox},
         wording,
     },
@@ -50,25 +54,24 @@ impl Service {
             editor.append(action.to_fields());
             Ok(())
         })?;
-        self.announce(Change::Toolbox);
+        self.toolbox_edited();
         Ok(action)
     }
 
-    /// With `base`, the save is refused if the action is no longer what the editor started from.
+    /// `base` is what the editor started from. Edits made since are kept, unless to a field that it changes too.
     pub fn update_action(&self, id: &str, patch: &Fields, base: Option<&Action>) -> Result<Action> {
         self.unlocked()?;
         let action = self.actions.edit(|listing, editor| {
             let (old, place) = find(listing, id)?;
-            if base.is_some_and(|base| base != old) {
-                return Err(Code::EditConflict
-                    .because("This action was changed elsewhere while you were editing it."));
-            }
-            let new = old.patched(patch)?;
+            let new = match base {
+                Some(base) => merged(base, old, patch)?,
+                None => old.patched(patch)?,
+            };
             check_links(listing, Some(old), &new)?;
-            editor.update(place.position, old.changes_to(&new));
+            editor.update(place.position, &old.fields_before(&new), &new.to_fields());
             Ok(new)
         })?;
-        self.announce(Change::Toolbox);
+        self.toolbox_edited();
         Ok(action)
     }
 
@@ -76,25 +79,32 @@ impl Service {
         self.unlocked()?;
         let deleted = self.actions.edit(|listing, editor| {
             let position = find(listing, id)?.1.position;
-            let entry = editor.entry(position);
-            editor.remove(position);
-            Ok(Deleted { position, entry })
+            let order = listing.items.iter().map(|action| action.id.clone()).collect();
+            Ok(Deleted { id: id.to_owned(), order, cutting: editor.cut(position) })
         })?;
-        self.announce(Change::Toolbox);
+        self.toolbox_edited();
         Ok(deleted)
     }
 
     pub fn restore_action(&self, deleted: &Deleted) -> Result<()> {
         self.unlocked()?;
-        let action = Action::read(&deleted.entry)?;
-        self.actions.edit(|listing, editor| {
-            if listing.get(&action.id).is_some() {
+        self.actions.rewrite(|listing, text| {
+            if listing.get(&deleted.id).is_some() {
                 return Err(Code::EditConflict.because("An action with its id is already there."));
             }
-            editor.insert(deleted.position, deleted.entry.clone());
-            Ok(())
+            let mut followers = deleted.order.iter().skip_while(|id| **id != deleted.id);
+            let position =
+                followers.find_map(|id| listing.place(id)).map_or(usize::MAX, |place| place.position);
+            let restored = put_back(text, position, &deleted.cutting).filter(|text| {
+                Listing::<Action>::parse(text).is_ok_and(|next| next.get(&deleted.id).is_some())
+            });
+            Ok((
+                restored
+                    .ok_or_else(|| Code::InvalidBody.because("That is not an action that was deleted."))?,
+                (),
+            ))
         })?;
-        self.announce(Change::Toolbox);
+        self.toolbox_edited();
         Ok(())
     }
 
@@ -111,7 +121,7 @@ impl Service {
             editor.reorder(&positions.collect::<Result<Vec<_>>>()?);
             Ok(())
         })?;
-        self.announce(Change::Toolbox);
+        self.toolbox_edited();
         Ok(())
     }
 }
@@ -122,6 +132,16 @@ fn not_found(id: &str) -> Error {
 
 fn find<'a>(listing: &'a Listing<Action>, id: &str) -> Result<(&'a Action, Place)> {
     listing.get(id).zip(listing.place(id)).ok_or_else(|| not_found(id))
+}
+
+fn merged(base: &Action, saved: &Action, patch: &Fields) -> Result<Action> {
+    let Merge { fields, conflicts } = merge(base, saved, &base.patched(patch)?);
+    if !conflicts.is_empty() {
+        return Err(
+            Code::EditConflict.because("This action was changed elsewhere while you were editing it.")
+        );
+    }
+    saved.patched(&fields)
 }
 
 fn on_failure(action: &Action) -> Option<&str> {

@@ -6,7 +6,7 @@ use super::Service;
 use crate::{
     backend::output,
     model::{
-        agent::Progress,
+        agent::{Progress, ToolCall},
         error::Result,
         message::{Body, Message},
     },
@@ -31,7 +31,7 @@ impl Service {
 
     fn markdown(&self, message: &Message) -> Result<String> {
         let text = match &message.body {
-            Body::User { content, .. } => format!("## You\n\n{}", content.text()),
+            Body::User(prompt) => format!("## You\n\n{}", prompt.content.text()),
             Body::Assistant { content } => format!("## Agent\n\n{}", content.text()),
             Body::Thought { content } => format!("> {}", content.text().trim().replace('\n', "\n> ")),
             Body::Notice { text, .. } => format!("> **Quick Actions:** {}", text.replace('\n', "\n> ")),
@@ -45,24 +45,19 @@ impl Service {
                 list
             }),
             Body::Permission { request, answer } => {
-                format!("**Asked:** {} ({})", request.call.title, answer.as_deref().unwrap_or("not answered"))
+                let answer = answer.as_deref().unwrap_or("not answered");
+                format!("**Asked:** {} ({answer})\n\n{}", request.call.title, call_blocks(&request.call))
             }
-            Body::ToolCall { call } => {
-                let diffs = call
-                    .diffs
-                    .iter()
-                    .map(|diff| fenced("diff", &format!("--- {}\n{}", diff.path, diff.patch)));
-                let blocks: String =
-                    [fenced("", &call.input), fenced("", &call.output)].into_iter().chain(diffs).collect();
-                format!("**Tool:** {}\n\n{blocks}", call.title)
-            }
+            Body::ToolCall { call } => format!("**Tool:** {}\n\n{}", call.title, call_blocks(call)),
             Body::QuickActionRun(run) => {
+                let place =
+                    run.folder.as_ref().filter(|_| run.in_worktree).map(|folder| format!(", in {folder}"));
                 let mut printed = String::new();
                 output::plain_lines(self.card_output(run)?.into_iter(), |line| printed.extend([line, "\n"]));
                 format!(
                     "## Run: {}\n\n{}\n\n{}{}",
                     run.name,
-                    run.summary(),
+                    run.summary() + &place.unwrap_or_default(),
                     fenced("sh", &run.command),
                     fenced("", &printed)
                 )
@@ -70,6 +65,11 @@ impl Service {
         };
         Ok(format!("{}\n\n", text.trim_end()))
     }
+}
+
+fn call_blocks(call: &ToolCall) -> String {
+    let diffs = call.diffs.iter().map(|diff| fenced("diff", &format!("--- {}\n{}", diff.path, diff.patch)));
+    [fenced("", &call.input), fenced("", &call.output)].into_iter().chain(diffs).collect()
 }
 
 /// A fence longer than any run of backticks inside, so that the text stays text.

@@ -92,7 +92,7 @@ impl Feed {
         if let Some(id) =
             self.watch.session_id.clone().filter(|_| is_behind || due.contains(&Change::Workspace))
         {
-            self.session = service.database.session(&id)?;
+            self.session = service.find_session(&id)?;
             match &self.session {
                 None => events.push(Event::ChatGone(id)),
                 Some(_) if is_behind => events.push(Event::Chat(service.chat(&id, self.watch.from)?.into())),

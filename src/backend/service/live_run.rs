@@ -1,15 +1,17 @@
 //! What is known in memory of a run that is under way.
 
-use std::{path::PathBuf, sync::OnceLock, time::Instant};
+use std::{sync::OnceLock, time::Instant};
 
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
+use super::Presser;
 use crate::{
     backend::{
         clock,
         output::{Cursor, Log, Reader},
+        secrets::Mask,
     },
     model::{
         error::{Code, Result},
@@ -23,6 +25,9 @@ pub(super) struct LiveRun {
     /// The run as it began.
     pub began: Run,
     pub card: Option<MessageId>,
+    pub pressed_by: Presser,
+    /// Set when the command starts, before it can print.
+    pub mask: OnceLock<Mask>,
     pub stop: CancellationToken,
     pub log: Mutex<Log>,
     /// Changes with each piece of output, and at the end.
@@ -36,12 +41,14 @@ pub(super) struct LiveRun {
 }
 
 impl LiveRun {
-    pub fn new(began: Run, card: Option<MessageId>, log: PathBuf) -> Self {
+    pub fn new(began: Run, card: Option<MessageId>, pressed_by: Presser, log: Log) -> Self {
         Self {
             began,
             card,
+            pressed_by,
+            mask: OnceLock::new(),
             stop: CancellationToken::new(),
-            log: Mutex::new(Log::new(log)),
+            log: Mutex::new(log),
             progress: watch::Sender::new(()),
             told: Mutex::default(),
             started: OnceLock::new(),
@@ -69,7 +76,8 @@ impl LiveRun {
     /// Adds to a stored run what only memory knows.
     pub fn describe(&self, run: &mut Run) {
         if let Some(ended) = self.ended.get() {
-            return run.clone_from(ended);
+            // Whether it is held back is the database's to say.
+            return *run = Run { sharing: run.sharing, ..ended.clone() };
         }
         run.duration_ms = self.started.get().map_or(0, |started| clock::millis(started.elapsed()));
         run.truncated = self.log.lock().is_truncated();

@@ -23,16 +23,19 @@ pub(super) fn scan<R>(log: Reader, read: impl FnOnce(Reader) -> R) -> R {
 }
 
 impl Service {
-    /// From memory while it runs, then from its file, and from its card when it has no file.
+    /// From memory while it runs, then from its file, and from its card whatever no file holds.
     pub(super) fn read_log(&self, id: &str, cursor: Cursor) -> Result<Reader> {
         self.unlocked()?;
         if let Some(live) = self.live_run(id) {
             return live.read(cursor);
         }
         let bytes = self.stored_run(id)?.log_bytes;
-        match (bytes > 0).then(|| Reader::of_file(&self.folder.log(id), bytes, Vec::new(), cursor)) {
-            Some(Ok(file)) => Ok(file),
-            _ => Ok(Reader::of_frames(&self.database.card(id)?, cursor)),
+        let card = Reader::of_frames(&self.database.card(id)?, Cursor::default()).collect();
+        let file = (bytes > 0).then(|| self.folder.log(id)).filter(|file| file.exists());
+        match file {
+            Some(file) => Reader::of_file(&file, bytes, card, cursor)
+                .map_err(|error| Code::LogExpired.because(format!("The log cannot be read: {error}."))),
+            None => Ok(Reader::of_chunks(card, cursor)),
         }
     }
 

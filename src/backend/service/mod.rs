@@ -4,18 +4,24 @@
 
 mod actions;
 mod agent;
+mod daemons;
 mod digests;
 mod export;
 mod feed;
 mod live_run;
 mod logs;
+mod places;
+mod presses;
+mod privacy;
 mod projects;
 mod prompts;
 mod questions;
 mod recovery;
+mod run_record;
 mod run_task;
 mod runs;
 mod sessions;
+mod storage;
 mod tools;
 mod transfer;
 mod views;
@@ -23,9 +29,8 @@ mod views;
 use std::{
     collections::HashMap,
     fs::File,
-    os::unix::fs::FileExt,
     path::PathBuf,
-    sync::{Arc, OnceLock, atomic::AtomicU64},
+    sync::{Arc, OnceLock, Weak, atomic::AtomicU64},
     time::Duration,
 };
 
@@ -33,7 +38,10 @@ pub use actions::review;
 use anyhow::Context;
 pub use feed::Feed;
 use parking_lot::Mutex;
-pub use runs::RunRequest;
+pub use places::Place;
+pub use presses::{Press, Presser};
+pub use prompts::NewPrompt;
+pub use runs::Begun;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, broadcast};
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 pub use tools::{Caller, Tool, ToolReply};
@@ -41,7 +49,8 @@ pub use tools::{Caller, Tool, ToolReply};
 use super::{
     config::{Config, OWN_SECRETS},
     runner::{Policy, Shells},
-    store::{Contact, DataFolder, Database, ListFile},
+    secrets::Secret,
+    store::{Contact, DataFolder, Database, ListFile, listing::Listing},
 };
 use crate::model::{
     action::Action,
@@ -66,11 +75,15 @@ pub struct Service {
     workspace: Option<PathBuf>,
     folder: DataFolder,
     lock: File,
-    url: OnceLock<String>,
-    /// The names and values that must never reach an agent, beside those that are passed through.
-    secrets: Mutex<Vec<(String, String)>>,
+    contact: OnceLock<Contact>,
+    /// What lets someone in. It is masked for agents, beside what a command's shell knows.
+    own_secrets: Mutex<Vec<Secret>>,
+    salt: String,
+    storage: storage::Storage,
 
     actions: ListFile<Action>,
+    /// The actions as they were when the runs of private ones were last held back.
+    privacy_checked: Mutex<Weak<Listing<Action>>>,
     projects: ListFile<Project>,
     database: Database,
     log_bytes: AtomicU64,
@@ -103,10 +116,15 @@ impl Service {
             minimal_ui: config.minimal_ui,
             workspace: workspace.transpose()?,
             lock,
-            url: OnceLock::new(),
-            secrets: Mutex::new(
-                secrets.filter_map(|(name, value)| Some((name.to_owned(), value.clone()?))).collect(),
+            contact: OnceLock::new(),
+            own_secrets: Mutex::new(
+                secrets
+                    .flat_map(|(name, value)| Secret::declared(name, value.as_deref().unwrap_or_default()))
+                    .collect(),
             ),
+            salt: new_id(),
+            storage: storage::Storage::default(),
+            privacy_checked: Mutex::default(),
             actions: ListFile::new(folder.actions()),
             projects: ListFile::new(folder.projects()),
             log_bytes: database.total_log_bytes()?.into(),
@@ -125,18 +143,17 @@ impl Service {
 
     /// Begins work, once the server knows its address. `key` is what lets people in.
     pub async fn start(self: &Arc<Self>, contact: &Contact, key: Option<&str>) -> anyhow::Result<()> {
-        self.url.get_or_init(|| contact.url.clone());
-        self.secrets
-            .lock()
-            .extend(key.into_iter().chain([&*contact.token]).map(|key| ("API_KEY".into(), key.into())));
-        self.lock
-            .write_all_at(&serde_json::to_vec(contact)?, 0)
-            .context("The data folder cannot be written")?;
+        self.contact.get_or_init(|| contact.clone());
+        let keys = key.into_iter().chain([&*contact.token]);
+        self.own_secrets.lock().extend(keys.flat_map(|key| Secret::declared("API_KEY", key)));
+        self.check_storage();
+        self.toolbox_edited();
         self.recover().await?;
         self.adopt_first_project();
         self.projects().iter().take(4).for_each(|project| self.warm_shell(project));
         tokio::spawn(Arc::clone(self).watch_files());
         tokio::spawn(Arc::clone(self).sync_database());
+        tokio::spawn(Arc::clone(self).tend_storage());
         Ok(())
     }
 
@@ -176,17 +193,9 @@ impl Service {
         self.announce(Change::Message(session_id.into(), id));
     }
 
-    async fn sync_database(self: Arc<Self>) {
-        let mut synced = 0;
-        while self.closing.run_until_cancelled(tokio::time::sleep(Duration::from_millis(200))).await.is_some()
-        {
-            // Not after every write: the write that follows a sync waits for the disk once.
-            if self.database.changes() >= synced + 300 {
-                synced = self.database.changes();
-                let service = Arc::clone(&self);
-                let _ = tokio::task::spawn_blocking(move || service.database.sync()).await;
-            }
-        }
+    fn toolbox_edited(&self) {
+        noting("runs of a private action were not held back yet", self.hold_private_runs());
+        self.announce(Change::Toolbox);
     }
 
     /// Tells open pages of edits by hand. Polling sees through symlinks, renames and network disks alike.
@@ -195,13 +204,21 @@ impl Service {
         loop {
             tokio::time::sleep(Duration::from_millis(400)).await;
             if !Arc::ptr_eq(&std::mem::replace(&mut actions, self.actions.get()), &actions) {
-                self.announce(Change::Toolbox);
+                self.toolbox_edited();
             }
-            if !Arc::ptr_eq(&std::mem::replace(&mut projects, self.projects.get()), &projects) {
+            let before = std::mem::replace(&mut projects, self.projects.get());
+            if !Arc::ptr_eq(&before, &projects) {
+                let removed = before.items.iter().filter(|project| projects.get(&project.id).is_none());
+                removed.for_each(|project| self.remember_id(project));
                 self.announce(Change::Workspace);
             }
         }
     }
+}
+
+/// For bookkeeping after the work itself has begun. To report its failure would invite a repeat.
+fn noting<T>(what: &str, outcome: Result<T>) -> Option<T> {
+    outcome.inspect_err(|error| tracing::warn!(%error, "{what}")).ok()
 }
 
 fn new_id() -> String {

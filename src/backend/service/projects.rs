@@ -4,12 +4,18 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::{Change, Service, new_id};
+use super::{Change, Service, new_id, noting, places::holds_everything};
 use crate::{
-    backend::{clock, store::listing::Listed, suggestions, text::expand_home},
+    backend::{
+        clock,
+        store::{Erased, listing::Listed},
+        suggestions,
+        text::expand_home,
+    },
     model::{
         error::{Code, Error, Result},
         fields::Fields,
+        limits,
         project::{Folder, Project},
         suggestion::Suggestions,
         wording,
@@ -44,19 +50,6 @@ impl Service {
         Ok(project)
     }
 
-    /// The innermost project that holds this folder.
-    pub fn project_holding(&self, folder: &Path) -> Result<Project> {
-        let folder = resolve(folder);
-        let holding = self.projects().into_iter().map(|project| (resolve(project.path.as_ref()), project));
-        let innermost = holding
-            .filter(|(path, _)| folder.starts_with(path))
-            .max_by_key(|(path, _)| path.as_os_str().len());
-        innermost.map(|(_, project)| project).ok_or_else(|| {
-            Code::ProjectNotFound
-                .because(format!("No project holds {}. Add it as a project first.", folder.display()))
-        })
-    }
-
     pub fn can_add_projects(&self) -> bool {
         !self.minimal_ui || self.workspace.is_some()
     }
@@ -67,8 +60,11 @@ impl Service {
     }
 
     fn add_project(&self, name: Option<&str>, folder: &Path) -> Result<Project> {
+        // Actions name their projects by id, so a folder that comes back gets the id that it had.
+        let earlier = self.database.setting(&id_key(folder))?;
+        let id = earlier.filter(|id| self.projects.get().get(id).is_none()).unwrap_or_else(new_id);
         let entry = |name: Option<&str>| -> Fields {
-            let entry = json!({"id": new_id(), "name": name, "path": folder.to_string_lossy(), "createdAt": clock::now_rfc3339()});
+            let entry = json!({"id": id, "name": name, "path": folder.to_string_lossy(), "createdAt": clock::now_rfc3339()});
             entry.as_object().cloned().unwrap_or_default()
         };
         let entry = entry(Some(&Project::read(&entry(name))?.name));
@@ -87,28 +83,41 @@ impl Service {
         Ok(project)
     }
 
-    /// Deletes its sessions, and never its files.
+    /// Deletes its sessions and runs, and never its files.
     pub fn delete_project(&self, id: &str) -> Result<()> {
         self.unlocked()?;
-        self.projects.edit(|listing, editor| {
-            editor.remove(listing.place(id).ok_or_else(|| not_found(id))?.position);
-            Ok(())
+        let project = self.making_room(|| {
+            self.projects.edit(|listing, editor| {
+                let (project, place) = listing.get(id).zip(listing.place(id)).ok_or_else(|| not_found(id))?;
+                editor.remove(place.position);
+                Ok(project.clone())
+            })
         })?;
-        self.stop_runs(|run| run.project_id == id);
-        self.announce(Change::Workspace);
-        self.database
-            .sessions(&[id], usize::MAX >> 1)?
-            .iter()
-            .try_for_each(|session| self.erase_session(&session.session_id))
+        self.stop_runs(|live| live.began.project_id == id);
+        for stored in self.database.sessions(&[id], limits::SESSIONS)? {
+            self.vacate_session(&stored.session.session_id);
+        }
+        let erased = self.erase(Erased::Project(id));
+        self.remember_id(&project);
+        erased
     }
 
-    /// With no projects yet, the folder that the server was started in becomes the first.
+    pub(super) fn remember_id(&self, removed: &Project) {
+        let key = id_key(&resolve(removed.path.as_ref()));
+        noting(
+            "the id of a removed project was not kept",
+            self.database.set_setting(&key, Some(&removed.id)),
+        );
+    }
+
+    /// With no projects yet, the folder that the server was started in becomes the first, if it could be one.
     pub(super) fn adopt_first_project(&self) {
         let listing = self.projects.get();
         if listing.items.is_empty()
             && listing.problems.is_empty()
             && let Ok(folder) = std::env::current_dir()
             && self.confine(&folder).is_ok()
+            && !holds_everything(&folder)
             && let Err(error) = self.add_project(None, &folder)
         {
             tracing::warn!(%error, "the current folder was not added as a project");
@@ -183,7 +192,7 @@ impl Service {
             .map_err(|error| not_a_directory(&path, &error))
     }
 
-    fn confine(&self, path: &Path) -> Result<()> {
+    pub(super) fn confine(&self, path: &Path) -> Result<()> {
         match &self.workspace {
             Some(workspace) if !resolve(path).starts_with(workspace) => Err(Code::PathNotAllowed
                 .because(format!("{} is outside WORKSPACE_PATH, {}.", shown(path), workspace.display()))
@@ -193,8 +202,12 @@ impl Service {
     }
 }
 
+fn id_key(folder: &Path) -> String {
+    format!("project_in:{}", folder.display())
+}
+
 /// Resolves symlinks as far as the path exists.
-fn resolve(path: &Path) -> PathBuf {
+pub(super) fn resolve(path: &Path) -> PathBuf {
     let resolved = |known: &Path| Some(known.canonicalize().ok()?.join(path.strip_prefix(known).ok()?));
     path.ancestors().find_map(resolved).map_or_else(|| path.to_owned(), |path| path.components().collect())
 }

@@ -1,129 +1,176 @@
-//! What the person says. A prompt is stored before anything else happens to it.
+//! What the person says. A prompt is stored before anything else happens to it, and exactly once.
 
 use std::sync::Arc;
 
-use super::{RunRequest, Service};
+use super::{Press, Service, new_id, noting};
 use crate::{
     backend::store::Namer,
     model::{
-        action::{Action, Mode},
+        action::Mode,
         action_fields::within,
         error::{Code, Result},
         fields::Fields,
-        input, limits,
-        message::{Body, Content, Delivery, MessageId},
+        limits,
+        message::{Body, Content, Delivery, Message, MessageId, UserMessage},
         run::{Run, Sharing},
     },
 };
 
+pub struct NewPrompt {
+    pub text: String,
+    /// A caller that cannot tell whether its prompt arrived sends it again with the same key.
+    pub key: Option<String>,
+    pub about_run: Option<String>,
+}
+
+impl NewPrompt {
+    pub fn of(text: String) -> Self {
+        Self { text, key: None, about_run: None }
+    }
+}
+
 impl Service {
-    pub fn send_prompt(self: &Arc<Self>, session_id: &str, text: &str) -> Result<()> {
+    pub fn send_prompt(self: &Arc<Self>, session_id: &str, prompt: NewPrompt) -> Result<()> {
         self.session(session_id)?;
-        if text.trim().is_empty() {
+        if prompt.text.trim().is_empty() {
             return Err(Code::InvalidBody.because("The message is empty.").at("text"));
         }
-        within("message", text, limits::MESSAGE_BYTES, Code::PromptTooLarge)?;
-        self.enqueue(session_id, Content::new(text.to_owned()), None)?;
-        self.use_session(session_id, text, Namer::FirstPrompt)
+        within("message", &prompt.text, limits::MESSAGE_BYTES, Code::PromptTooLarge)?;
+        within("key", prompt.key.as_deref().unwrap_or_default(), limits::KEY_BYTES, Code::InvalidBody)?;
+        let _undisturbed = self.agents.delivering.lock();
+        if prompt
+            .key
+            .as_ref()
+            .map_or(Ok(None), |key| self.database.prompt_with_key(session_id, key))?
+            .is_none()
+        {
+            let text = prompt.text.clone();
+            self.enqueue(session_id, prompt, None)?;
+            self.use_session(session_id, &text, Namer::FirstPrompt);
+        }
+        Ok(())
     }
 
     fn enqueue(
         self: &Arc<Self>,
         session_id: &str,
-        content: Content,
+        prompt: NewPrompt,
         replaces: Option<MessageId>,
     ) -> Result<()> {
         let delivery = if self.agent_command().is_some() { Delivery::Queued } else { Delivery::Unsent };
-        self.append(session_id, &Body::User { content, delivery }, replaces)?;
+        let NewPrompt { text, key, about_run } = prompt;
+        let message = UserMessage {
+            content: Content::new(text),
+            delivery,
+            key: key.or_else(|| Some(new_id())),
+            about_run,
+        };
+        self.append(session_id, &Body::User(message), replaces)?;
         if delivery == Delivery::Queued {
             self.wake_agent(session_id);
         }
         Ok(())
     }
 
-    /// Sends a prompt that no agent has, or repeats one that went wrong.
+    /// Sends a prompt that no agent has, or repeats one that went wrong. Each is repeated once: the
+    /// repeat is a message of its own, which can be repeated in turn.
     pub fn resend_prompt(self: &Arc<Self>, session_id: &str, id: MessageId) -> Result<()> {
         let _undisturbed = self.agents.delivering.lock();
-        let Body::User { content, delivery } = self.message(session_id, id)?.body else {
-            return Err(Code::MessageNotFound.because("That message is not a prompt."));
-        };
-        if self.agent_command().is_none() {
-            return Err(Code::NoAgent.because("No agent is attached."));
-        }
-        self.end_retry_offers(session_id, id)?;
-        if self.database.agent_memory(session_id)?.turn == Some(id) {
-            self.abort(session_id)?;
-        }
-        self.enqueue(session_id, content, (delivery != Delivery::Sent).then_some(id))
-    }
-
-    fn end_retry_offers(&self, session_id: &str, id: MessageId) -> Result<()> {
-        for message in self.database.waiting_messages(session_id)? {
-            if let Body::Notice { text, retry } = message.body
-                && retry == Some(id)
-            {
-                self.rewrite(session_id, message.id, &Body::Notice { text, retry: None })?;
+        let key = format!("again:{id}");
+        if self.database.prompt_with_key(session_id, &key)?.is_none() {
+            let Body::User(UserMessage { content, delivery, about_run, .. }) =
+                self.message(session_id, id)?.body
+            else {
+                return Err(Code::MessageNotFound.because("That message is not a prompt."));
+            };
+            if self.agent_command().is_none() {
+                return Err(Code::NoAgent.because("No agent is attached."));
             }
+            if self.database.agent_memory(session_id)?.turn == Some(id) {
+                self.abort(session_id)?;
+            }
+            let again = NewPrompt { text: content.text().to_owned(), key: Some(key), about_run };
+            self.enqueue(session_id, again, (delivery != Delivery::Sent).then_some(id))?;
         }
+        self.end_retry_offers(session_id, id);
         Ok(())
     }
 
-    /// Takes back a prompt that no agent has yet, and gives its text.
-    pub fn withdraw_prompt(&self, session_id: &str, id: MessageId) -> Result<String> {
+    fn end_retry_offers(&self, session_id: &str, id: MessageId) {
+        let end = |message: Message| match message.body {
+            Body::Notice { text, retry, .. } if retry == Some(id) => {
+                self.rewrite(session_id, message.id, &Body::notice(text, None))
+            }
+            _ => Ok(()),
+        };
+        let waiting = self.database.waiting_messages(session_id);
+        noting("an offer to retry stays", waiting.and_then(|waiting| waiting.into_iter().try_for_each(end)));
+    }
+
+    /// Takes back a prompt that no agent has yet.
+    pub fn withdraw_prompt(&self, session_id: &str, id: MessageId) -> Result<()> {
         let _undisturbed = self.agents.delivering.lock();
-        match self.message(session_id, id)?.body {
-            Body::User { content, delivery: Delivery::Queued | Delivery::Unsent } => {
-                self.remove_message(session_id, id)?;
-                self.end_retry_offers(session_id, id)?;
-                Ok(content.text().to_owned())
-            }
-            _ => Err(Code::MessageNotFound.because("The agent already has that message.")),
+        if self.message(session_id, id)?.prompt().is_none_or(|prompt| prompt.delivery == Delivery::Sent) {
+            return Err(Code::MessageNotFound.because("The agent already has that message."));
         }
+        self.remove_message(session_id, id)?;
+        self.end_retry_offers(session_id, id);
+        Ok(())
     }
 
-    /// A click on a plain chip, from a page that cannot show a dialog or insert text yet.
-    pub fn press(self: &Arc<Self>, session_id: &str, action_id: &str) -> Result<()> {
-        self.unlocked()?;
-        let action = self.action(action_id)?;
-        if !action.is_plain() {
-            return Err(
-                Code::InvalidInput.because(format!("\"{}\" needs the page to have loaded.", action.name))
-            );
-        }
-        match action.prompt() {
-            None => self.start_run(action_id, RunRequest::in_session(session_id, Fields::new())).map(drop),
-            Some(prompt) if action.is_offered_in(&self.session(session_id)?.project_id) => {
-                self.send_prompt(session_id, &prompt.text)
-            }
-            Some(_) => Err(Code::ActionDisabled.because(format!("\"{}\" is not offered here.", action.name))),
-        }
-    }
-
-    /// Asks the agent to fix a failed run, whose digest goes ahead of the request.
+    /// Asks the agent to fix a failed run, whose digest goes with the request. While such a request waits
+    /// or is being answered, another adds nothing.
     pub fn fix_run(self: &Arc<Self>, run_id: &str) -> Result<()> {
-        let run = self.run(run_id)?;
+        let run = self.run_for_agent(run_id)?.run;
         if !run.status.is_failure() {
             return Err(Code::RunNotFailed.because("That run has not failed."));
         }
-        let session_id =
-            run.session_id.ok_or_else(|| Code::SessionNotFound.because("That run has no session."))?;
-        self.update_run(run_id, |stored| {
-            (stored.run.sharing, stored.seen_bytes, stored.is_urgent) = (Sharing::Pending, 0, true)
-        })?;
-        let request = format!("\"{}\" failed. Find the cause in its output, and fix it.", run.name);
-        self.enqueue(&session_id, Content::new(request), None)
+        if run.sharing == Sharing::Held {
+            return Err(Code::RunHeld.because("That run is held back from the agent. Share it first."));
+        }
+        let session_id = run
+            .session_id
+            .as_deref()
+            .ok_or_else(|| Code::SessionNotFound.because("That run has no session."))?;
+        let _undisturbed = self.agents.delivering.lock();
+        let key = format!("fix:{run_id}");
+        let earlier = self.database.prompt_with_key(session_id, &key)?;
+        let earlier = earlier.as_ref().and_then(|message| Some((message.id, message.prompt()?.delivery)));
+        let replaces = match earlier {
+            Some((_, Delivery::Queued)) => return Ok(()),
+            Some((id, Delivery::Sent)) if self.database.agent_memory(session_id)?.turn == Some(id) => {
+                return Ok(());
+            }
+            Some((id, Delivery::Unsent)) => Some(id),
+            _ => None,
+        };
+        let place = run.folder.as_ref().filter(|_| run.in_worktree).map(|folder| format!(" in {folder}"));
+        let text = format!(
+            "\"{}\" failed{}. Find the cause in its output, and fix it.",
+            run.name,
+            place.unwrap_or_default()
+        );
+        self.enqueue(
+            session_id,
+            NewPrompt { text, key: Some(key), about_run: Some(run_id.to_owned()) },
+            replaces,
+        )?;
+        replaces.into_iter().for_each(|id| self.end_retry_offers(session_id, id));
+        Ok(())
     }
 
     /// The text and mode of the prompt that follows this failed run, or why there is none.
     pub(super) fn follow_up(&self, run: &Run, prompt_id: &str) -> Result<(String, Mode), String> {
-        let action = self.action(prompt_id).ok().filter(|action| action.is_offered_in(&run.project_id));
-        let Some((action, prompt)) = action.as_ref().zip(action.as_ref().and_then(Action::prompt)) else {
+        let press = Press { project_id: Some(run.project_id.clone()), ..Press::default() };
+        let action = self.action(prompt_id).ok().filter(|action| self.accept(action, &press).is_ok());
+        let Some((action, prompt)) = action.as_ref().and_then(|action| Some((action, action.prompt()?)))
+        else {
             return Err("The prompt that should follow a failure is deleted, disabled or for another project. Choose another in Settings.".into());
         };
-        let values = input::resolve(&action.inputs, &Fields::new()).map_err(|error| {
+        let text = action.filled(&Fields::new()).map_err(|error| {
             format!("The prompt \"{}\" could not follow this failure. {error}", action.name)
         })?;
         // A prompt that asks first is put in the composer, where the person decides.
-        Ok((input::fill(&prompt.text, &values), if action.confirm { Mode::Insert } else { prompt.mode }))
+        Ok((text, if action.confirm { Mode::Insert } else { prompt.mode }))
     }
 }

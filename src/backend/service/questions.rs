@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use parking_lot::Mutex;
 use tokio::sync::oneshot;
 
-use super::{Change, Service};
+use super::{Change, Presser, Service};
 use crate::model::{
     agent::Permission,
     error::{Code, Result},
@@ -18,6 +18,7 @@ pub(super) struct Questions(Mutex<HashMap<MessageId, Question>>);
 
 struct Question {
     session_id: String,
+    asker: Presser,
     reply: oneshot::Sender<String>,
 }
 
@@ -25,12 +26,13 @@ impl Service {
     pub(super) fn ask(
         &self,
         session_id: &str,
+        asker: Presser,
         request: Permission,
         reply: oneshot::Sender<String>,
     ) -> Result<MessageId> {
         let mut open = self.questions.0.lock();
         let id = self.append(session_id, &Body::Permission { request, answer: None }, None)?;
-        open.insert(id, Question { session_id: session_id.to_owned(), reply });
+        open.insert(id, Question { session_id: session_id.to_owned(), asker, reply });
         self.announce(Change::Workspace);
         Ok(id)
     }
@@ -69,9 +71,18 @@ impl Service {
         }
     }
 
+    /// All but those that an agent outside the app is waiting on, which are no part of the session's turns.
     pub(super) fn withdraw_questions(&self, session_id: &str) -> Result<()> {
+        let is_outsiders =
+            |id| self.questions.0.lock().get(&id).is_some_and(|open| open.asker == Presser::OutsideAgent);
         let waiting = self.database.waiting_messages(session_id)?;
-        let mut questions = waiting.iter().filter(|message| matches!(message.body, Body::Permission { .. }));
-        questions.try_for_each(|question| self.withdraw_question(session_id, question.id))
+        let questions = waiting.iter().filter(|message| matches!(message.body, Body::Permission { .. }));
+        let mut own = questions.filter(|question| !is_outsiders(question.id));
+        own.try_for_each(|question| self.withdraw_question(session_id, question.id))
+    }
+
+    /// Tells everyone who asks in a session that no answer will come.
+    pub(super) fn drop_questions(&self, session_id: &str) {
+        self.questions.0.lock().retain(|_, question| question.session_id != session_id);
     }
 }

@@ -1,66 +1,81 @@
-//! Puts right what a server that was killed left behind.
+//! Puts right what a server that was killed left behind. None of it can keep the server from starting.
 
 use std::sync::Arc;
 
-use super::Service;
+use futures::future::{join, join_all};
+
+use super::{Presser, Service, live_run::LiveRun, noting};
 use crate::{
     backend::{
         clock,
-        output::{self, Cursor, Log, Reader},
-        runner::tree,
-        store::{AgentMemory, StoredRun},
+        output::Log,
+        runner::{process, tree},
+        store::{AgentMemory, NotedEnding, StoredRun},
     },
-    model::{error::Result, limits, message::Body, run::Status},
+    model::{
+        error::Result,
+        message::Body,
+        run::{Run, Status},
+    },
 };
 
 impl Service {
     pub(super) async fn recover(self: &Arc<Self>) -> Result<()> {
-        let (runs, sessions) = (self.database.unfinished_runs()?, self.database.unsettled_sessions()?);
-        // Processes first: once a record is closed, no later start looks for them.
-        let shells = runs.iter().map(|stored| {
-            tree::end(stored.run.run_id.clone(), stored.process.as_deref().and_then(tree::recognise))
-        });
+        let mut endings = self.folder.noted_endings();
+        let runs = self.database.unfinished_runs()?.into_iter();
+        let runs = join_all(runs.map(|stored| self.recover_run(endings.remove(&stored.run.run_id), stored)));
+        let sessions = self.database.unsettled_sessions()?;
         let agents = sessions
             .iter()
-            .filter_map(|id| self.database.agent_memory(id).ok()?.job)
-            .map(|job| tree::end(job, None));
-        futures::future::join_all(shells.chain(agents)).await;
-
-        runs.iter().try_for_each(|stored| self.mark_interrupted(stored))?;
-        for session_id in &sessions {
-            let close = |memory: &mut AgentMemory| {
-                memory.job = None;
-                memory.turn.take()
-            };
-            if let retry @ Some(_) = self.database.update_agent_memory(session_id, close)?.flatten() {
-                let text = "The server stopped while the agent was answering.".into();
-                self.append(session_id, &Body::Notice { text, retry }, None)?;
-            }
-            self.withdraw_questions(session_id)?;
-            self.wake_agent(session_id);
-        }
+            .map(|id| async { noting("a session was not recovered", self.recover_agent(id).await) });
+        join(runs, join_all(agents)).await;
+        endings.iter().for_each(|(run_id, ending)| self.folder.forget_ending(run_id, ending));
+        sessions.iter().for_each(|session_id| self.wake_agent(session_id));
         Ok(())
     }
 
-    fn mark_interrupted(&self, stored: &StoredRun) -> Result<()> {
-        let id = &stored.run.run_id;
-        let (path, mut card, mut printed) = (self.folder.log(id), Log::card_excerpt(), [0; 2]);
-        let file = path.metadata().ok();
-        let bytes = file.as_ref().map_or(0, std::fs::Metadata::len);
-        if let Ok(log) = Reader::of_file(&path, bytes, Vec::new(), Cursor::default()) {
-            card.extend(log.inspect(|chunk| printed[chunk.stream as usize] += chunk.text.len()));
+    async fn recover_run(self: &Arc<Self>, ending: Option<NotedEnding>, stored: StoredRun) {
+        let StoredRun { run: began, message_id, process, origin, .. } = stored;
+        let (id, path) = (began.run_id.clone(), self.folder.log(&began.run_id));
+        let log = Log::recover(path.clone(), &self.database.card(&id).unwrap_or_default());
+        let mut run = Run { truncated: log.is_truncated(), ..began.clone() };
+        if let Some(ending) = &ending {
+            run.end(ending.status, ending.exit_code);
+            run.duration_ms = ending.duration_ms;
+            run.truncated = true;
+            run.notices.push("The disk was full when it ended, so its last output is omitted.".into());
+            self.folder.forget_ending(&id, ending);
+        } else {
+            // Processes first: once a record is closed, no later start looks for them.
+            let leader = process.as_deref().and_then(process::recognise);
+            run.daemons = tree::end(&id, leader, origin.unwrap_or_default()).await;
+            run.end(Status::Interrupted, None);
+            // Its last output is the last that is known of it.
+            let last_seen = path.metadata().and_then(|file| file.modified()).ok();
+            let last_seen = last_seen.and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
+            run.duration_ms = last_seen.map_or(0, clock::millis).saturating_sub(run.started_at);
         }
-        // Its last output is the last that is known of it.
-        let last_seen =
-            file.and_then(|file| file.modified().ok()?.duration_since(std::time::UNIX_EPOCH).ok());
-        self.database.update_run(id, Some(&output::encode(&card.chunks())), |stored| {
-            stored.run.end(Status::Interrupted, None);
-            stored.run.reopen();
-            stored.run.duration_ms = last_seen.map_or(0, clock::millis).saturating_sub(stored.run.started_at);
-            stored.run.truncated = printed.iter().any(|&bytes| bytes > limits::STREAM_BYTES);
-            stored.log_bytes = bytes;
-        })?;
-        self.count_log(id, bytes);
-        Ok(())
+        let live = Arc::new(LiveRun::new(began, message_id, Presser::default(), log));
+        self.live_runs.lock().insert(id, Arc::clone(&live));
+        self.record_end(&live, run, || {});
+    }
+
+    async fn recover_agent(&self, session_id: &str) -> Result<()> {
+        let AgentMemory { job, origin, turn, .. } = self.database.agent_memory(session_id)?;
+        if turn.is_some() {
+            self.append(
+                session_id,
+                &Body::notice("The server stopped while the agent was answering.", turn),
+                None,
+            )
+            .ok();
+        }
+        if let Some(job) = job {
+            let daemons = tree::end(&job, None, origin).await;
+            self.name_daemons(session_id, job, &daemons);
+        }
+        self.database.update_agent_memory(session_id, |memory| (memory.job, memory.turn) = (None, None))?;
+        self.take_back_briefing(session_id)?;
+        self.withdraw_questions(session_id)
     }
 }

@@ -1,20 +1,21 @@
 //! The task that sees one run from its start to its record.
 
-use std::{path::PathBuf, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use tokio::time::sleep;
 
-use super::{Service, live_run::LiveRun, logs::scan};
+use super::{NewPrompt, Service, live_run::LiveRun, logs::scan, noting};
 use crate::{
     backend::{
         output::{self, UrlFinder},
-        runner::{Ending, Job, Running, tree},
+        runner::{Ending, Job, Running, process, tree::Origin},
+        store::Attachments,
     },
     model::{
         action::{Command, Mode},
         input::Input,
         log::{Severity, Stream},
-        run::{Run, Starter, Status},
+        run::{Run, Sharing, Starter, Status},
     },
 };
 
@@ -26,12 +27,18 @@ const FRAME: Duration = Duration::from_millis(16);
 const SETTLE: Duration = Duration::from_millis(100);
 
 impl Service {
-    pub(super) async fn drive(self: Arc<Self>, live: Arc<LiveRun>, command: Command, folder: PathBuf) {
+    /// `stopping` are earlier runs that it takes over from, and waits for.
+    pub(super) async fn drive(
+        self: Arc<Self>,
+        live: Arc<LiveRun>,
+        command: Command,
+        stopping: Vec<Arc<LiveRun>>,
+    ) {
         let mut run = live.began.clone();
         let job = Job {
             id: run.run_id.clone(),
             command: run.command.clone(),
-            folder,
+            folder: run.folder.clone().unwrap_or_default().into(),
             variables: run
                 .inputs
                 .iter()
@@ -41,13 +48,15 @@ impl Service {
             terminal: command.terminal,
         };
         let ending = tokio::select! {
-        biased;
-        never = self.report(&live) => never,
-        ending = self.execute(&live, job) => ending,
+            biased;
+            never = self.report(&live) => never,
+            ending = self.execute(&live, job, stopping) => ending,
         };
+        live.mask.get_or_init(|| self.mask_with(&self.shells.secrets_of_server(), &run.inputs));
         live.describe(&mut run);
         run.end(ending.status, ending.exit_code);
         run.notices = ending.notices;
+        run.daemons = ending.daemons;
 
         // A larger log would hold up the result. Its errors are found when someone asks.
         if run.status.is_failure() && live.card.is_some() && !run.truncated {
@@ -58,43 +67,67 @@ impl Service {
                 .collect();
         }
 
+        run.truncated |= ending.was_cut;
+
         let mut to_send = None;
         let wants_follow_up =
             run.status.is_failure() && run.started_by == Starter::Person && live.card.is_some();
-        match command.on_failure.filter(|_| wants_follow_up).map(|id| self.follow_up(&run, &id)) {
+        let follow_up = command.on_failure.filter(|_| wants_follow_up).map(|id| self.follow_up(&run, &id));
+        if matches!(follow_up, Some(Ok(_)))
+            && self.run(&run.run_id).is_ok_and(|now| now.sharing == Sharing::Held)
+        {
+            run.notices
+                .push("This run is held back, so the prompt that follows it goes without its output.".into());
+        }
+        match follow_up {
             Some(Ok((text, Mode::Send))) => to_send = Some(text),
             Some(Ok((text, Mode::Insert))) => run.follow_up = Some(text),
             Some(Err(notice)) => run.notices.push(notice),
             None => {}
         }
-        self.record_end(&live, run, to_send).await;
+        // The prompt is stored after the run, whose digest goes with it, and before anyone hears of the end.
+        self.record_end(&live, run, || {
+            if let Some((session_id, text)) = live.began.session_id.as_ref().zip(to_send) {
+                let prompt = NewPrompt { about_run: Some(live.began.run_id.clone()), ..NewPrompt::of(text) };
+                noting(
+                    "the prompt that follows a failure was not sent",
+                    self.send_prompt(session_id, prompt),
+                );
+            }
+        });
     }
 
-    async fn execute(&self, live: &LiveRun, job: Job) -> Ending {
+    async fn execute(&self, live: &LiveRun, job: Job, stopping: Vec<Arc<LiveRun>>) -> Ending {
         let stop = || async {
             tokio::select! {
                 () = live.stop.cancelled() => Status::Cancelled,
                 () = self.closing.cancelled() => Status::Interrupted,
             }
         };
+        let start = async {
+            for earlier in stopping {
+                earlier.ended().await;
+            }
+            Running::start(job, &self.shells).await
+        };
         let started = tokio::select! {
             biased;
-            status = stop() => return Ending { status, exit_code: None, notices: Vec::new() },
-            started = Running::start(job, &self.shells) => started,
+            status = stop() => return Ending { status, ..Ending::default() },
+            started = start => started,
         };
         let running = match started {
             Ok(running) => running,
             Err(cause) => {
                 live.print(Stream::Stderr, &cause);
-                return Ending { status: Status::Failed, exit_code: Some(-1), notices: Vec::new() };
+                return Ending { status: Status::Failed, exit_code: Some(-1), ..Ending::default() };
             }
         };
         live.started.get_or_init(|| running.started);
-        let pid = running.pid();
+        live.mask.get_or_init(|| self.mask_with(running.secrets(), &live.began.inputs));
+        let (pid, origin) = (running.pid(), running.origin.clone());
         tokio::select! {
             biased;
-
-            never = self.keep_books(live, pid) => never,
+            never = self.keep_books(live, pid, origin) => never,
             ending = running.finish(stop(), |stream, text| live.print(stream, text)) => ending,
         }
     }
@@ -111,16 +144,21 @@ impl Service {
     }
 
     /// Stores what a crash would otherwise lose, and what helps someone who is waiting.
-    async fn keep_books(&self, live: &LiveRun, pid: Option<u32>) -> Ending {
+    async fn keep_books(&self, live: &LiveRun, pid: Option<u32>, origin: Origin) -> Ending {
         let (run, mut progress) = (&live.began, live.progress.subscribe());
         sleep(SETTLE).await;
-        let (process, usual_ms) = (pid.and_then(tree::fingerprint), self.usual_ms(run));
-        let _ = self
-            .update_run(&run.run_id, |stored| (stored.process, stored.run.usual_ms) = (process, usual_ms));
+        let (process, usual_ms) = (pid.and_then(process::fingerprint), self.usual_ms(run));
+        let attachments = Attachments { mask: live.mask.get(), card: None };
+        let _ = self.update_run_with(&run.run_id, attachments, |stored| {
+            stored.process = process;
+            stored.origin = Some(origin);
+            stored.run.usual_ms = usual_ms;
+        });
         let mut url_finder = run.long_running.then(UrlFinder::default);
         loop {
             let _ = progress.changed().await;
-            live.log.lock().save();
+            let is_overflowing =
+                self.save_output(live).inspect_err(|_| progress.mark_changed()).unwrap_or(true);
             if let Some(finder) = url_finder.as_mut().filter(|finder| !finder.is_done)
                 && let Some(url) =
                     live.read(finder.cursor).ok().and_then(|log| scan(log, |log| finder.read(log)))
@@ -129,8 +167,22 @@ impl Service {
                 self.announce_run(live);
             }
             self.note_news(live);
-            sleep(SETTLE).await;
+            sleep(if is_overflowing { 5 * SETTLE } else { SETTLE }).await;
         }
+    }
+
+    /// Once the file is full, the card is stored in its place, so that a crash still leaves the end. Says if so.
+    fn save_output(&self, live: &LiveRun) -> std::io::Result<bool> {
+        let mut log = live.log.lock();
+        log.save().inspect_err(|_| self.storage.needs_a_look.notify_one())?;
+        let Some(card) = log.is_overflowing().then(|| output::encode(&log.card())) else { return Ok(false) };
+        drop(log);
+        let attachments = Attachments { card: Some(&card), mask: None };
+        noting(
+            "a run's latest output was not saved",
+            self.database.update_run(&live.began.run_id, attachments, |_| {}),
+        );
+        Ok(true)
     }
 
     fn usual_ms(&self, run: &Run) -> Option<u64> {
@@ -142,42 +194,5 @@ impl Service {
             .collect();
         times.sort_unstable();
         times.get(times.len() / 2).copied().filter(|_| !run.long_running && !run.action_id.is_empty())
-    }
-
-    /// The prompt that follows is stored after the run, so that the run's digest goes ahead of it.
-    async fn record_end(self: &Arc<Self>, live: &LiveRun, mut run: Run, prompt: Option<String>) {
-        let finished = live.log.lock().finish();
-        let log_bytes = finished.unwrap_or_else(|error| {
-            run.notices.push(format!("The whole log could not be saved: {error}."));
-            (run.log_expired, run.truncated) = (true, true);
-            0
-        });
-        let (id, card) = (&live.began.run_id, output::encode(&live.log.lock().card()));
-        let save = || {
-            self.database.update_run(id, Some(&card), |stored| {
-                // The agent may have seen a long-running command while it ran, but not how it ended.
-                stored.run.reopen();
-                let Run { sharing, url, usual_ms, .. } = std::mem::take(&mut stored.run);
-                (stored.run, stored.log_bytes) = (Run { sharing, url, usual_ms, ..run.clone() }, log_bytes);
-            })
-        };
-        let mut stored = save();
-        if let Some((session_id, text)) = run.session_id.as_ref().zip(prompt) {
-            let _ = self.send_prompt(session_id, &text);
-        }
-        tracing::debug!(run = id, status = run.status.key(), "run ended");
-        live.end(stored.iter().flatten().next().map_or(&run, |stored| &stored.run).clone());
-        self.announce_run(live);
-
-        // While the disk is full, the run is served from memory.
-        while stored.is_err() && !self.closing.is_cancelled() {
-            self.closing.run_until_cancelled(sleep(Duration::from_secs(2))).await;
-            stored = save();
-        }
-        self.live_runs.lock().remove(id);
-        match stored {
-            Ok(Some(_)) if !run.log_expired => self.count_log(id, log_bytes),
-            _ => self.remove_log(id, 0),
-        }
     }
 }

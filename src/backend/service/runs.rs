@@ -2,75 +2,48 @@
 
 use std::sync::Arc;
 
-use super::{Change, Service, live_run::LiveRun, page_size};
+use super::{Change, Press, Presser, Service, live_run::LiveRun, noting, page_size};
 use crate::{
     backend::{
-        clock, output,
-        store::{Namer, StoredRun},
+        clock,
+        output::{self, Log},
+        store::{Attachments, Namer, StoredRun},
     },
     model::{
         action::Action,
         error::{Code, Error, Result},
-        fields::Fields,
         input, limits,
         run::{Run, RunFilter, RunPage, RunResult, Sharing, Starter, Trend},
         wording,
     },
 };
 
-#[derive(Default)]
-pub struct RunRequest {
-    /// May be left out when there is a session.
-    pub project_id: Option<String>,
-    pub session_id: Option<String>,
-    pub inputs: Fields,
-    pub started_by: Starter,
-}
-
-impl RunRequest {
-    pub fn in_session(session_id: &str, inputs: Fields) -> Self {
-        Self { session_id: Some(session_id.to_owned()), inputs, ..Self::default() }
-    }
+pub struct Begun {
+    pub run: Run,
+    /// It is a long-running command that an earlier press began in this folder.
+    pub was_running: bool,
 }
 
 impl Service {
-    /// Returns once the run is recorded. From then on it belongs to the server, not to the caller.
-    pub fn start_run(self: &Arc<Self>, action_id: &str, request: RunRequest) -> Result<Run> {
-        self.unlocked()?;
-        self.launch(&self.action(action_id)?, request)
-    }
-
-    /// Runs a command that has not been saved. It has no card, and is in no action's history.
-    pub fn try_action(self: &Arc<Self>, fields: &Fields, request: RunRequest) -> Result<Run> {
-        self.unlocked()?;
-        let draft = Action::from_fields(String::new(), fields)?;
-        self.launch(&Action { enabled: true, projects: Vec::new(), ..draft }, request)
-    }
-
-    fn launch(self: &Arc<Self>, action: &Action, request: RunRequest) -> Result<Run> {
+    pub(super) fn launch(self: &Arc<Self>, action: &Action, press: Press) -> Result<Begun> {
         let name = &action.name;
         let command = action.command().ok_or_else(|| {
             Code::NotACommandAction
                 .because(format!("\"{name}\" is a prompt. Post its text to a session instead."))
         })?;
-        let project = self.project(&self.project_of(&request)?)?;
-        if !action.enabled {
-            return Err(Code::ActionDisabled.because(format!("\"{name}\" is disabled.")));
-        }
-        if !action.covers(&project.id) {
-            return Err(Code::ActionOutOfScope
-                .because(format!("\"{name}\" is not for the project \"{}\".", project.name)));
-        }
+        let place = self.accept(action, &press)?;
         let run = Run {
             // Ids in time order keep the database's index compact.
             run_id: uuid::Uuid::now_v7().to_string(),
             action_id: action.id.clone(),
-            project_id: project.id,
-            session_id: request.session_id,
+            folder: Some(place.folder().to_owned()),
+            in_worktree: place.worktree.is_some(),
+            project_id: place.project.id,
+            session_id: press.session_id,
             name: name.clone(),
             command: command.command.clone(),
-            inputs: input::resolve(&action.inputs, &request.inputs)?,
-            started_by: request.started_by,
+            inputs: input::resolve(&action.inputs, &press.inputs)?,
+            started_by: if press.by == Presser::Person { Starter::Person } else { Starter::Agent },
             started_at: clock::now_ms(),
             long_running: command.long_running,
             sharing: if command.share_with_agent { Sharing::Pending } else { Sharing::Held },
@@ -78,43 +51,41 @@ impl Service {
         };
 
         let mut live_runs = self.live_runs.lock();
-        self.admit(&run, live_runs.values().filter(|live| !live.has_ended()).map(|live| &live.began))?;
+        let under_way = live_runs.values().filter(|live| !live.has_ended());
+        let servers = under_way.clone().filter(|live| serves_as(&live.began, &run)).cloned();
+        let (stopping, serving): (Vec<_>, Vec<_>) = servers.partition(|live| live.stop.is_cancelled());
+        if let Some(live) = serving.first() {
+            return Ok(Begun { run: live.began.clone(), was_running: true });
+        }
+        self.admit(&run, under_way.map(|live| &live.began))?;
         let (number, card) = self.database.add_run(&run)?;
-        let live = Arc::new(LiveRun::new(run.clone(), card, self.folder.log(&run.run_id)));
+        let live =
+            Arc::new(LiveRun::new(run.clone(), card, press.by, Log::new(self.folder.log(&run.run_id))));
         live_runs.insert(run.run_id.clone(), Arc::clone(&live));
         drop(live_runs);
 
-        self.tasks.spawn(Arc::clone(self).drive(live, command.clone(), project.path.into()));
+        self.tasks.spawn(Arc::clone(self).drive(live, command.clone(), stopping));
 
         if let Some(session_id) = &run.session_id {
-            self.use_session(session_id, name, Namer::FirstRun)?;
+            self.use_session(session_id, name, Namer::FirstRun);
         }
         if number % 1000 == 0 {
-            let pruned = self.database.prune_runs(number - i64::from(limits::RUNS_WITHOUT_CARD))?;
+            let pruned = self.database.prune_runs(number - i64::from(limits::RUNS_WITHOUT_CARD));
+            let pruned = noting("old runs were not deleted", pruned).unwrap_or_default();
             pruned.iter().for_each(|(run_id, bytes)| self.remove_log(run_id, *bytes));
         }
-        Ok(run)
-    }
-
-    fn project_of(&self, request: &RunRequest) -> Result<String> {
-        let session = request.session_id.as_deref().map(|id| self.session(id)).transpose()?;
-        match (request.project_id.clone(), session) {
-            (Some(id), Some(session)) if id != session.project_id => {
-                self.project(&id)?;
-                Err(Code::InvalidBody.because("That session belongs to another project."))
-            }
-            (_, Some(session)) => Ok(session.project_id),
-            (Some(id), None) => Ok(id),
-            (None, None) => Err(Code::InvalidBody.because("Give a projectId, in the query or in the body.")),
-        }
+        Ok(Begun { run, was_running: false })
     }
 
     fn admit<'a>(&self, run: &Run, mut running: impl Iterator<Item = &'a Run> + Clone) -> Result<()> {
         if self.closing.is_cancelled() {
             return Err(Code::Unavailable.because("The server is shutting down."));
         }
-        let is_twin =
-            |other: &Run| (&other.session_id, &other.action_id) == (&run.session_id, &run.action_id);
+        let is_twin = |other: &Run| {
+            (&other.session_id, &other.action_id, &other.folder)
+                == (&run.session_id, &run.action_id, &run.folder)
+                && !serves_as(other, run)
+        };
         if run.session_id.is_some() && running.clone().any(is_twin) {
             return Err(
                 Code::AlreadyRunning.because(format!("\"{}\" is already running in this session.", run.name))
@@ -139,12 +110,12 @@ impl Service {
     /// Returns at once. Stopping a run that has ended does nothing.
     pub fn stop_run(&self, id: &str) -> Result<()> {
         self.run(id)?;
-        self.stop_runs(|run| run.run_id == id);
+        self.stop_runs(|live| live.began.run_id == id);
         Ok(())
     }
 
-    pub(super) fn stop_runs(&self, which: impl Fn(&Run) -> bool) {
-        self.live_runs.lock().values().filter(|live| which(&live.began)).for_each(|live| live.stop.cancel());
+    pub(super) fn stop_runs(&self, which: impl Fn(&LiveRun) -> bool) {
+        self.live_runs.lock().values().filter(|live| which(live)).for_each(|live| live.stop.cancel());
     }
 
     pub fn run(&self, id: &str) -> Result<Run> {
@@ -167,7 +138,16 @@ impl Service {
     }
 
     pub(super) fn update_run(&self, id: &str, change: impl FnOnce(&mut StoredRun)) -> Result<StoredRun> {
-        let stored = self.database.update_run(id, None, change)?.ok_or_else(|| not_found(id))?;
+        self.update_run_with(id, Attachments::default(), change)
+    }
+
+    pub(super) fn update_run_with(
+        &self,
+        id: &str,
+        attachments: Attachments,
+        change: impl FnOnce(&mut StoredRun),
+    ) -> Result<StoredRun> {
+        let stored = self.database.update_run(id, attachments, change)?.ok_or_else(|| not_found(id))?;
         if let Some((session_id, card)) = stored.run.session_id.as_ref().zip(stored.message_id) {
             self.announce_message(session_id, card);
         }
@@ -227,6 +207,13 @@ impl Service {
             .take(limits::TOOLBAR_CHIPS)
             .collect()
     }
+}
+
+/// A folder has one run of a long-running action at a time: a second would fight it for its port.
+fn serves_as(running: &Run, wanted: &Run) -> bool {
+    wanted.long_running
+        && !wanted.action_id.is_empty()
+        && (&running.action_id, &running.folder) == (&wanted.action_id, &wanted.folder)
 }
 
 fn not_found(id: &str) -> Error {

@@ -1,8 +1,11 @@
 //! Sessions and their transcripts.
 
-use super::{Change, Service, new_id, page_size};
+use super::{Change, Service, new_id, noting, page_size};
 use crate::{
-    backend::{clock, store::Namer},
+    backend::{
+        clock,
+        store::{Erased, Namer, StoredSession},
+    },
     model::{
         error::{Code, Result},
         fields, limits,
@@ -11,6 +14,8 @@ use crate::{
         wording,
     },
 };
+
+const UNNAMED: &str = "New session";
 
 impl Service {
     /// The most recently used first. Sessions of a project that has left the file wait for it to come back.
@@ -28,11 +33,24 @@ impl Service {
             .iter()
             .map(|project| &*project.id)
             .filter(|&id| project_id.is_none_or(|only| only == id));
-        self.database.sessions(&ids.collect::<Vec<_>>(), limit)
+        let stored = self.database.sessions(&ids.collect::<Vec<_>>(), limit)?;
+        Ok(stored.into_iter().map(|stored| self.shown_session(stored)).collect())
+    }
+
+    fn shown_session(&self, StoredSession { session, is_named_after_run }: StoredSession) -> Session {
+        if self.minimal_ui && is_named_after_run {
+            Session { name: UNNAMED.into(), ..session }
+        } else {
+            session
+        }
+    }
+
+    pub(super) fn find_session(&self, id: &str) -> Result<Option<Session>> {
+        Ok(self.database.session(id)?.map(|stored| self.shown_session(stored)))
     }
 
     pub fn session(&self, id: &str) -> Result<Session> {
-        self.database.session(id)?.ok_or_else(|| {
+        self.find_session(id)?.ok_or_else(|| {
             Code::SessionNotFound
                 .because(format!("There is no session with the id \"{}\".", wording::shorten(id, 80)))
         })
@@ -51,7 +69,7 @@ impl Service {
         let session = Session {
             session_id: new_id(),
             project_id: self.project(project_id)?.id,
-            name: fields::name(name.unwrap_or("New session"))?,
+            name: fields::name(name.unwrap_or(UNNAMED))?,
             created_at: clock::now_rfc3339(),
         };
         if self.database.session_count()? >= limits::SESSIONS {
@@ -72,30 +90,30 @@ impl Service {
     }
 
     /// Notes that a session is in use, and names it after `text` unless it has a better name.
-    pub(super) fn use_session(&self, id: &str, text: &str, namer: Namer) -> Result<()> {
+    pub(super) fn use_session(&self, id: &str, text: &str, namer: Namer) {
         let name = wording::shorten(
             text.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default(),
             60,
         );
-        if self.database.name_session(id, &name, namer)? | self.database.touch_session(id)? {
+        let renamed = noting("a session was not named", self.database.name_session(id, &name, namer));
+        let moved = noting("a session was not marked as used", self.database.touch_session(id));
+        if renamed == Some(true) || moved == Some(true) {
             self.announce(Change::Workspace);
         }
-        Ok(())
     }
 
+    /// Under `MINIMAL_UI` its runs stay: they are not the person's to see, nor to delete.
     pub fn delete_session(&self, id: &str) -> Result<()> {
-        self.erase_session(&self.session(id)?.session_id)
+        self.session(id)?;
+        self.vacate_session(id);
+        self.erase(if self.minimal_ui { Erased::SessionButNotRuns(id) } else { Erased::Session(id) })
     }
 
-    pub(super) fn erase_session(&self, id: &str) -> Result<()> {
-        self.stop_runs(|run| run.session_id.as_deref() == Some(id));
+    /// Ends all that goes on in a session that is about to be deleted.
+    pub(super) fn vacate_session(&self, id: &str) {
+        self.stop_runs(|live| live.began.session_id.as_deref() == Some(id));
         self.dismiss_agent(id);
-        self.withdraw_questions(id)?;
-        let logs = self.database.logs_of_session(id)?;
-        tokio::task::block_in_place(|| self.database.delete_session(id))?;
-        logs.iter().for_each(|(run_id, bytes)| self.remove_log(run_id, *bytes));
-        self.announce(Change::Workspace);
-        Ok(())
+        self.drop_questions(id);
     }
 
     /// The latest messages, or those before an earlier page. Under `MINIMAL_UI` there are no cards.

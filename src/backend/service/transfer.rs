@@ -1,20 +1,37 @@
 //! Moving a toolbox from one installation to another.
 
-use super::{Change, Service, actions::check_follow_up};
+use serde_json::Value;
+
+use super::{Service, actions::check_follow_up};
 use crate::{
     backend::{store::listing::Listing, text},
     model::{
         action::Action,
         error::{Code, Result},
+        merge::differences,
         toolbox::{Imported, Outcome},
     },
 };
 
 impl Service {
-    /// In the format of `quick-actions.json`.
-    pub fn export_actions(&self) -> Result<Vec<Action>> {
+    /// In the format of `quick-actions.json`, as plain JSON: every entry and field that the file has.
+    pub fn export_actions(&self) -> Result<Vec<Value>> {
         self.unlocked()?;
-        Ok(self.actions())
+        let refusal = "Nothing was exported";
+        let (listing, text) = self.actions.present(refusal)?;
+        let typed = Listing::<Action>::typed_entries(&text);
+        if let Some(key) = typed.iter().find_map(|entry| entry.repeated_key) {
+            let message =
+                format!("{refusal}: an entry of quick-actions.json gives \"{key}\" twice. Fix it first.");
+            return Err(Code::ActionsFileInvalid.because(message));
+        }
+        let mut entries: Vec<_> = typed.into_iter().map(|entry| entry.value).collect();
+        for (action, place) in
+            listing.items.iter().filter_map(|action| Some((action, listing.place(&action.id)?)))
+        {
+            entries[place.position] = action.fields_with(&entries[place.position]).into();
+        }
+        Ok(entries)
     }
 
     /// An action whose id is taken by a different one is left out, unless `replace` is set.
@@ -28,22 +45,27 @@ impl Service {
         if preview {
             return Ok(self.plan_import(&self.actions.get(), &incoming, replace));
         }
+        let typed = Listing::<Action>::typed_entries(&text);
+        let whole = |action: &Action| match incoming.place(&action.id) {
+            Some(place) => action.fields_with(&typed[place.position].value),
+            None => action.to_fields(),
+        };
         let plan = self.actions.edit(|listing, editor| {
             let plan = self.plan_import(listing, &incoming, replace);
             for (outcome, action) in
                 plan.iter().filter_map(|item| Some((item.outcome, item.action.as_ref()?)))
             {
                 match (outcome, listing.get(&action.id).zip(listing.place(&action.id))) {
-                    (Outcome::Added, _) => editor.append(action.to_fields()),
+                    (Outcome::Added, _) => editor.append(whole(action)),
                     (Outcome::Replaced, Some((old, place))) => {
-                        editor.update(place.position, old.changes_to(action))
+                        editor.update(place.position, &old.fields_before(action), &whole(action))
                     }
                     _ => {}
                 }
             }
             Ok(plan)
         })?;
-        self.announce(Change::Toolbox);
+        self.toolbox_edited();
         Ok(plan)
     }
 
@@ -74,12 +96,15 @@ impl Service {
                 .chain([clash, dangling].into_iter().flatten().map(|error| error.message))
                 .collect();
             let message = (!notes.is_empty()).then(|| notes.join(" "));
-            Imported { outcome, action: Some(action), message }
+            let old = present.get(&action.id).filter(|_| outcome != Outcome::Unchanged);
+            let differences = old.map(|old| differences(old, &action)).unwrap_or_default();
+            Imported { outcome, action: Some(action), message, differences }
         });
         let invalid = incoming.problems.iter().map(|problem| Imported {
             outcome: Outcome::Invalid,
             action: None,
             message: Some(problem.to_string()),
+            differences: Vec::new(),
         });
         valid.chain(invalid).collect()
     }

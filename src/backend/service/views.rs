@@ -11,7 +11,7 @@ use crate::{
         limits,
         live::{Chat, ChipState, Entry, EntryPage, Snapshot, Workspace},
         log::Chunk,
-        message::{Body, Delivery, Message, MessageId},
+        message::{Body, Message, MessageId},
         run::Run,
         session::Session,
     },
@@ -39,6 +39,7 @@ impl Service {
             projects: self.projects(),
             asking: self.asking_sessions(),
             problems: self.project_problems(),
+            storage_fault: self.storage_fault(),
             sessions: self.recent_sessions(None, SIDEBAR_SESSIONS)?,
         })
     }
@@ -50,9 +51,7 @@ impl Service {
             self.warm_shell(&project);
         }
         let waiting = self.database.waiting_messages(session_id)?;
-        let queued = waiting
-            .iter()
-            .find(|message| matches!(message.body, Body::User { delivery: Delivery::Queued, .. }));
+        let queued = waiting.iter().find(|message| message.queued_prompt().is_some());
         let from = from.into_iter().chain(queued.map(|message| message.id)).min();
         Ok(Chat {
             page: self.entry_page(session_id, None, from)?,
@@ -128,7 +127,7 @@ impl Service {
                 || (run.long_running && run.project_id == session.project_id)
         };
         let mut running = self.runs_under_way();
-        running.retain(|live| shows(&live.began));
+        running.retain(|live| shows(&live.began) && !live.began.in_worktree);
         running.sort_by_key(|live| live.began.session_id.as_ref() != Some(&session.session_id));
         let (listing, mut chips) = (self.actions.get(), Vec::new());
         for (place, action) in

@@ -1,4 +1,4 @@
-//! The SQLite database. Its queries are in `sessions`, `messages` and `runs`.
+//! The SQLite database. Its queries are in `sessions`, `messages`, `runs` and `erase`.
 //!
 //! Calls take microseconds, so they are made in place, under one lock. With WAL and `synchronous = NORMAL`
 //! a commit survives a crash of the server; a power cut may lose the latest ones.
@@ -7,7 +7,7 @@ use std::path::Path;
 
 use anyhow::{Context, ensure};
 use parking_lot::{Mutex, MutexGuard};
-use rusqlite::{Connection, OptionalExtension, Params, Row, config::DbConfig, types::Type};
+use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row, config::DbConfig, types::Type};
 use rusqlite_migration::{M, Migrations};
 use serde::{Serialize, de::DeserializeOwned};
 
@@ -15,39 +15,51 @@ use super::folder;
 use crate::model::error::{Code, Error, Result};
 
 /// Never edit one that has been released. Add the next.
-const MIGRATIONS: &[M] = &[M::up(include_str!("migrations/001-initial.sql"))];
+const MIGRATIONS: &[M] = &[
+    M::up(include_str!("migrations/001-initial.sql")),
+    M::up(include_str!("migrations/002-masks-and-keys.sql")),
+];
 
 pub struct Database {
     connection: Mutex<Connection>,
     /// Syncs the write-ahead log, so that no request waits for the disk.
-    syncer: Mutex<Connection>,
+    syncer: Option<Mutex<Connection>>,
 }
 
 impl Database {
     pub fn open(path: &Path) -> anyhow::Result<Self> {
-        let open = || {
-            anyhow::Ok(Self {
-                connection: Self::connect(path)?.into(),
-                syncer: Connection::open(path)?.into(),
-            })
+        let open = || match Self::connect(path, "NORMAL") {
+            Ok(connection) => {
+                Ok(Self { connection: connection.into(), syncer: Some(Connection::open(path)?.into()) })
+            }
+            // Connections share a file that takes room. One connection alone does without it.
+            Err(error) if error.downcast_ref().is_some_and(is_disk_fault) => {
+                Ok(Self { connection: Self::connect(path, "EXCLUSIVE")?.into(), syncer: None })
+            }
+            Err(error) => Err(error),
         };
         open()
             .with_context(|| format!("The database {} cannot be used, and was left as it is", path.display()))
     }
 
-    fn connect(path: &Path) -> anyhow::Result<Connection> {
+    fn connect(path: &Path, locking_mode: &str) -> anyhow::Result<Connection> {
         // SQLite gives its other files the mode of this one.
         folder::open_private(path)?;
         let mut connection = Connection::open(path)?;
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        connection.pragma_update(None, "locking_mode", locking_mode)?;
+        let explained = |error| {
+            let cause = if is_disk_fault(&error) { "the disk failed or is full" } else { "it is damaged" };
+            anyhow::Error::new(error).context(cause)
+        };
         let version: usize =
-            connection.pragma_query_value(None, "user_version", |row| row.get(0)).context("it is damaged")?;
+            connection.pragma_query_value(None, "user_version", |row| row.get(0)).map_err(explained)?;
         ensure!(
             version <= MIGRATIONS.len(),
             "it is from a newer version of Quick Actions; upgrade to open it"
         );
         let verdict: String =
-            connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0)).context("it is damaged")?;
+            connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0)).map_err(explained)?;
         ensure!(verdict == "ok", "it is damaged: {}", verdict.replace('\n', " "));
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
 
@@ -72,7 +84,12 @@ impl Database {
 
     /// Makes what has been written survive a power cut. It blocks, but holds up no other call.
     pub fn sync(&self) -> Result<()> {
-        Ok(self.syncer.lock().execute_batch("PRAGMA wal_checkpoint(PASSIVE)")?)
+        Ok(self
+            .syncer
+            .as_ref()
+            .unwrap_or(&self.connection)
+            .lock()
+            .execute_batch("PRAGMA wal_checkpoint(PASSIVE)")?)
     }
 
     /// Moves everything into the main file, so that a copy of it is complete.
@@ -91,6 +108,10 @@ impl Database {
         }
         .map(drop)
     }
+}
+
+fn is_disk_fault(error: &rusqlite::Error) -> bool {
+    matches!(error.sqlite_error_code(), Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure))
 }
 
 /// Cached statements, with this app's error.

@@ -13,13 +13,13 @@ use tempfile::NamedTempFile;
 
 use crate::backend::text;
 
-const STAGED: &str = ".quick-actions-saving-";
+pub(super) const STAGED: &str = ".quick-actions-saving-";
 
 #[derive(Clone)]
 pub struct DataFolder(pub PathBuf);
 
 /// How the command line reaches the running server. It is kept in the lock file.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Contact {
     pub url: String,
     /// Good until the server stops.
@@ -73,15 +73,17 @@ impl DataFolder {
             ),
             locked => locked.with_context(unusable)?,
         }
-        lock.set_len(0).with_context(unusable)?;
         // What a server that was killed left behind.
-        let _ = fs::remove_dir_all(self.shell_scripts());
+        lock.set_len(0).with_context(unusable)?;
+        make(self.shell_scripts())?;
+        for script in self.shell_scripts().read_dir().with_context(unusable)?.flatten() {
+            let _ = fs::remove_file(script.path());
+        }
         for entry in self.0.read_dir().with_context(unusable)?.flatten() {
             if entry.file_name().to_string_lossy().starts_with(STAGED) {
                 let _ = fs::remove_file(entry.path());
             }
         }
-        make(self.shell_scripts())?;
         Ok(lock)
     }
 
@@ -134,6 +136,10 @@ impl Staged {
     /// Takes the file's place at once, so that a check made just before still holds.
     pub fn commit(self) -> io::Result<()> {
         self.file.persist(&self.target)?;
-        File::open(self.target.with_file_name(""))?.sync_all()
+        // It is saved by now, and must not be reported as failed.
+        if let Err(error) = File::open(self.target.with_file_name("")).and_then(|folder| folder.sync_all()) {
+            tracing::warn!(%error, "a folder could not be synced");
+        }
+        Ok(())
     }
 }

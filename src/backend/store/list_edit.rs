@@ -2,15 +2,16 @@
 
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
+use similar::{Algorithm, DiffTag};
 
 use super::listing::syntax;
 use crate::model::fields::{Fields, same_key};
 
 /// Positions are those of the entries as they were read, whatever has been done since.
 pub struct Editor {
-    root: CstRootNode,
-    array: CstArray,
-    entries: Vec<CstNode>,
+    pub(super) root: CstRootNode,
+    pub(super) array: CstArray,
+    pub(super) entries: Vec<CstNode>,
 }
 
 impl Editor {
@@ -24,37 +25,15 @@ impl Editor {
         self.root.to_string()
     }
 
-    pub fn entry(&self, position: usize) -> Fields {
-        match self.entries[position].to_serde_value() {
-            Some(Value::Object(fields)) => fields,
-            _ => Fields::new(),
-        }
-    }
-
     pub fn append(&self, entry: Fields) {
         self.array.ensure_multiline();
         self.array.append(input(entry.into()));
     }
 
-    pub fn insert(&self, position: usize, entry: Fields) {
-        self.array.ensure_multiline();
-        self.array.insert(position.min(self.entries.len()), input(entry.into()));
-    }
-
-    /// Sets each field under the key as it was typed. `null` removes it.
-    pub fn update(&self, position: usize, changes: Fields) {
-        let Some(entry) = self.entries[position].as_object() else { return };
-        for (key, value) in changes {
-            let is_key = |typed: String| same_key(&typed, &key);
-            match (
-                entry.properties().into_iter().find(|typed| typed.decoded_name().is_some_and(is_key)),
-                value,
-            ) {
-                (Some(typed), Value::Null) => typed.remove(),
-                (Some(typed), value) => typed.set_value(input(value)),
-                (None, Value::Null) => {}
-                (None, value) => _ = CstObject::append(&entry, &key, input(value)),
-            }
+    /// Rewrites only what differs between `old`, which is how the entry reads now, and `new`.
+    pub fn update(&self, position: usize, old: &Fields, new: &Fields) {
+        if let Some(entry) = self.entries[position].as_object() {
+            update_object(&entry, old, new);
         }
     }
 
@@ -69,6 +48,58 @@ impl Editor {
         let mut rank: Vec<_> = (0..self.entries.len()).collect();
         positions.iter().zip(places).for_each(|(&position, place)| rank[position] = place);
         self.array.sort_elements().by_key(|entry| entry.element_index().map(|position| rank[position]));
+    }
+}
+
+/// Each field is set under the key as it was typed.
+fn update_object(object: &CstObject, old: &Fields, new: &Fields) {
+    let keys = new.keys().chain(old.keys().filter(|key| !new.contains_key(*key)));
+    for key in keys.filter(|key| old.get(*key) != new.get(*key)) {
+        let is_key = |typed: String| same_key(&typed, key);
+        let typed = object.properties().into_iter().find(|typed| typed.decoded_name().is_some_and(is_key));
+        match (typed, new.get(key)) {
+            (Some(typed), None) => typed.remove(),
+            (Some(typed), Some(value)) => {
+                let inside = typed.value().zip(old.get(key));
+                if !inside.is_some_and(|(node, old)| update_inside(&node, old, value)) {
+                    typed.set_value(input(value.clone()));
+                }
+            }
+            (None, Some(value)) => _ = object.append(key, input(value.clone())),
+            (None, None) => {}
+        }
+    }
+}
+
+/// Says whether the node is an object or a list that could be changed in place.
+fn update_inside(node: &CstNode, old: &Value, new: &Value) -> bool {
+    match (node.as_object(), node.as_array(), old, new) {
+        (Some(object), _, Value::Object(old), Value::Object(new)) => update_object(&object, old, new),
+        (_, Some(array), Value::Array(old), Value::Array(new)) if array.elements().len() == old.len() => {
+            update_array(&array, old, new);
+        }
+        _ => return false,
+    }
+    true
+}
+
+/// An item is known by its name, or else by its value.
+fn update_array(array: &CstArray, old: &[Value], new: &[Value]) {
+    let names = |items: &[Value]| -> Vec<_> {
+        items.iter().map(|item| item.get("name").unwrap_or(item).to_string()).collect()
+    };
+    let nodes = array.elements();
+    for step in similar::capture_diff_slices(Algorithm::Myers, &names(old), &names(new)) {
+        let (tag, mut gone, come) = step.as_tag_tuple();
+        for to in come {
+            let from = gone.next();
+            let is_same = |from: usize| tag == DiffTag::Equal && old[from] == new[to];
+            if !from.is_some_and(|from| is_same(from) || update_inside(&nodes[from], &old[from], &new[to])) {
+                array.insert(to, input(new[to].clone()));
+                from.into_iter().for_each(|from| nodes[from].clone().remove());
+            }
+        }
+        gone.for_each(|from| nodes[from].clone().remove());
     }
 }
 

@@ -66,27 +66,41 @@ impl<T: Listed> ListFile<T> {
         }
     }
 
+    fn name(&self) -> impl std::fmt::Display {
+        self.path.file_name().unwrap_or_default().display()
+    }
+
+    /// What the file holds at this moment. `refusal` begins the error if it cannot be read.
+    pub fn present(&self, refusal: &str) -> Result<(Arc<Listing<T>>, String)> {
+        let mut cache = self.cache.lock();
+        cache.load(self.read());
+        match &cache.listing.broken {
+            Some(problem) => {
+                Err(T::FILE_INVALID.because(format!("{refusal}: fix {} first. {problem}", self.name())))
+            }
+            None => Ok((Arc::clone(&cache.listing), cache.text.clone().unwrap_or_default())),
+        }
+    }
+
     /// Applies `change` and saves. It is called again if a person saved the file meanwhile.
     pub fn edit<R>(&self, change: impl Fn(&Listing<T>, &Editor) -> Result<R>) -> Result<R> {
-        let name = self.path.file_name().unwrap_or_default().display();
+        self.rewrite(|listing, text| {
+            let editor = Editor::new(text)
+                .ok_or_else(|| T::FILE_INVALID.because(format!("{} cannot be edited.", self.name())))?;
+            let outcome = change(listing, &editor)?;
+            Ok((editor.text(), outcome))
+        })
+    }
+
+    /// As `edit`, for a change that gives the file's next text.
+    pub fn rewrite<R>(&self, change: impl Fn(&Listing<T>, &str) -> Result<(String, R)>) -> Result<R> {
+        let name = self.name();
         let failed = |error| Code::StorageFailed.because(format!("{name} could not be saved: {error}."));
         tokio::task::block_in_place(|| {
             let _writing = self.writing.lock();
             loop {
-                let (listing, before) = {
-                    let mut cache = self.cache.lock();
-                    cache.load(self.read());
-                    (Arc::clone(&cache.listing), cache.text.clone().unwrap_or_default())
-                };
-                if let Some(problem) = &listing.broken {
-                    return Err(
-                        T::FILE_INVALID.because(format!("Nothing was saved: fix {name} first. {problem}"))
-                    );
-                }
-                let editor = Editor::new(&before)
-                    .ok_or_else(|| T::FILE_INVALID.because(format!("{name} cannot be edited.")))?;
-                let outcome = change(&listing, &editor)?;
-                let after = editor.text();
+                let (listing, before) = self.present("Nothing was saved")?;
+                let (after, outcome) = change(&listing, &before)?;
                 let next = Self::checked(&after)?;
                 let staged = Staged::write(&self.path, &after).map_err(failed)?;
                 if self.read().is_ok_and(|now| now == before) {

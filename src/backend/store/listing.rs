@@ -46,6 +46,12 @@ pub struct Place {
     pub line: usize,
 }
 
+pub struct Typed {
+    pub value: Value,
+    /// `value` has only the last of this key's values.
+    pub repeated_key: Option<&'static str>,
+}
+
 impl<T> Default for Listing<T> {
     fn default() -> Self {
         Self {
@@ -115,6 +121,19 @@ impl<T: Listed> Listing<T> {
             listing.add(entry, Place { item: listing.items.len(), position, line });
         }
         Ok(listing)
+    }
+
+    /// Every entry of a text that parses, the bad ones too, with all its fields.
+    pub fn typed_entries(text: &str) -> Vec<Typed> {
+        let parsed = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &syntax());
+        let Some(ast::Value::Array(array)) = parsed.ok().and_then(|parsed| parsed.value) else {
+            return Vec::new();
+        };
+        array
+            .elements
+            .into_iter()
+            .map(|entry| Typed { repeated_key: repeated_key::<T>(&entry), value: entry.into() })
+            .collect()
     }
 
     fn add(&mut self, entry: ast::Value, place: Place) {

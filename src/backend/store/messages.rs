@@ -8,7 +8,7 @@ use crate::{
     model::{
         error::Result,
         limits,
-        message::{Body, Delivery, Message, MessageId, MessagePage},
+        message::{Body, Delivery, Message, MessageId, MessagePage, UserMessage},
     },
 };
 
@@ -27,7 +27,7 @@ fn message(row: &Row) -> rusqlite::Result<Message> {
 fn is_waiting(body: &Body) -> bool {
     matches!(
         body,
-        Body::User { delivery: Delivery::Queued, .. }
+        Body::User(UserMessage { delivery: Delivery::Queued, .. })
             | Body::Permission { answer: None, .. }
             | Body::Notice { retry: Some(_), .. }
     )
@@ -46,9 +46,11 @@ impl Database {
         if replaces.is_some() && transaction.run("DELETE FROM messages WHERE id = ?", [replaces])? == 0 {
             return Ok(None);
         }
-        let sql = "INSERT INTO messages (session_id, timestamp, waiting, body) SELECT id, ?, ?, ? FROM sessions WHERE id = ?";
-        let added =
-            transaction.run(sql, params![clock::now_ms(), is_waiting(body), to_json(body), session_id])?;
+        let key = if let Body::User(prompt) = body { prompt.key.as_deref() } else { None };
+        let sql = "INSERT INTO messages (session_id, timestamp, waiting, body, key)
+                   SELECT id, ?, ?, ?, ? FROM sessions WHERE id = ?";
+        let added = transaction
+            .run(sql, params![clock::now_ms(), is_waiting(body), to_json(body), key, session_id])?;
         let id = transaction.last_insert_rowid();
         transaction.commit()?;
         Ok((added > 0).then_some(id))
@@ -69,6 +71,12 @@ impl Database {
             params![session_id, id],
             message,
         )
+    }
+
+    /// The latest prompt that has this key.
+    pub fn prompt_with_key(&self, session_id: &str, key: &str) -> Result<Option<Message>> {
+        let sql = select_messages!("WHERE m.session_id = ? AND key = ? ORDER BY m.id DESC LIMIT 1");
+        self.lock().one(sql, [session_id, key], message)
     }
 
     pub fn message_ids(&self, session_id: &str) -> Result<Vec<MessageId>> {

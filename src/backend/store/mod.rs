@@ -1,20 +1,25 @@
 //! Everything in the data folder: two JSON files that people edit, a database and the logs.
 
 mod database;
+mod erase;
 mod folder;
 mod list_edit;
 mod list_file;
+mod list_undo;
 mod listed;
 pub mod listing;
 mod messages;
 #[cfg(test)]
 mod properties;
+mod room;
 mod runs;
 mod sessions;
 
 pub use database::Database;
+pub use erase::Erased;
 pub use folder::{Contact, DataFolder};
 pub use list_file::ListFile;
-
-pub use runs::StoredRun;
-pub use sessions::{AgentMemory, Namer};
+pub use list_undo::put_back;
+pub use room::NotedEnding;
+pub use runs::{Attachments, StoredRun};
+pub use sessions::{AgentMemory, Namer, StoredSession};

@@ -16,6 +16,7 @@ enum Step {
     Create(String),
     Rename(usize, String),
     Delete(usize),
+    DeleteAndUndo(usize),
     Reverse,
     TypeGoodEntry,
     TypeBadEntry,
@@ -28,6 +29,7 @@ fn step() -> impl Strategy<Value = Step> {
         name().prop_map(Step::Create),
         (any::<usize>(), name()).prop_map(|(pick, name)| Step::Rename(pick, name)),
         any::<usize>().prop_map(Step::Delete),
+        any::<usize>().prop_map(Step::DeleteAndUndo),
         Just(Step::Reverse),
         Just(Step::TypeGoodEntry),
         Just(Step::TypeBadEntry),
@@ -73,7 +75,7 @@ impl World {
             }
             Step::Rename(pick, name) if count > 0 => {
                 self.with_entry(pick, |editor, position| {
-                    editor.update(position, fields(json!({"name": name})))
+                    editor.update(position, &fields(json!({})), &fields(json!({"name": name})))
                 })?;
                 self.actions[pick % count].1 = name;
             }
@@ -81,6 +83,14 @@ impl World {
                 self.with_entry(pick, super::list_edit::Editor::remove)?;
                 let (id, _) = self.actions.remove(pick % count);
                 self.typed.retain(|(owner, _)| *owner != id);
+            }
+            Step::DeleteAndUndo(pick) if count > 0 => {
+                let position =
+                    self.file.get().place(&self.actions[pick % count].0).map_or(0, |place| place.position);
+                let cutting = self.file.edit(|_, editor| Ok(editor.cut(position)))?;
+                self.file.rewrite(|_, text| {
+                    Ok((super::put_back(text, position, &cutting).unwrap_or_default(), ()))
+                })?;
             }
             Step::Reverse => {
                 self.actions.reverse();
@@ -121,7 +131,7 @@ impl World {
                 prop_assert_eq!(fs::read_to_string(&path)?, format!("{good} oops"));
                 fs::write(&path, good)?;
             }
-            Step::Rename(..) | Step::Delete(_) => {}
+            Step::Rename(..) | Step::Delete(_) | Step::DeleteAndUndo(_) => {}
         }
         Ok(())
     }

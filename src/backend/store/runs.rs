@@ -1,12 +1,15 @@
 //! Runs in the database.
 
-use rusqlite::{Row, ToSql, params};
+use rusqlite::{Connection, Row, ToSql, params};
 
 use super::database::{Database, Queries, from_json, to_json};
-use crate::model::{
-    error::Result,
-    message::MessageId,
-    run::{Run, RunFilter, Sharing, Status},
+use crate::{
+    backend::{runner::tree::Origin, secrets::Mask},
+    model::{
+        error::Result,
+        message::MessageId,
+        run::{Run, RunFilter, Sharing, Status},
+    },
 };
 
 /// A run, with what the server keeps about it for itself.
@@ -18,18 +21,25 @@ pub struct StoredRun {
     pub log_bytes: u64,
     /// How much of its output the agent has been told of.
     pub seen_bytes: u64,
-    /// The person asked for it to be fixed, so it goes ahead of other unseen runs.
-    pub is_urgent: bool,
     /// The fingerprint of its shell.
     pub process: Option<String>,
+    pub origin: Option<Origin>,
     /// What the agent was last sent.
     pub digest: Option<String>,
+}
+
+/// What is stored beside a run, and read only when it is needed. `None` leaves a part as it is.
+#[derive(Clone, Copy, Default)]
+pub struct Attachments<'a> {
+    /// The start and the end of its output, as log frames.
+    pub card: Option<&'a [u8]>,
+    pub mask: Option<&'a Mask>,
 }
 
 macro_rules! select_runs {
     ($rest:literal) => {
         concat!(
-            "SELECT record, message_id, log_bytes, seen_bytes, process, digest, unseen > 1 FROM runs ",
+            "SELECT record, message_id, log_bytes, seen_bytes, process, digest, coalesce(origin, 'null') FROM runs ",
             $rest
         )
     };
@@ -43,17 +53,21 @@ fn stored(row: &Row) -> rusqlite::Result<StoredRun> {
         seen_bytes: row.get(3)?,
         process: row.get(4)?,
         digest: row.get(5)?,
-        is_urgent: row.get(6)?,
+        origin: from_json(row, 6)?,
     })
 }
 
 /// The column of that name.
-fn unseen(run: &Run, is_urgent: bool) -> u8 {
-    match (&run.session_id, run.sharing) {
-        (Some(_), Sharing::Pending) if is_urgent => 2,
-        (Some(_), Sharing::Pending) => 1,
-        _ => 0,
+fn unseen(run: &Run) -> bool {
+    run.session_id.is_some() && run.sharing == Sharing::Pending
+}
+
+fn mask_id(connection: &Connection, mask: &str) -> Result<i64> {
+    if let Some(id) = connection.one("SELECT id FROM masks WHERE mask = ?", [mask], |row| row.get(0))? {
+        return Ok(id);
     }
+    connection.run("INSERT INTO masks (mask) VALUES (?)", [mask])?;
+    Ok(connection.last_insert_rowid())
 }
 
 impl Database {
@@ -63,7 +77,7 @@ impl Database {
         let transaction = connection.transaction()?;
         transaction.run(
             "INSERT INTO runs (id, project_id, session_id, action_id, status, unseen, record) VALUES (?, ?, ?, ?, ?, ?, ?)",
-            params![run.run_id, run.project_id, run.session_id, run.action_id, run.status.key(), unseen(run, false), to_json(run)],
+            params![run.run_id, run.project_id, run.session_id, run.action_id, run.status.key(), unseen(run), to_json(run)],
         )?;
         let (number, mut card) = (transaction.last_insert_rowid(), None);
         if let Some(session_id) = &run.session_id {
@@ -80,11 +94,11 @@ impl Database {
         self.lock().one(select_runs!("WHERE id = ?"), [id], stored)
     }
 
-    /// Reads, changes and writes a run in one step, and its card's output too when given.
+    /// Reads, changes and writes a run in one step.
     pub fn update_run(
         &self,
         id: &str,
-        card: Option<&[u8]>,
+        Attachments { card, mask }: Attachments,
         change: impl FnOnce(&mut StoredRun),
     ) -> Result<Option<StoredRun>> {
         let connection = self.lock();
@@ -92,11 +106,16 @@ impl Database {
             return Ok(None);
         };
         change(&mut stored);
-        let StoredRun { run, log_bytes, seen_bytes, process, digest, is_urgent, .. } = &stored;
+        let mask_id = mask.map(|mask| mask_id(&connection, &to_json(mask))).transpose()?;
+        let StoredRun { run, log_bytes, seen_bytes, process, origin, digest, .. } = &stored;
         connection.run(
             "UPDATE runs SET status = ?, duration_ms = ?, unseen = ?, record = ?, log_bytes = ?, seen_bytes = ?,
-                             process = ?, digest = ?, card = coalesce(?, card) WHERE id = ?",
-            params![run.status.key(), run.duration_ms, unseen(run, *is_urgent), to_json(run), log_bytes, seen_bytes, process, digest, card, id],
+                             process = ?, origin = ?, digest = ?, card = coalesce(?, card), mask = coalesce(?, mask)
+             WHERE id = ?",
+            params![
+                run.status.key(), run.duration_ms, unseen(run), to_json(run), log_bytes, seen_bytes,
+                process, origin.as_ref().map(to_json), digest, card, mask_id, id
+            ],
         )?;
         Ok(Some(stored))
     }
@@ -104,6 +123,11 @@ impl Database {
     /// The start and the end of a finished run's output, as log frames.
     pub fn card(&self, id: &str) -> Result<Vec<u8>> {
         Ok(self.lock().one("SELECT card FROM runs WHERE id = ?", [id], |row| row.get(0))?.unwrap_or_default())
+    }
+
+    pub fn mask(&self, id: &str) -> Result<Option<Mask>> {
+        let sql = "SELECT masks.mask FROM runs JOIN masks ON masks.id = runs.mask WHERE runs.id = ?";
+        self.lock().one(sql, [id], |row| from_json(row, 0))
     }
 
     /// The newest first, each with its number.
@@ -130,13 +154,13 @@ impl Database {
         self.lock().all(&sql, &*values, |row| Ok((row.get(0)?, from_json(row, 1)?)))
     }
 
-    /// The status and duration of an action's latest finished runs in a project, the newest first.
+    /// The status and duration of an action's latest finished runs in a project's own folder, the newest first.
     pub fn outcomes(&self, action_id: &str, project_id: &str, limit: u32) -> Result<Vec<(Status, u64)>> {
         let sql = "SELECT status, duration_ms FROM runs INDEXED BY runs_by_action
-                   WHERE action_id = ? AND project_id = ? AND status <> 'running' ORDER BY number DESC LIMIT ?";
+                   WHERE action_id = ? AND project_id = ? AND status <> 'running'
+                   AND record ->> 'inWorktree' IS NULL ORDER BY number DESC LIMIT ?";
         self.lock().all(sql, params![action_id, project_id, limit], |row| {
-            let key = row.get_ref(0)?.as_str()?;
-            Ok((Status::ALL.into_iter().find(|status| status.key() == key).unwrap_or_default(), row.get(1)?))
+            Ok((Status::with_key(row.get_ref(0)?.as_str()?).unwrap_or_default(), row.get(1)?))
         })
     }
 
@@ -144,10 +168,31 @@ impl Database {
         self.lock().all(select_runs!("WHERE status = 'running'"), [], stored)
     }
 
-    /// The urgent first, and then the newest.
+    /// The newest first.
     pub fn unseen_runs(&self, session_id: &str, limit: usize) -> Result<Vec<StoredRun>> {
-        let sql = select_runs!("WHERE session_id = ? AND unseen ORDER BY unseen DESC, number DESC LIMIT ?");
+        let sql = select_runs!("WHERE session_id = ? AND unseen ORDER BY number DESC LIMIT ?");
         self.lock().all(sql, params![session_id, limit], stored)
+    }
+
+    /// The runs of a session that an agent has been told of, by id.
+    pub fn told_runs(&self, session_id: &str) -> Result<Vec<String>> {
+        self.lock().all("SELECT id FROM runs WHERE session_id = ? AND digest NOT NULL", [session_id], |row| {
+            row.get(0)
+        })
+    }
+
+    /// The latest run of each action in a session, by id.
+    pub fn latest_runs(&self, session_id: &str) -> Result<Vec<String>> {
+        let sql = "SELECT id, max(number) FROM runs WHERE session_id = ? GROUP BY action_id";
+        self.lock().all(sql, [session_id], |row| row.get(0))
+    }
+
+    /// Holds back every run of an action. Gives the session and the card of each that has one.
+    pub fn hold_runs_of(&self, action_id: &str) -> Result<Vec<(String, MessageId)>> {
+        let sql = "UPDATE runs SET unseen = 0, record = json_set(record, '$.sharing', 'held')
+                   WHERE action_id = ? AND record ->> 'sharing' <> 'held' RETURNING session_id, message_id";
+        let cards = self.lock().all(sql, [action_id], |row| Ok(Option::zip(row.get(0)?, row.get(1)?)))?;
+        Ok(cards.into_iter().flatten().collect())
     }
 
     pub fn total_log_bytes(&self) -> Result<u64> {
@@ -161,11 +206,6 @@ impl Database {
             [except],
             |row| row.get(0),
         )
-    }
-
-    pub fn logs_of_session(&self, session_id: &str) -> Result<Vec<(String, u64)>> {
-        let sql = "SELECT id, log_bytes FROM runs WHERE session_id = ? AND log_bytes > 0";
-        self.lock().all(sql, [session_id], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
     /// Deletes the finished runs up to this number that have no card, and gives their logs.

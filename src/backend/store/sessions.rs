@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::database::{Database, Queries, from_json, to_json};
 use crate::{
-    backend::clock,
+    backend::{clock, runner::tree::Origin},
     model::{agent::Offer, error::Result, session::Session},
 };
 
@@ -33,17 +33,27 @@ pub struct AgentMemory {
     pub picks: BTreeMap<String, String>,
     /// The mark on its processes, while it runs.
     pub job: Option<String>,
+    pub origin: Origin,
     /// The prompt that it is answering.
     pub turn: Option<i64>,
+    /// The runs that went with that prompt, until it shows that it took them in: each with how much of
+    /// its output had been told before.
+    pub unconfirmed: Vec<(String, u64)>,
 }
 
-fn session(row: &Row) -> rusqlite::Result<Session> {
-    Ok(Session {
+pub struct StoredSession {
+    pub session: Session,
+    pub is_named_after_run: bool,
+}
+
+fn session(row: &Row) -> rusqlite::Result<StoredSession> {
+    let session = Session {
         session_id: row.get(0)?,
         project_id: row.get(1)?,
         name: row.get(2)?,
         created_at: row.get(3)?,
-    })
+    };
+    Ok(StoredSession { session, is_named_after_run: row.get::<_, u8>(4)? == Namer::FirstRun as u8 })
 }
 
 impl Database {
@@ -55,8 +65,12 @@ impl Database {
             .map(drop)
     }
 
-    pub fn session(&self, id: &str) -> Result<Option<Session>> {
-        self.lock().one("SELECT id, project_id, name, created_at FROM sessions WHERE id = ?", [id], session)
+    pub fn session(&self, id: &str) -> Result<Option<StoredSession>> {
+        self.lock().one(
+            "SELECT id, project_id, name, created_at, named_by FROM sessions WHERE id = ?",
+            [id],
+            session,
+        )
     }
 
     pub fn session_count(&self) -> Result<usize> {
@@ -64,8 +78,8 @@ impl Database {
     }
 
     /// The most recently used first.
-    pub fn sessions(&self, project_ids: &[&str], limit: usize) -> Result<Vec<Session>> {
-        let sql = "SELECT id, project_id, name, created_at FROM sessions
+    pub fn sessions(&self, project_ids: &[&str], limit: usize) -> Result<Vec<StoredSession>> {
+        let sql = "SELECT id, project_id, name, created_at, named_by FROM sessions
                    WHERE project_id IN (SELECT value FROM json_each(?)) ORDER BY used_at DESC, rowid DESC LIMIT ?";
         self.lock().all(sql, params![to_json(&project_ids), limit], session)
     }
@@ -81,11 +95,6 @@ impl Database {
         let sql = "UPDATE sessions SET used_at = max(?2, 1 + (SELECT max(used_at) FROM sessions))
                    WHERE id = ?1 AND id <> (SELECT id FROM sessions ORDER BY used_at DESC, rowid DESC LIMIT 1)";
         Ok(self.lock().run(sql, params![id, clock::now_ms()])? > 0)
-    }
-
-    /// Takes its messages and runs along.
-    pub fn delete_session(&self, id: &str) -> Result<()> {
-        self.lock().run("DELETE FROM sessions WHERE id = ?", [id]).map(drop)
     }
 
     pub fn agent_memory(&self, id: &str) -> Result<AgentMemory> {

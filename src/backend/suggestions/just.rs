@@ -28,7 +28,8 @@ pub fn tasks(text: &str) -> Vec<Task> {
         if only_lists || attributes.into_iter().any(|line| rules_out(line)) {
             return None;
         }
-        Some(Task::run_by("just", name)?.with_script(&script))
+        let needs = line.rsplit(':').next()?.split([' ', '(', ')']);
+        Some(Task::run_by("just", name)?.with_script(&script).needing(needs))
     });
     recipes.collect()
 }

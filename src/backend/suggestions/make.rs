@@ -16,13 +16,14 @@ pub fn tasks(text: &str) -> Vec<Task> {
         .collect();
 
     let (mut tasks, mut seen) = (Vec::new(), HashSet::new());
-    for (index, (targets, _)) in rules {
+    for (index, (targets, prerequisites)) in rules {
         let names = targets.split_whitespace().filter(|name| is_command(name, &phony) && seen.insert(*name));
         // A rule can name any number of targets, and each gets a copy of the recipe.
         for name in names.take(super::MAX_PER_SOURCE) {
-            tasks.extend(
-                Task::run_by("make", name).map(|task| task.with_script(&recipe(&lines[index + 1..]))),
-            );
+            tasks.extend(Task::run_by("make", name).map(|task| {
+                task.with_script(&recipe(&lines[index + 1..]))
+                    .needing(prerequisites.split_whitespace().take(100))
+            }));
         }
     }
     tasks

@@ -43,6 +43,7 @@ pub fn find(folder: &Path) -> (Vec<Suggestion>, Vec<String>) {
         let text = text::read(&folder.join(source), MAX_FILE_BYTES).map_err(|error| error.to_string());
         match text.and_then(|text| parse(&text, folder)) {
             Ok(mut tasks) => {
+                Task::mark_drastic(&mut tasks);
                 tasks.retain(Task::is_usable);
                 tasks.sort_by_cached_key(Task::rank);
                 found.extend(tasks.into_iter().take(MAX_PER_SOURCE).map(|task| (task, source)));

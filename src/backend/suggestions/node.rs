@@ -41,7 +41,10 @@ pub fn tasks(text: &str, folder: &Path) -> Result<Vec<Task>, String> {
         if is_comment || is_hook(name, scripts) || script.contains("Error: no test specified") {
             return None;
         }
-        Some(Task::run_by(&runner, name)?.with_script(script))
+        let hook = |when| scripts.get(&format!("{when}{name}")).and_then(Value::as_str).unwrap_or_default();
+        Some(
+            Task::run_by(&runner, name)?.with_script(script).with_hooks(["pre", "post"].map(hook).join("\n")),
+        )
     });
     Ok(tasks.collect())
 }

@@ -1,6 +1,6 @@
 //! A command found in a project, and what its name and script say about how to run it.
 
-use std::sync::LazyLock;
+use std::{collections::HashMap, sync::LazyLock};
 
 use regex::Regex;
 
@@ -27,6 +27,46 @@ static ONLY_GAINS_COLOUR: LazyLock<Regex> = LazyLock::new(|| {
         r"^cargo (?:test|build|check|clippy|fmt)\b",
         r"^(?:(?:uv|poetry|pdm) run |\S*python3? -m )?(?:pytest|ruff|mypy|black)(?:\s|$)",
         r"^(?:tsc|eslint|prettier|biome|mocha|jest|vitest run|vite build)(?:\s|$)",
+    ])
+});
+
+/// Words in a task's name that say that it does something that is hard to take back.
+const DRASTIC_WORDS: [&str; 22] = [
+    "release",
+    "publish",
+    "unpublish",
+    "push",
+    "deploy",
+    "undeploy",
+    "ship",
+    "upload",
+    "promote",
+    "rollback",
+    "destroy",
+    "teardown",
+    "drop",
+    "purge",
+    "prune",
+    "wipe",
+    "nuke",
+    "reset",
+    "delete",
+    "truncate",
+    "uninstall",
+    "yank",
+];
+
+/// Steps that publish, push, deploy or destroy. To remove a build's own output is none of those.
+static IS_DRASTIC: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(&[
+        r"(?:^|[\s/:])(?:publish|unpublish|push|deploy|gh-deploy|destroy|upload|yank)(?:\.\w+|:\S+)?(?:\s|$)",
+        r"(?:^|/)release\.\w+(?:\s|$)|\b(?:gh|cargo|run|yarn|pnpm|make|just)\s+release(?:\s|$)",
+        r"(?:^|[\s/}\)])(?:semantic-release|release-it|goreleaser|np|gh-pages|vercel|ansible-playbook|dropdb|scp)(?:\s|$)",
+        r"\b(?:terraform|tofu|kubectl|helm|pulumi)\s(?:.*\s)?(?:apply|delete|install|upgrade|uninstall|rollback|up)(?:\s|$)",
+        r"\bgit\s(?:.*\s)?(?:clean|reset\s+--hard|branch\s+-D)(?:\s|$)",
+        r"\b(?:aws\s+s3|gsutil)\s(?:.*\s)?(?:sync|rsync|cp|rm|rb)\s|\brsync\s.*\s[\w@.$(){}-]+:",
+        r"\b(?:docker|podman)[\s-].*(?:\sprune|\svolume\s+rm|\sdown\s(?:.*\s)?(?:-v|--volumes)|\s--push)(?:\s|$)",
+        r"\b(?:db|database|migrate|schema)[\s:](?:drop|reset|wipe|fresh)\b|(?i:\bdrop\s+(?:database|table|schema)\b)",
     ])
 });
 
@@ -64,11 +104,24 @@ pub struct Task {
     /// What the command runs in turn, one step a line.
     script: Option<String>,
     background: bool,
+    /// The tasks that it has run first.
+    needs: Vec<String>,
+    /// What its runner runs before and after it.
+    hooks: String,
+    is_drastic: bool,
 }
 
 impl Task {
     pub fn new(name: &str, command: impl Into<String>) -> Self {
-        Self { name: name.trim().to_owned(), command: command.into(), script: None, background: false }
+        Self {
+            name: name.trim().to_owned(),
+            command: command.into(),
+            script: None,
+            background: false,
+            needs: Vec::new(),
+            hooks: String::new(),
+            is_drastic: false,
+        }
     }
 
     /// The task that `runner` knows as `name`, unless it would take that for an option.
@@ -79,6 +132,47 @@ impl Task {
 
     pub fn with_script(self, script: &str) -> Self {
         Self { script: Some(script.trim().to_owned()).filter(|script| !script.is_empty()), ..self }
+    }
+
+    pub fn needing<'a>(self, names: impl Iterator<Item = &'a str>) -> Self {
+        Self { needs: names.map(String::from).collect(), ..self }
+    }
+
+    pub fn with_hooks(self, hooks: String) -> Self {
+        Self { hooks, ..self }
+    }
+
+    /// Marks each task that publishes, pushes, deploys or destroys, by itself or through another of its file.
+    pub fn mark_drastic(tasks: &mut [Self]) {
+        let mut callers = HashMap::<_, Vec<_>>::new();
+        for (index, task) in tasks.iter().enumerate() {
+            task.calls().for_each(|name| callers.entry(name.to_owned()).or_default().push(index));
+        }
+        let mut found: Vec<_> = (0..tasks.len()).filter(|&index| tasks[index].is_drastic_itself()).collect();
+        while let Some(index) = found.pop() {
+            tasks[index].is_drastic = true;
+            found.extend(callers.remove(&tasks[index].name).unwrap_or_default());
+        }
+    }
+
+    fn is_drastic_itself(&self) -> bool {
+        let words = self.words();
+        // `build-release` and `test-upload` only build and test.
+        let is_routine =
+            words.iter().any(|word| Purpose::of(word).is_some_and(|purpose| purpose < Purpose::Serve));
+        let does = |step: &&str| !step.starts_with("echo ") && !step.starts_with("printf ");
+        (!is_routine && words.iter().any(|word| DRASTIC_WORDS.contains(&word.as_str())))
+            || self.steps().chain(steps_of(&self.hooks)).filter(does).any(|step| IS_DRASTIC.is_match(step))
+    }
+
+    fn calls(&self) -> impl Iterator<Item = &str> {
+        const RUNNERS: [&str; 10] =
+            ["npm", "pnpm", "yarn", "bun", "run-s", "run-p", "npm-run-all", "make", "$(MAKE)", "just"];
+        let is_call = |step: &&str| step.split_whitespace().any(|word| RUNNERS.contains(&word));
+        self.steps()
+            .filter(is_call)
+            .flat_map(str::split_whitespace)
+            .chain(self.needs.iter().map(String::as_str))
     }
 
     pub fn in_background(self, background: bool) -> Self {
@@ -114,6 +208,7 @@ impl Task {
             timeout_ms: (!long_running).then_some(limits::TIMEOUT_MS),
             long_running,
             terminal,
+            confirm: self.is_drastic,
         }
     }
 
@@ -122,8 +217,7 @@ impl Task {
     }
 
     fn steps(&self) -> impl Iterator<Item = &str> {
-        let script = self.script.as_deref().unwrap_or(&self.command);
-        script.split(['\n', '&', '|', ';']).map(str::trim).filter(|step| !step.is_empty())
+        steps_of(self.script.as_deref().unwrap_or(&self.command))
     }
 
     fn is_long_running(&self) -> bool {
@@ -139,6 +233,10 @@ impl Task {
         };
         self.background || named_so || self.steps().any(|step| NEVER_ENDS.is_match(step))
     }
+}
+
+fn steps_of(script: &str) -> impl Iterator<Item = &str> {
+    script.split(['\n', '&', '|', ';']).map(str::trim).filter(|step| !step.is_empty())
 }
 
 /// A script on one short line.

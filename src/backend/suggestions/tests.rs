@@ -172,3 +172,32 @@ fn a_crowded_file_keeps_its_most_useful() {
     let found = commands(&[("Makefile", &makefile)]);
     assert_eq!((found.len(), found[0].as_str()), (30, "make test"));
 }
+
+fn asking_first(files: &[(&str, &str)]) -> Vec<String> {
+    let mut names: Vec<_> = find(project(files).path())
+        .0
+        .into_iter()
+        .filter(|found| found.confirm)
+        .map(|found| found.name)
+        .collect();
+    names.sort();
+    names
+}
+
+#[test]
+fn what_publishes_pushes_deploys_or_destroys_asks_first() {
+    let manifest = r#"{"scripts": {
+        "release": "node x.js", "docs": "gh-pages -d dist", "db:reset": "node y.js", "bump": "npm version patch && git push",
+        "all": "npm run build && npm run docs", "bundle": "tsc", "postbundle": "npm publish", "infra": "terraform -chdir=x apply",
+        "build": "cargo build --release", "build:release": "vite build --mode release", "clean": "rm -rf dist",
+        "test:upload": "jest", "help": "echo run deploy to ship", "dev": "vite"
+    }}"#;
+    assert_eq!(
+        asking_first(&[("package.json", manifest)]),
+        ["all", "bump", "bundle", "db:reset", "docs", "infra", "release"]
+    );
+    let makefile =
+        "publish:\n\t./x\nimage:\n\tdocker push x\nci: test image\ntest:\n\tgo test\nfresh:\n\t$(MAKE) ci\n";
+    assert_eq!(asking_first(&[("Makefile", makefile)]), ["ci", "fresh", "image", "publish"]);
+    assert_eq!(asking_first(&[("justfile", "up:\n  fly deploy\ngo: lint up\nlint:\n  x\n")]), ["go", "up"]);
+}

@@ -140,6 +140,8 @@ fn reorder_actions(service: &State, body: Fields) -> Result<Response> {
 }
 
 /// Export the actions
+///
+/// Every entry and field of the file, those that cannot be used too. 409 while the file cannot be read.
 #[utoipa::path(get, path = "/toolbox", tag = "Actions",
     responses((status = 200, description = "In the format of quick-actions.json", body = Vec<Action>)))]
 async fn export_toolbox(service: State) -> Result<impl IntoResponse> {

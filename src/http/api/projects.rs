@@ -29,12 +29,15 @@ struct ProjectList {
     /// What in the file cannot be used.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     problems: Vec<String>,
+    /// With `folder`: where a command that is asked for from there runs.
+    #[serde(rename = "runsIn", skip_serializing_if = "Option::is_none")]
+    runs_in: Option<String>,
 }
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 struct ProjectFilter {
-    /// Only the innermost project that holds this folder. 404 if none does.
+    /// Only the innermost project that holds this folder, or whose git worktree does. 404 if none does.
     folder: Option<String>,
 }
 
@@ -42,11 +45,10 @@ struct ProjectFilter {
 #[utoipa::path(get, path = "/projects", tag = "Projects", params(ProjectFilter),
     responses((status = 200, description = "In order", body = ProjectList)))]
 async fn list_projects(service: State, Query(filter): Query<ProjectFilter>) -> Result<Json<ProjectList>> {
-    let projects = match filter.folder {
-        Some(folder) => vec![service.project_holding(folder.as_ref())?],
-        None => service.projects(),
-    };
-    Ok(Json(ProjectList { projects, problems: service.project_problems() }))
+    let place = filter.folder.map(|folder| service.place_holding(folder.as_ref(), None)).transpose()?;
+    let runs_in = place.as_ref().map(|place| place.folder().to_owned());
+    let projects = place.map_or_else(|| service.projects(), |place| vec![place.project]);
+    Ok(Json(ProjectList { projects, problems: service.project_problems(), runs_in }))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -66,7 +68,7 @@ async fn create_project(
     Ok((StatusCode::CREATED, Json(service.create_project(new.name.as_deref(), &new.path)?)))
 }
 
-/// Remove a project and its sessions
+/// Remove a project, with its sessions and runs
 ///
 /// The project's own files are never touched.
 #[utoipa::path(delete, path = "/projects/{id}", tag = "Projects", params(("id" = String, Path)),

@@ -18,9 +18,10 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::{App, State, actions::ActionBody, attachment, large_json};
 use crate::{
-    backend::service::RunRequest,
+    backend::service::{Begun, Press},
     http::extract::{JsonBody, Path, Query, Unlocked, header_text},
     model::{
+        action::Shown,
         error::{Code, Result},
         fields::Fields,
         log::Diagnostic,
@@ -39,6 +40,7 @@ pub fn routes() -> OpenApiRouter<App> {
         .routes(routes!(list_diagnostics))
         .routes(routes!(get_digest))
         .routes(routes!(fix_run))
+        .routes(routes!(end_daemons))
 }
 
 /// Each may be in the query or in the body.
@@ -46,8 +48,10 @@ pub fn routes() -> OpenApiRouter<App> {
 #[into_params(parameter_in = Query)]
 #[serde(rename_all = "camelCase")]
 struct RunOptions {
-    /// Needed, unless there is a session.
+    /// Needed, unless there is a session or a folder.
     project_id: Option<String>,
+    /// A folder in the project. If it is in a git worktree of the project, the command runs in that worktree.
+    folder: Option<String>,
     /// Puts the run's card in this transcript.
     session_id: Option<String>,
     /// With false, the reply is 202 at once. A long-running action always answers so.
@@ -62,6 +66,8 @@ struct RunBody {
     #[serde(default)]
     #[schema(value_type = Option<Object>)]
     inputs: serde_json::Value,
+    /// What a person agreed to. If the action asks first and is no longer that, the reply is 409 `action_changed`.
+    shown: Option<Shown>,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -76,24 +82,30 @@ struct TryBody {
 #[serde(rename_all = "camelCase")]
 struct Started {
     run_id: String,
+    /// It is long-running, and this is the run that its folder already had.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[schema(required = false)]
+    was_running: bool,
 }
 
 async fn start(
     service: &State,
     query: RunOptions,
     body: RunBody,
-    start: impl FnOnce(RunRequest) -> Result<Run>,
+    start: impl FnOnce(Press) -> Result<Begun>,
 ) -> Result<Response> {
     let inputs: Option<Fields> = serde_json::from_value(body.inputs)
         .map_err(|_| Code::InvalidInput.because("\"inputs\" must be an object of values by name."))?;
-    let run = start(RunRequest {
+    let Begun { run, was_running } = start(Press {
         project_id: query.project_id.or(body.options.project_id).filter(|id| !id.is_empty()),
         session_id: query.session_id.or(body.options.session_id).filter(|id| !id.is_empty()),
         inputs: inputs.unwrap_or_default(),
-        ..RunRequest::default()
+        folder: query.folder.or(body.options.folder).filter(|folder| !folder.is_empty()).map(Into::into),
+        shown: body.shown,
+        ..Press::default()
     })?;
     if run.long_running || query.wait.or(body.options.wait) == Some(false) {
-        return Ok((StatusCode::ACCEPTED, Json(Started { run_id: run.run_id })).into_response());
+        return Ok((StatusCode::ACCEPTED, Json(Started { run_id: run.run_id, was_running })).into_response());
     }
     reply_with(&service.finished(&run.run_id).await?)
 }
@@ -112,7 +124,7 @@ async fn run_action(
     Query(query): Query<RunOptions>,
     JsonBody(body): JsonBody<RunBody>,
 ) -> Result<Response> {
-    start(&service, query, body, |request| service.start_run(&id, request)).await
+    start(&service, query, body, |press| service.start_run(&id, press)).await
 }
 
 /// Try a command without saving it
@@ -124,7 +136,7 @@ async fn try_command(
     Query(query): Query<RunOptions>,
     JsonBody(body): JsonBody<TryBody>,
 ) -> Result<Response> {
-    start(&service, query, body.run, |request| service.try_action(&body.action, request)).await
+    start(&service, query, body.run, |press| service.try_action(&body.action, press)).await
 }
 
 /// List runs
@@ -218,8 +230,17 @@ async fn get_digest(service: State, Path(id): Path<String>) -> Result<Json<Diges
 }
 
 /// Ask the agent to fix a failed run
+///
+/// A run that is held back gives 409 `run_held`. While a request for it waits or is being answered, another adds nothing.
 #[utoipa::path(post, path = "/runs/{id}/fix", tag = "Runs", params(("id" = String, Path)),
     responses((status = 202, description = "The request is stored as a prompt")))]
 async fn fix_run(service: State, Path(id): Path<String>) -> Result<StatusCode> {
     service.fix_run(&id).map(|()| StatusCode::ACCEPTED)
+}
+
+/// End the daemons that a stopped run left running
+#[utoipa::path(delete, path = "/runs/{id}/daemons", tag = "Runs", params(("id" = String, Path)),
+    responses((status = 204, description = "They are gone")))]
+async fn end_daemons(service: State, Path(id): Path<String>) -> Result<StatusCode> {
+    service.end_daemons(&id).await.map(|()| StatusCode::NO_CONTENT)
 }

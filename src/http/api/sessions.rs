@@ -7,6 +7,7 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::{App, State, attachment};
 use crate::{
+    backend::service::NewPrompt,
     http::extract::{JsonBody, Path, Query},
     model::{error::Result, message::MessagePage, session::Session},
 };
@@ -20,6 +21,7 @@ pub fn routes() -> OpenApiRouter<App> {
         .routes(routes!(withdraw_prompt))
         .routes(routes!(resend_prompt))
         .routes(routes!(answer_question))
+        .routes(routes!(end_agents_daemons))
         .routes(routes!(abort_turn))
         .routes(routes!(export_session))
 }
@@ -97,8 +99,11 @@ async fn delete_session(service: State, Path(id): Path<String>) -> Result<Status
 }
 
 #[derive(Deserialize, ToSchema)]
-struct NewPrompt {
+#[schema(as = NewPrompt)]
+struct PromptBody {
     text: String,
+    /// Any text. A prompt whose key this session already has is not stored again, so a request can be repeated.
+    key: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -107,14 +112,14 @@ struct Accepted {
 }
 
 /// Send a prompt
-#[utoipa::path(post, path = "/sessions/{id}/prompt", tag = "Sessions", params(("id" = String, Path)), request_body = NewPrompt,
+#[utoipa::path(post, path = "/sessions/{id}/prompt", tag = "Sessions", params(("id" = String, Path)), request_body = PromptBody,
     responses((status = 202, description = "Stored as a user message", body = Accepted)))]
 async fn send_prompt(
     service: State,
     Path(id): Path<String>,
-    JsonBody(prompt): JsonBody<NewPrompt>,
+    JsonBody(prompt): JsonBody<PromptBody>,
 ) -> Result<impl IntoResponse> {
-    service.send_prompt(&id, &prompt.text)?;
+    service.send_prompt(&id, NewPrompt { key: prompt.key, ..NewPrompt::of(prompt.text) })?;
     Ok((StatusCode::ACCEPTED, Json(Accepted { accepted: true })))
 }
 
@@ -142,10 +147,12 @@ async fn list_messages(
 #[utoipa::path(delete, path = "/sessions/{id}/messages/{messageId}", tag = "Sessions",
     params(("id" = String, Path), ("messageId" = i64, Path)), responses((status = 204, description = "Withdrawn")))]
 async fn withdraw_prompt(service: State, Path((id, message)): Path<(String, i64)>) -> Result<StatusCode> {
-    service.withdraw_prompt(&id, message).map(|_| StatusCode::NO_CONTENT)
+    service.withdraw_prompt(&id, message).map(|()| StatusCode::NO_CONTENT)
 }
 
 /// Send a stored prompt again
+///
+/// Each is repeated once. The repeat is a message of its own, which can be sent again in turn.
 #[utoipa::path(post, path = "/sessions/{id}/messages/{messageId}/send", tag = "Sessions",
     params(("id" = String, Path), ("messageId" = i64, Path)), responses((status = 202, description = "Queued")))]
 async fn resend_prompt(service: State, Path((id, message)): Path<(String, i64)>) -> Result<StatusCode> {
@@ -167,6 +174,13 @@ async fn answer_question(
     JsonBody(answer): JsonBody<Answer>,
 ) -> Result<StatusCode> {
     service.answer(&id, message, &answer.option_id).map(|()| StatusCode::NO_CONTENT)
+}
+
+/// End the daemons that a notice says the agent left running
+#[utoipa::path(delete, path = "/sessions/{id}/messages/{messageId}/daemons", tag = "Sessions",
+    params(("id" = String, Path), ("messageId" = i64, Path)), responses((status = 204, description = "They are gone")))]
+async fn end_agents_daemons(service: State, Path((id, message)): Path<(String, i64)>) -> Result<StatusCode> {
+    service.end_agents_daemons(&id, message).await.map(|()| StatusCode::NO_CONTENT)
 }
 
 /// End the agent's turn

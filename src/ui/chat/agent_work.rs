@@ -40,7 +40,7 @@ pub fn tool_call(app: App, call: ToolCall) -> AnyView {
                 {move || mark(status, status == Progress::InProgress && app.agent.read().phase != Phase::Idle)}
                 <span class="clip">{title}</span>
             </summary>
-            {details(call)}
+            {details(call, !has_diffs)}
         </details>
     }
     // Patched in place, so that it stays open while its output grows.
@@ -50,24 +50,31 @@ pub fn tool_call(app: App, call: ToolCall) -> AnyView {
 pub fn permission(app: App, id: MessageId, request: Permission, answer: Option<String>) -> AnyView {
     let (title, is_open) = (request.call.title.clone(), answer.is_none());
     let options = request.options.into_iter().filter(|_| is_open).enumerate().map(|(place, option)| {
-        let class = if option.allows && place == 0 { "primary" } else { "" };
+        let class = if place == 0 && option.allows && !option.always { "primary" } else { "" };
         button(class, None, option.name, move || {
-            app.call(rpc::answer_question(app.session_id(), id, option.id.clone()));
+            app.call_once(
+                format!("answer {id}"),
+                rpc::answer_question(app.session_id(), id, option.id.clone()),
+            );
             focus_composer();
         })
     });
-    view! {
-        <div class="question" class:open=is_open data-role="permission" role="group" aria-label="Permission request">
-            <p><span class="muted">"The agent asks: "</span> <strong>{title}</strong> " " {answer.map(|answer| view! { <span class="muted">{format!("→ {answer}")}</span> })}</p>
-            {is_open.then(|| view! { {details(request.call)} <div class="buttons">{options.collect_view()}</div> })}
-        </div>
-    }
-    .erase()
+    let asked = view! {
+        <span><span class="muted">"The agent asks: "</span> <strong>{title}</strong> " " {answer.map(|answer| view! { <span class="muted">{format!("→ {answer}")}</span> })}</span>
+    };
+    let details = details(request.call, true);
+    let content = if is_open {
+        view! { <p>{asked}</p> {details} <div class="buttons">{options.collect_view()}</div> }.erase()
+    } else {
+        view! { <details class="step"><summary>{asked}</summary> {details}</details> }.erase()
+    };
+    view! { <div class="question" class:open=is_open data-role="permission" role="group" aria-label="Permission request">{content}</div> }
+        .erase()
 }
 
-fn details(call: ToolCall) -> AnyView {
-    // A diff says it better than the arguments that made it.
-    let input = Some(call.input).filter(|_| call.diffs.is_empty());
+/// Where nothing is being allowed, a diff says it better than the arguments that made it.
+fn details(call: ToolCall, shows_input: bool) -> AnyView {
+    let input = Some(call.input).filter(|_| shows_input);
     let texts = input.into_iter().chain([call.output]).filter(|text| !text.trim().is_empty());
     view! {
         {call.diffs.into_iter().map(diff).collect_view()}

@@ -1,53 +1,27 @@
 //! Where the person writes. The text box owns its text, so hydration never overwrites early typing.
 
-use leptos::{ev, html, prelude::*, task::spawn_local};
+use leptos::{ev, html, prelude::*};
 
+use super::Outbox;
 use crate::{
     model::{agent::Picker, session::Phase},
     rpc,
     ui::{
         kit::{
             Choice, Erase, Fit, Icon, button, composer, dom, focus_composer, listbox, matching,
-            scroll_to_end, select, when,
+            scroll_to_end, select, set_draft, when,
         },
         quick_actions::action_choices,
         state::{App, refresh, use_app},
     },
 };
 
-/// Announced as typing is, so that the draft is saved and the list follows.
-fn set_draft(text: &str) {
-    if let Some((composer, typed)) = composer().zip(web_sys::Event::new("input").ok()) {
-        composer.set_value(text);
-        typed.init_event_with_bubbles("input", true);
-        let _ = composer.dispatch_event(&typed);
+fn send(app: App, outbox: Outbox) {
+    if let Some(text) = composer().map(|composer| composer.value()).filter(|text| !text.trim().is_empty()) {
+        outbox.send(app, text);
+        set_draft("");
+        scroll_to_end();
     }
-}
-
-fn send(app: App) {
-    let Some(text) = composer().map(|composer| composer.value()).filter(|text| !text.trim().is_empty())
-    else {
-        return;
-    };
-    let session_id = app.session_id();
-    set_draft("");
-    scroll_to_end();
-    spawn_local(async move {
-        if let Err(error) = rpc::send_prompt(session_id.clone(), text.clone()).await {
-            app.complain(error.message);
-            let key = draft_key(&session_id);
-            let draft =
-                [text, dom::recall(&key).unwrap_or_default()].join("\n").trim_end_matches('\n').to_owned();
-            dom::remember(&key, &draft);
-            if untrack(|| app.session_id()) == session_id {
-                set_draft(&draft);
-            }
-        }
-    });
-}
-
-fn draft_key(session_id: &str) -> String {
-    format!("draft:{session_id}")
 }
 
 /// The actions, and then the agent's own commands.
@@ -62,7 +36,11 @@ fn slash_choices(app: App) -> Vec<Choice> {
 #[component]
 pub fn Composer() -> impl IntoView {
     let app = use_app();
-    let (input, key) = (NodeRef::<html::Textarea>::new(), draft_key(&untrack(|| app.session_id())));
+    let outbox = expect_context::<Outbox>();
+    let input = NodeRef::<html::Textarea>::new();
+    let key = format!("draft:{}", untrack(|| app.session_id()));
+    let is_composing = RwSignal::new(false);
+    let is_restored = RwSignal::new(false);
     // What follows a leading slash, while the list is open.
     let (slash, highlighted) = (RwSignal::new(None::<String>), RwSignal::new(0));
     let shown = Memo::new_with_compare(
@@ -79,12 +57,12 @@ pub fn Composer() -> impl IntoView {
         );
         highlighted.set(0);
     };
-    let stored = key.clone();
+    Effect::new(move || _ = is_restored.get().then(|| outbox.settle(app)));
     Effect::new(move || {
         let Some(input) = input.get() else { return };
-        if input.value().is_empty() {
-            input.set_value(&dom::recall(&stored).unwrap_or_default());
-        }
+        // `public/drafts.js` keeps the drafts.
+        dom::announce("composer-shown");
+        is_restored.set(true);
         follow(input.value());
         // On a phone this would raise the keyboard unasked.
         if window().match_media("(pointer: fine)").ok().flatten().is_some_and(|query| query.matches()) {
@@ -109,7 +87,7 @@ pub fn Composer() -> impl IntoView {
         }
         match event.key().as_str() {
             "Enter" if is_listing.get() => choose.run(highlighted.get()),
-            "Enter" if !event.ctrl_key() && !event.meta_key() => send(app),
+            "Enter" if !event.ctrl_key() && !event.meta_key() => send(app, outbox),
             "Escape" if is_listing.get() => slash.set(None),
             _ => return,
         }
@@ -129,10 +107,13 @@ pub fn Composer() -> impl IntoView {
                     aria-activedescendant=move || is_listing.get().then(|| format!("slash-{}", highlighted.get()))
                     on:input=move |event| follow(event_target_value(&event))
                     on:keydown=on_key
+                    data-composing=is_composing
+                    on:compositionstart=move |_| is_composing.set(true)
+                    on:compositionend=move |_| is_composing.set(false)
                 ></textarea>
                 <div class="composer-foot">
                     <AgentControls />
-                    <button id="send" type="button" class="button primary" on:click=move |_| send(app)>"Send"</button>
+                    <button id="send" type="button" class="button primary" on:click=move |_| send(app, outbox)>"Send"</button>
                 </div>
             </div>
         </div>

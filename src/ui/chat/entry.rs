@@ -5,15 +5,18 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use leptos::prelude::*;
 use web_sys::Element;
 
-use super::agent_work::{permission, plan, tool_call};
+use super::{
+    Outbox,
+    agent_work::{permission, plan, tool_call},
+};
 use crate::{
     model::{
         live::{BLOCK_END, Entry},
-        message::{Body, Delivery, MessageId},
+        message::{Body, Delivery, MessageId, UserMessage},
     },
     rpc,
     ui::{
-        kit::{Erase, Icon, button, each, insert_in_draft, when},
+        kit::{Erase, Icon, button, each, when},
         run::QuickActionRunCard,
         state::{App, use_app},
     },
@@ -36,10 +39,10 @@ pub fn EntryView(entry: Signal<Entry>) -> impl IntoView {
         _ => (move || {
             let message = entry.read().message.clone();
             match message.body {
-                Body::User { content, delivery } => {
-                    prompt(app, message.id, content.text().to_owned(), delivery)
+                Body::User(said) => prompt(app, message.id, said),
+                Body::Notice { text, retry, daemons_of } => {
+                    notice(app, message.id, text, retry, daemons_of.is_some())
                 }
-                Body::Notice { text, retry } => notice(app, text, retry),
                 Body::Plan { steps } => plan(steps),
                 Body::ToolCall { call } => tool_call(app, call),
                 Body::Permission { request, answer } => permission(app, message.id, request, answer),
@@ -69,10 +72,15 @@ fn markdown(app: App, entry: Signal<Entry>) -> AnyView {
     .erase()
 }
 
-fn prompt(app: App, id: MessageId, text: String, delivery: Delivery) -> AnyView {
-    let withdraw =
-        move || app.call_then(rpc::withdraw_prompt(app.session_id(), id), |text| insert_in_draft(&text));
-    let send = move || app.call(rpc::resend_prompt(app.session_id(), id));
+fn resend(app: App, id: MessageId) {
+    app.call_once(format!("resend {id}"), rpc::resend_prompt(app.session_id(), id));
+}
+
+fn prompt(app: App, id: MessageId, said: UserMessage) -> AnyView {
+    let outbox = expect_context::<Outbox>();
+    let (text, delivery) = (said.content.text().to_owned(), said.delivery);
+    let withdraw = move || outbox.withdraw(app, id, &said);
+    let send = move || resend(app, id);
     let state = (delivery != Delivery::Sent).then(|| {
         view! {
             <div class="buttons end">
@@ -85,10 +93,13 @@ fn prompt(app: App, id: MessageId, text: String, delivery: Delivery) -> AnyView 
     view! { <div class="said" class:queued=delivery == Delivery::Queued data-role="user"><p>{text}</p> {state}</div> }.erase()
 }
 
-fn notice(app: App, text: String, retry: Option<MessageId>) -> AnyView {
-    let offer = retry.map(|id| {
-        button("", Some(Icon::Again), "Retry", move || app.call(rpc::resend_prompt(app.session_id(), id)))
+fn notice(app: App, id: MessageId, text: String, retry: Option<MessageId>, has_daemons: bool) -> AnyView {
+    let offer = retry.map(|prompt| button("", Some(Icon::Again), "Retry", move || resend(app, prompt)));
+    let end = (has_daemons && !untrack(|| app.is_minimal())).then(|| {
+        button("", Some(Icon::Stop), "End it too", move || {
+            app.call(rpc::end_agents_daemons(app.session_id(), id))
+        })
     });
-    view! { <div class="notice" class:problem=retry.is_some() data-role="notice"><p>{text}</p> {offer}</div> }
+    view! { <div class="notice" class:problem=retry.is_some() data-role="notice"><p>{text}</p> {offer} {end}</div> }
         .erase()
 }

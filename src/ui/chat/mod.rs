@@ -4,12 +4,14 @@ mod agent_work;
 mod composer;
 mod entry;
 mod header;
+mod outbox;
 mod transcript;
 
 use composer::Composer;
 use header::ChatHeader;
 use leptos::prelude::*;
 use leptos_router::hooks::use_params_map;
+pub use outbox::Outbox;
 use transcript::Transcript;
 
 use super::{

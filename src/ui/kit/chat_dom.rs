@@ -1,5 +1,7 @@
 //! The composer and the transcript, for the parts of the page that act on them from outside.
 
+use std::time::Duration;
+
 use leptos::prelude::*;
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlDocument, HtmlTextAreaElement};
@@ -24,6 +26,42 @@ pub fn focus_composer() {
 
 pub fn is_chat_open() -> bool {
     composer().is_some()
+}
+
+/// Announced as typing is, so that the draft is saved and the list follows.
+pub fn set_draft(text: &str) {
+    if let Some((composer, typed)) = composer().zip(web_sys::Event::new("input").ok()) {
+        composer.set_value(text);
+        typed.init_event_with_bubbles("input", true);
+        let _ = composer.dispatch_event(&typed);
+    }
+}
+
+/// Puts text after the draft, as a paragraph of its own. The focus and the caret stay where they are.
+pub fn add_to_draft(text: &str) {
+    let Some(composer) = composer() else { return };
+    // To change the text now would end the word that an input method is composing.
+    if composer.has_attribute("data-composing") {
+        let text = text.to_owned();
+        return set_timeout(move || add_to_draft(&text), Duration::from_millis(100));
+    }
+    let draft = composer.value();
+    if draft.is_empty() {
+        return set_draft(text);
+    }
+    let [start, end] =
+        [composer.selection_start(), composer.selection_end()].map(|at| at.ok().flatten().unwrap_or(0));
+    set_draft(&[&draft, "\n\n", text].concat());
+    let _ = composer.set_selection_range(start, end);
+}
+
+/// As `add_to_draft`, when the person has asked for the text and will go on from its end.
+pub fn resume_draft_with(text: &str) {
+    add_to_draft(text);
+    if let Some(composer) = composer() {
+        let _ = composer.set_selection_range(u32::MAX, u32::MAX);
+        let _ = composer.focus();
+    }
 }
 
 /// As if typed at the caret, so that the browser's undo takes it back. A selection is kept, not replaced.

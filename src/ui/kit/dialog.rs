@@ -17,6 +17,11 @@ pub fn open_dialog<V: IntoView + 'static>(app: App, content: impl Fn() -> V + Se
 pub fn close_dialog(app: App) {
     if let Some(dialog) = dom::find::<HtmlDialogElement>("dialog[open]") {
         dialog.close();
+        // Chromium gives a text box the focus back, but leaves the caret in the dialog, so keys go nowhere.
+        if let Some(typing) = dom::find::<HtmlElement>(":is(textarea, input):focus") {
+            let _ = typing.blur();
+            let _ = typing.focus();
+        }
     }
     app.dialog.set(None);
 }

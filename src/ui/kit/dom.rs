@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use futures::channel::oneshot;
 use leptos::prelude::*;
+use serde::{Serialize, de::DeserializeOwned};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement, KeyboardEvent, js_sys};
 
@@ -37,6 +38,40 @@ pub fn recall(key: &str) -> Option<String> {
 
 pub fn remember(key: &str, value: &str) {
     let _ = window().local_storage().ok().flatten().map(|storage| storage.set_item(key, value));
+}
+
+/// What only this tab knows. It outlives a reload.
+pub fn recall_in_tab<T: DeserializeOwned>(key: &str) -> Option<T> {
+    serde_json::from_str(&window().session_storage().ok()??.get_item(key).ok()??).ok()
+}
+
+/// `None` forgets it.
+pub fn remember_in_tab(key: &str, value: Option<&impl Serialize>) {
+    let Ok(Some(storage)) = window().session_storage() else { return };
+    let _ = match value.and_then(|value| serde_json::to_string(value).ok()) {
+        Some(json) => storage.set_item(key, &json),
+        None => storage.remove_item(key),
+    };
+}
+
+/// A signal whose value outlives a reload of this tab. `revive` sees what comes back.
+pub fn kept_in_tab<T>(key: &'static str, revive: fn(&mut T)) -> RwSignal<T>
+where
+    T: Default + Serialize + DeserializeOwned + Send + Sync + 'static,
+{
+    let signal = RwSignal::new(T::default());
+    Effect::new(move |earlier: Option<()>| {
+        if let Some(mut kept) = earlier.is_none().then(|| recall_in_tab(key)).flatten() {
+            revive(&mut kept);
+            signal.set(kept);
+        }
+        signal.with(|value| remember_in_tab(key, Some(value)));
+    });
+    signal
+}
+
+pub fn announce(event: &str) {
+    let _ = web_sys::Event::new(event).map(|event| window().dispatch_event(&event));
 }
 
 pub async fn sleep(duration: Duration) {

@@ -8,8 +8,12 @@ mod finder;
 mod icon;
 mod load;
 mod parts;
+pub mod presses;
 
-pub use chat_dom::{composer, focus_composer, insert_in_draft, is_chat_open, scroll_to_end};
+pub use chat_dom::{
+    add_to_draft, composer, focus_composer, insert_in_draft, is_chat_open, resume_draft_with, scroll_to_end,
+    set_draft,
+};
 pub use dialog::{close_dialog, confirm, dialog, open_dialog};
 pub use erase::Erase;
 pub use finder::{Choice, Fit, listbox, matching, open_finder};

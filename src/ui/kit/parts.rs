@@ -28,11 +28,9 @@ fn draw_button(
     name: Option<String>,
     act: Box<dyn Fn()>,
 ) -> AnyView {
-    // The second click of a double click is not meant as another press, except to step through a list.
     let steps = text.is_none() && matches!(icon, Some(Icon::Up | Icon::Down));
-    let click = move |event: leptos::ev::MouseEvent| _ = (event.detail() < 2 || steps).then(&act);
     view! {
-        <button type="button" class=class aria-label=name.clone() title=name on:click=click>
+        <button type="button" class=class aria-label=name.clone() title=name data-steps=steps on:click=move |_| act()>
             {icon.map(Icon::view)}
             {text}
         </button>

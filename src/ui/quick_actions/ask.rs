@@ -68,6 +68,7 @@ fn Ask(action: Action, folder: String, start: Values, then: Then) -> impl IntoVi
         view! { <pre class="preview prose" tabindex="0" role="group" aria-label="Preview">{filled}</pre> }
             .erase()
     };
+    let has_only_button = action.inputs.is_empty();
     let submit = move |event: leptos::ev::SubmitEvent| {
         event.prevent_default();
         let given: Fields = values.get().into_iter().map(|(name, value)| (name, value.into())).collect();
@@ -78,6 +79,19 @@ fn Ask(action: Action, folder: String, start: Values, then: Then) -> impl IntoVi
         close_dialog(app);
         then(given);
     };
+    // The dialog puts the focus on this button while the person may still be typing. Until they have
+    // moved it themselves, a space does nothing, and any other character takes the focus away.
+    let is_chosen = StoredValue::new(!has_only_button);
+    let on_key = move |event: leptos::ev::KeyboardEvent| match event.key().as_str() {
+        _ if is_chosen.get_value() => {}
+        " " => event.prevent_default(),
+        "Tab" => is_chosen.set_value(true),
+        key if key.chars().count() == 1 && !event.repeat() && !event.ctrl_key() && !event.meta_key() => {
+            is_chosen.set_value(true);
+            let _ = dom::find::<web_sys::HtmlElement>("dialog .preview").map(|preview| preview.focus());
+        }
+        _ => {}
+    };
     dialog(
         title,
         "",
@@ -87,7 +101,7 @@ fn Ask(action: Action, folder: String, start: Values, then: Then) -> impl IntoVi
                 {preview}
                 <div class="buttons end">
                     {button("", None, "Cancel", move || close_dialog(app))}
-                    <button class="button primary">{verb}</button>
+                    <button class="button primary" on:keydown=on_key>{verb}</button>
                 </div>
             </form>
         },

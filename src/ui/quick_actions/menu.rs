@@ -7,7 +7,7 @@ use crate::{
     model::{action::Action, limits, run::Status, wording},
     rpc,
     ui::{
-        kit::{Erase, Icon, button, dom, each, icon_button, open_finder, status_mark, when},
+        kit::{Erase, Icon, button, dom, each, icon_button, open_finder, presses, status_mark, when},
         state::{refresh, use_app},
     },
 };
@@ -89,6 +89,7 @@ fn Chip(action: Memo<Action>, fits: Signal<bool>) -> impl IntoView {
     });
     let is_running = move || status.get() == Some(Status::Running);
     let toggles = move || action.read().command().is_some_and(|command| command.long_running);
+    let was_stop = presses::just_ended(move || toggles() && is_running());
     let is_plain = move || !is_running() && action.read().is_plain();
     let tip = move || {
         let action = action.read();
@@ -102,10 +103,7 @@ fn Chip(action: Memo<Action>, fits: Signal<bool>) -> impl IntoView {
     };
     let click = move |event: ev::MouseEvent| {
         event.prevent_default();
-        // The second click of a double click is not another press.
-        if event.detail() < 2 {
-            press(app, &action.get());
-        }
+        press(app, &action.get());
     };
     view! {
         <button
@@ -118,6 +116,7 @@ fn Chip(action: Memo<Action>, fits: Signal<bool>) -> impl IntoView {
             data-state=move || status.get().map(Status::key)
             aria-busy=move || is_running().then_some("true")
             aria-pressed=move || toggles().then(|| is_running().to_string())
+            aria-disabled=move || was_stop.get().then_some("true")
             title=tip
             on:click=click
         >

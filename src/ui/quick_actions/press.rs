@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use super::ask::ask_first;
 use crate::{
     model::{
-        action::{Action, Kind, Mode},
+        action::{Action, Kind, Mode, Pressed, Shown},
         fields::Fields,
         input,
         run::Run,
@@ -52,26 +52,25 @@ pub fn press(app: App, action: &Action) {
             app.call_then(rpc::stop_run(run_id), move |()| app.say(stopped));
         }
         Some(run_id) => dom::reveal(&format!("[data-run='{run_id}']")),
-        None if action.asks_first() => ask_then_perform(app, action, None),
-        None => perform(app, action, Fields::new()),
+        None => Pressing::new(app, action.clone(), None).begin(None),
     }
 }
 
-/// With the same values as before, as long as the action still takes them.
+/// In the same folder and with the same values as before, as long as the action still takes them.
 pub fn rerun(app: App, run: &Run) {
     let Some(action) = app.action(&run.action_id).filter(|action| action.command().is_some()) else {
         return app.complain(format!("\"{}\" is no longer in the toolbox.", run.name));
     };
-    if app.chip(&action.id).is_some_and(|chip| chip.running.is_some()) {
-        return app.say(format!("\"{}\" is already running.", action.name));
+    let worktree = run.folder.clone().filter(|_| run.in_worktree);
+    if worktree.is_none() && app.chip(&action.id).is_some_and(|chip| chip.running.is_some()) {
+        return say_running(app, &action.name);
     }
-    let given: Fields =
-        run.inputs.iter().map(|(name, value)| (name.clone(), value.as_str().into())).collect();
-    if action.confirm || input::resolve(&action.inputs, &given).is_err() {
-        ask_then_perform(app, &action, Some(given));
-    } else {
-        perform(app, &action, given);
-    }
+    let given = run.inputs.iter().map(|(name, value)| (name.clone(), value.as_str().into())).collect();
+    Pressing::new(app, action, worktree).begin(Some(given));
+}
+
+fn say_running(app: App, name: &str) {
+    app.say(format!("\"{name}\" is already running."));
 }
 
 pub fn last_run(app: App) -> Option<Run> {
@@ -87,26 +86,59 @@ pub fn rerun_last(app: App) {
     }
 }
 
-fn ask_then_perform(app: App, action: &Action, given: Option<Fields>) {
-    let asked = action.clone();
-    let folder = app.project().map(|project| project.path).unwrap_or_default();
-    ask_first(app, action.clone(), folder, given, move |given| match app.action(&asked.id) {
-        // It was edited while the dialog was open, and what runs must be what was shown.
-        Some(edited) if edited.body() != asked.body() => ask_then_perform(app, &edited, Some(given)),
-        _ => perform(app, &asked, given),
-    });
+/// One press, from what the page shows to what the server does.
+#[derive(Clone)]
+struct Pressing {
+    app: App,
+    session_id: String,
+    worktree: Option<String>,
+    shown: Shown,
 }
 
-fn perform(app: App, action: &Action, given: Fields) {
-    match action.prompt() {
-        None => app.call(rpc::start_run(app.session_id(), action.id.clone(), given)),
-        Some(prompt) => {
-            let text = input::fill(&prompt.text, &input::resolve(&action.inputs, &given).unwrap_or_default());
-            match prompt.mode {
-                Mode::Insert => return insert_in_draft(&text),
-                Mode::Send => app.call(rpc::send_prompt(app.session_id(), text)),
-            }
-        }
+impl Pressing {
+    fn new(app: App, action: Action, worktree: Option<String>) -> Self {
+        let folder = worktree.clone().or_else(|| Some(app.project()?.path)).unwrap_or_default();
+        Self { app, session_id: app.session_id(), worktree, shown: Shown { action, folder } }
     }
-    scroll_to_end();
+
+    fn begin(self, given: Option<Fields>) {
+        let action = &self.shown.action;
+        let has_values = given
+            .as_ref()
+            .map_or(action.inputs.is_empty(), |given| input::resolve(&action.inputs, given).is_ok());
+        if has_values && !action.confirm { self.perform(given.unwrap_or_default()) } else { self.ask(given) }
+    }
+
+    fn ask(self, given: Option<Fields>) {
+        let Shown { action, folder } = self.shown.clone();
+        ask_first(self.app, action, folder, given, move |given| self.clone().perform(given));
+    }
+
+    fn perform(self, given: Fields) {
+        let (app, action) = (self.app, &self.shown.action);
+        if action.prompt().is_some_and(|prompt| prompt.mode == Mode::Insert) {
+            return action
+                .filled(&given)
+                .map_or_else(|error| app.complain(error.message), |text| insert_in_draft(&text));
+        }
+        scroll_to_end();
+        app.call_once(format!("press {} in {}", action.id, self.session_id), async move {
+            let Self { session_id, worktree, shown, .. } = self.clone();
+            let (id, name) = (shown.action.id.clone(), shown.action.name.clone());
+            let pressed = if shown.action.prompt().is_some() {
+                rpc::send_action(session_id, id, given.clone(), Some(shown)).await?
+            } else {
+                rpc::start_run(session_id, id, given.clone(), worktree, Some(shown)).await?
+            };
+            match pressed {
+                Pressed::Done => {}
+                Pressed::WasRunning => say_running(app, &name),
+                Pressed::Changed(shown) => {
+                    app.say(format!("\"{name}\" has changed, so look at it again."));
+                    Self { shown: *shown, ..self }.ask(Some(given));
+                }
+            }
+            Ok(())
+        });
+    }
 }

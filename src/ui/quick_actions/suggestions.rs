@@ -93,10 +93,10 @@ fn row(app: App, icon: Icon, name: String, body: String, note: String, fields: V
             toolbox.actions.iter().any(|action| action.body() == own && action.covers(&project_id))
         })
     });
-    let add = move |event: leptos::ev::MouseEvent| {
-        if !is_there.get() && event.detail() < 2 {
-            app.call(rpc::create_action(fields.as_object().cloned().unwrap_or_default()));
-        }
+    let asks_first = fields["confirm"] == true;
+    let purpose = format!("add {body}");
+    let add = move |_| {
+        app.call_once(purpose.clone(), rpc::create_action(fields.as_object().cloned().unwrap_or_default()))
     };
     view! {
         <li>
@@ -105,6 +105,7 @@ fn row(app: App, icon: Icon, name: String, body: String, note: String, fields: V
                 <p><strong>{name}</strong> " " <span class="muted" class:mono=is_command>{body}</span></p>
                 {(!note.is_empty()).then(|| view! { <p class="hint clip" title=note.clone()>{note.clone()}</p> })}
             </div>
+            {asks_first.then(|| view! { <span class="tag">"Asks first"</span> })}
             <button type="button" class="button" aria-label=label aria-disabled=move || is_there.get().to_string() on:click=add>
                 {move || if is_there.get() { "Added" } else { "Add" }}
             </button>

@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 
 use super::{
+    actions::CardActions,
     output::{Output, Reading},
     search::{SearchBar, diagnostic_list},
     sharing::SharingControls,
@@ -11,15 +12,12 @@ use crate::{
     model::{
         live::Entry,
         log::Stream,
-        run::{Run, Starter},
+        run::{Daemon, Run, Starter},
         wording,
     },
     rpc,
     ui::{
-        kit::{
-            Erase, Icon, button, dom, icon_button, insert_in_draft, load, scroll_to_end, status_mark, when,
-        },
-        quick_actions::rerun,
+        kit::{Erase, Icon, button, dom, icon_button, load, status_mark, when},
         state::use_app,
     },
 };
@@ -69,6 +67,15 @@ pub fn QuickActionRunCard(entry: Signal<Entry>, in_chat: bool) -> impl IntoView 
     let time = RwSignal::new(String::new());
     Effect::new(move || time.set(dom::local_time(started_at)));
     let notices = Memo::new(move |_| run.read().notices.clone());
+    let app = use_app();
+    let other_folder = Memo::new(move |_| {
+        let (run, workspace) = (run.read(), app.workspace.read());
+        let project = workspace.projects.iter().find(|project| project.id == run.project_id);
+        run.other_folder(project.map_or("", |project| &project.path)).map(|folder| format!("in {folder}"))
+    });
+    let daemons =
+        Memo::new(move |_| run.with(|run| (!run.daemons.is_empty()).then(|| Daemon::notice(&run.daemons))));
+    let end_daemons = move || app.call(rpc::end_daemons(reading.run_id()));
     let inputs = inputs
         .into_iter()
         .map(|(name, value)| view! { <span class="tag mono clip">{format!("{name}={value}")}</span> });
@@ -79,7 +86,7 @@ pub fn QuickActionRunCard(entry: Signal<Entry>, in_chat: bool) -> impl IntoView 
                 <strong class="clip">{name.clone()}</strong>
                 <span class="facts"><span class="status">{move || status.get().label()}</span> {facts}</span>
                 {(started_by == Starter::Agent).then(|| view! { <span class="tag">"Run by the agent"</span> })}
-                {when(move || run.read().truncated, || view! { <span class="tag" title="The middle of the output is left out of the result. Download the log for more.">"Truncated"</span> })}
+                {when(move || run.read().truncated, || view! { <span class="tag" title="Part of the output is left out of the result. The log may have more.">"Truncated"</span> })}
                 {move || url.get().map(|url| view! { <a class="mono clip" href=url.clone() target="_blank" rel="noopener noreferrer">{url.clone()}</a> })}
                 <span class="time facts clip">{time}</span>
                 <CardActions run in_chat />
@@ -88,11 +95,15 @@ pub fn QuickActionRunCard(entry: Signal<Entry>, in_chat: bool) -> impl IntoView 
             <div class="card-command">
                 <code tabindex=(command.len() > 100 || command.contains('\n')).then_some("0")>{command.clone()}</code>
                 {inputs.collect_view()}
+                {move || other_folder.get().map(|folder| view! { <span class="tag mono place">{folder}</span> })}
             </div>
             {when(move || reading.is_searching.get(), move || view! { <SearchBar reading /> })}
             {when(move || !reading.is_searching.get() && !errors.read().is_empty(), move || diagnostic_list(reading, errors.into()))}
             <Output reading />
             {move || notices.get().into_iter().map(|notice| view! { <p class="card-notice">{Icon::Alert.view()} <span>{notice}</span></p> }).collect_view()}
+            {move || daemons.get().map(|notice| view! {
+                <p class="card-notice">{Icon::Alert.view()} <span class="grow">{notice}</span> {button("", Some(Icon::Stop), "End it too", end_daemons)}</p>
+            })}
             <CardFoot reading in_chat />
         </article>
     }
@@ -113,46 +124,6 @@ fn elapsed_ms(run: Memo<Run>) -> Signal<u64> {
         (report, received)
     });
     Signal::derive(move || reported.get().0 + since_update.get())
-}
-
-#[component]
-fn CardActions(run: Memo<Run>, in_chat: bool) -> impl IntoView {
-    let app = use_app();
-    let id = move || run.read_untracked().run_id.clone();
-    let is_running = Memo::new(move |_| run.read().is_running());
-    let may_ask_to_notify = RwSignal::new(false);
-    Effect::new(move || {
-        may_ask_to_notify.set(
-            is_running.get()
-                && dom::notification_permission() == Some(web_sys::NotificationPermission::Default),
-        )
-    });
-    let notify = move || {
-        let _ = web_sys::Notification::request_permission();
-        may_ask_to_notify.set(false);
-    };
-    // One button that changes, so the focus stays on it when the run ends.
-    let stop_or_rerun = move |event: leptos::ev::MouseEvent| match is_running.get() {
-        _ if event.detail() > 1 => {}
-        true => app.call(rpc::stop_run(id())),
-        false => rerun(app, &run.get()),
-    };
-    view! {
-        <div class="buttons push">
-            {when(move || in_chat && may_ask_to_notify.get(), move || icon_button(Icon::Bell, "Notify me when runs end", notify))}
-            {when(move || in_chat && run.read().follow_up.is_some(), move || {
-                button("quiet", Some(Icon::Insert), "Insert follow-up", move || insert_in_draft(&run.get().follow_up.unwrap_or_default()))
-            })}
-            {when(move || in_chat && run.read().status.is_failure(), move || {
-                button("", Some(Icon::Prompt), "Fix this", move || app.call_then(rpc::fix_run(id()), |()| scroll_to_end()))
-            })}
-            <button type="button" class="button" hidden=move || !in_chat && !is_running.get() on:click=stop_or_rerun>
-                {move || if is_running.get() { Icon::Stop } else { Icon::Again }.view()}
-                {move || if is_running.get() { "Stop" } else { "Run again" }}
-            </button>
-        </div>
-    }
-    .erase()
 }
 
 #[component]

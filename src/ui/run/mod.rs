@@ -1,5 +1,6 @@
 //! A run's card, and reading its output.
 
+mod actions;
 mod card;
 mod output;
 mod search;
@@ -7,3 +8,4 @@ mod sharing;
 
 pub use card::{QuickActionRunCard, RunById};
 pub use search::open_search;
+pub use sharing::fix;

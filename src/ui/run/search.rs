@@ -101,7 +101,8 @@ pub fn diagnostic_list(reading: Reading, found: Signal<Vec<Diagnostic>>) -> AnyV
         let (class, word) =
             if severity == Severity::Error { ("ink-red", "error") } else { ("ink-yellow", "warning") };
         let jump = move |_| reading.ask(|query| (query.stream, query.window) = (None, Window::Around(line)));
-        let folder = untrack(|| app.project()).map(|project| project.path + "/").unwrap_or_default();
+        let folder = reading.run.get_untracked().folder.or_else(|| Some(untrack(|| app.project())?.path));
+        let folder = folder.map(|folder| folder + "/").unwrap_or_default();
         let place = location.map(|place| place.strip_prefix(&folder).unwrap_or(&place).to_owned());
         view! {
             <li>

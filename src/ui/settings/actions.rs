@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use super::{editor::Editor, import::ImportButton, row::ActionRow};
+use super::{deletions::DeletionList, editor::Editor, import::ImportButton, row::ActionRow, unsaved};
 use crate::{
     model::{toolbox::Problem, wording},
     ui::{
@@ -17,11 +17,17 @@ const ROWS_AT_A_TIME: usize = 200;
 #[component]
 pub fn ActionsPage() -> impl IntoView {
     let editing = use_app().editing;
+    Effect::new(move || {
+        if let edited @ Some(_) = unsaved::interrupted().filter(|_| editing.read_untracked().is_none()) {
+            editing.set(edited);
+        }
+    });
+    let key = |edited: &_| serde_json::to_string(edited).unwrap_or_default();
     view! {
         {super::header()}
         <div class="page">
-            {when(move || editing.read().is_some(), Editor)}
-            {when(move || editing.read().is_none(), || view! { <Findings /> <ActionList /> })}
+            {each(move || Vec::from_iter(editing.get()), key, |edited| view! { <Editor edited /> })}
+            {when(move || editing.read().is_none(), || view! { <Findings /> <ActionList /> <DeletionList /> })}
         </div>
     }
     .erase()
@@ -44,6 +50,13 @@ fn ActionList() -> impl IntoView {
             .collect::<Vec<_>>()
     });
     let left_out = move || ids.read().len().saturating_sub(limit.get());
+    // A download that the server refuses would not say why.
+    let refuse_if_broken = move |event: leptos::ev::MouseEvent| {
+        if let Some(problem) = &app.toolbox.read().broken {
+            event.prevent_default();
+            app.complain(format!("Nothing was exported: fix quick-actions.json first. {problem}"));
+        }
+    };
     let shown = move || ids.get().into_iter().take(limit.get()).collect();
     view! {
         <div class="buttons">
@@ -51,7 +64,7 @@ fn ActionList() -> impl IntoView {
             {button("", Some(Icon::Bolt), "Suggestions", move || open_suggestions(app))}
             <div class="buttons push">
                 <ImportButton />
-                <a class="button quiet" href="/api/v1/toolbox" download="" rel="external">"Export"</a>
+                <a class="button quiet" href="/api/v1/toolbox" download="" rel="external" on:click=refuse_if_broken>"Export"</a>
             </div>
         </div>
         {when(move || total.get() > 8 || !filter.read().is_empty(), move || {
@@ -61,7 +74,7 @@ fn ActionList() -> impl IntoView {
             {each(shown, Clone::clone, move |id| view! { <ActionRow id dragged /> })}
         </ul>
         {when(move || left_out() > 0, move || button("", None, "Show more", move || limit.update(|limit| *limit += ROWS_AT_A_TIME)))}
-        {when(move || total.get() == 0, || view! {
+        {when(move || total.get() == 0 && app.toolbox.read().broken.is_none(), || view! {
             <div class="empty">
                 <h2>"No actions yet"</h2>
                 <p>"An action is a chip above the chat. It runs a command in the project's folder, or sends a saved prompt."</p>

@@ -3,13 +3,19 @@
 use leptos::{ev, prelude::*, task::spawn_local};
 use serde_json::Value;
 
-use super::{form::Form, options::MoreOptions};
+use super::{
+    differences::differences_table,
+    form::Form,
+    options::MoreOptions,
+    unsaved::{self, Typed},
+};
 use crate::{
     model::{
         action::Action,
         action_fields::{self, KEYS},
         error::{Code, Error},
         fields::Fields,
+        merge::{Merge, merge},
         project::Project,
     },
     rpc,
@@ -17,7 +23,7 @@ use crate::{
         kit::{Erase, Icon, button, dom, each, when},
         quick_actions::ask_first,
         run::RunById,
-        state::{App, Editing, use_app},
+        state::{App, Edited, use_app},
     },
 };
 
@@ -37,6 +43,14 @@ impl Draft {
                 (key.to_owned(), typed.get(key).filter(|_| key != unused).cloned().unwrap_or_default())
             })
             .collect()
+    }
+
+    fn differs_from(self, base: Option<&Action>) -> bool {
+        let fields = self.fields();
+        match base {
+            Some(base) => base.patched(&fields).ok().as_ref() != Some(base),
+            None => fields.values().any(|value| !value.is_null() && *value != Value::Array(Vec::new())),
+        }
     }
 
     /// The validator that the server uses, so most mistakes need no request.
@@ -60,29 +74,33 @@ impl Draft {
 }
 
 #[component]
-pub fn Editor() -> impl IntoView {
+pub fn Editor(edited: Edited) -> impl IntoView {
     let app = use_app();
-    let start = app.editing.get_untracked().unwrap_or_default();
+    let kept = unsaved::recall(&edited);
+    let is_resumed = kept.is_some();
+    let start = kept.unwrap_or_else(|| untrack(|| unsaved::untouched(app, &edited)));
+    let own = edited.clone();
     let is_prompt = RwSignal::new(start.is_prompt);
     let form = Form { fields: RwSignal::new(start.fields), error: RwSignal::new(None) };
     let (draft, is_saving, base) =
         (Draft { form, is_prompt }, RwSignal::new(false), RwSignal::new(start.base));
     Effect::new(|| dom::focus_soon("[data-field=name] input".into()));
     Effect::new(move || {
-        let typed = Editing { fields: form.fields.get(), is_prompt: is_prompt.get(), base: base.get() };
-        app.editing.update_untracked(|editing| *editing = editing.is_some().then_some(typed));
+        let typed = Typed { fields: form.fields.get(), is_prompt: is_prompt.get(), base: base.get() };
+        unsaved::keep(&own, Some(&typed).filter(|typed| draft.differs_from(typed.base.as_ref())));
     });
-    let close = move || {
-        let edited = app.editing.try_update(Option::take).flatten().and_then(|editing| editing.base);
-        let place = edited.and_then(|edited| {
-            app.toolbox.read_untracked().actions.iter().position(|action| action.id == edited.id)
-        });
+    let edited = StoredValue::new(edited);
+    let close = move |edited: &Edited| {
+        unsaved::keep(edited, None);
+        app.editing.update(|open| _ = open.take_if(|open| open == edited));
+        let is_edited = |action: &Action| matches!(edited, Edited::Action(id) if *id == action.id);
+        let place = app.toolbox.read_untracked().actions.iter().position(is_edited);
         dom::focus_soon(place.map_or(".new-action".into(), |place| {
             format!(".action-row:nth-child({}) .buttons > button", place + 1)
         }));
     };
-    let save = move || {
-        let (fields, base) = (draft.fields(), base.get());
+    let save_as = move |fields: Fields, base: Option<Action>| {
+        let edited = edited.get_value();
         if is_saving.get() || draft.check(&fields).is_none() {
             return;
         }
@@ -98,17 +116,13 @@ pub fn Editor() -> impl IntoView {
             match saved {
                 Ok(action) => {
                     app.say(format!("Saved \"{}\".{remark}", action.name));
-                    close();
+                    close(&edited);
                 }
                 Err(error) => draft.refuse(error),
             }
         });
     };
-    let save_over = move |newer: Option<Action>| {
-        base.set(newer);
-        save();
-    };
-    let newer = move || app.action(&base.get()?.id);
+    let save = move || save_as(draft.fields(), base.get());
     let code = move || form.error.read().as_ref().map(|error| error.code);
     let kind = move |label: &'static str, prompt: bool| {
         view! { <button type="button" aria-pressed=move || (is_prompt.get() == prompt).to_string() on:click=move |_| is_prompt.set(prompt)>{label}</button> }
@@ -129,6 +143,7 @@ pub fn Editor() -> impl IntoView {
         }>
             <div class="buttons">
                 <h2>{move || if base.read().is_some() { "Edit action" } else { "New action" }}</h2>
+                {is_resumed.then(|| view! { <span class="hint">"With the changes that you had not saved"</span> })}
                 <div class="segments push" role="group" aria-label="Kind">{kind("Command", false)} {kind("Prompt", true)}</div>
             </div>
             {form.line("name", "Name", "The chip's label", "".into())}
@@ -139,16 +154,10 @@ pub fn Editor() -> impl IntoView {
             })}
             <MoreOptions form is_prompt=is_prompt.into() />
             <p class="error" role="alert">{move || form.error.get().filter(|error| error.field.is_none()).map(|error| error.message)}</p>
-            {when(move || matches!(code(), Some(Code::EditConflict | Code::ActionNotFound)), move || view! {
-                {move || newer().map(|newer| view! { <pre class="preview" tabindex="0">{format!("Now saved as \"{}\":\n{}", newer.name, newer.body())}</pre> })}
-                <div class="buttons">
-                    {when(move || newer().is_some(), move || button("", None, "Replace it with mine", move || save_over(newer())))}
-                    {button("", None, "Save mine as a new action", move || save_over(None))}
-                </div>
-            })}
+            {when(move || matches!(code(), Some(Code::EditConflict | Code::ActionNotFound)), move || conflict(app, draft, base, save_as))}
             <div class="buttons">
                 <button class="button primary">"Save"</button>
-                {button("", None, "Cancel", close)}
+                {button("", None, "Cancel", move || close(&edited.get_value()))}
                 {when(move || !is_prompt.get(), move || view! {
                     <span class="hint push clip">{move || trial_project(app, form).map(|project| format!("In {}", project.name))}</span>
                     {button("", Some(Icon::Play), "Try it", move || try_it(app, draft, trial))}
@@ -156,6 +165,33 @@ pub fn Editor() -> impl IntoView {
             </div>
         </form>
         {each(move || Vec::from_iter(trial.get()), Clone::clone, |run_id| view! { <Trial run_id /> })}
+    }
+    .erase()
+}
+
+/// What to do about a save that met another's edit, or found its action gone.
+fn conflict(
+    app: App,
+    draft: Draft,
+    base: RwSignal<Option<Action>>,
+    save_as: impl Fn(Fields, Option<Action>) + Copy + Send + 'static,
+) -> AnyView {
+    let saved = move || app.action(&base.get()?.id);
+    let merged = move || {
+        let (base, saved) = (base.get()?, saved()?);
+        Some((merge(&base, &saved, &base.patched(&draft.fields()).ok()?), saved))
+    };
+    // What does not conflict is kept from both.
+    let replace = move || match merged() {
+        Some((Merge { fields, .. }, saved)) => save_as(fields, Some(saved)),
+        None => save_as(draft.fields(), base.get()),
+    };
+    view! {
+        {move || merged().map(|(merged, _)| differences_table(merged.conflicts, ["Saved now", "Mine"]))}
+        <div class="buttons">
+            {when(move || saved().is_some(), move || button("", None, "Replace it with mine", replace))}
+            {button("", None, "Save mine as a new action", move || save_as(draft.fields(), None))}
+        </div>
     }
     .erase()
 }

@@ -2,7 +2,7 @@
 
 use leptos::{html, prelude::*};
 
-use super::form::checkbox;
+use super::{differences::differences_table, form::checkbox};
 use crate::{
     model::{
         error::Code,
@@ -43,7 +43,7 @@ pub fn ImportButton() -> impl IntoView {
 fn Preview(plan: Vec<Imported>, file: String) -> impl IntoView {
     let (app, replaces) = (use_app(), RwSignal::new(false));
     let conflicts = plan.iter().filter(|item| item.outcome == Outcome::Conflict).count();
-    let row = move |Imported { outcome, action, message }| {
+    let row = move |Imported { outcome, action, message, differences }| {
         let verdict = move || match outcome {
             Outcome::Added => "New",
             Outcome::Unchanged => "Already here",
@@ -58,6 +58,7 @@ fn Preview(plan: Vec<Imported>, file: String) -> impl IntoView {
                 <div class="grow">
                     {action.map(|action| view! { <strong>{action.name.clone()}</strong> <p class="mono muted verbatim">{action.body().to_owned()}</p> })}
                     <p class="hint">{message} {is_tool.then_some(" The agent can run it.")}</p>
+                    {differences_table(differences, ["Yours", "In the file"])}
                 </div>
                 <span class="tag">{verdict}</span>
             </li>

@@ -2,15 +2,19 @@
 
 mod actions;
 mod agent;
+mod deletions;
+mod differences;
 mod editor;
 mod form;
 mod import;
 mod inputs;
 mod options;
 mod row;
+mod unsaved;
 
 pub use actions::ActionsPage;
 pub use agent::AgentPage;
+pub use deletions::Deletions;
 use leptos::prelude::*;
 use leptos_router::components::A;
 

@@ -1,16 +1,15 @@
 //! One action in the list, with what can be done to it.
 
-use std::sync::Arc;
-
 use leptos::{ev, prelude::*};
 
+use super::Deletions;
 use crate::{
     model::{action::Action, fields::Fields, limits, wording},
     rpc,
     ui::{
-        kit::{Erase, Icon, dom, icon_button},
+        kit::{Erase, Icon, icon_button},
         quick_actions::icon_of,
-        state::{App, Editing, Toast, use_app},
+        state::{App, Edited, use_app},
     },
 };
 
@@ -59,14 +58,8 @@ pub fn ActionRow(id: String, dragged: RwSignal<Option<String>>) -> impl IntoView
         app.call(async move { call.await.inspect_err(|_| switch.set_checked(!switch.checked())) });
     };
     let named = move |verb: &str| format!("{verb} {}", action.read().name);
-    let edit = move || {
-        let action = action.get();
-        app.editing.set(Some(Editing {
-            fields: action.to_fields(),
-            is_prompt: action.prompt().is_some(),
-            base: Some(action),
-        }));
-    };
+    let edit = move || app.editing.set(Some(Edited::Action(id())));
+    let deletions = expect_context::<Deletions>();
     view! {
         <li
             class="action-row"
@@ -88,7 +81,7 @@ pub fn ActionRow(id: String, dragged: RwSignal<Option<String>>) -> impl IntoView
                 {move || view! {
                     {icon_button(Icon::Edit, named("Edit"), edit)}
                     {icon_button(Icon::Copy, named("Duplicate"), move || duplicate(app, action.get()))}
-                    {icon_button(Icon::Trash, named("Delete"), move || delete(app, &action.get()))}
+                    {icon_button(Icon::Trash, named("Delete"), move || deletions.delete(app, &action.get()))}
                 }}
             </div>
         </li>
@@ -143,22 +136,6 @@ fn move_to(app: App, id: &str, to: usize) {
 
 fn duplicate(app: App, action: Action) {
     let name = action.name.chars().take(limits::NAME_CHARS - " copy".len()).chain(" copy".chars()).collect();
-    app.call(rpc::create_action(Action { name, shortcut: None, ..action }.to_fields()));
-}
-
-fn delete(app: App, action: &Action) {
-    let names_it = |other: &&Action| {
-        other.command().is_some_and(|command| command.on_failure.as_ref() == Some(&action.id))
-    };
-    let text = match app.toolbox.read().actions.iter().find(names_it) {
-        Some(other) => {
-            format!("Deleted \"{}\". It no longer follows a failure of \"{}\".", action.name, other.name)
-        }
-        None => format!("Deleted \"{}\".", action.name),
-    };
-    app.call_then(rpc::delete_action(action.id.clone()), move |deleted| {
-        let undo = Arc::new(move || app.call(rpc::restore_action(deleted.clone())));
-        app.toast.set(Some(Toast { text, is_error: false, undo: Some(undo) }));
-        dom::focus_soon(".toast .button".into());
-    });
+    let purpose = format!("duplicate {}", action.id);
+    app.call_once(purpose, rpc::create_action(Action { name, shortcut: None, ..action }.to_fields()));
 }

@@ -16,14 +16,18 @@ use leptos::prelude::*;
 pub use notices::{Banners, Toasts};
 pub use sidebar::Sidebar;
 
-use super::state::App;
+use super::{
+    kit::{dom, presses},
+    state::App,
+};
 
 /// Runs once in the browser, when the page has been hydrated.
 pub fn come_alive(app: App) {
     socket::connect(app);
+    presses::ignore_unmeant();
     keys::listen(app);
     attention::watch_title(app);
     set_interval(move || app.tick.notify(), Duration::from_millis(500));
     let _ = document().body().map(|body| body.set_attribute("data-hydrated", ""));
-    let _ = web_sys::Event::new("hydrated").map(|event| window().dispatch_event(&event));
+    dom::announce("hydrated");
 }

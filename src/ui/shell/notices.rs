@@ -5,7 +5,7 @@ use std::time::Duration;
 use leptos::prelude::*;
 
 use crate::ui::{
-    kit::{Erase, Icon, button, icon_button},
+    kit::{Erase, Icon, icon_button},
     state::{Toast, use_app},
 };
 
@@ -13,13 +13,20 @@ use crate::ui::{
 pub fn Banners() -> impl IntoView {
     let app = use_app();
     let lines = Memo::new(move |_| {
-        let broken = app.toolbox.with(|toolbox| toolbox.broken.clone());
-        let broken = broken.map(|problem| {
-            format!("quick-actions.json cannot be read, so its last good actions are in use. {problem}")
+        let broken = app.toolbox.with(|toolbox| {
+            let effect = if toolbox.actions.is_empty() {
+                "no actions are loaded"
+            } else {
+                "its last good actions are in use"
+            };
+            toolbox
+                .broken
+                .as_ref()
+                .map(|problem| format!("quick-actions.json cannot be read, so {effect}. {problem}"))
         });
         let projects = app.workspace.with(|workspace| workspace.problems.clone());
-        broken
-            .into_iter()
+        (app.workspace.with(|workspace| workspace.storage_fault.clone()).into_iter())
+            .chain(broken)
             .chain(projects.into_iter().take(3).map(|problem| format!("projects.json: {problem}")))
             .collect::<Vec<_>>()
     });
@@ -41,21 +48,14 @@ pub fn Toasts() -> impl IntoView {
         if let Some(timer) = earlier.flatten() {
             timer.clear();
         }
-        let seconds = app.toast.with(|toast| {
-            toast.as_ref().map(|toast| if toast.is_error || toast.undo.is_some() { 15 } else { 3 })
-        })?;
+        let seconds =
+            app.toast.with(|toast| toast.as_ref().map(|toast| if toast.is_error { 15 } else { 3 }))?;
         set_timeout_with_handle(move || app.toast.set(None), Duration::from_secs(seconds)).ok()
     });
-    let toast = move |Toast { text, is_error, undo }| {
-        let undo = undo.map(|undo| {
-            button("", None, "Undo", move || {
-                app.toast.set(None);
-                undo();
-            })
-        });
+    let toast = move |Toast { text, is_error }| {
         view! {
             <div class="toast" class:problem=is_error>
-                {is_error.then(|| Icon::Alert.view())} <span>{text}</span> {undo}
+                {is_error.then(|| Icon::Alert.view())} <span>{text}</span>
                 {icon_button(Icon::Cross, "Dismiss", move || app.toast.set(None))}
             </div>
         }

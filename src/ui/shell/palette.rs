@@ -10,7 +10,7 @@ use crate::{
     ui::{
         kit::{Choice, Icon, is_chat_open, open_finder},
         quick_actions::{action_choices, last_run, open_suggestions, rerun_last},
-        run::open_search,
+        run::{fix, open_search},
         state::{App, session_path},
     },
 };
@@ -35,11 +35,9 @@ fn chat_choices(app: App) -> Vec<Choice> {
             .extend(run.is_running().then(|| {
                 on_card(Icon::Stop, "Stop the last command", |app, id| app.call(rpc::stop_run(id)))
             }));
-        choices.extend(
-            run.status
-                .is_failure()
-                .then(|| on_card(Icon::Prompt, "Fix this", |app, id| app.call(rpc::fix_run(id)))),
-        );
+        let failed = run.clone();
+        let fix = Choice::new(Icon::Prompt, "Fix this", &run.name, move || fix(app, &failed));
+        choices.extend(run.status.is_failure().then_some(fix));
     }
     let stop_agent =
         Choice::new(Icon::Stop, "Stop the agent", "", move || app.call(rpc::abort_turn(app.session_id())));
@@ -47,7 +45,7 @@ fn chat_choices(app: App) -> Vec<Choice> {
     for (id, entry) in app.entries.get() {
         if let Body::Permission { request, answer: None } = &entry.read().message.body {
             choices.extend(request.options.iter().cloned().map(
-                |PermissionOption { id: option, name, allows }| {
+                |PermissionOption { id: option, name, allows, .. }| {
                     let answer = move || app.call(rpc::answer_question(app.session_id(), id, option.clone()));
                     Choice::new(
                         if allows { Icon::Check } else { Icon::Cross },

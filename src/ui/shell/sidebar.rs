@@ -14,7 +14,9 @@ use crate::{
 };
 
 pub fn start_session(app: App, project_id: String) {
-    app.call_then(rpc::create_session(project_id), move |session| app.go(session_path(&session)));
+    app.call_once(format!("new session in {project_id}"), async move {
+        rpc::create_session(project_id).await.map(|session| app.go(session_path(&session)))
+    });
 }
 
 /// To the other theme, or back to following the system when that is the same.
@@ -90,10 +92,8 @@ fn ProjectGroup(project: Project, sessions: Memo<Vec<Session>>) -> impl IntoView
             .collect::<Vec<_>>()
     };
     let remove = move || {
-        let (id, text) = (
-            id.get_value(),
-            "Its sessions and their runs are deleted. The folder and its files are not touched.",
-        );
+        let (id, text) =
+            (id.get_value(), "Its sessions and runs are deleted. The folder and its files are not touched.");
         confirm(app, format!("Remove {}?", name.get_value()), text, "Remove project", move || {
             app.call_then(rpc::delete_project(id.clone()), move |()| app.go("/"));
         });

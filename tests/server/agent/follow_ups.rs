@@ -6,17 +6,57 @@ use crate::harness::*;
 const FAILS: &str = "echo aet on | rev; exit 1";
 
 #[test]
-fn fix_this_sends_the_digest_with_a_request_even_if_it_was_seen_or_held() {
+fn fix_this_sends_the_digest_with_a_request_even_if_it_was_seen() {
     let chat = Chat::start();
-    let seen = chat.run(json!({"name": "Brew", "command": FAILS}));
+    let run = chat.run(json!({"name": "Brew", "command": FAILS}));
     chat.next_briefing();
-    let held = chat.run(json!({"name": "Brew", "command": FAILS, "shareWithAgent": false}));
-    for run in [seen, held] {
-        chat.server.post(format!("runs/{run}/fix"), json!({})).is(202);
-        chat.settle();
-        assert_contains(chat.prompts().pop().unwrap().text(), "fix");
-        assert_eq!(chat.briefing().matches("no tea").count(), 1);
+    chat.fix(&run).is(202);
+    chat.settle();
+    assert_contains(chat.prompts().pop().unwrap().text(), "fix");
+    assert_eq!(chat.briefing().matches("no tea").count(), 1);
+}
+
+#[test]
+fn a_fix_request_behind_a_queued_prompt_has_its_own_digest() {
+    let chat = Chat::start();
+    chat.keep_busy("slow");
+    let run = chat.run(FAILS);
+    chat.send("say first");
+    chat.fix(&run).is(202);
+    chat.stop();
+    chat.settle();
+    assert_contains(chat.prompts().pop().unwrap().text(), "fix");
+    assert_contains(&chat.briefing(), "no tea");
+}
+
+/// The prompt of an `onFailure` is a request for a fix whose words choose what the agent does.
+#[test]
+fn a_request_that_is_retried_has_its_digest_again_and_seen_means_taken_in() {
+    for (turn, sharing) in
+        [("nothing", "pending"), ("error", "pending"), ("mute", "pending"), ("crash", "seen")]
+    {
+        let mut chat = Chat::start_in(Scratch::new(), "--memory none");
+        let run = chat.run(json!({"command": FAILS, "onFailure": chat.server.action(json!({"text": turn}))}));
+        wait_until("the request", || chat.prompts().len() == 1);
+        if turn == "mute" {
+            chat.server.restart(Signal::KILL);
+        }
+        let notice = chat.settle();
+        chat.server.result(&run).has(json!({"sharing": sharing}));
+        chat.resend(&notice["retry"]).is(202);
+        wait_until("the retry", || chat.prompts().len() == 2);
+        assert_contains(&chat.briefing(), "no tea");
     }
+}
+
+#[test]
+fn a_retry_while_the_agent_is_silent_has_its_digest() {
+    let chat = Chat::start();
+    chat.run(json!({"command": FAILS, "onFailure": chat.server.action(json!({"text": "mute"}))}));
+    let request = chat.wait_for_message(json!({"delivery": "sent"}));
+    chat.resend(&request["id"]).is(202);
+    wait_until("the retry", || chat.prompts().len() == 2);
+    assert_contains(&chat.briefing(), "no tea");
 }
 
 #[test]

@@ -42,6 +42,34 @@ fn the_person_is_told_when_the_agent_has_forgotten_the_conversation() {
 }
 
 #[test]
+fn a_prompt_waits_until_the_agent_has_taken_the_chosen_model_and_mode() {
+    let mut chat = Chat::start_in(Scratch::new(), "--pick-delay 150");
+    chat.ask("Hello");
+    for (picker, value) in [("model", "large"), ("mode", "auto")] {
+        chat.server.patch(chat.path("agent"), json!({"pickerId": picker, "value": value})).is(204);
+    }
+    assert_eq!(chat.ask("settings"), "Model large, mode auto.");
+    chat.server.restart(Signal::TERM);
+    assert_eq!(chat.ask("settings"), "Model large, mode auto.");
+}
+
+#[test]
+fn a_daemon_that_the_agent_started_outlives_it_and_is_named_and_can_be_ended() {
+    for with in [Signal::TERM, Signal::KILL] {
+        let mut chat = Chat::start();
+        chat.ask("shell tmux -S ../tmux new-session -d sleep 301");
+        chat.ask("child");
+        chat.server.restart(with);
+        chat.server.scratch.shell("tmux -S tmux has-session");
+        assert!(!chat.server.others().contains(&"sleep 600 ".into()));
+        let notice = chat.wait_for_message(json!({"role": "notice"}));
+        assert_contains(words(&notice), "tmux");
+        chat.server.delete(chat.path(&format!("messages/{}/daemons", notice["id"]))).is(204);
+        chat.server.wait_until_alone();
+    }
+}
+
+#[test]
 fn a_restart_in_a_turn_offers_a_retry_closes_the_question_and_delivers_the_queue() {
     for with in [Signal::TERM, Signal::KILL] {
         let mut chat = Chat::start();

@@ -5,6 +5,10 @@ mod digests;
 mod faults;
 mod follow_ups;
 mod lifetime;
+mod once;
+mod outsiders;
+mod secrets;
+mod sharing;
 mod tools;
 
 use crate::harness::*;
@@ -90,6 +94,21 @@ impl Chat {
 
     fn resend(&self, message: &Value) -> Reply {
         self.server.post(self.path(&format!("messages/{message}/send")), json!({}))
+    }
+
+    fn fix(&self, run: &str) -> Reply {
+        self.server.post(format!("runs/{run}/fix"), json!({}))
+    }
+
+    fn hold(&self, run: &str, held: bool) -> Value {
+        self.server.patch(format!("runs/{run}"), json!({"held": held})).ok()
+    }
+
+    /// A client with the token that the agent was given.
+    fn as_agent(&self) -> Client {
+        self.ask("Hello");
+        let header = self.calls("session/new")[0]["mcpServers"][0]["headers"][0]["value"].take();
+        self.server.with("authorization", header.text())
     }
 
     fn answer(&self, question: &Value, option: &str) -> Reply {

@@ -12,15 +12,6 @@ fn with(mut action: Value, field: &str, value: impl Into<Value>) -> Value {
     action
 }
 
-impl Chat {
-    /// A client with the token that the agent was given.
-    fn as_agent(&self) -> Client {
-        self.ask("Hello");
-        let header = self.calls("session/new")[0]["mcpServers"][0]["headers"][0]["value"].take();
-        self.server.with("authorization", header.text())
-    }
-}
-
 fn call(agent: &Client, name: &str, arguments: Value) -> Reply {
     agent.post("tools/call", json!({"name": name, "arguments": arguments}))
 }
@@ -158,6 +149,31 @@ fn a_long_running_tool_answers_while_it_goes_on() {
     chat.server.action(with(tool("Serve", "echo pu | rev; sleep 300"), "longRunning", true));
     assert_contains(&chat.ask("mcp serve"), "Running");
     chat.messages()[1].has(json!({"status": "running"}));
+}
+
+#[test]
+fn a_server_that_another_session_started_is_given_to_the_agent_and_not_started_again() {
+    let chat = Chat::start();
+    let serve = chat.server.action(with(tool("Serve", "echo pu | rev; sleep 300"), "longRunning", true));
+    let run = chat.server.press(&serve, json!({"sessionId": chat.server.session()})).is(202)["runId"].take();
+    chat.server.wait_for_output(run.text(), "up");
+    let reply = chat.ask("mcp serve");
+    assert!(reply.contains("already running") && reply.contains("\nup\n"), "{reply}");
+    assert_contains(&chat.ask(&format!("mcp read_run_log {}", json!({"runId": run}))), "1: up");
+    chat.server.get("runs").ok().has(json!({"runs": [{"runId": run, "sharing": "pending"}]}));
+}
+
+#[test]
+fn a_permission_request_shows_all_that_it_allows_with_the_least_first_and_keeps_it() {
+    let chat = Chat::start();
+    chat.send("risky");
+    let question = chat.wait_for_message(json!({"role": "permission"}));
+    let input = "rm -rf 'my files'\ncwd: \"/srv\"\npath: /etc/motd";
+    question.has(json!({"request": {"call": {"input": input}}}));
+    assert_eq!(question["request"]["options"].each("id"), ["allow", "always", "reject"]);
+    chat.answer(&question, "allow").is(204);
+    chat.settle();
+    assert_contains(&chat.server.get(chat.path("export")).body, input);
 }
 
 #[test]

@@ -54,6 +54,13 @@ pub fn at_once<T>(work: impl FnOnce() -> T) -> T {
     outcome
 }
 
+/// For a test that opens hundreds of connections.
+pub fn allow_many_files() {
+    let mut files = rustix::process::getrlimit(rustix::process::Resource::Nofile);
+    files.current = files.maximum.or(files.current);
+    rustix::process::setrlimit(rustix::process::Resource::Nofile, files).unwrap();
+}
+
 pub trait Json {
     fn text(&self) -> &str;
     fn items(&self) -> &[Value];

@@ -19,6 +19,7 @@ pub struct Scratch {
     root: PathBuf,
     variables: BTreeMap<String, String>,
     flags: Vec<String>,
+    prelude: String,
     _folder: TempDir,
 }
 
@@ -29,7 +30,13 @@ impl Scratch {
         for name in ["home", "project"] {
             fs::create_dir(root.join(name)).unwrap();
         }
-        let mut scratch = Self { root, variables: BTreeMap::new(), flags: Vec::new(), _folder: folder };
+        let mut scratch = Self {
+            root,
+            variables: BTreeMap::new(),
+            flags: Vec::new(),
+            prelude: String::new(),
+            _folder: folder,
+        };
         scratch.set("PATH", &format!("{{root}}/bin:{}", env::var("PATH").unwrap()));
         scratch.env("HOME", "{root}/home").env("FORGE_DATA_DIR", "{root}/data").env("PORT", "0")
     }
@@ -47,6 +54,11 @@ impl Scratch {
     pub fn flag(mut self, flag: &str) -> Self {
         self.flags.push(self.expand(flag));
         self
+    }
+
+    /// Shell text that comes before each start of the server, in its own process.
+    pub fn before_start(&mut self, script: &str) {
+        self.prelude = self.expand(script);
     }
 
     pub fn file(self, name: &str, content: &str) -> Self {
@@ -102,6 +114,31 @@ impl Scratch {
         finish(self.command(arguments).spawn().unwrap())
     }
 
+    /// The binary, started in this folder.
+    pub fn cli_in(&self, folder: &str, arguments: &[&str]) -> Finished {
+        finish(self.command(arguments).current_dir(self.folder(folder)).spawn().unwrap())
+    }
+
+    /// Runs a shell script in the scratch folder, and gives what it printed.
+    #[track_caller]
+    pub fn shell(&self, script: &str) -> String {
+        let mut shell = Command::new("bash");
+        let output = shell
+            .args(["-ec", script])
+            .env_clear()
+            .envs(&self.variables)
+            .current_dir(&self.root)
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{script}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    /// The files in the data folder that hold this text.
+    pub fn files_holding(&self, text: &str) -> String {
+        self.shell(&format!("grep -rlaF '{text}' data/ || true"))
+    }
+
     pub fn start(self) -> TestServer {
         TestServer::start_in(self)
     }
@@ -110,8 +147,12 @@ impl Scratch {
         // With SIGXFSZ ignored, a limit on file size makes writes fail as a full disk does.
         let binary = self.command(&[]);
         let mut command = Command::new("/bin/sh");
-        command.args(["-c", r#"trap '' XFSZ; exec "$@""#, "sh"]).arg(binary.get_program());
-        command.args(binary.get_args()).env_clear().envs(&self.variables).current_dir(self.path("project"));
+        command
+            .args(["-c", &format!("trap '' XFSZ\n{}\nexec \"$@\"", self.prelude), "sh"])
+            .arg(binary.get_program());
+        let folder =
+            Some(self.path("project")).filter(|project| project.exists()).unwrap_or(self.root.clone());
+        command.args(binary.get_args()).env_clear().envs(&self.variables).current_dir(folder);
         let log = File::create(self.path("server.log")).unwrap();
         command.stdin(Stdio::null()).stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap()
     }

@@ -96,6 +96,10 @@ impl TestServer {
         (self.child, self.client) = launch(&self.scratch);
     }
 
+    pub fn pid(&self) -> u32 {
+        self.child.id()
+    }
+
     pub fn key(&self) -> String {
         self.scratch.read("data/api-key").trim().into()
     }
@@ -187,6 +191,11 @@ impl TestServer {
     #[track_caller]
     pub fn result(&self, run: &str) -> Value {
         self.get(format!("runs/{run}")).ok()
+    }
+
+    #[track_caller]
+    pub fn digest(&self, run: &str) -> String {
+        self.get(format!("runs/{run}/digest")).ok()["digest"].text().into()
     }
 
     #[track_caller]

@@ -47,7 +47,9 @@ for __qa_name in $(builtin compgen -e); do
 done
 for __qa_name in $(builtin compgen -v); do
   case $__qa_name in __qa_* | BASH* | INPUT_* | FUNCNAME | OLDPWD | PIPESTATUS) continue ;; esac
-  [[ $__qa_known == *" $__qa_name "* ]] || __qa_emit variable "$__qa_name" "$(builtin declare -p "$__qa_name")"
+  [[ $__qa_known == *" $__qa_name "* ]] && continue
+  __qa_emit variable "$__qa_name" "$(builtin declare -p "$__qa_name")"
+  __qa_emit value "$__qa_name" "${!__qa_name}"
 done
 __qa_emit functions '' "$(unset -f __qa_emit __qa_options; builtin declare -f)"
 __qa_emit function-names '' "$(builtin compgen -A function)"

@@ -19,7 +19,7 @@ use super::{
 use crate::backend::{
     runner::{
         environment::{self, Variables},
-        tree,
+        process,
     },
     stamp::Stamp,
 };
@@ -44,10 +44,11 @@ impl Dump {
 }
 
 impl Shells {
-    pub(super) async fn capture(&self, folder: &Path) -> Shell {
+    pub(super) async fn capture(&self, folder: &Path, earlier: Option<&Shell>) -> Shell {
         let mut shell = Shell {
             bash: self.bash.clone(),
             variables: self.policy.inherited(),
+            secrets: self.secrets_of_server(),
             script: None,
             failure: None,
             sources: Vec::new(),
@@ -63,6 +64,10 @@ impl Shells {
         if let Err(cause) = dump.and_then(|dump| self.adopt(&mut shell, &dump, folder)) {
             shell.failure =
                 Some(format!("The login profile failed, so the command ran without it: {cause:#}."));
+            // A command can still read the profile, or what it reads.
+            if let Some(earlier) = earlier {
+                shell.secrets.clone_from(&earlier.secrets);
+            }
         }
         shell.variables.insert("PWD".into(), folder.into());
         self.policy.make_unattended(&mut shell.variables);
@@ -74,9 +79,9 @@ impl Shells {
         command.args(["--noprofile", "--norc", "-l", "-c", include_str!("capture.bash")]).arg("bash");
         command.current_dir(folder).env_clear().envs(variables);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
-        tree::detach(&mut command);
+        process::detach(&mut command);
         let mut child = command.spawn()?;
-        let group = tree::KillOnDrop::new(child.id());
+        let group = process::KillOnDrop::new(child.id());
 
         // Read to the last record, not to the end: the profile may have left a daemon holding the pipe.
         let mut fields = BufReader::new(child.stdout.take().context("no pipe")?.take(SIZE_LIMIT)).split(0);
@@ -97,6 +102,7 @@ impl Shells {
         for file in dump.text("files").lines().map(|file| folder.join(file)).filter(|file| file.is_file()) {
             watch(shell, file);
         }
+        shell.secrets.extend(self.policy.secrets_in(dump.all("export").chain(dump.all("value"))));
         let admitted = |(name, _): &(&OsStr, &OsStr)| {
             self.policy.admits(name) && !PER_SHELL.iter().any(|own| name == own)
         };

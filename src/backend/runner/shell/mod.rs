@@ -17,7 +17,7 @@ use anyhow::Context;
 use parking_lot::Mutex;
 
 use super::environment::{Policy, Variables};
-use crate::backend::stamp::Stamp;
+use crate::backend::{config::Config, secrets::Secret, stamp::Stamp};
 
 /// A profile can depend on more than its files: the date, a tool's settings, a mounted disk.
 const OLD_AFTER: Duration = Duration::from_mins(5);
@@ -26,6 +26,8 @@ const RETRY_AFTER: Duration = Duration::from_secs(30);
 pub struct Shell {
     pub bash: PathBuf,
     pub variables: Variables,
+    /// Those of the profile, and of the server's own environment.
+    pub secrets: Vec<Secret>,
     /// `None` when the profile left nothing but exports.
     pub script: Option<script::Script>,
     /// Why the profile is not in it.
@@ -49,7 +51,7 @@ type Slot = Arc<tokio::sync::Mutex<Option<Arc<Shell>>>>;
 
 pub struct Shells {
     bash: PathBuf,
-    pub policy: Policy,
+    policy: Policy,
     scripts: PathBuf,
     by_folder: Mutex<HashMap<PathBuf, Slot>>,
 }
@@ -66,16 +68,22 @@ impl Shells {
         let slot = Arc::clone(self.by_folder.lock().entry(folder.to_owned()).or_default());
         let mut cached = slot.lock().await;
         let Some(shell) = cached.clone().filter(|shell| shell.is_current()) else {
-            return Arc::clone(cached.insert(Arc::new(self.capture(folder).await)));
+            let fresh = self.capture(folder, cached.as_deref()).await;
+            return Arc::clone(cached.insert(Arc::new(fresh)));
         };
         if shell.is_old() && !shell.refreshing.swap(true, Ordering::Relaxed) {
             let (shells, slot, folder) = (Arc::clone(self), Arc::clone(&slot), folder.to_owned());
+            let old = Arc::clone(&shell);
             tokio::spawn(async move {
-                let fresh = shells.capture(&folder).await;
+                let fresh = shells.capture(&folder, Some(&old)).await;
                 *slot.lock().await = Some(Arc::new(fresh));
             });
         }
         shell
+    }
+
+    pub fn secrets_of_server(&self) -> Vec<Secret> {
+        self.policy.secrets_in(Config::environment())
     }
 
     /// Captures in the background, ahead of the first click.
@@ -84,16 +92,5 @@ impl Shells {
             let shells = Arc::clone(self);
             tokio::spawn(async move { shells.get(&folder).await });
         }
-    }
-
-    /// The names and values that commands in `folder` get through `TERMINAL_PASSTHROUGH_ENV`.
-    pub async fn passed_through(self: &Arc<Self>, folder: &Path) -> Vec<(String, String)> {
-        let mut variables = Vec::from_iter(self.policy.inherited());
-        if !self.policy.passthrough.is_empty() && folder.is_dir() {
-            variables.extend(self.get(folder).await.variables.clone());
-        }
-        let text = |text: std::ffi::OsString| text.to_string_lossy().into_owned();
-        let passed = variables.into_iter().filter(|(name, _)| self.policy.passes(name));
-        passed.map(|(name, value)| (text(name), text(value))).collect()
     }
 }

@@ -11,10 +11,11 @@ use super::{Order, process::Process, scribe::Scribe};
 use crate::{
     backend::{
         acp::{Agent, Ending, Event, ToolServer},
-        service::{Change, Service},
+        service::{Change, Presser, Service},
         store::AgentMemory,
     },
     model::{
+        agent::Offer,
         error::{Code, Result},
         message::{Body, MessageId},
         session::Phase,
@@ -22,6 +23,7 @@ use crate::{
 };
 
 const IDLE_LIMIT: Duration = Duration::from_mins(10);
+const PICK_LIMIT: Duration = Duration::from_secs(30);
 
 pub(super) struct Attendant<'a> {
     pub service: &'a Service,
@@ -34,6 +36,7 @@ pub(super) struct Attendant<'a> {
 /// What ends a wait. Everything else that the agent says is dealt with on the way.
 pub(super) enum Step {
     Ready,
+    Picked,
     FirstWord,
     TurnEnded(Result<Ending, String>),
     Wake,
@@ -95,15 +98,23 @@ impl Attendant<'_> {
             Err(error) => return self.set_aside(first, Some(error.message)),
         };
         let outcome = match self.greet(&mut process.agent).await {
-            Ok(true) => self.converse(&mut process.agent).await,
-            // The prompt stays queued, for the next agent or the next start.
-            Err(error) if error.code == Code::Unavailable => Ok(()),
-            refused => self.set_aside(first, refused.err().map(|error| error.message)),
+            Ok(true) => self.converse(&mut process).await,
+            refused => self.call_off(first, refused),
         };
         self.set_phase(Phase::Idle);
-        process.close().await;
+        let job = process.job.clone();
+        service.name_daemons(self.session_id, job, &process.close().await);
         self.remember(|memory| memory.job = None)?;
         outcome
+    }
+
+    /// For a prompt whose wait for the agent came to nothing.
+    fn call_off(&self, id: MessageId, wait: Result<bool>) -> Result<()> {
+        match wait {
+            // The prompt stays queued, for the next agent or the next start.
+            Err(error) if error.code == Code::Unavailable => Ok(()),
+            refused => self.set_aside(id, refused.err().map(|error| error.message)),
+        }
     }
 
     fn start(&self, command: &str) -> Result<Process> {
@@ -119,12 +130,14 @@ impl Attendant<'_> {
             memory.conversation.clone()
         })?;
         let process = Process::start(command, project.path.into(), resume, self.tool_server())?;
-        self.remember(|memory| memory.job = Some(process.job.clone()))?;
+        self.remember(|memory| {
+            (memory.job, memory.origin) = (Some(process.job.clone()), process.origin.clone())
+        })?;
         Ok(process)
     }
 
     fn tool_server(&self) -> Option<ToolServer> {
-        let url = self.service.url.get().filter(|_| !self.service.minimal_ui)?;
+        let url = &self.service.contact.get().filter(|_| !self.service.minimal_ui)?.url;
         let variables = vec![
             ("QUICK_ACTIONS_URL".into(), url.clone()),
             ("QUICK_ACTIONS_TOKEN".into(), self.token.clone()),
@@ -152,20 +165,48 @@ impl Attendant<'_> {
             earlier.offer.pickers.into_iter().filter(|picker| picker.is_model || !self.service.minimal_ui)
         {
             if let Some(value) = picks.get(&picker.id) {
+                // One at a time, since a model decides which efforts there are.
                 agent.pick(picker.id, value.clone());
+                if !self.await_picks(agent).await? {
+                    return Ok(false);
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    /// No prompt may run on a model or in a mode that the person has left. Says whether they still want it.
+    async fn await_picks(&mut self, agent: &mut Agent) -> Result<bool> {
+        let deadline = Instant::now() + PICK_LIMIT;
+        while agent.is_picking() {
+            match self.step(agent, Some(deadline)).await? {
+                Step::Abort => return Ok(false),
+                Step::Deadline => {
+                    return Err(
+                        Code::InvalidAgent.because("The agent did not switch to the chosen model or mode.")
+                    );
+                }
+                _ => {}
             }
         }
         Ok(true)
     }
 
     /// Takes turns until the agent has been idle for long, must make room, or fails.
-    async fn converse(&mut self, agent: &mut Agent) -> Result<()> {
+    async fn converse(&mut self, Process { agent, job, origin, .. }: &mut Process) -> Result<()> {
         let service = self.service;
         loop {
-            while let Some((id, content)) = self.queued()? {
-                if !self.turn(agent, id, content).await? {
+            while let Some((id, prompt)) = self.queued()? {
+                self.set_phase(Phase::Working);
+                match self.await_picks(agent).await {
+                    Ok(true) => {}
+                    refused => return self.call_off(id, refused),
+                }
+                if !self.turn(agent, id, prompt).await? {
                     return Ok(());
                 }
+                origin.note_children(job).await;
+                self.remember(|memory| memory.origin = origin.clone())?;
             }
             self.set_phase(Phase::Idle);
             let step = tokio::select! {
@@ -213,6 +254,7 @@ impl Attendant<'_> {
             Event::Ready { session_id, forgot, .. } => {
                 self.remember(|memory| memory.conversation = Some(session_id))?;
                 if forgot {
+                    self.service.forget_briefings(self.session_id)?;
                     self.notice(
                         "The agent could not continue the earlier conversation, so it starts anew from here."
                             .into(),
@@ -227,12 +269,10 @@ impl Attendant<'_> {
             Event::Tool(call) => self.scribe.tool_call(call)?,
             Event::Permission(request, reply) => {
                 self.scribe.end_passage()?;
-                self.service.ask(self.session_id, request, reply)?;
+                self.service.ask(self.session_id, Presser::AttachedAgent, request, reply)?;
             }
-            Event::Offer(offer) => {
-                self.remember(|memory| memory.offer = offer)?;
-                self.service.announce(Change::Agent(self.session_id.into()));
-            }
+            Event::Offer(offer) => self.note_offer(offer)?,
+            Event::Picked(offer) => return self.note_offer(offer).map(|()| Some(Step::Picked)),
             Event::Refused { picker_id, cause } => {
                 self.remember(|memory| {
                     match memory.offer.pickers.iter().find(|picker| picker.id == picker_id) {
@@ -241,13 +281,20 @@ impl Attendant<'_> {
                     }
                 })?;
                 self.notice(cause, None)?;
+                return Ok(Some(Step::Picked));
             }
         }
         Ok(None)
     }
 
+    fn note_offer(&self, offer: Offer) -> Result<()> {
+        self.remember(|memory| memory.offer = offer)?;
+        self.service.announce(Change::Agent(self.session_id.into()));
+        Ok(())
+    }
+
     pub(super) fn notice(&self, text: String, retry: Option<MessageId>) -> Result<MessageId> {
-        self.service.append(self.session_id, &Body::Notice { text, retry }, None)
+        self.service.append(self.session_id, &Body::notice(text, retry), None)
     }
 
     pub(super) fn remember<R>(&self, change: impl FnOnce(&mut AgentMemory) -> R) -> Result<R> {

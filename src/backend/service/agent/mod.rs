@@ -16,13 +16,12 @@ use parking_lot::Mutex;
 use subtle::ConstantTimeEq;
 use tokio::sync::{Notify, Semaphore, SemaphorePermit, mpsc};
 
-use super::{Caller, Change, Service, new_secret};
+use super::{Caller, Change, Presser, Service, new_secret};
 use crate::{
     backend::store::Database,
     model::{
         error::{Code, Result},
         limits,
-        run::Starter,
         session::{AgentState, Phase},
     },
 };
@@ -113,10 +112,10 @@ impl Service {
     pub fn abort(&self, session_id: &str) -> Result<()> {
         self.session(session_id)?;
         self.agents.order(session_id, Order::Abort);
-        self.stop_runs(|run| {
-            run.session_id.as_deref() == Some(session_id)
-                && run.started_by == Starter::Agent
-                && !run.long_running
+        self.stop_runs(|live| {
+            live.began.session_id.as_deref() == Some(session_id)
+                && live.pressed_by == Presser::AttachedAgent
+                && !live.began.long_running
         });
         Ok(())
     }
@@ -162,6 +161,7 @@ impl Service {
         let is_theirs = |desk: &Desk| bool::from(desk.token.as_bytes().ct_eq(token.as_bytes()));
         let session_id =
             self.agents.desks.lock().iter().find(|(_, desk)| is_theirs(desk)).map(|(id, _)| id.clone())?;
-        Some(Caller { project_id: self.session(&session_id).ok()?.project_id, session_id: Some(session_id) })
+        let project_id = self.session(&session_id).ok()?.project_id;
+        Some(Caller { project_id, session_id: Some(session_id), ..Caller::default() })
     }
 }

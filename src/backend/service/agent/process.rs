@@ -1,4 +1,4 @@
-//! Starts an agent's process, and makes sure that nothing of it is left afterwards.
+//! Starts an agent's process, and ends it and what it started.
 
 use std::{path::PathBuf, sync::mpsc};
 
@@ -6,7 +6,10 @@ use crate::{
     backend::{
         acp::{Agent, Launch, ToolServer},
         config::Config,
-        runner::tree,
+        runner::{
+            process,
+            tree::{self, Origin, Tree},
+        },
         service::new_id,
         text::expand_home,
     },
@@ -14,6 +17,7 @@ use crate::{
         action_fields::within,
         error::{Code, Result},
         limits,
+        run::Daemon,
     },
 };
 
@@ -21,6 +25,7 @@ pub struct Process {
     pub agent: Agent,
     /// The mark on it and on all that it starts.
     pub job: String,
+    pub origin: Origin,
     /// Dropping it lets the thread that started the agent end.
     _parent: mpsc::Sender<()>,
 }
@@ -44,8 +49,8 @@ impl Process {
         let mut command = tokio::process::Command::new(expand_home(&words[0]));
         command.args(&words[1..]).current_dir(&folder);
         command.env_clear().envs(Config::environment()).env("PWD", &folder).env(tree::MARK, &job);
-        tree::detach(&mut command);
-        tree::die_with_server(&mut command);
+        process::detach(&mut command);
+        process::die_with_server(&mut command);
         // So that `quick-actions mcp` speaks for this session, however the agent comes to start it.
         command.envs(tools.iter().flat_map(|tools| tools.stdio.2.clone()));
 
@@ -58,11 +63,17 @@ impl Process {
             let _ = released.recv();
         });
         let agent = started.recv().map_err(|error| Code::Internal.because(error.to_string()))?;
-        Ok(Self { agent, job, _parent: parent })
+        let origin = Origin::new(agent.pid, agent.pid.map(process::output_files).unwrap_or_default());
+        Ok(Self { agent, job, origin, _parent: parent })
     }
 
-    pub async fn close(self) {
+    /// Gives the daemons that it leaves running.
+    pub async fn close(self) -> Vec<Daemon> {
+        let tree = Tree::survey(&self.job, None, self.origin).await;
         self.agent.close().await;
-        tree::end(self.job, None).await;
+        match tree {
+            Some(tree) => tree.end().await,
+            None => Vec::new(),
+        }
     }
 }

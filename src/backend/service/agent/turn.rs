@@ -11,11 +11,11 @@ use super::{
 use crate::{
     backend::{
         acp::{Agent, Ending},
-        service::digests::Briefing,
+        service::{digests::Briefing, noting},
     },
     model::{
         error::{Code, Result},
-        message::{Body, Content, Delivery, MessageId},
+        message::{Body, Delivery, MessageId, UserMessage},
         session::Phase,
     },
 };
@@ -31,33 +31,30 @@ impl Attendant<'_> {
         &mut self,
         agent: &mut Agent,
         queued: MessageId,
-        content: Content,
+        prompt: UserMessage,
     ) -> Result<bool> {
         let (service, session_id) = (self.service, self.session_id);
-        self.set_phase(Phase::Working);
+        let words = prompt.content.text().to_owned();
         // Text ahead of a slash command would turn it into prose.
-        let is_command = service.database.agent_memory(session_id)?.offer.has_command(content.text());
-        let briefing = if is_command { Briefing::default() } else { service.briefing(session_id).await? };
-        let blocks = [briefing.text.clone(), content.text().to_owned()]
-            .into_iter()
-            .filter(|text| !text.is_empty())
-            .collect();
-        let Some(id) = self.take_from_queue(queued, content)? else { return Ok(true) };
-        self.remember(|memory| memory.turn = Some(id))?;
-        service.mark_briefed(&briefing);
+        let is_command = service.database.agent_memory(session_id)?.offer.has_command(&words);
+        let briefing = if is_command {
+            Briefing::default()
+        } else {
+            service.briefing(session_id, prompt.about_run.as_deref()).await?
+        };
         self.scribe.flush()?;
+        let Some(id) = self.take_from_queue(queued, prompt)? else { return Ok(true) };
+        service.mark_briefed(session_id, &briefing);
         self.scribe = Scribe::new(service, session_id);
-        agent.prompt(blocks);
+        agent.prompt([briefing.text, words].into_iter().filter(|text| !text.is_empty()).collect());
 
         let (outcome, was_stopped) = self.await_reply(agent, id).await;
         let has_replied = self.scribe.has_written;
         self.scribe.end_passage()?;
         service.withdraw_questions(session_id)?;
+        service.take_back_briefing(session_id)?;
         self.remember(|memory| memory.turn = None)?;
         let is_fit = outcome.is_ok();
-        if !has_replied && !matches!(outcome, Ok(Ok(_))) {
-            service.unmark_briefed(&briefing);
-        }
         match outcome.unwrap_or_else(|error| Err(error.message)) {
             _ if was_stopped => self.notice("Stopped.".into(), None)?,
             Ok(Ending::Finished) if has_replied || is_command => return Ok(is_fit),
@@ -79,7 +76,7 @@ impl Attendant<'_> {
         let (mut deadline, mut was_stopped, mut warning) = (Some(Instant::now() + QUIET), false, None);
         loop {
             let step = self.step(agent, deadline).await;
-            if let Some(warning) = warning.take_if(|_| !matches!(step, Ok(Step::Wake))) {
+            if let Some(warning) = warning.take_if(|_| !matches!(step, Ok(Step::Wake | Step::Picked))) {
                 let _ = self.service.remove_message(self.session_id, warning);
             }
             match step {
@@ -95,7 +92,10 @@ impl Attendant<'_> {
                     );
                     (deadline, warning) = (None, self.notice(text, Some(id)).ok());
                 }
-                Ok(Step::FirstWord) if !was_stopped => deadline = None,
+                Ok(Step::FirstWord) => {
+                    noting("a briefing may go again", self.service.confirm_briefing(self.session_id));
+                    deadline = deadline.filter(|_| was_stopped);
+                }
                 Ok(Step::Abort) if !was_stopped => {
                     (deadline, was_stopped) = (Some(Instant::now() + STOP_GRACE), true);
                     self.set_phase(Phase::Stopping);
@@ -107,38 +107,33 @@ impl Attendant<'_> {
         }
     }
 
-    pub(super) fn queued(&self) -> Result<Option<(MessageId, Content)>> {
-        Ok(self.service.database.waiting_messages(self.session_id)?.into_iter().find_map(|message| {
-            match message.body {
-                Body::User { content, delivery: Delivery::Queued } => Some((message.id, content)),
-                _ => None,
-            }
-        }))
+    pub(super) fn queued(&self) -> Result<Option<(MessageId, UserMessage)>> {
+        let waiting = self.service.database.waiting_messages(self.session_id)?;
+        Ok(waiting.iter().find_map(|message| Some((message.id, message.queued_prompt()?.clone()))))
     }
 
-    /// Marks the prompt as sent, at the end of the transcript, unless it has been withdrawn.
-    fn take_from_queue(&self, id: MessageId, content: Content) -> Result<Option<MessageId>> {
-        let (service, body) = (self.service, Body::User { content, delivery: Delivery::Sent });
+    /// Makes the prompt the one being answered, at the end of the transcript, unless it has been withdrawn.
+    fn take_from_queue(&self, id: MessageId, prompt: UserMessage) -> Result<Option<MessageId>> {
+        let (service, body) = (self.service, Body::User(UserMessage { delivery: Delivery::Sent, ..prompt }));
         let _undisturbed = service.agents.delivering.lock();
-        let newest = service
-            .database
-            .messages(self.session_id, None, 1, |_| true)?
-            .messages
-            .pop()
-            .map(|message| message.id);
-        match self.queued()? {
-            Some((first, _)) if first == id && newest == Some(id) => {
-                service.rewrite(self.session_id, id, &body).map(|()| Some(id))
+        let newest = service.database.messages(self.session_id, None, 1, |_| true)?.messages.pop();
+        let sent = match self.queued()? {
+            Some((first, _)) if first == id && newest.is_some_and(|newest| newest.id == id) => {
+                service.rewrite(self.session_id, id, &body).map(|()| id)?
             }
-            Some((first, _)) if first == id => service.append(self.session_id, &body, Some(id)).map(Some),
-            _ => Ok(None),
-        }
+            Some((first, _)) if first == id => service.append(self.session_id, &body, Some(id))?,
+            _ => return Ok(None),
+        };
+        // It is marked as sent, so it must go.
+        noting("a turn was not noted", self.remember(|memory| memory.turn = Some(sent)));
+        Ok(Some(sent))
     }
 
     /// Keeps a prompt that could not be delivered, for the person to send again.
     pub(super) fn set_aside(&self, id: MessageId, cause: Option<String>) -> Result<()> {
-        let Some((_, content)) = self.queued()?.filter(|(first, _)| *first == id) else { return Ok(()) };
-        self.service.rewrite(self.session_id, id, &Body::User { content, delivery: Delivery::Unsent })?;
+        let Some((_, prompt)) = self.queued()?.filter(|(first, _)| *first == id) else { return Ok(()) };
+        let unsent = UserMessage { delivery: Delivery::Unsent, ..prompt };
+        self.service.rewrite(self.session_id, id, &Body::User(unsent))?;
         cause.map(|cause| self.notice(cause, Some(id))).transpose().map(drop)
     }
 }

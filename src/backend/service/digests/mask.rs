@@ -1,39 +1,72 @@
-//! Makes a line fit to go to an agent.
+//! A run's output, made fit to go to an agent.
 
-use std::{borrow::Cow, cmp::Reverse};
+use std::path::Path;
 
-use crate::backend::{runner::is_secret, service::Service};
+use crate::{
+    backend::{
+        output::{self, Cursor},
+        secrets::{LONGEST_SECRET, Mask, Secret, Spans},
+        service::{Service, logs::scan},
+    },
+    model::{
+        error::Result,
+        input::{Input, Values},
+        run::Run,
+    },
+};
 
-pub struct Mask(Vec<(String, String)>);
+pub(in crate::backend::service) const WITHHELD: &str =
+    "Its command and output are withheld, since it is not known which secrets to mask in them.";
 
 impl Service {
-    pub(in crate::backend::service) async fn mask(&self, project_id: &str) -> Mask {
-        let folder = self.project(project_id).map(|project| project.path).unwrap_or_default();
-        let mut variables = self.shells.passed_through(folder.as_ref()).await;
-        variables.extend(self.secrets.lock().iter().cloned());
-        let mut rules = Vec::new();
-        for (name, value) in &variables {
-            // Masking `CI=1` or `NODE_ENV=test` would garble the log and hide nothing.
-            let shortest = if is_secret(name) { 4 } else { 8 };
-            let lines = value.lines().map(str::trim).filter(|line| line.len() >= shortest);
-            rules.extend(lines.map(|line| (line.to_owned(), format!("[masked {name}]"))));
+    pub(in crate::backend::service) fn mask_with(&self, of_shell: &[Secret], inputs: &Values) -> Mask {
+        let inputs = inputs.iter().flat_map(|(name, value)| Secret::found_in(&Input::variable(name), value));
+        let inputs: Vec<_> = inputs.collect();
+        Mask::new(&self.salt, self.own_secrets.lock().iter().chain(of_shell).chain(&inputs))
+    }
+
+    /// For a command that would start now. `None` if the profile cannot tell its secrets.
+    pub(in crate::backend::service) async fn present_mask(
+        &self,
+        folder: &Path,
+        inputs: &Values,
+    ) -> Option<Mask> {
+        let shell = if folder.is_dir() { self.shells.get(folder).await } else { return None };
+        shell.failure.is_none().then(|| self.mask_with(&shell.secrets, inputs))
+    }
+
+    /// The mask from when the run began. Only a run that has none, as those of version 0.1, takes today's.
+    pub(in crate::backend::service) async fn mask_of(&self, run: &Run) -> Result<Option<Mask>> {
+        let live = self.live_run(&run.run_id).and_then(|live| live.mask.get().cloned());
+        if let mask @ Some(_) = live.map_or_else(|| self.database.mask(&run.run_id), |mask| Ok(Some(mask)))? {
+            return Ok(mask);
         }
-        // The longest first, as one secret may hold another.
-        rules.sort_by_key(|(secret, _)| Reverse(secret.len()));
-        // Output must not be able to end the element that marks it as output.
-        rules.push(("</command-run".into(), "<\\/command-run".into()));
-        Mask(rules)
+        let Some(folder) = run.folder.clone().or_else(|| Some(self.project(&run.project_id).ok()?.path))
+        else {
+            return Ok(None);
+        };
+        Ok(self.present_mask(folder.as_ref(), &run.inputs).await)
+    }
+
+    /// Hands `sink` each line from the offset `from` on, and gives the offset that they reach.
+    pub(in crate::backend::service) fn masked_lines(
+        &self,
+        run: &Run,
+        mask: &Mask,
+        from: u64,
+        mut sink: impl FnMut(&str),
+    ) -> Result<u64> {
+        let earlier = self.read_log(&run.run_id, Cursor::at(from.saturating_sub(LONGEST_SECRET as u64)))?;
+        let spans = scan(earlier, |log| Spans::find(mask, log, run.is_running()));
+        scan(self.read_log(&run.run_id, Cursor::at(from))?, |log| {
+            output::plain_lines(spans.hide(log), |line| sink(&as_output(line)));
+        });
+        Ok(spans.end.max(from))
     }
 }
 
-impl Mask {
-    pub fn apply<'a>(&self, line: &'a str) -> Cow<'a, str> {
-        let mut line = Cow::Borrowed(line);
-        for (secret, stand_in) in &self.0 {
-            if line.contains(secret.as_str()) {
-                line = line.replace(secret.as_str(), stand_in).into();
-            }
-        }
-        line
-    }
+/// Output must not be able to end the element that marks it as output.
+pub(super) fn as_output(text: &str) -> std::borrow::Cow<'_, str> {
+    const END: &str = "</command-run";
+    if text.contains(END) { text.replace(END, "<\\/command-run").into() } else { text.into() }
 }

@@ -2,28 +2,33 @@
 
 mod calls;
 
-use std::collections::HashSet;
+use std::{collections::HashSet, path::PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
 
 use super::Service;
 use crate::model::{
     action::Action,
     error::Result,
     fields::Fields,
-    input::{Input, InputKind},
+    input::{Input, InputKind, Values},
     wording,
 };
 
 const READ_LOG: &str = "read_run_log";
 
 /// An agent that uses the tools.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Caller {
     pub project_id: String,
     /// Set for the agent that is attached to a session, and not for one outside the app.
     pub session_id: Option<String>,
+    /// The project's folder in the git worktree that the agent works in, if that is another.
+    pub worktree: Option<PathBuf>,
+    /// Cancelled when nobody is left to read the reply.
+    pub gone: CancellationToken,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
@@ -45,10 +50,11 @@ pub struct ToolReply {
 
 impl Service {
     pub async fn tools(&self, caller: &Caller) -> Result<Vec<Tool>> {
-        let (runnable, mask) = (self.runnable(caller)?, self.mask(&caller.project_id).await);
+        let runnable = self.runnable(caller)?;
+        let mask = self.present_mask(self.project(&caller.project_id)?.path.as_ref(), &Values::new()).await;
         let chips = runnable.into_iter().map(|(name, action)| {
-            let is_shared = action.command().is_some_and(|command| command.share_with_agent);
-            let command = if is_shared { format!(": {}", mask.apply(action.body())) } else { String::new() };
+            let mask = mask.as_ref().filter(|_| !action.is_private());
+            let command = mask.map(|mask| format!(": {}", mask.apply(action.body()))).unwrap_or_default();
             let description =
                 format!("Runs \"{}\" in the project's folder and reports the result{command}", action.name);
             Tool {

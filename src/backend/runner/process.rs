@@ -1,0 +1,107 @@
+//! Single processes: how one is started apart from the server, and what the system says of one.
+
+use std::{os::fd::AsRawFd, path::PathBuf, sync::LazyLock};
+
+use rustix::process::{Pid, Signal, kill_process_group};
+use tokio::process::Command;
+
+static HAS_TERMINAL: LazyLock<bool> = LazyLock::new(|| std::fs::File::open("/dev/tty").is_ok());
+
+/// Gives the child a process group of its own, and no controlling terminal.
+#[allow(unsafe_code)]
+pub fn detach(command: &mut Command) {
+    if *HAS_TERMINAL {
+        // SAFETY: setsid is one system call, which is safe between fork and exec.
+        unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
+    } else {
+        // With no terminal to leave, this keeps the child on posix_spawn, which is faster than fork.
+        command.process_group(0);
+    }
+}
+
+/// The session that `detach` put this child in.
+pub(super) fn session_of_child(child: u32) -> Option<u32> {
+    if *HAS_TERMINAL { Some(child) } else { session_of(std::process::id()) }
+}
+
+/// It is 0 for a kernel thread, and for a group from outside the container. rustix cannot return that.
+#[allow(unsafe_code)]
+pub(super) fn group_of(pid: u32) -> Option<u32> {
+    // SAFETY: it takes a number and gives a number.
+    unsafe { libc::getpgid(pid.try_into().ok()?) }.try_into().ok()
+}
+
+#[allow(unsafe_code)]
+pub(super) fn session_of(pid: u32) -> Option<u32> {
+    // SAFETY: as for `group_of`.
+    unsafe { libc::getsid(pid.try_into().ok()?) }.try_into().ok()
+}
+
+pub(super) fn pid(number: u32) -> Option<Pid> {
+    Pid::from_raw(number.try_into().ok()?)
+}
+
+/// Tells this process from any other that has had its pid. Linux only.
+pub fn fingerprint(pid: u32) -> Option<String> {
+    let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+    let started = stat.rsplit_once(") ")?.1.split(' ').nth(19)?;
+    let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
+    Some(format!("{pid} {started} {}", boot.trim()))
+}
+
+/// The pid of the process with this fingerprint, if it still lives.
+pub fn recognise(known: &str) -> Option<u32> {
+    known.split(' ').next()?.parse().ok().filter(|&pid| fingerprint(pid).as_deref() == Some(known))
+}
+
+/// What a descriptor is open on, such as `pipe:[4711]` or `/dev/pts/3`. Linux only, as the two below.
+pub(super) fn own_file(descriptor: &impl AsRawFd) -> Option<PathBuf> {
+    std::fs::read_link(format!("/proc/self/fd/{}", descriptor.as_raw_fd())).ok()
+}
+
+pub fn output_files(pid: u32) -> Vec<PathBuf> {
+    [1, 2]
+        .into_iter()
+        .filter_map(|number| std::fs::read_link(format!("/proc/{pid}/fd/{number}")).ok())
+        .collect()
+}
+
+pub(super) fn open_files(pid: u32) -> impl Iterator<Item = PathBuf> {
+    let descriptors = std::fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
+    descriptors.filter_map(|descriptor| descriptor.path().read_link().ok())
+}
+
+pub(super) fn is_pipe(file: &std::path::Path) -> bool {
+    file.to_string_lossy().starts_with("pipe:")
+}
+
+/// Kills a child's group when its owner gives up on it or is dropped.
+pub struct KillOnDrop(Option<Pid>);
+
+impl KillOnDrop {
+    pub fn new(leader: Option<u32>) -> Self {
+        Self(leader.and_then(pid))
+    }
+
+    pub fn spare(mut self) {
+        self.0 = None;
+    }
+}
+
+impl Drop for KillOnDrop {
+    fn drop(&mut self) {
+        if let Some(group) = self.0 {
+            let _ = kill_process_group(group, Signal::KILL);
+        }
+    }
+}
+
+/// Has the kernel end the child if the server is killed. Elsewhere than on Linux, the next start does it.
+#[allow(unsafe_code)]
+pub fn die_with_server(command: &mut Command) {
+    // SAFETY: prctl is one system call, which is safe between fork and exec.
+    #[cfg(target_os = "linux")]
+    unsafe {
+        command.pre_exec(|| Ok(rustix::process::set_parent_process_death_signal(Some(Signal::TERM))?));
+    }
+}

@@ -1,0 +1,180 @@
+use proptest::{prelude::*, test_runner::RngSeed};
+
+use super::*;
+use crate::model::log::{Chunk, Stream};
+
+fn mask_of(variables: &[(&str, &str)]) -> Mask {
+    let secrets: Vec<_> = variables.iter().flat_map(|(name, value)| Secret::found_in(name, value)).collect();
+    Mask::new("salt", &secrets)
+}
+
+fn log_of<'a>(pieces: impl IntoIterator<Item = (Stream, &'a str)>) -> Vec<Chunk> {
+    let mut log = Vec::<Chunk>::new();
+    for (stream, text) in pieces.into_iter().filter(|(_, text)| !text.is_empty()) {
+        log.push(Chunk { stream, at: log.last().map_or(0, Chunk::end), omitted: 0, text: text.into() });
+    }
+    log
+}
+
+fn hidden(mask: &Mask, log: &[Chunk], is_running: bool) -> Vec<Chunk> {
+    Spans::find(mask, log.iter().cloned(), is_running).hide(log.iter().cloned()).collect()
+}
+
+fn text_of(log: &[Chunk], stream: Stream) -> String {
+    log.iter().filter(|chunk| chunk.stream == stream).map(|chunk| chunk.text.as_str()).collect()
+}
+
+#[test]
+fn secrets_are_known_by_name() {
+    for name in ["OPENAI_API_KEY", "GITHUB_TOKEN", "PGPASSWORD", "MYSQL_PWD", "npm_config__authToken", "KEY2"]
+    {
+        assert!(is_secret(name), "{name}");
+    }
+    for name in ["JAVA_HOME", "PATH", "PWD", "SSH_AUTH_SOCK", "GIT_AUTHOR_NAME", "TOKENIZERS_PARALLELISM"] {
+        assert!(!is_secret(name), "{name}");
+    }
+}
+
+#[test]
+fn a_value_is_masked_by_its_name_or_its_form_and_is_not_in_the_stored_mask() {
+    let mask = mask_of(&[
+        ("SSHPASS", "hush one"),
+        ("DB_PW", "hush-2"),
+        ("DATABASE_URL", "postgres://app:hush-3@db/app"),
+        ("ALERTS", "https://chat.example/hooks/hush-4"),
+    ]);
+    assert_eq!(
+        mask.apply("hush one, hush-2, hush-3, https://chat.example/hooks/hush-4"),
+        "[masked SSHPASS], [masked DB_PW], [masked DATABASE_URL], [masked ALERTS]"
+    );
+    assert!(serde_json::to_string(&mask).is_ok_and(|stored| !stored.contains("hush")));
+}
+
+#[test]
+fn settings_that_only_sound_secret_are_left_alone() {
+    let variables = [
+        ("PGPASSWORD", "postgres"),
+        ("SSH_ASKPASS", "ksshaskpass"),
+        ("GOOGLE_APPLICATION_CREDENTIALS", "/"),
+        ("MAX_TOKENS", "4096"),
+        ("PW_BROWSER", "chromium"),
+        ("GIT_CONFIG_KEY_0", "user.name"),
+        ("DATABASE_URL", "postgres://postgres:postgres@db"),
+    ];
+    let text = "postgres ksshaskpass / 4096 chromium user.name";
+    assert_eq!(mask_of(&variables).apply(text), text);
+}
+
+#[test]
+fn well_known_forms_are_masked_wherever_they_came_from() {
+    // Put together here, so that no scanner takes this file for a leak.
+    let body = "Zz09".repeat(9);
+    let tokens = [
+        "ghp_",
+        "github_pat_",
+        "glpat-",
+        "sk-",
+        "sk-ant-api03-",
+        "sk_live_",
+        "xoxb-1",
+        "AIza",
+        "npm_",
+        "hf_",
+    ];
+    let others = [
+        format!("redis://:{body}@cache:6379"),
+        format!("https://me:p@ss{body}@example.com/"),
+        format!("https://me:a/{body}@example.com/"),
+        format!("https://{body}@errors.example/1"),
+        format!("GET /v1?page=2&access_token={body}"),
+        format!("> Authorization: Bearer {body}"),
+        format!("Server=db;Password={body};"),
+        format!("host=db password={body}"),
+        format!("+ export DBPASS='{body}'"),
+        format!("eyJ{body}.eyJ{body}.{body}"),
+        format!("https://hooks.slack.com/services/T0/B0/{body}"),
+        format!("AKIA{}", "ZZ09".repeat(4)),
+    ];
+    for text in tokens.map(|start| format!("use {start}{body}.")).into_iter().chain(others) {
+        let masked = Mask::default().apply(&text);
+        assert!(masked.contains("[masked ") && !masked.contains("09"), "{text} gave {masked}");
+    }
+}
+
+#[test]
+fn hashes_ids_addresses_and_code_stay() {
+    for text in [
+        "commit 1980cb0e5f0c4f0e9d530d6a1c7e1a019d530d6a GIT_COMMIT=1980cb0e5f0c4f0e9d53",
+        "REQUEST_ID=0b0e3a52-5f0c-4f0e-9d53-0d6a1c7e1a01 sha512-Zz09Zz09Zz09Zz09Zz09Zz09Zz09Zz09Zz09==",
+        "at http://localhost:5173/node_modules/@vue/core.js:1:2 http://localhost:3000?to=a@example.com",
+        "git@github.com:a/b.git ssh://git@example.com:22/a https://registry.example/@scope/name",
+        "risk-assessment-of-the-whole-thing npm_config_registry PASS=12 PWD=/home/me OLDPWD=/ DB_PASSWORD=$X",
+        "connect(user=name, password=settings.PASSWORD)",
+        "expected -----BEGIN PRIVATE KEY----- at the start\nerror: the cause",
+    ] {
+        assert_eq!(Mask::default().apply(text), text);
+    }
+}
+
+#[test]
+fn a_private_key_is_masked_line_by_line_however_it_is_laid_out() {
+    let (start, end) = ("-----BEGIN EC PRIVATE KEY-----", "-----END EC PRIVATE KEY-----");
+    let line = "Zz09".repeat(16);
+    for between in ["\n", "\r\n", "\\n", "\nweb-1 | ", " "] {
+        let text = [start, &line, &line, "Zz09==", end].join(between) + "\nafter";
+        let masked = Mask::default().apply(&text);
+        assert!(!masked.contains("Zz") && masked.ends_with("KEY-----\nafter"), "{masked}");
+        assert_eq!(masked.lines().count(), text.lines().count());
+    }
+    assert_eq!(
+        Mask::default().apply(&format!("{start}\n{line}\nnext")),
+        format!("{start}\n[masked private key]\nnext")
+    );
+}
+
+#[test]
+fn a_secret_that_changes_stream_half_way_is_masked() {
+    let log = log_of([(Stream::Stdout, "a hush-"), (Stream::Stderr, "hush b\n")]);
+    let log = hidden(&mask_of(&[("DB_PW", "hush-hush")]), &log, false);
+    assert_eq!(text_of(&log, Stream::Stdout) + &text_of(&log, Stream::Stderr), "a [masked DB_PW] b\n");
+}
+
+#[test]
+fn a_word_that_a_gap_or_the_present_moment_cuts_is_left_out() {
+    let mask = mask_of(&[("DB_PW", "hush-hush-hush")]);
+    let mut log = log_of([(Stream::Stdout, "a hush-hush"), (Stream::Stdout, "sh-hush b\nc hush-hus")]);
+    (log[1].at, log[1].omitted) = (100, 89);
+    assert!(!text_of(&hidden(&mask, &log, true), Stream::Stdout).contains("hush"));
+}
+
+#[test]
+fn a_secret_is_found_across_the_blocks_of_a_long_log() {
+    let (mask, filler) = (mask_of(&[("DB_PW", "hush-hush")]), "é filler\n".repeat(13_000));
+    let pieces = ["-hush ", &filler, " hush"].repeat(20).into_iter().map(|text| (Stream::Stdout, text));
+    let text = text_of(&hidden(&mask, &log_of(pieces), false), Stream::Stdout);
+    assert_eq!((text.matches("[masked DB_PW]").count(), text.matches("hush").count()), (19, 2));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn a_secret_is_masked_however_colours_reads_and_the_other_stream_split_it(
+        breaks in prop::collection::vec(prop::sample::select(vec!["", "", "\x1b[1;31m", "\x1b[K", "\x1b(B"]), 9),
+        reads in prop::collection::vec((1..8_usize, "(€|n|\n){0,3}"), 60),
+    ) {
+        let coloured: String = "hüsh-hush".chars().zip(breaks).map(|(letter, code)| [code, &letter.to_string()].concat()).collect();
+        let printed = format!("before {coloured} after\n");
+        let (mut rest, mut pieces) = (printed.as_str(), Vec::new());
+        for (size, noise) in reads.iter().cycle().take(200) {
+            let read;
+            (read, rest) = rest.split_at(rest.ceil_char_boundary(*size));
+            pieces.extend([(Stream::Stdout, read), (Stream::Stderr, noise.as_str())]);
+        }
+        let log = log_of(pieces);
+        let masked = hidden(&mask_of(&[("DB_PW", "hüsh-hush")]), &log, false);
+        let stdout = text_of(&masked, Stream::Stdout);
+        prop_assert!(stdout.starts_with("before ") && stdout.ends_with("[masked DB_PW] after\n"), "{stdout:?}");
+        prop_assert_eq!(text_of(&masked, Stream::Stderr), text_of(&log, Stream::Stderr));
+    }
+}

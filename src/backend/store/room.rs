@@ -1,0 +1,96 @@
+//! What the data folder does about a full disk.
+
+use std::{
+    collections::HashMap,
+    fs,
+    io::{self, Write},
+    path::PathBuf,
+};
+
+use tempfile::NamedTempFile;
+
+use super::folder::{DataFolder, STAGED, open_private};
+use crate::model::run::Status;
+
+/// To delete from the database is to write to it first.
+const RESERVE_BYTES: usize = 1_000_000;
+const PROBE_BYTES: usize = 65_536;
+const ENDED: &str = ".ended ";
+
+/// How a run ended, when the database could not be told. It is the name of an empty file, which takes no room.
+pub struct NotedEnding {
+    pub status: Status,
+    pub exit_code: Option<i32>,
+    pub duration_ms: u64,
+}
+
+impl NotedEnding {
+    fn read(note: &str) -> Option<Self> {
+        let mut words = note.split(' ');
+        Some(Self {
+            status: Status::with_key(words.next()?)?,
+            duration_ms: words.next()?.parse().ok()?,
+            exit_code: words.next().and_then(|code| code.parse().ok()),
+        })
+    }
+}
+
+impl DataFolder {
+    fn reserve(&self) -> PathBuf {
+        self.0.join("reserve")
+    }
+
+    fn free_bytes(&self) -> u64 {
+        rustix::fs::statvfs(&self.0).map_or(u64::MAX, |disk| disk.f_bavail.saturating_mul(disk.f_frsize))
+    }
+
+    pub fn check_room(&self) -> io::Result<()> {
+        NamedTempFile::with_prefix_in(STAGED, &self.0)?.as_file().write_all(&vec![0; PROBE_BYTES])
+    }
+
+    /// Room for the database's copy, and for the write-ahead log that the copy goes through.
+    pub fn has_room_to_scrub(&self) -> bool {
+        self.free_bytes() > 2 * self.database().metadata().map_or(0, |file| file.len())
+    }
+
+    /// Sets room aside, unless that would itself fill the disk.
+    pub fn keep_reserve(&self) {
+        if !self.reserve().exists() && self.free_bytes() > 3 * RESERVE_BYTES as u64 {
+            // Not zeros, which a compressing file system would store in no room.
+            let filler =
+                std::iter::repeat_with(|| uuid::Uuid::new_v4().into_bytes()).take(RESERVE_BYTES / 16 / 8);
+            let filler = filler.flatten().collect::<Vec<_>>().repeat(8);
+            if open_private(&self.reserve()).and_then(|mut file| file.write_all(&filler)).is_err() {
+                self.release_reserve();
+            }
+        }
+    }
+
+    pub fn release_reserve(&self) {
+        let _ = fs::remove_file(self.reserve());
+    }
+
+    fn ending_note(&self, run_id: &str, ending: &NotedEnding) -> PathBuf {
+        let code = ending.exit_code.map(|code| format!(" {code}")).unwrap_or_default();
+        self.0.join(format!("{run_id}{ENDED}{} {}{code}", ending.status.key(), ending.duration_ms))
+    }
+
+    pub fn note_ending(&self, run_id: &str, ending: &NotedEnding) -> io::Result<()> {
+        open_private(&self.ending_note(run_id, ending)).map(drop)
+    }
+
+    pub fn forget_ending(&self, run_id: &str, ending: &NotedEnding) {
+        let _ = fs::remove_file(self.ending_note(run_id, ending));
+    }
+
+    /// By the id of the run.
+    pub fn noted_endings(&self) -> HashMap<String, NotedEnding> {
+        let files = self.0.read_dir().into_iter().flatten().flatten();
+        let noted = |file: fs::DirEntry| {
+            let name = file.file_name().into_string().ok()?;
+            let (run_id, note) = name.split_once(ENDED)?;
+            Some((run_id.to_owned(), NotedEnding::read(note)?))
+        };
+        files.filter_map(noted).collect()
+    }
+}

@@ -1,0 +1,57 @@
+//! What is deleted cannot be read in the data folder afterwards.
+
+use crate::harness::*;
+
+/// Prints the word backwards, so that only a run's output has it.
+fn printing(word: &str) -> String {
+    format!(
+        "for n in $(seq $((RANDOM % 4 ? 3 : 9000))); do echo {}; done | rev",
+        word.chars().rev().collect::<String>()
+    )
+}
+
+#[test]
+fn a_deleted_session_is_gone_from_every_file_and_its_neighbour_is_whole() {
+    let server = TestServer::start();
+    let [doomed, kept] = [server.session(), server.session()];
+    let [secret, plain] = ["hush-hush", "harmless"].map(|word| server.action(printing(word)));
+    for _ in 0..60 {
+        server.press(&secret, json!({"sessionId": doomed})).ok();
+        server.prompt(&doomed, "The word is hush-hush");
+        server.press(&plain, json!({"sessionId": kept})).ok();
+    }
+    assert_ne!(server.scratch.files_holding("hush-hush"), "");
+    server.delete(format!("sessions/{doomed}")).is(204);
+    assert_eq!(server.scratch.files_holding("hush-hush"), "");
+    for run in server.messages(&kept).each("runId") {
+        assert_contains(server.result(run.text())["stdout"].text(), "harmless");
+    }
+}
+
+#[test]
+fn a_removed_project_takes_its_runs_without_a_card_along() {
+    let server = TestServer::start();
+    let action = server.action("echo hsuh-hsuh | rev; seq $INPUT_LINES");
+    server.put(format!("quick-actions/{action}"), json!({"inputs": [{"name": "lines"}]})).ok();
+    let runs = ["1", "100000"].map(|lines| server.press(&action, json!({"inputs": {"lines": lines}})).ok());
+    let running = server.begin(None, "echo hsuh-hsuh | rev; seq 100000; sleep 300");
+    server.wait_for_output(&running, "100000");
+    server.delete(format!("projects/{}", server.project())).is(204);
+    for run in [runs[0]["runId"].text(), runs[1]["runId"].text(), &running] {
+        server.get(format!("runs/{run}")).refused(404, "run_not_found");
+    }
+    server.wait_until_alone();
+    wait_until("the running one's log to go", || server.scratch.files_holding("hush-hush").is_empty());
+}
+
+#[test]
+fn a_folder_that_is_added_again_has_its_chips_back() {
+    let mut server = TestServer::start();
+    let project = server.add_project("app");
+    let action = server.action(json!({"command": "true", "projects": [project]}));
+    server.delete(format!("projects/{project}")).is(204);
+    server.restart(Signal::KILL);
+    assert_ne!(server.add_project("other"), project);
+    let again = server.add_project("app");
+    server.post(format!("quick-actions/{action}/run"), json!({"projectId": again})).ok();
+}

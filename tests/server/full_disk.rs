@@ -1,0 +1,156 @@
+//! A full disk costs nothing that was saved, keeps the server from nothing but saving, and can be cleared.
+
+use std::{
+    fs::{self, File},
+    io::{self, BufRead, BufReader},
+    os::unix::fs::symlink,
+    process::{Child, Command, Stdio},
+};
+
+use crate::harness::*;
+
+/// A data folder on a real file system of 12 MB, which is mounted for as long as a process holds it.
+struct SmallDisk {
+    server: TestServer,
+    holder: Child,
+}
+
+impl SmallDisk {
+    fn start() -> Self {
+        let scratch = Scratch::new();
+        let disk = scratch.folder("disk");
+        let mount = r#"mount -t tmpfs -o size=12m small "$0" && cd "$0" && echo mounted && read -r _"#;
+        let mut holder = Command::new("unshare");
+        holder.arg("--mount").args((!rustix::process::geteuid().is_root()).then_some("--map-root-user"));
+        let holder = holder.args(["sh", "-c", mount]).arg(&disk).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut holder = holder.spawn().unwrap();
+        let said = BufReader::new(holder.stdout.take().unwrap()).lines().next();
+        assert!(said.is_some(), "these tests need a mount namespace, which `unshare` could not make");
+        let mut scratch = scratch;
+        symlink(format!("/proc/{}/cwd", holder.id()), scratch.path("data")).unwrap();
+        // SQLite resolves symlinks itself, so the server must see the disk under its own name.
+        scratch.set("FORGE_DATA_DIR", "{root}/disk");
+        let user = if rustix::process::geteuid().is_root() { "" } else { "--user --preserve-credentials" };
+        scratch.before_start(&format!(
+            r#"set -- nsenter --target {} --mount {user} --wd="$PWD" "$@""#,
+            holder.id()
+        ));
+        let server = scratch.start();
+        wait_until("the reserve", || {
+            server.scratch.path("data/reserve").metadata().is_ok_and(|file| file.len() > 900_000)
+        });
+        Self { server, holder }
+    }
+
+    fn fill(&self) {
+        let mut filler =
+            File::options().append(true).create(true).open(self.server.scratch.path("data/filler")).unwrap();
+        assert_eq!(io::copy(&mut io::repeat(1), &mut filler).unwrap_err().kind(), io::ErrorKind::StorageFull);
+    }
+
+    fn clear(&self) {
+        fs::remove_file(self.server.scratch.path("data/filler")).unwrap();
+    }
+
+    fn banner(&self) -> bool {
+        self.server.browser().get("/history").body.contains("Nothing new can be saved")
+    }
+}
+
+impl Drop for SmallDisk {
+    fn drop(&mut self) {
+        let _ = (self.holder.kill(), self.holder.wait());
+    }
+}
+
+fn counts_from(text: &str, first: u32, last: u32) -> bool {
+    text.lines().map(str::parse).eq((first..=last).map(Ok))
+}
+
+#[test]
+fn a_moment_without_room_in_mid_run_loses_nothing() {
+    let disk = SmallDisk::start();
+    let server = &disk.server;
+    let run = server
+        .begin(None, format!("seq 400000; {GATE}; seq 400001 450000; rm go; {GATE}; seq 450001 600000"));
+    server.wait_for_output(&run, "400000");
+    disk.fill();
+    server.scratch.write("project/go", "");
+    server.wait_for_output(&run, "450000");
+    wait_until("the banner", || disk.banner());
+    disk.clear();
+    wait_until("the banner to go", || !disk.banner());
+    server.scratch.write("project/go", "");
+    let result = server.wait_for_end(&run);
+    assert!(counts_from(&server.log_of(&result).body, 1, 600_000));
+}
+
+#[test]
+fn a_run_that_ends_on_a_full_disk_keeps_its_verdict_and_what_was_saved_through_a_restart() {
+    for with in [Signal::TERM, Signal::KILL] {
+        let mut disk = SmallDisk::start();
+        let run = disk.server.begin(None, format!("seq 400000; {GATE}; seq 100000; exit 3"));
+        let log = disk.server.scratch.path(&format!("data/logs/{run}"));
+        wait_until("the log", || fs::read(&log).is_ok_and(|log| log.ends_with(b"400000\n")));
+        disk.fill();
+        disk.server.scratch.write("project/go", "");
+        disk.server.wait_for_end(&run);
+        wait_until("the banner", || disk.banner());
+        disk.server.stop(with);
+        disk.fill();
+        disk.server.restart(with);
+        assert!(disk.banner());
+        assert_contains(&disk.server.scratch.read("server.log"), "No space left");
+        for _ in 0..2 {
+            let result = disk.server.result(&run);
+            result.has(json!({"status": "failed", "exitCode": 3, "truncated": true}));
+            let log = disk.server.log_of(&result).body;
+            assert!(counts_from(&log[..log.find("\n400000\n").unwrap()], 1, 399_999));
+            disk.fill();
+            disk.clear();
+            disk.server.restart(Signal::TERM);
+        }
+    }
+}
+
+#[test]
+fn on_a_full_disk_deleting_a_session_or_a_project_makes_room() {
+    for what in ["session with a log", "session", "project"] {
+        let mut disk = SmallDisk::start();
+        let (server, project) = (&disk.server, disk.server.add_project("other"));
+        let session = server.post("sessions", json!({"projectId": project})).is(201)["sessionId"].take();
+        let action = server.action(if what == "session with a log" { "seq 500000" } else { "seq 5000" });
+        server.post(format!("quick-actions/{action}/run"), json!({"sessionId": session})).ok();
+        server.project();
+        disk.server.stop(Signal::TERM);
+        disk.fill();
+        disk.server.restart(Signal::TERM);
+        disk.fill();
+
+        let server = &disk.server;
+        server.post("sessions", json!({"projectId": server.project()})).refused(507, "storage_failed");
+        let path = if what == "project" {
+            format!("projects/{project}")
+        } else {
+            format!("sessions/{}", session.text())
+        };
+        server.delete(path).is(204);
+        server.run_in(&server.session(), "true").has(json!({"success": true}));
+        wait_until("the banner to go", || !disk.banner());
+    }
+}
+
+#[test]
+fn the_server_starts_when_not_one_byte_can_be_written() {
+    let mut server = TestServer::start();
+    let run = server.run("echo kept");
+    server.stop(Signal::TERM);
+    fs::remove_file(server.scratch.path("data/quick-actions.db-shm")).ok();
+    // The one block that this allows is for what the server prints.
+    server.scratch.before_start("ulimit -S -f 2");
+    server.restart(Signal::TERM);
+    server.result(run["runId"].text()).has(json!({"stdout": "kept\n"}));
+    assert_contains(&server.scratch.read("server.log"), "Nothing new can be saved");
+    server.limit_files_to(None);
+    server.run("true").has(json!({"success": true}));
+}
