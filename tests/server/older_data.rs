@@ -15,10 +15,19 @@ fn copy(from: &Path, to: &Path) {
     }
 }
 
-/// `replies.json` holds what that version answered, by path. A later one may only add fields.
 #[test]
 fn a_folder_from_version_0_1_gives_the_replies_that_it_gave_then() {
-    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/version-0.1");
+    opens_whole("version-0.1");
+}
+
+#[test]
+fn a_folder_from_version_0_2_gives_the_replies_that_it_gave_then() {
+    opens_whole("version-0.2");
+}
+
+/// `replies.json` holds what that version answered, by path. A later one may only add fields.
+fn opens_whole(version: &str) {
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(version);
     let scratch = Scratch::new();
     copy(&fixture.join("data"), &scratch.path("data"));
     scratch.folder("home/app");

@@ -6,6 +6,7 @@ mod just;
 mod make;
 mod node;
 mod python;
+mod signs;
 mod task;
 #[cfg(test)]
 mod tests;
