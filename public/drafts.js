@@ -38,6 +38,19 @@
   addEventListener("input", ({ target }) => {
     if (target instanceof HTMLTextAreaElement && target.dataset.draft) save(target.dataset.draft, target.value);
   });
+  addEventListener("storage", ({ key, oldValue, newValue }) => {
+    const name = key?.slice(0, key.lastIndexOf(":"));
+    if (!name?.startsWith("draft:") || !oldValue) return;
+    const text = sessionStorage.getItem(name);
+    const box = composer();
+    // Another tab took up this one's copy, and has made something else of it.
+    if (newValue === null && text === oldValue) save(name, text);
+    // This tab only shows another's draft, so it follows: what was sent there is not offered here.
+    if (text === null && box?.dataset.draft === name && box.value === oldValue) {
+      box.value = "";
+      restore();
+    }
+  });
   document.addEventListener("readystatechange", restore, { once: true });
   addEventListener("composer-shown", restore);
 })();

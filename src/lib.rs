@@ -14,6 +14,7 @@ mod http;
 mod mcp;
 pub mod model;
 mod rpc;
+mod timer;
 mod ui;
 
 #[cfg(feature = "hydrate")]

@@ -3,9 +3,11 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 
+import type { Request } from "@playwright/test";
+
 import { scriptedAgent, turns } from "../support/agent.ts";
 import { type App, button, expectStatus, lines } from "../support/app.ts";
-import { expect, requestLost, test, until } from "../support/fixtures.ts";
+import { expect, refused, requestLost, test, until } from "../support/fixtures.ts";
 import { loseReplies, stall } from "../support/link.ts";
 import { prompts, runs } from "../support/stored.ts";
 
@@ -57,6 +59,56 @@ test.describe("a confirm chip", () => {
     await expect(app.composer).toHaveValue("my draft");
     expect(await runsSoFar(app)).toHaveLength(1);
   });
+});
+
+test("typing on after a shortcut does not tick a box and confirm", async ({ app, page, server }) => {
+  const inputs = [{ name: "force", type: "boolean" }];
+  await server.add({ name: "Deploy", command: "true", confirm: true, shortcut: "Alt+G", inputs });
+  await app.open();
+  await app.composer.focus();
+  await page.keyboard.press("Alt+G");
+  await expect(button(app.dialog, "Run")).toBeFocused();
+  await page.keyboard.type(" ok\n");
+  await expect(app.dialog.getByRole("checkbox")).not.toBeChecked();
+  await page.keyboard.press("Escape");
+  expect(await runsSoFar(app)).toEqual([]);
+});
+
+test("a second press of Stop does not rerun either", async ({ app, page, server }) => {
+  await server.add({ name: "Build", command: "sleep 60" });
+  await app.open();
+  const card = await app.run("Build", "running");
+  await page.clock.install();
+  await page.clock.pauseAt(Date.now() + 1000);
+  await button(card, "Stop").press("Enter");
+  await expectStatus(card, "cancelled");
+  await page.clock.runFor(150);
+  await page.keyboard.press("Enter");
+  await page.clock.resume();
+  expect(await runsSoFar(app)).toHaveLength(1);
+});
+
+test("a press whose reply is lost is no error, and one that comes late does not run", async ({
+  app,
+  page,
+  server,
+  allowErrors,
+}) => {
+  await server.add({ name: "Build", command: "true" });
+  await app.open();
+  allowErrors(requestLost);
+  allowErrors(refused(503));
+  const late = new Promise<Request>((resolve) => page.once("request", resolve));
+  await page.route("**/rpc/start_run", (route) => route.abort(), { times: 1 });
+  await app.chip("Build").click();
+  await expect(app.toast).toContainText("did not reach the server");
+  expect((await page.request.fetch(await late)).status()).toBe(503);
+
+  await app.reload();
+  await loseReplies(page, "start_run");
+  await app.run("Build");
+  expect(await runsSoFar(app)).toHaveLength(1);
+  await expect(app.toast).toHaveCount(0);
 });
 
 test("an Enter that is held runs a plain chip once", async ({ app, server }) => {
@@ -174,6 +226,23 @@ test.describe("with an agent", () => {
     expect(turns(server).map((blocks) => blocks.at(-1))).toEqual(["error", "error", expect.stringContaining("fix"), "last"]);
   });
 
+  test("on a slow link, a message does not overtake Hold back", async ({ app, page, server }) => {
+    await server.add({ name: "Private", command: "echo mine" });
+    await app.open();
+    const card = await app.run("Private");
+    const release = await stall(page, "hold_run");
+    await button(card, "Hold back").click();
+    await app.send("say hi");
+    await page.waitForTimeout(300);
+    release();
+    await expect.poll(() => turns(server)).toEqual([["say hi"]]);
+
+    const seen = await app.run("Private");
+    await app.ask("say again");
+    await server.api("PATCH", `/runs/${(await seen.getAttribute("data-run"))!}`, { held: true });
+    await expect(seen).toContainText("after the agent had seen it");
+  });
+
   test("a message whose reply is lost is sent once, and does not come back", async ({ app, page, server, allowErrors }) => {
     await app.open();
     allowErrors(requestLost);
@@ -189,6 +258,7 @@ test.describe("with an agent", () => {
   test("a message that came back, and then turns up, leaves the composer", async ({ app, page, server, allowErrors }) => {
     await app.open();
     allowErrors(requestLost);
+    allowErrors(refused(503));
     let late: unknown;
     await page.route("**/rpc/send_prompt", (route) => {
       late = route.request().postDataJSON();

@@ -170,6 +170,39 @@ test("no tab overwrites another's draft, and a closed tab's draft is not lost", 
   await expect((await app.newTab()).composer).toHaveValue("");
 });
 
+test("a tab that shows another's draft follows it, and cannot take it away", async ({ app, context }) => {
+  const openTab = async () => {
+    const tab = await context.newPage();
+    await tab.goto(app.page.url());
+    return tab.getByRole("textbox", { name: "Message" });
+  };
+  await app.open();
+  await app.composer.fill("sent here");
+  const second = await openTab();
+  await expect(second).toHaveValue("sent here");
+  await app.composer.press("Enter");
+  await expect(second).toHaveValue("");
+
+  await app.composer.fill("kept here");
+  await expect(await openTab()).toHaveValue("kept here");
+  const third = await openTab();
+  await third.fill("");
+  await expect.poll(() => app.page.evaluate(() => Object.values(localStorage) as string[])).toContain("kept here");
+});
+
+test("a follow-up waits for the end of a slash command", async ({ app, page, server }) => {
+  const onFailure = await server.add({ name: "Ask", text: "Why?", mode: "insert" });
+  const tests = await server.add({ name: "Tests", command: "exit 1", onFailure });
+  await server.add({ name: "Build", command: "true" });
+  await app.open();
+  await app.composer.fill("/bu");
+  await server.api("POST", `/quick-actions/${tests}/run`, { sessionId: app.sessionId });
+  await expect(app.cards).toHaveCount(1);
+  await page.keyboard.type("ild\n");
+  await expect(app.cards).toHaveCount(2);
+  await expect(app.composer).toHaveValue("Why?");
+});
+
 test("a draft that version 0.1 stored is there", async ({ app, page }) => {
   await app.open();
   await page.evaluate((id) => localStorage.setItem(`draft:${id}`, "From before"), app.sessionId);

@@ -203,7 +203,7 @@ test("an export can be imported, with a preview, and overwrites only when told t
   const removed = await server.add({ name: "Review", text: "Review it" });
   await server.add({ name: "Lint", command: "make lint" });
   await app.open(SETTINGS);
-  const { text } = await app.download(page.getByRole("link", { name: "Export" }));
+  const { text } = await app.download(button(page, "Export"));
   await server.api("PUT", `/quick-actions/${changed}`, { command: "make mine" });
   await server.api("DELETE", `/quick-actions/${removed}`);
 

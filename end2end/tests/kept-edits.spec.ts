@@ -4,7 +4,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
 import { button } from "../support/app.ts";
-import { expect, refused, test } from "../support/fixtures.ts";
+import { expect, refused, requestLost, test } from "../support/fixtures.ts";
+import { loseReplies, stall } from "../support/link.ts";
 import type { Server } from "../support/server.ts";
 import { actions } from "../support/stored.ts";
 
@@ -35,12 +36,42 @@ test("edits to different fields merge, and a conflict shows the fields that diff
   await expect.poll(() => actions(server)).toMatchObject([{ timeoutMs: 1000, terminal: true, confirm: true }]);
 });
 
-test("an import shows each field that differs", async ({ app, page, server }) => {
+test("an import shows each field that differs, and replaces no other", async ({ app, page, server, allowErrors }) => {
   const id = await server.add({ name: "Build", command: "make", confirm: true });
   await app.open(SETTINGS);
   const buffer = Buffer.from(JSON.stringify([{ id, name: "Build", command: "make" }]));
   await page.getByLabel("File to import").setInputFiles({ name: "a.json", mimeType: "application/json", buffer });
   await expect(app.dialog.getByRole("row")).toHaveText([/Yours/, /confirm\s*true\s*not set/]);
+  await app.dialog.getByRole("checkbox").check();
+  await server.api("PUT", `/quick-actions/${id}`, { terminal: true });
+  allowErrors(refused(409));
+  await button(app.dialog, "Import").click();
+  await expect(app.dialog.getByRole("row")).toHaveText([/Yours/, /terminal/, /confirm/]);
+  expect(await actions(server)).toMatchObject([{ confirm: true, terminal: true }]);
+});
+
+test("what is typed while a save is on its way stays, as an edit of what was saved", async ({ app, page, server }) => {
+  await app.open(SETTINGS);
+  await button(page, "New action").click();
+  await app.field("Name").fill("Build");
+  await app.field("Command").fill("make");
+  const release = await stall(page, "create_action");
+  await button(page, "Save").click();
+  await app.field("Command").fill("make all");
+  release();
+  await expect(page.getByRole("heading", { name: "Edit action" })).toBeVisible();
+  await app.save();
+  expect(await actions(server)).toMatchObject([{ command: "make all" }]);
+});
+
+test("a delete whose reply is lost can still be undone", async ({ app, page, server, allowErrors }) => {
+  await server.add({ name: "Build", command: "make" });
+  await app.open(SETTINGS);
+  allowErrors(requestLost);
+  await loseReplies(page, "delete_action");
+  await button(page, "Delete Build").click();
+  await button(app.toast, "Undo").click();
+  await expect(app.rows).toHaveText([/Build/]);
 });
 
 test("Write your own is a new action, and an edit that was left waits, through a reload too", async ({
@@ -103,12 +134,14 @@ test("with a file that was broken from the start, the page says that none loaded
   app,
   page,
   server,
+  allowErrors,
 }) => {
+  allowErrors(refused(409));
   await server.stop();
   server.write(file(server), "[{");
   await server.start();
   await app.open(SETTINGS);
   await expect(page.getByRole("alert")).toContainText("no actions are loaded");
-  await page.getByRole("link", { name: "Export" }).click();
+  await button(page, "Export").click();
   await expect(app.toast).toContainText("Nothing was exported");
 });

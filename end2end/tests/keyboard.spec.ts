@@ -116,6 +116,7 @@ test.describe(() => {
     const { keyboard } = page;
     const press = async (target: Locator, key?: string) => {
       await tabTo(target, key);
+      await expect(target).toBeEnabled();
       await keyboard.press("Enter");
     };
     await server.add({ name: "Lint", command: "true" });
@@ -137,6 +138,7 @@ test.describe(() => {
     await press(button(app.cards, "Stop"));
     await expectStatus(app.cards, "cancelled");
     server.write("fail");
+    await expect(button(app.cards, "Run again")).toBeEnabled();
     await keyboard.press("Enter");
     await press(button(app.cards.nth(1), "Fix this"));
     await expect(app.entries("assistant")).toContainText("fix it");

@@ -1,3 +1,6 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+
 import type { WebSocketRoute } from "@playwright/test";
 
 import { button, expectStatus, lines } from "../support/app.ts";
@@ -59,6 +62,7 @@ for (const signal of ["SIGTERM", "SIGKILL"] as const) {
     await app.open();
     const card = await app.run("Build", "running");
     await expect(lines(card)).toHaveText(["begun"]);
+    await expect.poll(() => readdirSync(join(server.data, "logs"))).toHaveLength(1);
     await app.composer.fill("my draft");
     allowErrors(socketLost);
     await app.restartServer(signal);

@@ -18,6 +18,7 @@ use super::client::{Client, fetch, send};
 use crate::model::{
     action::{Action, Shown},
     fields::Fields,
+    input,
     log::{Chunk, Stream},
     project::Project,
     run::{Daemon, Run, Status},
@@ -116,9 +117,9 @@ struct Started {
     was_running: bool,
 }
 
-fn confirm(Shown { action, folder }: &Shown) -> anyhow::Result<()> {
+fn confirm(Shown { action, folder }: &Shown, inputs: &Fields) -> anyhow::Result<()> {
     ensure!(io::stdin().is_terminal(), "\"{}\" asks before it runs. Add --yes to run it", action.name);
-    eprint!("{}\nRun this in {folder}? [y/N] ", action.body());
+    eprint!("{}\nRun this in {folder}? [y/N] ", action.body_with(&input::resolve(&action.inputs, inputs)?));
     let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
     ensure!(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()), "It was not run");
     Ok(())
@@ -133,7 +134,8 @@ pub async fn run(client: &Client, options: Options) -> anyhow::Result<ExitCode> 
     let actions = actions(client).await?;
     let action = choose(&actions, &options.name, &project)?;
     let shown = (!options.yes).then(|| Shown { action: action.clone(), folder: runs_in.clone() });
-    shown.iter().filter(|_| action.confirm).try_for_each(confirm)?;
+    let inputs = Fields::from_iter(options.inputs);
+    shown.iter().filter(|_| action.confirm).try_for_each(|shown| confirm(shown, &inputs))?;
     let session_id = match options.session {
         Some(id) if id == "latest" => {
             let sessions = client.request(Method::GET, &["sessions"]).query(&[("projectId", &project.id)]);
@@ -150,20 +152,29 @@ pub async fn run(client: &Client, options: Options) -> anyhow::Result<ExitCode> 
     let signals = [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?];
     let body = json!({
         "projectId": project.id, "folder": runs_in, "sessionId": session_id,
-        "inputs": Fields::from_iter(options.inputs), "shown": shown, "wait": false,
+        "inputs": inputs, "shown": shown, "wait": false,
     });
     let started: Started =
         fetch(client.request(Method::POST, &["quick-actions", &action.id, "run"]).json(&body), "").await?;
     if started.was_running {
-        eprintln!("quick-actions: It is already running in {runs_in}. This is that run.");
+        eprintln!(
+            "quick-actions: It is already running in {runs_in}. This is that run, with the inputs that it had. Ctrl+C leaves it running."
+        );
     } else if runs_in != project.path || Path::new(&runs_in).canonicalize().ok() != Some(here) {
         eprintln!("quick-actions: Running in {runs_in}");
     }
-    let followed = follow(client, &started.run_id, options.json, signals).await;
+    let followed = follow(client, &started, options.json, signals).await;
     followed.with_context(|| format!("The run {} has begun, but its end is not known", started.run_id))
 }
 
-async fn follow(client: &Client, id: &str, json: bool, signals: [Signal; 2]) -> anyhow::Result<ExitCode> {
+/// It stops only a run that it has started.
+async fn follow(
+    client: &Client,
+    started: &Started,
+    json: bool,
+    signals: [Signal; 2],
+) -> anyhow::Result<ExitCode> {
+    let id = started.run_id.as_str();
     let [mut interrupt, mut terminate] = signals;
     let stop = || tokio::spawn(send(client.request(Method::POST, &["runs", id, "cancel"])));
     let mut events = SseStream::from_bytes_stream(
@@ -173,6 +184,9 @@ async fn follow(client: &Client, id: &str, json: bool, signals: [Signal; 2]) -> 
         let event = tokio::select! {
             event = events.next() => event.and_then(Result::ok).context("The server went away during the run")?,
             Some(()) = async { tokio::select! { got = interrupt.recv() => got, got = terminate.recv() => got } } => {
+                if started.was_running {
+                    return Ok(ExitCode::from(130));
+                }
                 stop();
                 continue;
             }
@@ -181,7 +195,9 @@ async fn follow(client: &Client, id: &str, json: bool, signals: [Signal; 2]) -> 
             (Some("end"), Some(run)) => break serde_json::from_str(&run)?,
             // Nobody reads any more, as after `| head`.
             (_, Some(chunk)) if !json && print(serde_json::from_str(&chunk)?).is_err() => {
-                let _ = stop().await;
+                if !started.was_running {
+                    let _ = stop().await;
+                }
                 return Ok(ExitCode::from(141));
             }
             _ => {}

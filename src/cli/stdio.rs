@@ -16,6 +16,9 @@ use crate::{
     model::{error::Result, fields::Fields},
 };
 
+/// After the end of the input. The library would wait 5 s, in which a person could still allow a call.
+const LAST_REPLIES: Duration = Duration::from_millis(300);
+
 #[derive(Clone)]
 struct Remote {
     data: DataFolder,
@@ -26,8 +29,17 @@ pub async fn serve(data: DataFolder) -> anyhow::Result<()> {
     let remote = Remote { data, here: std::env::current_dir()? };
     // Fail now, with the reason, rather than at the agent's first call.
     remote.list(&Extensions::new()).await?;
-    Server(remote).serve(rmcp::transport::stdio()).await?.waiting().await?;
-    Ok(())
+    let (input, mut feed) = tokio::io::duplex(65_536);
+    let client_gone = async {
+        let _ = tokio::io::copy(&mut tokio::io::stdin(), &mut feed).await;
+        tokio::time::sleep(LAST_REPLIES).await;
+    };
+    let serving =
+        async { anyhow::Ok(Server(remote).serve((input, tokio::io::stdout())).await?.waiting().await?) };
+    tokio::select! {
+        served = serving => served.map(drop),
+        () = client_gone => Ok(()),
+    }
 }
 
 impl Remote {

@@ -23,8 +23,10 @@ use crate::model::limits;
 
 /// Also how long a connection may stay idle between requests.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(75);
-/// How long a connection has to show a key, before it must make room for one that waits.
-const TIME_TO_SHOW_KEY: Duration = Duration::from_millis(500);
+/// How long a connection has to show a key, before it must make room for one that waits. With longer,
+/// strangers that connect again at once would fill the kernel's queue.
+const TIME_TO_SHOW_KEY: Duration = Duration::from_millis(50);
+const QUEUED_CONNECTIONS: i32 = 4096;
 
 /// One connection's place. Each of its requests carries it.
 pub struct Seat {
@@ -41,6 +43,7 @@ impl Seat {
 
 /// Past the limit, new connections wait in the kernel's queue, and running commands keep their descriptors.
 pub async fn serve(mut listener: TcpListener, router: Router) {
+    let _ = rustix::net::listen(&listener, QUEUED_CONNECTIONS);
     let (room, mut seats) = (Arc::new(Semaphore::new(limits::CONNECTIONS)), Vec::<Weak<Seat>>::new());
     loop {
         let (stream, _) = Listener::accept(&mut listener).await;

@@ -1,15 +1,18 @@
-//! Serves the server functions.
+//! Serves the server functions, and tells a page what became of a request whose reply it lost.
 
-use std::sync::Arc;
+use std::{collections::VecDeque, sync::Arc};
 
 use axum::{
     Router,
-    extract::{Request, State},
-    http::StatusCode,
+    body::Bytes,
+    extract::{Path, Request, State},
+    http::{StatusCode, response::Parts},
     response::{IntoResponse, Response},
     routing::post,
 };
 use leptos::{prelude::provide_context, server_fn::axum::server_fn_paths};
+use parking_lot::Mutex;
+use tokio::sync::OnceCell;
 
 use super::{
     App,
@@ -17,14 +20,62 @@ use super::{
 };
 use crate::{
     backend::service::Service,
-    model::error::{Error, Result},
+    model::error::{Code, Error, Result},
+    rpc::tracked::{KEY_HEADER, OUTCOMES},
 };
 
-pub fn routes() -> Router<App> {
-    server_fn_paths().fold(Router::new(), |router, (path, _)| router.route(path, post(call)))
+/// A page asks within seconds, and has one such request open at a time.
+const OUTCOMES_KEPT: usize = 64;
+
+type Outcome = Arc<OnceCell<Result<(Parts, Bytes)>>>;
+
+#[derive(Clone, Default)]
+struct Outcomes(Arc<Mutex<VecDeque<(String, Outcome)>>>);
+
+impl Outcomes {
+    /// Whichever comes first settles it: the request, or the question about it.
+    async fn settle(&self, key: String, outcome: impl Future<Output = Result<Response>>) -> Result<Response> {
+        let read = async || {
+            let (parts, body) = outcome.await?.into_parts();
+            Ok((parts, read_body(body).await?))
+        };
+        let (parts, body) = self.of(key).get_or_init(read).await.clone()?;
+        Ok(Response::from_parts(parts, body.into()))
+    }
+
+    fn of(&self, key: String) -> Outcome {
+        let mut kept = self.0.lock();
+        if let Some((_, outcome)) = kept.iter().find(|(known, _)| *known == key) {
+            return Arc::clone(outcome);
+        }
+        let outcome = Outcome::default();
+        kept.truncate(OUTCOMES_KEPT - 1);
+        kept.push_front((key, Arc::clone(&outcome)));
+        outcome
+    }
 }
 
-async fn call(State(service): State<Arc<Service>>, request: Request) -> Result<Response> {
+pub fn routes() -> Router<App> {
+    let outcomes = Outcomes::default();
+    let serve = post({
+        let outcomes = outcomes.clone();
+        async move |State(service), request: Request| {
+            let key = request.headers().get(KEY_HEADER).and_then(|key| key.to_str().ok()).map(String::from);
+            match key {
+                Some(key) => outcomes.settle(key, call(service, request)).await,
+                None => call(service, request).await,
+            }
+        }
+    });
+    let tell = post(async move |Path(key)| {
+        let never_came = Code::Unavailable.because("That did not reach the server. Try again.");
+        outcomes.settle(key, async { Err(never_came) }).await
+    });
+    let router = Router::new().route(&format!("{OUTCOMES}/{{key}}"), tell);
+    server_fn_paths().fold(router, |router, (path, _)| router.route(path, serve.clone()))
+}
+
+async fn call(service: Arc<Service>, request: Request) -> Result<Response> {
     let context = move || provide_context(Arc::clone(&service));
     let response = leptos_axum::handle_server_fns_with_context(context, request).await.into_response();
     if response.status() != StatusCode::INTERNAL_SERVER_ERROR {

@@ -133,6 +133,12 @@ impl Action {
         }
     }
 
+    /// The command, and under it the variables that it will get.
+    pub fn body_with(&self, values: &input::Values) -> String {
+        let variables = values.iter().map(|(name, value)| format!("\n{}={value}", Input::variable(name)));
+        [self.body().to_owned()].into_iter().chain(variables).collect()
+    }
+
     /// A prompt's text, with these values and the defaults in it.
     pub fn filled(&self, given: &Fields) -> Result<String> {
         Ok(input::fill(self.body(), &input::resolve(&self.inputs, given)?))

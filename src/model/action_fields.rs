@@ -28,6 +28,9 @@ pub const KEYS: &[&str] = &[
     "projects",
 ];
 
+/// Those of commands and prompts alike.
+pub const SHARED_KEYS: &[&str] = &["id", "name", "enabled", "inputs", "confirm", "shortcut", "projects"];
+
 impl Action {
     /// Fields of the other kind, and fields that are not known, are passed over.
     pub fn from_fields(id: String, fields: &Fields) -> Result<Self> {

@@ -3,7 +3,11 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{action::Action, action_fields::KEYS, fields::Fields};
+use super::{
+    action::Action,
+    action_fields::{KEYS, SHARED_KEYS},
+    fields::Fields,
+};
 
 /// A field with two values. `null` is a field that is not set.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -36,16 +40,18 @@ pub fn differences(saved: &Action, new: &Action) -> Vec<Difference> {
 pub fn merge(base: &Action, saved: &Action, new: &Action) -> Merge {
     let edited = |version| differences(base, version).into_iter().map(|edit| edit.field).collect::<Vec<_>>();
     let (theirs, mine) = (edited(saved), edited(new));
-    // A field of one kind means nothing in the other, so across kinds no field is settled by itself.
+    // A field of one kind means nothing in the other, so across kinds none of those is settled by itself.
     let kinds_differ = saved.command().is_some() != new.command().is_some();
-    let is_whole = kinds_differ && !theirs.is_empty() && !mine.is_empty();
+    let is_of_kind = |field: &String| !SHARED_KEYS.contains(&field.as_str());
+    let kinds_clash = kinds_differ && theirs.iter().any(is_of_kind) && mine.iter().any(is_of_kind);
     let mut merged = Merge { fields: Fields::new(), conflicts: Vec::new() };
     let unchanged = saved.to_fields();
     merged.fields.extend(KEYS.iter().map(|&key| (key.to_owned(), value(&unchanged, key))));
     for difference in differences(saved, new) {
-        if is_whole || mine.contains(&difference.field) {
+        let clashes = kinds_clash && is_of_kind(&difference.field);
+        if clashes || mine.contains(&difference.field) {
             merged.fields.insert(difference.field.clone(), difference.new.clone());
-            if is_whole || theirs.contains(&difference.field) {
+            if clashes || theirs.contains(&difference.field) {
                 merged.conflicts.push(difference);
             }
         }
@@ -81,6 +87,13 @@ mod tests {
         let (action, conflicts) = merged(&json!({"confirm": true, "name": "C"}), &json!({"name": "B"}));
         assert_eq!((&action["name"], &action["confirm"]), (&json!("B"), &json!(true)));
         assert_eq!(conflicts, ["name"]);
+    }
+
+    #[test]
+    fn a_field_that_both_kinds_have_merges_with_a_change_of_kind() {
+        let (action, conflicts) = merged(&json!({"confirm": true}), &json!({"text": "Hi"}));
+        assert_eq!((&action["text"], &action["confirm"]), (&json!("Hi"), &json!(true)));
+        assert_eq!(conflicts, [""; 0]);
     }
 
     #[test]

@@ -58,6 +58,9 @@ pub struct Run {
     /// What was left running when the run was stopped.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub daemons: Vec<Daemon>,
+    /// An agent has been sent some of it. Holding it back cannot undo that.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub was_sent: bool,
 }
 
 /// A process that had gone its own way, as the tmux server does, and that others may be using.

@@ -85,3 +85,9 @@ pub enum Outcome {
     Replaced,
     Invalid,
 }
+
+impl Outcome {
+    pub fn is_saved(self) -> bool {
+        matches!(self, Self::Added | Self::Replaced)
+    }
+}

@@ -4,6 +4,7 @@ use leptos::{prelude::*, server_fn::codec::Json};
 
 #[cfg(feature = "ssr")]
 use super::service;
+use super::tracked::Tracked;
 #[cfg(feature = "ssr")]
 use crate::backend::service::{NewPrompt, Press};
 use crate::model::{
@@ -20,7 +21,7 @@ pub async fn press_chip(session_id: String, action_id: String) -> Result<(), Err
     service().press_plain(&session_id, &action_id)
 }
 
-#[server(prefix = "/rpc", endpoint = "send_action", input = Json)]
+#[server(prefix = "/rpc", endpoint = "send_action", input = Json, client = Tracked)]
 pub async fn send_action(
     session_id: String,
     action_id: String,
@@ -37,17 +38,17 @@ pub async fn end_agents_daemons(session_id: String, message_id: MessageId) -> Re
     service().end_agents_daemons(&session_id, message_id).await
 }
 
-#[server(prefix = "/rpc", endpoint = "send_prompt", input = Json)]
+#[server(prefix = "/rpc", endpoint = "send_prompt", input = Json, client = Tracked)]
 pub async fn send_prompt(session_id: String, text: String, key: Option<String>) -> Result<(), Error> {
     service().send_prompt(&session_id, NewPrompt { key, ..NewPrompt::of(text) })
 }
 
-#[server(prefix = "/rpc", endpoint = "resend_prompt", input = Json)]
+#[server(prefix = "/rpc", endpoint = "resend_prompt", input = Json, client = Tracked)]
 pub async fn resend_prompt(session_id: String, id: MessageId) -> Result<(), Error> {
     service().resend_prompt(&session_id, id)
 }
 
-#[server(prefix = "/rpc", endpoint = "withdraw_prompt", input = Json)]
+#[server(prefix = "/rpc", endpoint = "withdraw_prompt", input = Json, client = Tracked)]
 pub async fn withdraw_prompt(session_id: String, id: MessageId) -> Result<(), Error> {
     service().withdraw_prompt(&session_id, id)
 }
@@ -57,12 +58,12 @@ pub async fn abort_turn(session_id: String) -> Result<(), Error> {
     service().abort(&session_id)
 }
 
-#[server(prefix = "/rpc", endpoint = "answer_question", input = Json)]
+#[server(prefix = "/rpc", endpoint = "answer_question", input = Json, client = Tracked)]
 pub async fn answer_question(session_id: String, id: MessageId, option_id: String) -> Result<(), Error> {
     service().answer(&session_id, id, &option_id)
 }
 
-#[server(prefix = "/rpc", endpoint = "pick_option", input = Json)]
+#[server(prefix = "/rpc", endpoint = "pick_option", input = Json, client = Tracked)]
 pub async fn pick_option(session_id: String, picker_id: String, value: String) -> Result<(), Error> {
     service().pick(&session_id, &picker_id, &value)
 }

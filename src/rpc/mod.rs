@@ -3,6 +3,7 @@
 mod actions;
 mod chat;
 mod runs;
+pub mod tracked;
 mod workspace;
 
 pub use actions::*;

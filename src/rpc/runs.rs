@@ -4,6 +4,7 @@ use leptos::{prelude::*, server_fn::codec::Json};
 
 #[cfg(feature = "ssr")]
 use super::service;
+use super::tracked::Tracked;
 #[cfg(feature = "ssr")]
 use crate::backend::service::Press;
 use crate::model::{
@@ -15,7 +16,7 @@ use crate::model::{
     run::{RunFilter, RunPage, Trend},
 };
 
-#[server(prefix = "/rpc", endpoint = "start_run", input = Json)]
+#[server(prefix = "/rpc", endpoint = "start_run", input = Json, client = Tracked)]
 pub async fn start_run(
     session_id: String,
     action_id: String,
@@ -30,7 +31,7 @@ pub async fn start_run(
     }
 }
 
-#[server(prefix = "/rpc", endpoint = "try_action", input = Json)]
+#[server(prefix = "/rpc", endpoint = "try_action", input = Json, client = Tracked)]
 pub async fn try_action(fields: Fields, project_id: String, inputs: Fields) -> Result<String, Error> {
     let press = Press { project_id: Some(project_id), inputs, ..Press::default() };
     Ok(service().try_action(&fields, press)?.run.run_id)
@@ -46,12 +47,12 @@ pub async fn stop_run(run_id: String) -> Result<(), Error> {
     service().stop_run(&run_id)
 }
 
-#[server(prefix = "/rpc", endpoint = "hold_run", input = Json)]
+#[server(prefix = "/rpc", endpoint = "hold_run", input = Json, client = Tracked)]
 pub async fn hold_run(run_id: String, held: bool) -> Result<(), Error> {
     service().hold_run(&run_id, held).map(drop)
 }
 
-#[server(prefix = "/rpc", endpoint = "fix_run", input = Json)]
+#[server(prefix = "/rpc", endpoint = "fix_run", input = Json, client = Tracked)]
 pub async fn fix_run(run_id: String) -> Result<(), Error> {
     service().fix_run(&run_id)
 }

@@ -4,6 +4,7 @@ use leptos::{prelude::*, server_fn::codec::Json};
 
 #[cfg(feature = "ssr")]
 use super::service;
+use super::tracked::Tracked;
 use crate::model::{
     error::Error,
     project::{Folder, Project},
@@ -15,7 +16,7 @@ pub async fn browse_folder(path: Option<String>) -> Result<Folder, Error> {
     service().complete_folder(path.as_deref())
 }
 
-#[server(prefix = "/rpc", endpoint = "create_project", input = Json)]
+#[server(prefix = "/rpc", endpoint = "create_project", input = Json, client = Tracked)]
 pub async fn create_project(name: Option<String>, path: String) -> Result<Project, Error> {
     service().create_project(name.as_deref(), &path)
 }
@@ -35,12 +36,12 @@ pub async fn search_sessions(search: String) -> Result<Vec<Session>, Error> {
     service().sessions(None, Some(&search))
 }
 
-#[server(prefix = "/rpc", endpoint = "create_session", input = Json)]
+#[server(prefix = "/rpc", endpoint = "create_session", input = Json, client = Tracked)]
 pub async fn create_session(project_id: String) -> Result<Session, Error> {
     service().create_session(&project_id, None)
 }
 
-#[server(prefix = "/rpc", endpoint = "rename_session", input = Json)]
+#[server(prefix = "/rpc", endpoint = "rename_session", input = Json, client = Tracked)]
 pub async fn rename_session(id: String, name: String) -> Result<Session, Error> {
     service().rename_session(&id, &name)
 }

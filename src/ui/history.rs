@@ -14,7 +14,7 @@ use crate::{
         run::{Run, RunFilter, Status, Trend},
         wording,
     },
-    rpc,
+    rpc, timer,
 };
 
 #[component]
@@ -41,7 +41,7 @@ pub fn HistoryPage() -> impl IntoView {
         let call = rpc::list_trends(project.get(), chosen(action));
         // A burst of runs is drawn once.
         Some(async {
-            dom::sleep(Duration::from_millis(20)).await;
+            timer::sleep(Duration::from_millis(20)).await;
             call.await
         })
     });

@@ -5,6 +5,8 @@ use std::{
     os::unix::fs::{PermissionsExt, symlink},
 };
 
+use std::collections::BTreeSet;
+
 use crate::harness::*;
 
 pub const FILE: &str = "data/quick-actions.json";
@@ -192,6 +194,49 @@ fn a_save_changes_only_what_changed_inside_the_inputs() {
         .ok();
     server.put("quick-actions/a", json!({"inputs": [inputs[0], inputs[1]]})).ok();
     assert_eq!(server.scratch.read(FILE), edited);
+}
+
+#[test]
+fn a_comment_stays_with_its_choice_or_input_through_a_rename_and_a_move() {
+    let server = Scratch::new().file(FILE, COMMENTED).start();
+    let mut place = server.actions()[0]["inputs"][1].take();
+    (place["name"], place["choices"]) = ("place".into(), json!(["there", "home"]));
+    server.put("quick-actions/a", json!({"inputs": [place]})).ok();
+    let file = server.scratch.read(FILE);
+    for kept in
+        ["\"there\",\n          \"home\" // the usual", "\"place\", // beside the name", "} // beside where"]
+    {
+        assert_contains(&file, kept);
+    }
+}
+
+#[test]
+fn a_delete_and_its_undo_keep_each_comment_once_in_any_layout() {
+    for layout in [
+        "[ A // 1\n// 2\n, B // 3\n// 4\n, C // 5\n]",
+        "[A, /* 1 */ B /* 2 */, C /* 3 */]",
+        "[A, /* 1 */ B, // 2\n/* 3 */ C,]",
+        "[\n/* 1 */ A\n,\nB, C // 2\n]",
+    ] {
+        let entry = |id: &str| format!(r#"{{"id": "{id}", "name": "x", "text": "x"}}"#);
+        let file = ["A", "B", "C"].iter().fold(layout.to_owned(), |file, id| file.replace(id, &entry(id)));
+        let server = TestServer::start();
+        for id in ["A", "B", "C"] {
+            server.scratch.write(FILE, &file);
+            let deleted = server.post("/rpc/delete_action", json!({"id": id})).ok();
+            assert_eq!(server.actions().items().len(), 2);
+            server.post("/rpc/restore_action", json!({"deleted": deleted})).ok();
+            assert_eq!(server.actions().each("id"), ["A", "B", "C"]);
+            let comments =
+                |file: &str| file.matches(char::is_numeric).map(String::from).collect::<BTreeSet<_>>();
+            let now = server.scratch.read(FILE);
+            assert_eq!(
+                (comments(&now), now.matches('/').count()),
+                (comments(&file), file.matches('/').count()),
+                "{now}"
+            );
+        }
+    }
 }
 
 #[test]

@@ -55,3 +55,13 @@ fn a_folder_that_is_added_again_has_its_chips_back() {
     let again = server.add_project("app");
     server.post(format!("quick-actions/{action}/run"), json!({"projectId": again})).ok();
 }
+
+#[test]
+fn a_log_whose_run_is_gone_is_removed_at_the_next_start() {
+    let mut server = TestServer::start();
+    let run = server.run("seq 100000");
+    server.scratch.write("data/logs/of-a-deleted-run", "output");
+    server.restart(Signal::KILL);
+    wait_until("the log to go", || !server.scratch.path("data/logs/of-a-deleted-run").exists());
+    assert_eq!(server.log_of(&run).body.lines().count(), 100_000);
+}

@@ -89,6 +89,34 @@ fn a_folder_that_only_claims_to_be_a_worktree_or_is_outside_the_workspace_is_ref
 }
 
 #[test]
+fn a_worktree_that_was_removed_does_not_become_the_checkout_around_it() {
+    let server = TestServer::start();
+    server
+        .scratch
+        .shell(&format!("cd project; {COMMIT}; git worktree add -q inside; git worktree remove inside"));
+    let action = server.action("true");
+    for folder in [server.scratch.path("project/inside"), ".".into()] {
+        server.press(&action, json!({"folder": folder})).refused(404, "project_not_found");
+    }
+}
+
+#[test]
+fn whoever_is_given_a_server_that_runs_is_not_asked_and_does_not_stop_it_by_leaving() {
+    let server = TestServer::start();
+    let action = json!({"name": "Dev", "command": "echo up; sleep 300", "longRunning": true, "confirm": true, "agentCanRun": true});
+    let run = server.begin(None, action);
+    server.wait_for_output(&run, "up");
+    let call = server.post(format!("tools/call?projectId={}", server.project()), json!({"name": "dev"})).ok();
+    assert_contains(call["text"].text(), "already running");
+
+    let mut cli = server.scratch.command(&["run", "dev", "--yes"]).spawn().unwrap();
+    BufReader::new(cli.stdout.take().unwrap()).lines().next();
+    signal(cli.id(), Signal::INT);
+    assert_eq!(cli.wait().unwrap().code(), Some(130));
+    server.result(&run).has(json!({"status": "running"}));
+}
+
+#[test]
 fn a_long_running_command_has_one_run_in_each_folder() {
     let server = TestServer::start();
     server.scratch.shell(&format!("cd project; {COMMIT}; git worktree add -q ../beside"));

@@ -37,7 +37,7 @@ impl SmallDisk {
         ));
         let server = scratch.start();
         wait_until("the reserve", || {
-            server.scratch.path("data/reserve").metadata().is_ok_and(|file| file.len() > 900_000)
+            server.scratch.path("data/reserve").metadata().is_ok_and(|file| file.len() > 1_900_000)
         });
         Self { server, holder }
     }
@@ -138,6 +138,22 @@ fn on_a_full_disk_deleting_a_session_or_a_project_makes_room() {
         server.run_in(&server.session(), "true").has(json!({"success": true}));
         wait_until("the banner to go", || !disk.banner());
     }
+}
+
+#[test]
+fn one_delete_after_another_makes_room_and_runs_go_on() {
+    let disk = SmallDisk::start();
+    let (server, action) = (&disk.server, disk.server.action("seq 6000"));
+    let press = |session: &str| server.press(&action, json!({"sessionId": session})).ok();
+    let sessions = [server.session(), server.session(), server.session()];
+    sessions.iter().cycle().take(45).for_each(|session| _ = press(session));
+    disk.fill();
+    for session in sessions {
+        server.delete(format!("sessions/{session}")).is(204);
+    }
+    let session = server.session();
+    (0..20).for_each(|_| _ = press(&session));
+    server.delete(format!("sessions/{session}")).is(204);
 }
 
 #[test]

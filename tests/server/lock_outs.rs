@@ -1,6 +1,11 @@
 //! Nothing that piles up, or that a stranger does, locks the person out.
 
-use std::{io::Write, net::TcpStream};
+use std::{
+    io::{Read, Write},
+    net::TcpStream,
+    sync::atomic::{AtomicBool, AtomicUsize, Ordering},
+    time::Duration,
+};
 
 use quick_actions::model::limits::CONNECTIONS;
 
@@ -27,6 +32,31 @@ fn callers_with_no_key_cannot_take_every_connection() {
         at_once(|| server.run("touch go"));
         assert!(stream.any(|event| event.name == "end"), "a caller with the key lost its connection");
     }
+}
+
+#[test]
+fn nor_can_they_by_connecting_again_whenever_they_are_closed() {
+    allow_many_files();
+    let (server, is_over, closed) = (TestServer::start(), AtomicBool::new(false), AtomicUsize::new(0));
+    let stall = || {
+        while !is_over.load(Ordering::Relaxed) {
+            let mut connection = TcpStream::connect(&server.address).unwrap();
+            connection.set_read_timeout(Some(Duration::from_secs(1))).unwrap();
+            _ = connection.read(&mut [0]);
+            closed.fetch_add(1, Ordering::Relaxed);
+        }
+    };
+    let answered = std::thread::scope(|scope| {
+        (0..2 * CONNECTIONS).for_each(|_| _ = scope.spawn(stall));
+        let answered = scope.spawn(|| {
+            wait_until("strangers to be closed", || closed.load(Ordering::Relaxed) > 2 * CONNECTIONS);
+            (0..5).for_each(|_| _ = at_once(|| server.stranger().get("health").ok()));
+        });
+        let answered = answered.join();
+        is_over.store(true, Ordering::Relaxed);
+        answered
+    });
+    answered.unwrap();
 }
 
 #[test]

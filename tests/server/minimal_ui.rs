@@ -103,13 +103,14 @@ fn every_server_function_is_refused_or_shows_no_command() {
         "id": "deploy", "action_id": "deploy", "session_id": session, "project_id": server.project(), "run_id": run,
         "fields": action, "patch": action, "inputs": {}, "ids": ["ask"],
         "deleted": {"id": "new", "order": [], "cutting": {"above": "", "entry": action.to_string(), "beside": "", "below": ""}},
-        "file": json!([action]).to_string(), "replace": true, "preview": false, "held": true, "filter": {},
+        "file": json!([action]).to_string(), "replace": true, "held": true, "filter": {},
         "query": {"search": "", "window": "End"}, "command": "true", "picker_id": "mode", "value": "auto",
         "message_id": 2, "before": 1000, "search": "", "text": "Hi",
     });
     for path in door::server_functions() {
         let reply = match path {
             "/rpc/press_chip" => server.form(path, &format!("session_id={session}&action_id=deploy")),
+            "/rpc/import_actions" => server.post(path, json!({"file": "[]", "replace": true, "shown": []})),
             _ => server.post(path, arguments.clone()),
         };
         if CHAT_FUNCTIONS.contains(&path.trim_start_matches("/rpc/")) {

@@ -113,6 +113,8 @@ fn a_filter_on_the_output_is_waited_for_also_beside_a_background_server() {
         (stamp.into(), false),
         (stamp.into(), true),
         (slow.into(), false),
+        // It takes in all at once, and needs longer than a stuck one is waited for.
+        ("exec > >(all=$(cat); for l in $all; do sleep .005; echo $l; done) 2>&1".into(), false),
         (format!("{stamp}; sleep 300 & true"), false),
     ] {
         let run = server
@@ -130,6 +132,32 @@ fn a_filter_on_the_output_is_waited_for_also_beside_a_background_server() {
 fn a_filter_that_is_stuck_is_cut_off_and_that_is_marked() {
     let run = at_once(|| TestServer::start().run("exec > >(sleep 300; cat); echo lost"));
     run.has(json!({"status": "succeeded", "stdout": "", "truncated": true}));
+    let run = at_once(|| TestServer::start().run("exec > >(sed s/^/x/); sleep 300 & echo buffered"));
+    run.has(json!({"status": "succeeded", "stdout": "", "truncated": true}));
+    let run =
+        TestServer::start().run(json!({"command": "exec > >(sleep 300; cat); echo", "timeoutMs": 1000}));
+    run.has(json!({"status": "succeeded", "truncated": true}));
+}
+
+#[test]
+fn a_stop_lets_a_filter_pass_on_what_it_has_but_not_a_pipeline_finish_on_half_its_input() {
+    let server = TestServer::start();
+    let command =
+        "exec > >(sed s/^/x/ | sed s/^/y/) 2>&1; echo buffered; sleep 300 | { cat; touch went-on; }";
+    let run = server.run(json!({"command": command, "timeoutMs": 1000}));
+    run.has(json!({"status": "timed_out", "stdout": "yxbuffered\n"}));
+    assert!(!server.scratch.path("project/went-on").exists());
+    assert_eq!(server.others(), [""; 0]);
+}
+
+#[test]
+fn a_background_job_that_reads_a_pipe_is_no_filter() {
+    let server = TestServer::start();
+    for job in ["seq 9 | while read n; do sleep 300; done", "echo y | sleep 300", "sleep 300 <<< y"] {
+        let run = server.run(format!("{job} & echo started"));
+        run.has(json!({"status": "succeeded", "stdout": "started\n", "truncated": false}));
+    }
+    assert_eq!(server.others().iter().filter(|other| *other == "sleep 300 ").count(), 3);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::{
     io,
     path::PathBuf,
+    pin::pin,
     process::Stdio,
     sync::Arc,
     time::{Duration, Instant},
@@ -18,7 +19,7 @@ use super::{
     tree::{self, Origin},
 };
 use crate::{
-    backend::{clock, secrets::Secret},
+    backend::clock,
     model::{
         log::Stream,
         run::{Daemon, Status},
@@ -26,7 +27,7 @@ use crate::{
     },
 };
 
-const LEFT_BEHIND: &str = "A process in the background still had the output when the command ended. What it printed after that is omitted.";
+const LEFT_BEHIND: &str = "A process in the background still had the output when the command ended. What it had not printed by then is omitted.";
 
 pub struct Job {
     pub id: String,
@@ -94,8 +95,8 @@ impl Running {
         Ok(Self { started, origin: Origin::new(child.id(), outputs), child, job, shell, pipes })
     }
 
-    pub fn secrets(&self) -> &[Secret] {
-        &self.shell.secrets
+    pub fn shell(&self) -> &Shell {
+        &self.shell
     }
 
     pub fn pid(&self) -> Option<u32> {
@@ -110,15 +111,23 @@ impl Running {
     ) -> Ending {
         let Self { job, shell, mut child, mut pipes, origin, .. } = self;
         let leader = child.id();
+        let mut time_limit = pin!(tokio::time::sleep(job.time_limit.unwrap_or(Duration::MAX)));
         let completed = async {
-            let _ = pipes.read_during(child.wait(), &mut print).await;
-            last_words::read(&mut pipes, leader, &mut print).await
+            tokio::select! {
+                biased;
+                () = &mut time_limit => return Err(Status::TimedOut),
+                _ = pipes.read_during(child.wait(), &mut print) => {}
+            }
+            // The command has ended in time. Now the limit only ends the wait for its output.
+            tokio::select! {
+                leftover = last_words::read(&mut pipes, leader, &mut print) => Ok(leftover),
+                () = time_limit => Ok(Leftover::Busy),
+            }
         };
         let outcome = tokio::select! {
             biased;
             status = stop => Err(status),
-            () = tokio::time::sleep(job.time_limit.unwrap_or(Duration::MAX)) => Err(Status::TimedOut),
-            leftover = completed => Ok(leftover),
+            outcome = completed => outcome,
         };
         let (mut daemons, mut leftover) = (Vec::new(), outcome.unwrap_or(Leftover::Nobody));
         if outcome.is_err() {

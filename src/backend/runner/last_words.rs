@@ -1,7 +1,7 @@
 //! What is printed after the shell has exited.
 //!
 //! A filter, as in `exec > >(ts)`, still has the command's output to pass on, and is waited for. A server
-//! in the background is not. The filter is told by its input: a pipe that has text in it, or has ended.
+//! in the background is not. A filter is a process that reads a pipe and was not started with `&`.
 
 use std::{
     fs::File,
@@ -18,34 +18,55 @@ use crate::model::log::Stream;
 /// How long and how much is read between two looks for a filter.
 const ROUND: Duration = Duration::from_millis(50);
 const ROUND_BYTES: usize = 2_000_000;
-/// How long a filter may go without taking in more.
-const FILTER_PATIENCE: Duration = Duration::from_secs(2);
+/// How long a filter may go without taking in more or printing.
+const PATIENCE: Duration = Duration::from_secs(2);
+/// How long it may print without taking in more. Most take in a buffer's worth at a time.
+const PATIENCE_WHILE_PRINTING: Duration = Duration::from_secs(15);
 
 /// Who has the output when the run is over.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Leftover {
     Nobody,
     Quiet,
-    /// It had more to print.
+    /// It had more to print, or may have.
     Busy,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Filters {
+    None,
+    /// A process in the background keeps their input open, so they keep what they have buffered.
+    Waiting,
+    /// With this many bytes still to take in.
+    Working(u64),
 }
 
 /// `group` is the process group of the shell.
 pub async fn read(pipes: &mut Pipes, group: Option<u32>, print: &mut impl FnMut(Stream, &str)) -> Leftover {
-    let (mut least, mut progressed, mut was_filtering) = (u64::MAX, Instant::now(), false);
+    let (mut least, mut was_working) = (u64::MAX, false);
+    let (mut took_in, mut printed) = (Instant::now(), Instant::now());
     loop {
-        let leftover = read_round(pipes, print).await;
+        let mut note = |stream, text: &str| {
+            printed = Instant::now();
+            print(stream, text);
+        };
+        let leftover = read_round(pipes, &mut note).await;
         let Some(group) = group.filter(|_| leftover != Leftover::Nobody) else { return leftover };
-        let backlog = tokio::task::spawn_blocking(move || backlog(group)).await.ok().flatten();
-        match backlog {
-            Some(bytes) if bytes < least => (least, progressed) = (bytes, Instant::now()),
-            Some(_) if progressed.elapsed() > FILTER_PATIENCE => return Leftover::Busy,
+        let filters = tokio::task::spawn_blocking(move || filters(group)).await.unwrap_or(Filters::None);
+        let is_stuck =
+            took_in.max(printed).elapsed() > PATIENCE || took_in.elapsed() > PATIENCE_WHILE_PRINTING;
+        match filters {
+            Filters::Working(bytes) if bytes < least => (least, took_in) = (bytes, Instant::now()),
+            Filters::Working(_) if is_stuck => return Leftover::Busy,
+            Filters::Working(_) => {}
             // A filter that has taken its last line gets one more round to print it.
-            None if !was_filtering && leftover == Leftover::Busy => return leftover,
-            None if !was_filtering => return read_waiting(pipes, print).await,
-            _ => {}
+            _ if was_working => {}
+            // One that buffers has printed nothing, or has stopped where its buffer was full.
+            Filters::Waiting if !pipes.is_at_line_end() => return Leftover::Busy,
+            _ if leftover == Leftover::Busy => return leftover,
+            _ => return read_waiting(pipes, print).await,
         }
-        was_filtering = backlog.is_some();
+        was_working = matches!(filters, Filters::Working(_));
     }
 }
 
@@ -75,20 +96,28 @@ async fn read_for(patience: Duration, pipes: &mut Pipes, print: &mut impl FnMut(
     Leftover::Busy
 }
 
-/// How much input waits for the group's filters, or `None` if no filter has work. Linux only.
-fn backlog(group: u32) -> Option<u64> {
-    let pids = std::fs::read_dir("/proc")
-        .ok()?
-        .flatten()
-        .filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-    let is_member = |&pid: &u32| process::group_of(pid) == Some(group);
-    pids.filter(is_member).filter_map(unread_input).reduce(|sum, bytes| sum + bytes)
+/// Linux only.
+fn filters(group: u32) -> Filters {
+    let everyone = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+    let pids = everyone.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    let filters = pids.filter(|&pid| {
+        process::group_of(pid) == Some(group)
+            && process::input_file(pid).is_some_and(|file| process::is_pipe(&file))
+            && !process::is_in_background_job(pid)
+    });
+    let backlogs: Vec<_> = filters.map(unread_input).collect();
+    match backlogs.iter().flatten().copied().reduce(|sum, bytes| sum + bytes) {
+        Some(bytes) => Filters::Working(bytes),
+        None if backlogs.is_empty() => Filters::None,
+        None => Filters::Waiting,
+    }
 }
 
+/// `None` if the pipe is empty and has not ended.
 fn unread_input(pid: u32) -> Option<u64> {
-    let path = format!("/proc/{pid}/fd/0");
-    std::fs::read_link(&path).ok().filter(|file| process::is_pipe(file))?;
-    let input = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(path).ok()?;
+    let input = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(format!("/proc/{pid}/fd/0"));
+    // It has exited since, and its last line may still be on the way.
+    let Ok(input) = input else { return Some(0) };
     let ready = poll(&mut [PollFd::new(&input, PollFlags::IN)], Some(&Timespec::default())).ok()?;
     rustix::io::ioctl_fionread(&input).ok().filter(|_| ready > 0)
 }

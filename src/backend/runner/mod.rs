@@ -14,4 +14,4 @@ pub mod tree;
 
 pub use environment::Policy;
 pub use execute::{Ending, Job, Running};
-pub use shell::Shells;
+pub use shell::{Shell, Shells};

@@ -64,6 +64,12 @@ impl Pipes {
         }
     }
 
+    /// Whether something was printed, and no line is unfinished.
+    pub fn is_at_line_end(&self) -> bool {
+        let mut last = [self.stdout.last_byte, self.stderr.last_byte].into_iter().flatten().peekable();
+        last.peek().is_some() && last.all(|byte| byte == b'\n')
+    }
+
     /// Whether reads go through another thread, and so may take a moment though the text is there.
     pub fn is_threaded(&self) -> bool {
         [&self.stdout, &self.stderr].iter().any(|source| matches!(source.reader, Some(Reader::Threaded(_))))
@@ -125,6 +131,7 @@ struct Source {
     /// `None` after the end.
     reader: Option<Reader>,
     total_bytes: usize,
+    last_byte: Option<u8>,
     buffer: Vec<u8>,
     decoder: Decoder,
 }
@@ -146,7 +153,16 @@ impl Source {
             (Reader::Pipe(Receiver::from_owned_fd_unchecked(reader.into())?), writer.into())
         };
         let buffer = Vec::with_capacity(FIRST_BUFFER);
-        Ok((Self { reader: Some(reader), total_bytes: 0, buffer, decoder: Decoder::default() }, writer))
+        Ok((
+            Self {
+                reader: Some(reader),
+                total_bytes: 0,
+                last_byte: None,
+                buffer,
+                decoder: Decoder::default(),
+            },
+            writer,
+        ))
     }
 
     async fn read(&mut self) -> &str {
@@ -163,6 +179,7 @@ impl Source {
         {
             self.reader = None;
         }
+        self.last_byte = self.buffer.last().copied().or(self.last_byte);
         self.decoder.decode(&self.buffer)
     }
 }

@@ -54,9 +54,25 @@ pub fn recognise(known: &str) -> Option<u32> {
     known.split(' ').next()?.parse().ok().filter(|&pid| fingerprint(pid).as_deref() == Some(known))
 }
 
-/// What a descriptor is open on, such as `pipe:[4711]` or `/dev/pts/3`. Linux only, as the two below.
+/// What a descriptor is open on, such as `pipe:[4711]` or `/dev/pts/3`. Linux only, as those below.
 pub(super) fn own_file(descriptor: &impl AsRawFd) -> Option<PathBuf> {
     std::fs::read_link(format!("/proc/self/fd/{}", descriptor.as_raw_fd())).ok()
+}
+
+pub(super) fn input_file(pid: u32) -> Option<PathBuf> {
+    std::fs::read_link(format!("/proc/{pid}/fd/0")).ok()
+}
+
+/// A shell has what it starts with `&` ignore both INT and QUIT, though not what that starts in turn.
+/// One that has gone since counts too.
+pub(super) fn is_in_background_job(pid: u32) -> bool {
+    const BOTH: u64 = 1 << (libc::SIGINT - 1) | 1 << (libc::SIGQUIT - 1);
+    let Ok(status) = std::fs::read_to_string(format!("/proc/{pid}/status")) else { return true };
+    let field = |name| status.lines().find_map(|line| line.strip_prefix(name));
+    let ignored = field("SigIgn:\t").and_then(|signals| u64::from_str_radix(signals, 16).ok());
+    let parent = field("PPid:\t").and_then(|parent| parent.parse().ok());
+    ignored.is_some_and(|ignored| ignored & BOTH == BOTH)
+        || parent.is_some_and(|parent| group_of(parent) == group_of(pid) && is_in_background_job(parent))
 }
 
 pub fn output_files(pid: u32) -> Vec<PathBuf> {

@@ -71,6 +71,8 @@ pub struct Tree {
     groups: HashSet<u32>,
     members: Vec<Member>,
     spared: HashSet<u32>,
+    /// What the leader prints through, as after `exec > >(ts)`. Left alone, each passes on what it has, and ends.
+    filters: HashSet<u32>,
     daemons: Vec<Daemon>,
 }
 
@@ -88,10 +90,12 @@ impl Tree {
                 groups: leader.into_iter().collect(),
                 members: Vec::new(),
                 spared: HashSet::new(),
+                filters: HashSet::new(),
                 daemons: Vec::new(),
             };
             tree.refresh();
             tree.find_daemons(&origin);
+            tree.find_filters(leader);
             tree
         };
         tokio::task::spawn_blocking(survey).await.ok()
@@ -104,6 +108,9 @@ impl Tree {
             self.refresh();
             let (started, mut warned) = (Instant::now(), HashSet::new());
             while started.elapsed() < GIVE_UP && self.doomed().next().is_some() {
+                if started.elapsed() >= GRACE {
+                    self.filters.clear();
+                }
                 for target in self.targets() {
                     let signals: &[_] = match started.elapsed() {
                         // A stopped process handles TERM only once it runs again.
@@ -129,8 +136,10 @@ impl Tree {
     }
 
     fn targets(&self) -> HashSet<Target> {
-        let spared = self.members.iter().filter(|member| self.spared.contains(&member.pid));
-        let spared_groups: HashSet<_> = spared.map(|member| member.group).collect();
+        let is_left =
+            |member: &&Member| self.spared.contains(&member.pid) || self.filters.contains(&member.pid);
+        let spared_groups: HashSet<_> =
+            self.members.iter().filter(is_left).map(|member| member.group).collect();
         let target = |member: &Member| {
             if spared_groups.contains(&member.group) {
                 Target::Process(member.pid)
@@ -138,7 +147,20 @@ impl Tree {
                 Target::Group(member.group)
             }
         };
-        self.doomed().map(target).collect()
+        self.members.iter().filter(|member| !is_left(member)).map(target).collect()
+    }
+
+    fn find_filters(&mut self, leader: Option<u32>) {
+        let mut writers = Vec::from_iter(leader);
+        while let Some(writer) = writers.pop() {
+            let outputs = process::output_files(writer);
+            let reads_it = |pid: &u32| {
+                process::input_file(*pid)
+                    .is_some_and(|input| process::is_pipe(&input) && outputs.contains(&input))
+            };
+            let readers = self.members.iter().map(|member| member.pid).filter(reads_it);
+            writers.extend(readers.filter(|&pid| self.filters.insert(pid)));
+        }
     }
 
     fn find_daemons(&mut self, origin: &Origin) {

@@ -12,6 +12,9 @@ use super::{Secret, shapes};
 pub struct Mask {
     salt: String,
     known: Vec<Known>,
+    /// For a run that began when the profile could not tell its secrets: the last mask from when it could.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    earlier: Option<Box<Mask>>,
 }
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -36,7 +39,11 @@ impl Mask {
         let mut known: Vec<_> = known.collect();
         known.sort();
         known.dedup();
-        Self { salt: salt.to_owned(), known }
+        Self { salt: salt.to_owned(), known, earlier: None }
+    }
+
+    pub fn after(self, last: Option<Self>) -> Self {
+        Self { earlier: last.map(|mut last| last.earlier.take().unwrap_or_else(|| last.into())), ..self }
     }
 
     pub fn apply(&self, text: &str) -> String {
@@ -51,6 +58,7 @@ impl Mask {
     /// In order, with those that overlap joined.
     pub(super) fn find(&self, text: &str) -> Vec<Find<'_>> {
         let mut found = self.find_known(text.as_bytes());
+        found.extend(self.earlier.iter().flat_map(|earlier| earlier.find_known(text.as_bytes())));
         found.extend(shapes::find(text));
         join(&mut found);
         found

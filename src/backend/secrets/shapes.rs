@@ -4,23 +4,23 @@ use std::{ops::Range, sync::LazyLock};
 
 use regex::bytes::{Regex, RegexBuilder};
 
+use super::assignments;
+
 /// What each is called, and its pattern, whose one group is the secret.
 const SHAPES: [(&str, &[&str]); 3] = [
     (
         "password",
         &[
             // Digits and then a path are a port, as in `localhost:5173/@vite/client`.
-            r#"://[^\s/:@"'<>]*:([^\s/?\#"'<>]+|\d*[^\d\s/?\#"'<>][^\s@"'<>]*)@[\w\[]"#,
+            r#"://[^\s/:@"'<>\[]*:([^\s/?\#"'<>]+|\d*[^\d\s/?\#"'<>][^\s@"'<>]*)@[\w\[]"#,
+            r#"://[^\s/:@"'<>]+@[^\s/:@"'<>]+:([^\s/@"'<>]+)@\w"#,
             r#"(?i:;\ *(?:password|pwd|accountkey|sharedaccesskey)=([^\s;"']+))"#,
             r"(?:user|host|dbname|port)=[^\s,]+\ password=(\S+)",
-            // As `env`, `set -x` and a .env file show one.
-            r#"(?:PASSWORD|PASSWD|PASSPHRASE|SECRET|(?:SSH|DB|_)(?:PASS|PW|PWD))=["']?([^\s"'$/~][^\s"']*)"#,
         ],
     ),
     (
         "token",
         &[
-            r#"(?:_TOKEN|(?:API|ACCESS|SECRET|PRIVATE)_KEY)=["']?([^\s"'$/~][^\s"']{7,})"#,
             r"://([A-Za-z0-9]{24,})@",
             r"(?i:[?&](?:(?:access_|auth_)?token|api_?key|password|(?:client_)?secret|sig|x-amz-signature)=([\w%+/=.~-]{8,}))",
             r#"(?i:authorization["']?:\ *["']?(?:bearer|basic|token)\ ([\w+/=.~-]{12,}))"#,
@@ -58,7 +58,7 @@ fn pattern(text: &str) -> Regex {
 
 /// Where the secrets are, and what each is. None spans two lines.
 pub fn find(text: &str) -> Vec<(Range<usize>, &'static str)> {
-    let mut found = Vec::new();
+    let mut found: Vec<_> = assignments::find(text).map(|range| (range, "secret")).collect();
     for (label, pattern) in PATTERNS.iter() {
         let secrets = pattern.captures_iter(text.as_bytes()).filter_map(|groups| groups.get(1));
         found.extend(secrets.map(|secret| (secret.range(), *label)));

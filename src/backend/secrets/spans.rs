@@ -23,9 +23,11 @@ static UNSEEN: LazyLock<Regex> = LazyLock::new(|| {
 type Span<'a> = (Range<u64>, Option<&'a str>);
 
 pub struct Spans<'a> {
-    spans: Vec<Span<'a>>,
+    hidden: Vec<Span<'a>>,
     /// Where the search ended. What a run has printed since is not given.
     pub end: u64,
+    /// Where to read on from. It is before the end if a word was left out as unfinished.
+    pub resume: u64,
 }
 
 impl<'a> Spans<'a> {
@@ -54,13 +56,16 @@ impl<'a> Spans<'a> {
             }
             end = chunk.end();
         }
+        let mut resume = end;
         for own in [stdout, stderr] {
             spans.extend(own.search(mask));
-            spans.extend(is_running.then(|| own.cut_word()).into_iter().flatten());
+            let unfinished = if is_running { own.cut_word() } else { Vec::new() };
+            resume = unfinished.first().map_or(resume, |(word, _)| word.start.min(resume));
+            spans.extend(unfinished);
         }
         spans.extend(both.search_if_mixed(mask));
         mask::join(&mut spans);
-        Self { spans, end }
+        Self { hidden: spans, end, resume }
     }
 
     /// Takes the same log again, or a later part of it.
@@ -68,9 +73,9 @@ impl<'a> Spans<'a> {
         log.take_while(|chunk| chunk.at < self.end).map(|mut chunk| {
             let end = chunk.end().min(self.end);
             let place = |offset: u64| usize::try_from(offset.clamp(chunk.at, end) - chunk.at).unwrap_or(0);
-            let first = self.spans.partition_point(|(range, _)| range.end <= chunk.at);
+            let first = self.hidden.partition_point(|(range, _)| range.end <= chunk.at);
             let (mut text, mut copied) = (String::new(), 0);
-            for (range, label) in self.spans[first..].iter().take_while(|(range, _)| range.start < end) {
+            for (range, label) in self.hidden[first..].iter().take_while(|(range, _)| range.start < end) {
                 text.push_str(&chunk.text[copied..place(range.start)]);
                 text.extend(label.filter(|_| range.start >= chunk.at).map(mask::stand_in));
                 copied = place(range.end);

@@ -60,8 +60,12 @@ fn settings_that_only_sound_secret_are_left_alone() {
         ("PW_BROWSER", "chromium"),
         ("GIT_CONFIG_KEY_0", "user.name"),
         ("DATABASE_URL", "postgres://postgres:postgres@db"),
+        ("GCM_CREDENTIAL_STORE", "cache"),
+        ("AUTH_PROVIDER", "github"),
+        ("AUTH_URL", "http://localhost:3000"),
     ];
-    let text = "postgres ksshaskpass / 4096 chromium user.name";
+    let text =
+        "postgres ksshaskpass / 4096 chromium user.name __pycache__ github.com http://localhost:3000/x";
     assert_eq!(mask_of(&variables).apply(text), text);
 }
 
@@ -90,6 +94,17 @@ fn well_known_forms_are_masked_wherever_they_came_from() {
         format!("> Authorization: Bearer {body}"),
         format!("Server=db;Password={body};"),
         format!("host=db password={body}"),
+        format!("postgres://me@corp:{body}@db"),
+        format!("TOKEN={body}"),
+        format!("RAILS_MASTER_KEY={body} rails c"),
+        format!("SECRET_KEY_BASE={body}"),
+        format!("SMTP_PASSWORD_PROD=\"correct horse {body}\""),
+        format!("DB_PASSWORD='${body}'"),
+        format!("AWS_SECRET_ACCESS_KEY=/{body}"),
+        format!("aws_secret_access_key = {body}"),
+        format!("//registry.example/:_authToken={body}"),
+        format!("  POSTGRES_PASSWORD: {body}\n"),
+        format!("{{\"client_secret\": \"{body}\"}}"),
         format!("+ export DBPASS='{body}'"),
         format!("eyJ{body}.eyJ{body}.{body}"),
         format!("https://hooks.slack.com/services/T0/B0/{body}"),
@@ -109,6 +124,10 @@ fn hashes_ids_addresses_and_code_stay() {
         "at http://localhost:5173/node_modules/@vue/core.js:1:2 http://localhost:3000?to=a@example.com",
         "git@github.com:a/b.git ssh://git@example.com:22/a https://registry.example/@scope/name",
         "risk-assessment-of-the-whole-thing npm_config_registry PASS=12 PWD=/home/me OLDPWD=/ DB_PASSWORD=$X",
+        "http://[::1]:5173/@vite/client git+ssh://git@github.com:a/b.git@v1",
+        "TESTS_PASS=12 MAX_TOKENS=4096 MYSQL_ALLOW_EMPTY_PASSWORD=yes f(SECRET=None) KEY_FILE=id SSH_KEY=/a/b",
+        "assert DB_PASSWORD==expected\nAPI_KEY=os.environ.get(\"X\")\nAPI_KEY = env(\"X\")\n",
+        "--- PASS: TestIt\nAPI_KEY: is not set\n  password: string\ntoken = lexer.next\nsort(key=len2)\n",
         "connect(user=name, password=settings.PASSWORD)",
         "expected -----BEGIN PRIVATE KEY----- at the start\nerror: the cause",
     ] {

@@ -1,6 +1,6 @@
 //! Which variables hold secrets.
 
-use super::shapes;
+use super::{names::sounds_secret, shapes};
 
 /// Values that local set-ups give as passwords. Masking such a word would garble the log and hide nothing.
 const EVERYDAY_WORDS: [&str; 16] = [
@@ -64,33 +64,4 @@ impl Secret {
 
 fn is_everyday(value: &str) -> bool {
     EVERYDAY_WORDS.iter().any(|word| word.eq_ignore_ascii_case(value))
-}
-
-fn words(name: &str) -> impl Iterator<Item = &str> {
-    name.split(|c: char| !c.is_ascii_alphabetic())
-}
-
-/// Whether the name marks a secret so surely that a command is not given the variable.
-pub fn is_secret(name: &str) -> bool {
-    const ANYWHERE: [&str; 6] = ["SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "APIKEY"];
-    const ENDINGS: [&str; 4] = ["KEY", "KEYS", "TOKEN", "TOKENS"];
-    const WORDS: [&str; 9] = ["AUTH", "BEARER", "COOKIE", "CREDS", "DSN", "JWT", "PASS", "PAT", "PWD"];
-    let name = name.to_ascii_uppercase();
-    !["PWD", "SSH_AUTH_SOCK"].contains(&name.as_str())
-        && (ANYWHERE.iter().any(|mark| name.contains(mark))
-            || words(&name)
-                .any(|word| WORDS.contains(&word) || ENDINGS.iter().any(|ending| word.ends_with(ending))))
-}
-
-/// A wider net than `is_secret`: to mask a value by mistake costs less than to withhold it.
-fn sounds_secret(name: &str) -> bool {
-    const ENDINGS: [&str; 5] = ["PASS", "PW", "PWD", "SALT", "PEPPER"];
-    const HARMLESS: [&str; 5] = ["ASKPASS", "BYPASS", "COMPASS", "OLDPWD", "PWD"];
-    // These hold the names of settings, and the public ids of keys.
-    if name.starts_with("GIT_CONFIG_KEY_") || name == "GPG_KEY" {
-        return false;
-    }
-    let is_telling = |word: &str| !HARMLESS.contains(&word) && ENDINGS.iter().any(|end| word.ends_with(end));
-    // As a prefix, `PW_` is Playwright's.
-    is_secret(name) || words(name.to_ascii_uppercase().trim_start_matches("PW_")).any(is_telling)
 }

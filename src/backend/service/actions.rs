@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::{Service, new_id};
 use crate::{
     backend::store::{
+        cut_out,
         listing::{Listing, Place},
         put_back,
     },
@@ -77,10 +78,11 @@ impl Service {
 
     pub fn delete_action(&self, id: &str) -> Result<Deleted> {
         self.unlocked()?;
-        let deleted = self.actions.edit(|listing, editor| {
-            let position = find(listing, id)?.1.position;
+        let deleted = self.actions.rewrite(|listing, text| {
+            let (rest, cutting) =
+                cut_out(text, find(listing, id)?.1.position).ok_or_else(|| not_found(id))?;
             let order = listing.items.iter().map(|action| action.id.clone()).collect();
-            Ok(Deleted { id: id.to_owned(), order, cutting: editor.cut(position) })
+            Ok((rest, Deleted { id: id.to_owned(), order, cutting }))
         })?;
         self.toolbox_edited();
         Ok(deleted)

@@ -77,7 +77,7 @@ impl LiveRun {
     pub fn describe(&self, run: &mut Run) {
         if let Some(ended) = self.ended.get() {
             // Whether it is held back is the database's to say.
-            return *run = Run { sharing: run.sharing, ..ended.clone() };
+            return *run = Run { sharing: run.sharing, was_sent: run.was_sent, ..ended.clone() };
         }
         run.duration_ms = self.started.get().map_or(0, |started| clock::millis(started.elapsed()));
         run.truncated = self.log.lock().is_truncated();

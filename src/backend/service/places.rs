@@ -32,6 +32,12 @@ impl Service {
             Some(id) => vec![self.project(id)?],
             None => self.projects(),
         };
+        // A worktree that was removed must not become the checkout around it.
+        if folder.is_relative() || !folder.is_dir() {
+            let folder = wording::shorten(&folder.to_string_lossy(), 400);
+            return Err(Code::ProjectNotFound
+                .because(format!("{folder} is not the full path of a folder that exists.")));
+        }
         let folder = resolve(folder);
         let checkout = Checkout::holding(&folder);
         let holding = projects.into_iter().filter_map(|project| {
@@ -44,7 +50,8 @@ impl Service {
         let innermost =
             holding.max_by_key(|(here, place)| (here.as_os_str().len(), place.worktree.is_none()));
         let (_, place) = innermost.ok_or_else(|| {
-            let [folder, root] = [&folder, checkout.as_ref().map_or(&folder, |checkout| &checkout.root)]
+            let root = checkout.as_ref().map(|checkout| &checkout.root).filter(|root| !holds_everything(root));
+            let [folder, root] = [&folder, root.unwrap_or(&folder)]
                 .map(|path| wording::shorten(&path.to_string_lossy(), 400));
             Code::ProjectNotFound.because(match project_id {
                 Some(_) => format!("{folder} is not in that project, or in a worktree of it."),

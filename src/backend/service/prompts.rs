@@ -38,12 +38,7 @@ impl Service {
         within("message", &prompt.text, limits::MESSAGE_BYTES, Code::PromptTooLarge)?;
         within("key", prompt.key.as_deref().unwrap_or_default(), limits::KEY_BYTES, Code::InvalidBody)?;
         let _undisturbed = self.agents.delivering.lock();
-        if prompt
-            .key
-            .as_ref()
-            .map_or(Ok(None), |key| self.database.prompt_with_key(session_id, key))?
-            .is_none()
-        {
+        if !prompt.key.as_ref().map_or(Ok(false), |key| self.database.has_had_key(session_id, key))? {
             let text = prompt.text.clone();
             self.enqueue(session_id, prompt, None)?;
             self.use_session(session_id, &text, Namer::FirstPrompt);
@@ -77,7 +72,7 @@ impl Service {
     pub fn resend_prompt(self: &Arc<Self>, session_id: &str, id: MessageId) -> Result<()> {
         let _undisturbed = self.agents.delivering.lock();
         let key = format!("again:{id}");
-        if self.database.prompt_with_key(session_id, &key)?.is_none() {
+        if !self.database.has_had_key(session_id, &key)? {
             let Body::User(UserMessage { content, delivery, about_run, .. }) =
                 self.message(session_id, id)?.body
             else {
@@ -133,8 +128,7 @@ impl Service {
             .as_deref()
             .ok_or_else(|| Code::SessionNotFound.because("That run has no session."))?;
         let _undisturbed = self.agents.delivering.lock();
-        let key = format!("fix:{run_id}");
-        let earlier = self.database.prompt_with_key(session_id, &key)?;
+        let earlier = self.database.prompt_about(session_id, run_id)?;
         let earlier = earlier.as_ref().and_then(|message| Some((message.id, message.prompt()?.delivery)));
         let replaces = match earlier {
             Some((_, Delivery::Queued)) => return Ok(()),
@@ -152,7 +146,7 @@ impl Service {
         );
         self.enqueue(
             session_id,
-            NewPrompt { text, key: Some(key), about_run: Some(run_id.to_owned()) },
+            NewPrompt { text, key: None, about_run: Some(run_id.to_owned()) },
             replaces,
         )?;
         replaces.into_iter().for_each(|id| self.end_retry_offers(session_id, id));

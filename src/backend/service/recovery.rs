@@ -50,6 +50,8 @@ impl Service {
             let leader = process.as_deref().and_then(process::recognise);
             run.daemons = tree::end(&id, leader, origin.unwrap_or_default()).await;
             run.end(Status::Interrupted, None);
+            run.notices
+                .push("The server was killed. Output that it had not saved by then is omitted.".into());
             // Its last output is the last that is known of it.
             let last_seen = path.metadata().and_then(|file| file.modified()).ok();
             let last_seen = last_seen.and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
@@ -61,21 +63,24 @@ impl Service {
     }
 
     async fn recover_agent(&self, session_id: &str) -> Result<()> {
-        let AgentMemory { job, origin, turn, .. } = self.database.agent_memory(session_id)?;
-        if turn.is_some() {
-            self.append(
-                session_id,
-                &Body::notice("The server stopped while the agent was answering.", turn),
-                None,
-            )
-            .ok();
-        }
+        let closed = self.close_cut_turn(session_id, "The server stopped while the agent was answering.");
+        let AgentMemory { job, origin, .. } = self.database.agent_memory(session_id)?;
         if let Some(job) = job {
             let daemons = tree::end(&job, None, origin).await;
             self.name_daemons(session_id, job, &daemons);
         }
-        self.database.update_agent_memory(session_id, |memory| (memory.job, memory.turn) = (None, None))?;
+        self.database.update_agent_memory(session_id, |memory| memory.job = None)?;
+        closed
+    }
+
+    /// Ends the turn that is noted as under way, if one is, when no agent is answering any more.
+    pub(super) fn close_cut_turn(&self, session_id: &str, cause: &str) -> Result<()> {
         self.take_back_briefing(session_id)?;
-        self.withdraw_questions(session_id)
+        self.withdraw_questions(session_id)?;
+        if let turn @ Some(_) = self.database.agent_memory(session_id)?.turn {
+            self.append(session_id, &Body::notice(cause, turn), None)?;
+            self.database.update_agent_memory(session_id, |memory| memory.turn = None)?;
+        }
+        Ok(())
     }
 }

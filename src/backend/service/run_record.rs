@@ -79,8 +79,8 @@ impl Service {
             if stored.run.is_running() {
                 stored.run.reopen();
             }
-            let Run { sharing, url, usual_ms, .. } = std::mem::take(&mut stored.run);
-            stored.run = Run { sharing, url, usual_ms, ..run.clone() };
+            let Run { sharing, url, usual_ms, was_sent, .. } = std::mem::take(&mut stored.run);
+            stored.run = Run { sharing, url, usual_ms, was_sent, ..run.clone() };
             stored.log_bytes = log_bytes;
         });
         match updated {

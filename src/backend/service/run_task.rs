@@ -52,7 +52,7 @@ impl Service {
             never = self.report(&live) => never,
             ending = self.execute(&live, job, stopping) => ending,
         };
-        live.mask.get_or_init(|| self.mask_with(&self.shells.secrets_of_server(), &run.inputs));
+        live.mask.get_or_init(|| self.mask_at_start(&run, None));
         live.describe(&mut run);
         run.end(ending.status, ending.exit_code);
         run.notices = ending.notices;
@@ -123,7 +123,7 @@ impl Service {
             }
         };
         live.started.get_or_init(|| running.started);
-        live.mask.get_or_init(|| self.mask_with(running.secrets(), &live.began.inputs));
+        live.mask.get_or_init(|| self.mask_at_start(&live.began, Some(running.shell())));
         let (pid, origin) = (running.pid(), running.origin.clone());
         tokio::select! {
             biased;

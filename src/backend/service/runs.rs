@@ -10,7 +10,7 @@ use crate::{
         store::{Attachments, Namer, StoredRun},
     },
     model::{
-        action::Action,
+        action::{Action, Shown},
         error::{Code, Error, Result},
         input, limits,
         run::{Run, RunFilter, RunPage, RunResult, Sharing, Starter, Trend},
@@ -75,6 +75,14 @@ impl Service {
             pruned.iter().for_each(|(run_id, bytes)| self.remove_log(run_id, *bytes));
         }
         Ok(Begun { run, was_running: false })
+    }
+
+    /// The run that a press of a long-running action would be given.
+    pub(super) fn server_of(&self, Shown { action, folder }: &Shown) -> Option<Run> {
+        let (long_running, folder) = (action.command()?.long_running, Some(folder.clone()));
+        let wanted = Run { action_id: action.id.clone(), folder, long_running, ..Run::default() };
+        let serves = |live: &Arc<LiveRun>| serves_as(&live.began, &wanted) && !live.stop.is_cancelled();
+        self.runs_under_way().into_iter().find(serves).map(|live| live.began.clone())
     }
 
     fn admit<'a>(&self, run: &Run, mut running: impl Iterator<Item = &'a Run> + Clone) -> Result<()> {

@@ -7,7 +7,7 @@ use tokio::{sync::Notify, time::sleep};
 
 use super::{Change, Service, noting};
 use crate::{
-    backend::store::Erased,
+    backend::store::{Erased, RESERVE_BYTES},
     model::error::{Code, Result},
 };
 
@@ -25,6 +25,10 @@ impl Service {
 
     /// Says whether there is room. It also writes how to reach the server, which a full disk may have prevented.
     pub(super) fn check_storage(&self) -> bool {
+        if self.folder.check_room().is_err() {
+            // The write-ahead log may be what takes the room.
+            let _ = self.database.checkpoint();
+        }
         let contact = serde_json::to_vec(&self.contact.get()).unwrap_or_default();
         let fault =
             self.lock.write_all_at(&contact, 0).and_then(|()| self.folder.check_room()).err().map(|error| {
@@ -41,6 +45,8 @@ impl Service {
     }
 
     pub(super) async fn tend_storage(self: Arc<Self>) {
+        let service = Arc::clone(&self);
+        let _ = tokio::task::spawn_blocking(move || service.remove_stray_logs()).await;
         loop {
             let service = Arc::clone(&self);
             let tend = move || {
@@ -61,12 +67,22 @@ impl Service {
         }
     }
 
+    /// A crash leaves the log of a run that was deleted while it was still stopping.
+    fn remove_stray_logs(&self) {
+        let files = self.folder.logs().read_dir().into_iter().flatten().flatten();
+        let ids = files.filter_map(|file| file.file_name().into_string().ok());
+        ids.filter(|id| matches!(self.database.run(id), Ok(None))).for_each(|id| self.remove_log(&id, 0));
+    }
+
     pub(super) async fn sync_database(self: Arc<Self>) {
-        let mut synced = 0;
+        let measure = || (self.database.changes(), self.database.bytes_in_use().unwrap_or_default());
+        let mut synced = measure();
         while self.closing.run_until_cancelled(sleep(Duration::from_millis(200))).await.is_some() {
-            // Not after every write: the write that follows a sync waits for the disk once.
-            if self.database.changes() >= synced + 300 {
-                synced = self.database.changes();
+            // Not after every write: the write that follows a sync waits for the disk once. But on a full
+            // disk, what is not yet synced must fit in the reserve.
+            let (changes, bytes) = measure();
+            if changes >= synced.0 + 300 || bytes.abs_diff(synced.1) >= RESERVE_BYTES as u64 / 4 {
+                synced = (changes, bytes);
                 let service = Arc::clone(&self);
                 let _ = tokio::task::spawn_blocking(move || service.database.sync()).await;
             }
@@ -78,6 +94,7 @@ impl Service {
         match delete() {
             Err(error) if error.code == Code::StorageFailed => {
                 self.folder.release_reserve();
+                let _ = self.database.checkpoint();
                 delete().inspect(|_| self.storage.needs_a_look.notify_one())
             }
             outcome => outcome,
@@ -102,7 +119,9 @@ impl Service {
     /// Says whether the database is now free of what was deleted.
     fn scrub(&self) -> bool {
         let has_remnants = || self.database.has_remnants().unwrap_or(true);
-        if has_remnants() && self.folder.has_room_to_scrub() {
+        if has_remnants()
+            && self.database.bytes_in_use().is_ok_and(|bytes| self.folder.has_room_to_scrub(bytes))
+        {
             noting("what was deleted is still in the database file", self.database.scrub());
         }
         !has_remnants()

@@ -35,8 +35,14 @@ impl Service {
     }
 
     /// An action whose id is taken by a different one is left out, unless `replace` is set.
-    /// With `preview`, nothing is saved.
-    pub fn import_actions(&self, file: &[u8], replace: bool, preview: bool) -> Result<Vec<Imported>> {
+    /// With `preview`, nothing is saved. `shown` is the preview that a person agreed to.
+    pub fn import_actions(
+        &self,
+        file: &[u8],
+        replace: bool,
+        preview: bool,
+        shown: Option<&[Imported]>,
+    ) -> Result<Vec<Imported>> {
         self.unlocked()?;
         let unreadable =
             |cause: String| Code::InvalidBody.because(format!("The file cannot be imported. {cause}"));
@@ -52,6 +58,12 @@ impl Service {
         };
         let plan = self.actions.edit(|listing, editor| {
             let plan = self.plan_import(listing, &incoming, replace);
+            let is_unseen = |(now, shown): (&Imported, &Imported)| now.differences != shown.differences;
+            if replace && plan.iter().zip(shown.unwrap_or_default()).any(is_unseen) {
+                return Err(
+                    Code::EditConflict.because("Your actions have changed, so look at the import again.")
+                );
+            }
             for (outcome, action) in
                 plan.iter().filter_map(|item| Some((item.outcome, item.action.as_ref()?)))
             {

@@ -68,7 +68,12 @@ impl Database {
         )?;
         // `sync` does this work. The limit is for a burst that leaves it no gap to start the log over in.
         connection.pragma_update(None, "wal_autocheckpoint", 8000)?;
-        Migrations::from_slice(MIGRATIONS).to_latest(&mut connection)?;
+        Migrations::from_slice(MIGRATIONS).to_latest(&mut connection).map_err(|error| match error {
+            rusqlite_migration::Error::RusqliteError { err, .. } => {
+                explained(err).context("it could not be upgraded")
+            }
+            other => other.into(),
+        })?;
         connection.set_prepared_statement_cache_capacity(64);
         Ok(connection)
     }

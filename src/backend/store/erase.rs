@@ -66,6 +66,12 @@ impl Database {
         Ok(self.setting(HAS_REMNANTS)?.is_some())
     }
 
+    pub fn bytes_in_use(&self) -> Result<u64> {
+        let sql = "SELECT (page_count - freelist_count) * page_size
+                   FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
+        Ok(self.lock().one(sql, [], |row| row.get(0))?.unwrap_or_default())
+    }
+
     /// Writes the file anew, which takes as much room again. SQLite's `secure_delete` would not do: it
     /// leaves the copies of a row that moved within the file.
     pub fn scrub(&self) -> Result<()> {

@@ -2,7 +2,6 @@
 
 use jsonc_parser::cst::{CstArray, CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::Value;
-use similar::{Algorithm, DiffTag};
 
 use super::listing::syntax;
 use crate::model::fields::{Fields, same_key};
@@ -71,36 +70,55 @@ fn update_object(object: &CstObject, old: &Fields, new: &Fields) {
     }
 }
 
-/// Says whether the node is an object or a list that could be changed in place.
+/// Says whether the node could be changed in place.
 fn update_inside(node: &CstNode, old: &Value, new: &Value) -> bool {
     match (node.as_object(), node.as_array(), old, new) {
         (Some(object), _, Value::Object(old), Value::Object(new)) => update_object(&object, old, new),
         (_, Some(array), Value::Array(old), Value::Array(new)) if array.elements().len() == old.len() => {
             update_array(&array, old, new);
         }
+        (.., Value::String(_)) => {
+            return node.as_string_lit().and_then(|text| text.replace_with(input(new.clone()))).is_some();
+        }
         _ => return false,
     }
     true
 }
 
-/// An item is known by its name, or else by its value.
+/// Each item keeps its comments, wherever it moves.
 fn update_array(array: &CstArray, old: &[Value], new: &[Value]) {
-    let names = |items: &[Value]| -> Vec<_> {
-        items.iter().map(|item| item.get("name").unwrap_or(item).to_string()).collect()
-    };
-    let nodes = array.elements();
-    for step in similar::capture_diff_slices(Algorithm::Myers, &names(old), &names(new)) {
-        let (tag, mut gone, come) = step.as_tag_tuple();
-        for to in come {
-            let from = gone.next();
-            let is_same = |from: usize| tag == DiffTag::Equal && old[from] == new[to];
-            if !from.is_some_and(|from| is_same(from) || update_inside(&nodes[from], &old[from], &new[to])) {
-                array.insert(to, input(new[to].clone()));
-                from.into_iter().for_each(|from| nodes[from].clone().remove());
-            }
+    let (nodes, sources) = (array.elements(), sources(old, new));
+    let mut kept = vec![None; old.len()];
+    let mut added = Vec::new();
+    for (to, item) in new.iter().enumerate() {
+        match sources[to].filter(|&from| old[from] == *item || update_inside(&nodes[from], &old[from], item))
+        {
+            Some(from) => kept[from] = Some(to),
+            None => added.push(to),
         }
-        gone.for_each(|from| nodes[from].clone().remove());
     }
+    nodes.into_iter().zip(&kept).filter(|(_, to)| to.is_none()).for_each(|(node, _)| node.remove());
+    for &to in &added {
+        array.append(input(new[to].clone()));
+    }
+    let places: Vec<_> = kept.into_iter().flatten().chain(added).collect();
+    array.sort_elements().by_key(|item| item.element_index().map(|index| places[index]));
+}
+
+/// The old item that each new one was made from: the one with its name or value, or else the most alike.
+fn sources(old: &[Value], new: &[Value]) -> Vec<Option<usize>> {
+    fn name(item: &Value) -> &Value {
+        item.get("name").unwrap_or(item)
+    }
+    let mut free: Vec<_> = (0..old.len()).collect();
+    let named = |item| Some(free.remove(free.iter().position(|&from| name(&old[from]) == name(item))?));
+    let mut sources: Vec<_> = new.iter().map(named).collect();
+    for (source, item) in sources.iter_mut().zip(new).filter(|(source, _)| source.is_none()) {
+        let fields = || item.as_object().into_iter().flatten();
+        let shared = |from: usize| fields().filter(|(key, value)| old[from].get(key) == Some(value)).count();
+        *source = (0..free.len()).rev().max_by_key(|&at| shared(free[at])).map(|at| free.remove(at));
+    }
+    sources
 }
 
 fn input(value: Value) -> CstInputValue {

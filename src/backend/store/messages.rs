@@ -46,12 +46,15 @@ impl Database {
         if replaces.is_some() && transaction.run("DELETE FROM messages WHERE id = ?", [replaces])? == 0 {
             return Ok(None);
         }
-        let key = if let Body::User(prompt) = body { prompt.key.as_deref() } else { None };
-        let sql = "INSERT INTO messages (session_id, timestamp, waiting, body, key)
-                   SELECT id, ?, ?, ?, ? FROM sessions WHERE id = ?";
-        let added = transaction
-            .run(sql, params![clock::now_ms(), is_waiting(body), to_json(body), key, session_id])?;
+        let sql = "INSERT INTO messages (session_id, timestamp, waiting, body)
+                   SELECT id, ?, ?, ? FROM sessions WHERE id = ?";
+        let added =
+            transaction.run(sql, params![clock::now_ms(), is_waiting(body), to_json(body), session_id])?;
         let id = transaction.last_insert_rowid();
+        if let Body::User(UserMessage { key: Some(key), .. }) = body {
+            let sql = "INSERT OR IGNORE INTO prompt_keys SELECT id, ? FROM sessions WHERE id = ?";
+            transaction.run(sql, [key, session_id])?;
+        }
         transaction.commit()?;
         Ok((added > 0).then_some(id))
     }
@@ -73,10 +76,18 @@ impl Database {
         )
     }
 
-    /// The latest prompt that has this key.
-    pub fn prompt_with_key(&self, session_id: &str, key: &str) -> Result<Option<Message>> {
-        let sql = select_messages!("WHERE m.session_id = ? AND key = ? ORDER BY m.id DESC LIMIT 1");
-        self.lock().one(sql, [session_id, key], message)
+    pub fn has_had_key(&self, session_id: &str, key: &str) -> Result<bool> {
+        let sql = "SELECT 1 FROM prompt_keys WHERE session_id = ? AND key = ?";
+        Ok(self.lock().one(sql, [session_id, key], |_| Ok(()))?.is_some())
+    }
+
+    /// The latest prompt about a run.
+    pub fn prompt_about(&self, session_id: &str, run_id: &str) -> Result<Option<Message>> {
+        let sql = select_messages!(
+            "WHERE m.session_id = ?1 AND m.id > (SELECT message_id FROM runs WHERE id = ?2)
+             AND body ->> 'aboutRun' = ?2 ORDER BY m.id DESC LIMIT 1"
+        );
+        self.lock().one(sql, [session_id, run_id], message)
     }
 
     pub fn message_ids(&self, session_id: &str) -> Result<Vec<MessageId>> {

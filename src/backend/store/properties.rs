@@ -87,7 +87,8 @@ impl World {
             Step::DeleteAndUndo(pick) if count > 0 => {
                 let position =
                     self.file.get().place(&self.actions[pick % count].0).map_or(0, |place| place.position);
-                let cutting = self.file.edit(|_, editor| Ok(editor.cut(position)))?;
+                let cutting =
+                    self.file.rewrite(|_, text| Ok(super::cut_out(text, position).expect("it is there")))?;
                 self.file.rewrite(|_, text| {
                     Ok((super::put_back(text, position, &cutting).unwrap_or_default(), ()))
                 })?;

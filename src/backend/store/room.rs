@@ -13,7 +13,7 @@ use super::folder::{DataFolder, STAGED, open_private};
 use crate::model::run::Status;
 
 /// To delete from the database is to write to it first.
-const RESERVE_BYTES: usize = 1_000_000;
+pub const RESERVE_BYTES: usize = 2_000_000;
 const PROBE_BYTES: usize = 65_536;
 const ENDED: &str = ".ended ";
 
@@ -49,8 +49,8 @@ impl DataFolder {
     }
 
     /// Room for the database's copy, and for the write-ahead log that the copy goes through.
-    pub fn has_room_to_scrub(&self) -> bool {
-        self.free_bytes() > 2 * self.database().metadata().map_or(0, |file| file.len())
+    pub fn has_room_to_scrub(&self, bytes_in_use: u64) -> bool {
+        self.free_bytes() > 2 * bytes_in_use
     }
 
     /// Sets room aside, unless that would itself fill the disk.

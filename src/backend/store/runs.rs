@@ -130,6 +130,12 @@ impl Database {
         self.lock().one(sql, [id], |row| from_json(row, 0))
     }
 
+    pub fn last_mask(&self, project_id: &str) -> Result<Option<Mask>> {
+        let sql = "SELECT mask FROM masks WHERE id =
+                   (SELECT mask FROM runs WHERE project_id = ? AND mask NOT NULL ORDER BY number DESC)";
+        self.lock().one(sql, [project_id], |row| from_json(row, 0))
+    }
+
     /// The newest first, each with its number.
     pub fn runs(&self, filter: &RunFilter, limit: u32) -> Result<Vec<(i64, Run)>> {
         let status = filter.status.map(|status| status.key().to_owned());

@@ -1,6 +1,6 @@
 //! The targets of a Makefile that are commands, not files.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::task::Task;
 
@@ -15,18 +15,28 @@ pub fn tasks(text: &str) -> Vec<Task> {
         .flat_map(|(_, (_, prerequisites))| prerequisites.split_whitespace())
         .collect();
 
-    let (mut tasks, mut seen) = (Vec::new(), HashSet::new());
-    for (index, (targets, prerequisites)) in rules {
-        let names = targets.split_whitespace().filter(|name| is_command(name, &phony) && seen.insert(*name));
+    // A target can have several rules, of which one has the recipe.
+    let (mut names, mut targets) = (Vec::new(), HashMap::<_, (String, Vec<_>)>::new());
+    for (index, (named, prerequisites)) in rules {
         // A rule can name any number of targets, and each gets a copy of the recipe.
-        for name in names.take(super::MAX_PER_SOURCE) {
-            tasks.extend(Task::run_by("make", name).map(|task| {
-                task.with_script(&recipe(&lines[index + 1..]))
-                    .needing(prerequisites.split_whitespace().take(100))
-            }));
+        for name in
+            named.split_whitespace().filter(|name| is_command(name, &phony)).take(super::MAX_PER_SOURCE)
+        {
+            let (script, needs) = targets.entry(name).or_insert_with(|| {
+                names.push(name);
+                Default::default()
+            });
+            if script.is_empty() {
+                *script = recipe(&lines[index..]);
+            }
+            needs.extend(prerequisites.split_whitespace().take(100));
         }
     }
-    tasks
+    let task = |name| {
+        let (script, needs) = targets.remove(name)?;
+        Some(Task::run_by("make", name)?.with_script(&script).needing(needs.into_iter()))
+    };
+    names.into_iter().filter_map(task).collect()
 }
 
 /// The lines outside `define` blocks, whose text only looks like rules.
@@ -54,8 +64,16 @@ fn is_command(name: &str, phony: &HashSet<&str>) -> bool {
     !is_helper && !name.contains('%') && (is_word || phony.contains(name))
 }
 
-fn recipe(following: &[&str]) -> String {
-    let body = following.iter().take_while(|line| line.is_empty() || line.starts_with(['\t', '#']));
-    let steps = body.map(|line| line.trim().trim_start_matches(['@', '-', '+']));
+/// `lines` begin with the rule, which may have a step after a semicolon.
+fn recipe(lines: &[&str]) -> String {
+    let is_conditional = |line: &str| {
+        ["ifeq", "ifneq", "ifdef", "ifndef", "else", "endif"]
+            .contains(&line.split_whitespace().next().unwrap_or_default())
+            && !line.starts_with('\t')
+    };
+    let inline = lines[0].split('#').next().and_then(|code| Some(code.split_once(';')?.1));
+    let following = lines[1..].iter().copied().filter(|line| !is_conditional(line));
+    let body = following.take_while(|line| line.is_empty() || line.starts_with(['\t', '#']));
+    let steps = inline.into_iter().chain(body).map(|line| line.trim().trim_start_matches(['@', '-', '+']));
     steps.filter(|step| !step.is_empty() && !step.starts_with('#')).collect::<Vec<_>>().join("\n")
 }

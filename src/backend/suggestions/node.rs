@@ -41,10 +41,11 @@ pub fn tasks(text: &str, folder: &Path) -> Result<Vec<Task>, String> {
         if is_comment || is_hook(name, scripts) || script.contains("Error: no test specified") {
             return None;
         }
-        let hook = |when| scripts.get(&format!("{when}{name}")).and_then(Value::as_str).unwrap_or_default();
-        Some(
-            Task::run_by(&runner, name)?.with_script(script).with_hooks(["pre", "post"].map(hook).join("\n")),
-        )
+        let bumps = ["npm version", "yarn version"].iter().any(|bump| script.contains(bump));
+        let hooked = [Some(name.as_str()), bumps.then_some("version")].into_iter().flatten();
+        let hooks = hooked.flat_map(|name| [format!("pre{name}"), format!("post{name}")]);
+        let hooks: Vec<_> = hooks.filter_map(|hook| scripts.get(&hook)?.as_str()).collect();
+        Some(Task::run_by(&runner, name)?.with_script(script).with_hooks(hooks.join("\n")))
     });
     Ok(tasks.collect())
 }

@@ -54,13 +54,23 @@ pub const DRASTIC_WORDS: [&str; 22] = [
 pub static IS_DRASTIC: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&[
         r"(?:^|[\s/:])(?:publish|unpublish|push|deploy|gh-deploy|destroy|upload|yank)(?:\.\w+|:\S+)?(?:\s|$)",
+        r"\b(?:serverless|sls)\s+remove\b",
         r"(?:^|/)release\.\w+(?:\s|$)|\b(?:gh|cargo|run|yarn|pnpm|make|just)\s+release(?:\s|$)",
         r"(?:^|[\s/}\)])(?:semantic-release|release-it|goreleaser|np|gh-pages|vercel|ansible-playbook|dropdb|scp)(?:\s|$)",
-        r"\b(?:terraform|tofu|kubectl|helm|pulumi)\s(?:.*\s)?(?:apply|delete|install|upgrade|uninstall|rollback|up)(?:\s|$)",
+        r"\b(?i:terraform|tofu|kubectl|helm|pulumi)[)}]?\s(?:.*\s)?(?:apply|delete|install|upgrade|uninstall|rollback|up)(?:\s|$)",
         r"\bgit\s(?:.*\s)?(?:clean|reset\s+--hard|branch\s+-D)(?:\s|$)",
         r"\b(?:aws\s+s3|gsutil)\s(?:.*\s)?(?:sync|rsync|cp|rm|rb)\s|\brsync\s.*\s[\w@.$(){}-]+:",
         r"\b(?:docker|podman)[\s-].*(?:\sprune|\svolume\s+rm|\sdown\s(?:.*\s)?(?:-v|--volumes)|\s--push)(?:\s|$)",
         r"\b(?:db|database|migrate|schema)[\s:](?:drop|reset|wipe|fresh)\b|(?i:\bdrop\s+(?:database|table|schema)\b)",
+    ])
+});
+
+/// Steps that do none of that, whatever their arguments are called.
+pub static IS_HARMLESS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(&[
+        r"^(?:echo|printf|cd|eslint|prettier|shellcheck|ruff|mypy|pytest|jest|tsc)\s",
+        r"^(?:go (?:test|vet|build)|helm (?:lint|template)|vercel dev|goreleaser (?:build|check))\b",
+        r"\s--dry-run(?:\s|$)",
     ])
 });
 

@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 
-use super::signs::{DRASTIC_WORDS, IS_DRASTIC, NEVER_ENDS, ONLY_GAINS_COLOUR};
+use super::signs::{DRASTIC_WORDS, IS_DRASTIC, IS_HARMLESS, NEVER_ENDS, ONLY_GAINS_COLOUR};
 use crate::model::{limits, suggestion::Suggestion};
 
 const MAX_NAME_CHARS: usize = 100;
 
 const MAX_DETAIL_CHARS: usize = 120;
+
+const QUOTES: [char; 2] = ['"', '\''];
 
 /// From the most useful to the least.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,7 +43,7 @@ pub struct Task {
     background: bool,
     /// The tasks that it has run first.
     needs: Vec<String>,
-    /// What its runner runs before and after it.
+    /// What else its runner runs with it.
     hooks: String,
     is_drastic: bool,
 }
@@ -86,28 +88,34 @@ impl Task {
         let mut found: Vec<_> = (0..tasks.len()).filter(|&index| tasks[index].is_drastic_itself()).collect();
         while let Some(index) = found.pop() {
             tasks[index].is_drastic = true;
-            found.extend(callers.remove(&tasks[index].name).unwrap_or_default());
+            // `run-s pub:*` calls each task whose name begins so.
+            let name = &tasks[index].name;
+            let patterns = name.match_indices(':').map(|(at, _)| format!("{}*", &name[..=at]));
+            for called in patterns.chain([name.clone()]) {
+                found.extend(callers.remove(&called).unwrap_or_default());
+            }
         }
     }
 
     fn is_drastic_itself(&self) -> bool {
         let words = self.words();
         // `build-release` and `test-upload` only build and test.
-        let is_routine =
-            words.iter().any(|word| Purpose::of(word).is_some_and(|purpose| purpose < Purpose::Serve));
-        let does = |step: &&str| !step.starts_with("echo ") && !step.starts_with("printf ");
+        let is_routine = match words.iter().find_map(|word| Purpose::of(word)) {
+            Some(Purpose::Build) => !words.iter().any(|word| word == "deploy" || word == "publish"),
+            purpose => purpose.is_some_and(|purpose| purpose < Purpose::Serve),
+        };
+        let mut steps = self.steps().chain(steps_of(&self.hooks)).filter(|step| !IS_HARMLESS.is_match(step));
         (!is_routine && words.iter().any(|word| DRASTIC_WORDS.contains(&word.as_str())))
-            || self.steps().chain(steps_of(&self.hooks)).filter(does).any(|step| IS_DRASTIC.is_match(step))
+            || steps.any(|step| IS_DRASTIC.is_match(&step.replace(QUOTES, " ")))
     }
 
     fn calls(&self) -> impl Iterator<Item = &str> {
         const RUNNERS: [&str; 10] =
             ["npm", "pnpm", "yarn", "bun", "run-s", "run-p", "npm-run-all", "make", "$(MAKE)", "just"];
-        let is_call = |step: &&str| step.split_whitespace().any(|word| RUNNERS.contains(&word));
-        self.steps()
-            .filter(is_call)
-            .flat_map(str::split_whitespace)
-            .chain(self.needs.iter().map(String::as_str))
+        let words_of = |step| str::split(step, [' ', '\t', '"', '\'']);
+        let calls =
+            self.steps().map(words_of).filter(|words| words.clone().any(|word| RUNNERS.contains(&word)));
+        calls.flatten().chain(self.needs.iter().map(String::as_str))
     }
 
     pub fn in_background(self, background: bool) -> Self {

@@ -201,3 +201,16 @@ fn what_publishes_pushes_deploys_or_destroys_asks_first() {
     assert_eq!(asking_first(&[("Makefile", makefile)]), ["ci", "fresh", "image", "publish"]);
     assert_eq!(asking_first(&[("justfile", "up:\n  fly deploy\ngo: lint up\nlint:\n  x\n")]), ["go", "up"]);
 }
+
+#[test]
+fn a_drastic_step_is_found_however_it_is_reached_and_a_path_is_not_one() {
+    let manifest = r#"{"scripts": {
+        "pub:npm": "sh -c 'npm publish'", "a": "run-s build pub:*", "b": "concurrently \"npm run pub:npm\"",
+        "c": "npm version patch", "postversion": "git push", "build:deploy": "node x.js", "d": "serverless remove",
+        "e": "eslint src deploy", "f": "go test ./pkg/push", "g": "vercel dev", "h": "npm publish --dry-run"
+    }}"#;
+    assert_eq!(asking_first(&[("package.json", manifest)]), ["a", "b", "build:deploy", "c", "d", "pub:npm"]);
+    let makefile = "a:\n\t$(KUBECTL) apply -f x\nb:\nifdef CI\n\ttwine upload x\nendif\nc: ; git push\n\
+                    d: e\ne:\n\tshellcheck deploy.sh\nd:\n\tgit push\n";
+    assert_eq!(asking_first(&[("Makefile", makefile)]), ["a", "b", "c", "d"]);
+}

@@ -173,6 +173,6 @@ async fn import_toolbox(
     Query(options): Query<ImportOptions>,
     body: Body,
 ) -> Result<Json<ImportReport>> {
-    let entries = service.import_actions(&read_body(body).await?, options.replace, options.preview)?;
+    let entries = service.import_actions(&read_body(body).await?, options.replace, options.preview, None)?;
     Ok(Json(ImportReport { entries }))
 }

@@ -1,8 +1,6 @@
 //! Text on its way between the composer and the transcript. It ends up in exactly one of them, whatever
 //! becomes of a request or its reply: the transcript decides, by the key that each prompt carries.
 
-use std::time::Duration;
-
 use leptos::{prelude::*, task::spawn_local};
 use serde::{Deserialize, Serialize};
 use web_sys::js_sys::Math;
@@ -66,15 +64,7 @@ impl Outbox {
             });
         });
         spawn_local(async move {
-            let send = || rpc::send_prompt(session_id.clone(), text.clone(), Some(key.clone()));
-            let mut outcome = send().await;
-            if outcome.as_ref().is_err_and(|error| error.code == Code::Unavailable) {
-                dom::sleep(Duration::from_millis(300)).await;
-                if self.holds(&key) {
-                    outcome = send().await;
-                }
-            }
-            match outcome {
+            match rpc::send_prompt(session_id, text, Some(key.clone())).await {
                 Err(error) if self.holds(&key) => {
                     app.complain(error.message);
                     self.move_on(&key, Some(Stage::Unconfirmed));

@@ -51,8 +51,34 @@ pub fn add_to_draft(text: &str) {
     }
     let [start, end] =
         [composer.selection_start(), composer.selection_end()].map(|at| at.ok().flatten().unwrap_or(0));
-    set_draft(&[&draft, "\n\n", text].concat());
+    if has_focus(&composer) {
+        let _ = composer.set_selection_range(u32::MAX, u32::MAX);
+        insert_in_draft(&["\n\n", text].concat());
+    } else {
+        set_draft(&[&draft, "\n\n", text].concat());
+    }
     let _ = composer.set_selection_range(start, end);
+}
+
+/// As `add_to_draft`, for text that nobody asked for just now. It waits for a pause in the typing, and for
+/// the end of a slash command, so that an Enter does not send what the person has not seen.
+pub fn offer_in_draft(text: String) {
+    fn wait(composer: HtmlTextAreaElement, earlier: &str, text: String) {
+        let draft = composer.value();
+        if draft.starts_with('/') || (has_focus(&composer) && draft != earlier) {
+            let again = move || _ = composer.is_connected().then(|| wait(composer, &draft, text));
+            set_timeout(again, Duration::from_secs(1));
+        } else {
+            add_to_draft(&text);
+        }
+    }
+    if let Some(composer) = composer() {
+        wait(composer, "", text);
+    }
+}
+
+fn has_focus(element: &Element) -> bool {
+    document().active_element().as_ref() == Some(element)
 }
 
 /// As `add_to_draft`, when the person has asked for the text and will go on from its end.
@@ -70,7 +96,7 @@ pub fn insert_in_draft(text: &str) {
     let _ = composer.focus();
     let _ = composer.set_selection_start(composer.selection_end().unwrap_or_default());
     // Under a dialog the composer cannot take the focus, and the text would land in the dialog.
-    if document().active_element().as_ref() == Some(&composer) {
+    if has_focus(&composer) {
         let _ = document().unchecked_into::<HtmlDocument>().exec_command_with_show_ui_and_value(
             "insertText",
             false,

@@ -36,8 +36,11 @@ fn draw_dialog(title: String, class: &'static str, content: AnyView) -> AnyView 
     Effect::new(move || {
         let Some(dialog) = element.get() else { return };
         let _ = dialog.show_modal();
-        let first = dom::find_all(&dialog, ".dialog-body :is(input, select, .primary)");
-        first.first().map(HtmlElement::focus);
+        let first = |selector| dom::find_all(&dialog, selector).into_iter().next();
+        first("[data-first]")
+            .or_else(|| first(".dialog-body :is(input, select, .primary)"))
+            .as_ref()
+            .map(HtmlElement::focus);
     });
     let on_backdrop = move |event: leptos::ev::MouseEvent| {
         if event_target::<HtmlElement>(&event).tag_name() == "DIALOG" {

@@ -1,8 +1,5 @@
 //! The browser's own functions, with the error handling that they do not need left out.
 
-use std::time::Duration;
-
-use futures::channel::oneshot;
 use leptos::prelude::*;
 use serde::{Serialize, de::DeserializeOwned};
 use wasm_bindgen::JsCast;
@@ -72,12 +69,6 @@ where
 
 pub fn announce(event: &str) {
     let _ = web_sys::Event::new(event).map(|event| window().dispatch_event(&event));
-}
-
-pub async fn sleep(duration: Duration) {
-    let (wake, woken) = oneshot::channel();
-    set_timeout(move || _ = wake.send(()), duration);
-    let _ = woken.await;
 }
 
 #[allow(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "whole milliseconds since 1970")]

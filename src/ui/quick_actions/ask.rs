@@ -68,7 +68,11 @@ fn Ask(action: Action, folder: String, start: Values, then: Then) -> impl IntoVi
         view! { <pre class="preview prose" tabindex="0" role="group" aria-label="Preview">{filled}</pre> }
             .erase()
     };
-    let has_only_button = action.inputs.is_empty();
+    // Keys that were meant for the composer would tick a box or pick a choice, and then confirm.
+    let starts_on_button = action
+        .inputs
+        .first()
+        .is_none_or(|first| action.confirm && matches!(first.kind, InputKind::Boolean | InputKind::Choice));
     let submit = move |event: leptos::ev::SubmitEvent| {
         event.prevent_default();
         let given: Fields = values.get().into_iter().map(|(name, value)| (name, value.into())).collect();
@@ -81,7 +85,7 @@ fn Ask(action: Action, folder: String, start: Values, then: Then) -> impl IntoVi
     };
     // The dialog puts the focus on this button while the person may still be typing. Until they have
     // moved it themselves, a space does nothing, and any other character takes the focus away.
-    let is_chosen = StoredValue::new(!has_only_button);
+    let is_chosen = StoredValue::new(!starts_on_button);
     let on_key = move |event: leptos::ev::KeyboardEvent| match event.key().as_str() {
         _ if is_chosen.get_value() => {}
         " " => event.prevent_default(),
@@ -101,7 +105,7 @@ fn Ask(action: Action, folder: String, start: Values, then: Then) -> impl IntoVi
                 {preview}
                 <div class="buttons end">
                     {button("", None, "Cancel", move || close_dialog(app))}
-                    <button class="button primary" on:keydown=on_key>{verb}</button>
+                    <button class="button primary" data-first=starts_on_button on:keydown=on_key>{verb}</button>
                 </div>
             </form>
         },

@@ -30,14 +30,12 @@ pub fn CardActions(run: Memo<Run>, in_chat: bool) -> impl IntoView {
     };
 
     // Stop must not become another button under the pointer. Its place stays empty while the pointer is
-    // there, and an end that the person did not ask for leaves the others out of use for a moment.
+    // there, and the others are out of use for a moment.
     let pointed_at_stop = RwSignal::new(false);
-    let asked_to_stop = RwSignal::new(false);
     let just_ended = presses::just_ended(move || is_running.get());
-    let is_early = move || (just_ended.get() && !asked_to_stop.get()).then_some("true");
+    let is_early = move || just_ended.get().then_some("true");
     let stop_or_rerun = move |_| {
         if is_running.get() {
-            asked_to_stop.set(true);
             app.call(rpc::stop_run(run.get().run_id));
         } else {
             rerun(app, &run.get());

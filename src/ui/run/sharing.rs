@@ -62,6 +62,7 @@ pub fn SharingControls(run: Memo<Run>) -> impl IntoView {
         Sharing::Pending => "Not seen by an agent",
         Sharing::Seen => "Seen by the agent",
         Sharing::Forgotten => "Seen in an earlier conversation",
+        Sharing::Held if run.read().was_sent => "Held back, after the agent had seen it",
         Sharing::Held => "Held back from the agent",
     };
     let show_digest = move || {

@@ -5,6 +5,7 @@ use leptos::prelude::*;
 use super::{deletions::DeletionList, editor::Editor, import::ImportButton, row::ActionRow, unsaved};
 use crate::{
     model::{toolbox::Problem, wording},
+    rpc,
     ui::{
         kit::{Erase, Icon, button, each, when},
         quick_actions::open_suggestions,
@@ -50,13 +51,8 @@ fn ActionList() -> impl IntoView {
             .collect::<Vec<_>>()
     });
     let left_out = move || ids.read().len().saturating_sub(limit.get());
-    // A download that the server refuses would not say why.
-    let refuse_if_broken = move |event: leptos::ev::MouseEvent| {
-        if let Some(problem) = &app.toolbox.read().broken {
-            event.prevent_default();
-            app.complain(format!("Nothing was exported: fix quick-actions.json first. {problem}"));
-        }
-    };
+    let export =
+        move || app.call_then(rpc::check_export(), |()| _ = window().location().assign("/api/v1/toolbox"));
     let shown = move || ids.get().into_iter().take(limit.get()).collect();
     view! {
         <div class="buttons">
@@ -64,7 +60,7 @@ fn ActionList() -> impl IntoView {
             {button("", Some(Icon::Bolt), "Suggestions", move || open_suggestions(app))}
             <div class="buttons push">
                 <ImportButton />
-                <a class="button quiet" href="/api/v1/toolbox" download="" rel="external" on:click=refuse_if_broken>"Export"</a>
+                {button("quiet", None, "Export", export)}
             </div>
         </div>
         {when(move || total.get() > 8 || !filter.read().is_empty(), move || {

@@ -90,25 +90,28 @@ pub fn Editor(edited: Edited) -> impl IntoView {
         unsaved::keep(&own, Some(&typed).filter(|typed| draft.differs_from(typed.base.as_ref())));
     });
     let edited = StoredValue::new(edited);
-    let close = move |edited: &Edited| {
-        unsaved::keep(edited, None);
-        app.editing.update(|open| _ = open.take_if(|open| open == edited));
-        let is_edited = |action: &Action| matches!(edited, Edited::Action(id) if *id == action.id);
-        let place = app.toolbox.read_untracked().actions.iter().position(is_edited);
-        dom::focus_soon(place.map_or(".new-action".into(), |place| {
-            format!(".action-row:nth-child({}) .buttons > button", place + 1)
-        }));
-    };
-    let save_as = move |fields: Fields, base: Option<Action>| {
-        let edited = edited.get_value();
-        if is_saving.get() || draft.check(&fields).is_none() {
-            return;
+    // What was typed while a save was on its way is an edit of what that saved.
+    let go_on = move |saved: Action| {
+        let next = Edited::Action(saved.id.clone());
+        if next == edited.get_value() {
+            return base.set(Some(saved));
         }
+        unsaved::keep(&edited.get_value(), None);
+        unsaved::keep(
+            &next,
+            Some(&Typed { fields: form.fields.get(), is_prompt: is_prompt.get(), base: Some(saved) }),
+        );
+        app.editing.set(Some(next));
+    };
+    let save_as = move |fields: Fields, from: Option<Action>| {
+        let edited = edited.get_value();
+        let Some(sent) = draft.check(&fields).filter(|_| !is_saving.get()) else { return };
+        let typed = draft.fields();
         let remark =
             action_fields::timeout_remark(&fields).map(|remark| format!(" {remark}")).unwrap_or_default();
         is_saving.set(true);
         spawn_local(async move {
-            let saved = match base {
+            let saved = match from {
                 Some(base) => rpc::update_action(base.id.clone(), fields, Some(base)).await,
                 None => rpc::create_action(fields).await,
             };
@@ -116,7 +119,12 @@ pub fn Editor(edited: Edited) -> impl IntoView {
             match saved {
                 Ok(action) => {
                     app.say(format!("Saved \"{}\".{remark}", action.name));
-                    close(&edited);
+                    let has_typed_on = !form.fields.is_disposed() && draft.fields() != typed;
+                    if has_typed_on {
+                        go_on(Action { id: action.id, ..sent })
+                    } else {
+                        close_editor(app, &edited)
+                    }
                 }
                 Err(error) => draft.refuse(error),
             }
@@ -157,7 +165,7 @@ pub fn Editor(edited: Edited) -> impl IntoView {
             {when(move || matches!(code(), Some(Code::EditConflict | Code::ActionNotFound)), move || conflict(app, draft, base, save_as))}
             <div class="buttons">
                 <button class="button primary">"Save"</button>
-                {button("", None, "Cancel", move || close(&edited.get_value()))}
+                {button("", None, "Cancel", move || close_editor(app, &edited.get_value()))}
                 {when(move || !is_prompt.get(), move || view! {
                     <span class="hint push clip">{move || trial_project(app, form).map(|project| format!("In {}", project.name))}</span>
                     {button("", Some(Icon::Play), "Try it", move || try_it(app, draft, trial))}
@@ -167,6 +175,16 @@ pub fn Editor(edited: Edited) -> impl IntoView {
         {each(move || Vec::from_iter(trial.get()), Clone::clone, |run_id| view! { <Trial run_id /> })}
     }
     .erase()
+}
+
+fn close_editor(app: App, edited: &Edited) {
+    unsaved::keep(edited, None);
+    app.editing.update(|open| _ = open.take_if(|open| open == edited));
+    let is_edited = |action: &Action| matches!(edited, Edited::Action(id) if *id == action.id);
+    let place = app.toolbox.read_untracked().actions.iter().position(is_edited);
+    dom::focus_soon(place.map_or(".new-action".into(), |place| {
+        format!(".action-row:nth-child({}) .buttons > button", place + 1)
+    }));
 }
 
 /// What to do about a save that met another's edit, or found its action gone.

@@ -5,14 +5,14 @@ use leptos::{html, prelude::*};
 use super::{differences::differences_table, form::checkbox};
 use crate::{
     model::{
-        error::Code,
+        error::{Code, Result},
         toolbox::{Imported, Outcome},
         wording,
     },
     rpc,
     ui::{
         kit::{Erase, button, close_dialog, dialog, open_dialog, when},
-        state::use_app,
+        state::{App, use_app},
     },
 };
 
@@ -23,13 +23,10 @@ pub fn ImportButton() -> impl IntoView {
         let input = event_target::<web_sys::HtmlInputElement>(&event);
         let Some(file) = input.files().and_then(|files| files.get(0)) else { return };
         input.set_value("");
-        let read = async move {
+        app.call(async move {
             let text = file.text().await.ok().and_then(|text| text.as_string());
-            let file = text.ok_or_else(|| Code::InvalidBody.because("The file cannot be read."))?;
-            Ok((rpc::import_actions(file.clone(), false, true).await?, file))
-        };
-        app.call_then(read, move |(plan, file)| {
-            open_dialog(app, move || view! { <Preview plan=plan.clone() file=file.clone() /> })
+            open_preview(app, text.ok_or_else(|| Code::InvalidBody.because("The file cannot be read."))?)
+                .await
         });
     };
     view! {
@@ -37,6 +34,12 @@ pub fn ImportButton() -> impl IntoView {
         <input node_ref=picker type="file" accept=".json,.jsonc,application/json" aria-label="File to import" hidden on:change=preview />
     }
     .erase()
+}
+
+async fn open_preview(app: App, file: String) -> Result<()> {
+    let plan = rpc::preview_import(file.clone()).await?;
+    open_dialog(app, move || view! { <Preview plan=plan.clone() file=file.clone() /> });
+    Ok(())
 }
 
 #[component]
@@ -58,18 +61,23 @@ fn Preview(plan: Vec<Imported>, file: String) -> impl IntoView {
                 <div class="grow">
                     {action.map(|action| view! { <strong>{action.name.clone()}</strong> <p class="mono muted verbatim">{action.body().to_owned()}</p> })}
                     <p class="hint">{message} {is_tool.then_some(" The agent can run it.")}</p>
-                    {differences_table(differences, ["Yours", "In the file"])}
                 </div>
                 <span class="tag">{verdict}</span>
+                {differences_table(differences, ["Yours", "In the file"])}
             </li>
         }
     };
+    let shown = plan.clone();
     let import = move || {
-        app.call_then(rpc::import_actions(file.clone(), replaces.get(), false), move |done| {
-            let saved =
-                done.iter().filter(|item| matches!(item.outcome, Outcome::Added | Outcome::Replaced)).count();
+        let (file, call) = (file.clone(), rpc::import_actions(file.clone(), replaces.get(), shown.clone()));
+        app.call_once("import".into(), async move {
+            let saved = call.await;
+            if saved.as_ref().is_err_and(|error| error.code == Code::EditConflict) {
+                open_preview(app, file).await?;
+            }
+            app.say(format!("Imported {}.", wording::count(saved?, "action")));
             close_dialog(app);
-            app.say(format!("Imported {}.", wording::count(saved, "action")));
+            Ok(())
         });
     };
     dialog(

@@ -6,7 +6,7 @@ use web_sys::{Notification, NotificationOptions};
 use crate::{
     model::{live::Entry, message::Body, run::Run},
     ui::{
-        kit::{add_to_draft, dom},
+        kit::{dom, offer_in_draft},
         state::App,
     },
 };
@@ -38,7 +38,7 @@ pub fn note(app: App, entry: &Entry) {
         Body::QuickActionRun(run) if !run.is_running() && (is_new || was_running) => {
             app.announcement.set(format!("{}: {}", run.name, run.summary()));
             if let Some(text) = &run.follow_up {
-                add_to_draft(text);
+                offer_in_draft(text.clone());
             }
             if run.duration_ms >= LONG_RUN_MS {
                 call_back(

@@ -13,10 +13,8 @@ use leptos::{prelude::*, task::spawn_local};
 use super::attention;
 use crate::{
     model::live::{Event, Watch},
-    ui::{
-        kit::dom,
-        state::{App, refresh},
-    },
+    timer,
+    ui::state::{App, refresh},
 };
 
 /// The server speaks every ten seconds at least. A connection that is silent for longer is dead.
@@ -48,7 +46,7 @@ pub fn connect(app: App) {
                 (pause * 2).min(Duration::from_secs(2))
             };
             refresh(&app.is_online, false);
-            dom::sleep(pause).await;
+            timer::sleep(pause).await;
         }
     });
 }
@@ -60,7 +58,7 @@ async fn converse(app: App, nudges: &mut UnboundedReceiver<Nudge>) -> Option<()>
     let mut is_watching = false;
     loop {
         let next = select(socket.next(), nudges.next());
-        let Either::Left((next, _)) = select(next, pin!(dom::sleep(SILENCE))).await else { return None };
+        let Either::Left((next, _)) = select(next, pin!(timer::sleep(SILENCE))).await else { return None };
         match next {
             Either::Left((message, _)) => {
                 let Message::Text(events) = message?.ok()? else { continue };

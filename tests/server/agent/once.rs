@@ -15,6 +15,50 @@ fn a_prompt_with_a_key_is_stored_once_also_after_a_restart() {
 }
 
 #[test]
+fn a_key_is_known_also_once_its_prompt_has_been_withdrawn() {
+    let chat = Chat::start();
+    chat.keep_busy("slow");
+    let send = || chat.server.post(chat.path("prompt"), json!({"text": "say hi", "key": "one"})).is(202);
+    send();
+    let queued = chat.wait_for_message(json!({"delivery": "queued"}));
+    chat.server.delete(chat.path(&format!("messages/{}", queued["id"]))).is(204);
+    send();
+    chat.stop();
+    chat.settle();
+    assert_eq!(chat.prompts(), ["slow"]);
+}
+
+#[test]
+fn fix_this_adds_nothing_to_a_retry_of_it_that_waits() {
+    let chat = Chat::start();
+    let run = chat.run("exit 1");
+    chat.fix(&run).is(202);
+    chat.settle();
+    let request = chat.wait_for_message(json!({"aboutRun": run}));
+    chat.keep_busy("slow");
+    chat.resend(&request["id"]).is(202);
+    chat.fix(&run).is(202);
+    chat.stop();
+    chat.settle();
+    assert_eq!(chat.prompts().len(), 3);
+}
+
+#[test]
+fn a_turn_whose_answer_cannot_be_saved_offers_a_retry_once_there_is_room() {
+    let chat = Chat::start();
+    chat.keep_busy("slow 500");
+    chat.server.limit_files_to(Some(0));
+    wait_until("the banner", || {
+        chat.server.browser().get("/history").body.contains("Nothing new can be saved")
+    });
+    chat.server.limit_files_to(None);
+    let notice = chat.wait_for_message(json!({"text": "The agent's answer could not be saved."}));
+    chat.resend(&notice["retry"]).is(202);
+    chat.settle();
+    assert_eq!(chat.prompts(), ["slow 500"; 2]);
+}
+
+#[test]
 fn retry_twice_sends_once_whether_or_not_the_first_has_been_answered() {
     for (flags, turn, sent) in [("", "error", 2), ("--crash", "say hi", 1)] {
         let chat = Chat::start_in(Scratch::new(), flags);

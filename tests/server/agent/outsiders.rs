@@ -1,6 +1,6 @@
 //! An agent outside the app is not mixed up with the attached one, and cannot crowd it out.
 
-use std::{io::Write, net::TcpStream, process::Stdio, thread};
+use std::{io::Write, net::TcpStream, process::Stdio, thread, time::Duration};
 
 use quick_actions::model::limits::MCP_SESSIONS;
 
@@ -83,8 +83,16 @@ fn its_question_is_withdrawn_when_its_stdio_client_goes() {
         let mut bridge = chat.server.scratch.command(&["mcp"]).stdin(Stdio::piped()).spawn().unwrap();
         let mut input = bridge.stdin.take().unwrap();
         writeln!(input, "{}\n{}\n{}", hello(), ready(), call_deploy()).unwrap();
-        assert_withdrawn_when(&chat, || if is_killed { bridge.kill().unwrap() } else { drop(input) });
-        finish(bridge);
+        let question = chat.wait_for_message(json!({"role": "permission", "answer": null}));
+        if is_killed {
+            bridge.kill().unwrap()
+        } else {
+            drop(input)
+        }
+        // Left to itself, the library keeps a call open for 5 s.
+        wait_within(Duration::from_secs(4), "the bridge to end", || bridge.try_wait().unwrap());
+        chat.wait_for_message(json!({"id": question["id"], "answer": "Not answered"}));
+        chat.answer(&question, "allow").refused(404, "message_not_found");
     }
 }
 

@@ -33,6 +33,40 @@ fn what_to_mask_is_fixed_when_the_run_starts_and_no_value_is_stored() {
 }
 
 #[test]
+fn a_run_that_begins_while_the_profile_fails_has_the_mask_from_before_also_after_a_restart() {
+    let mut chat = Chat::start_in(Scratch::new().file("home/.profile", "export DB_PW=hush-hush"), "");
+    chat.run("true");
+    chat.server.scratch.write("home/.profile", "exit 1");
+    chat.server.scratch.write("project/kept", "hush-hush");
+    for _ in 0..2 {
+        chat.server.restart(Signal::TERM);
+        assert_contains(&chat.server.digest(&chat.run("cat kept")), "[masked DB_PW]");
+    }
+}
+
+#[test]
+fn a_word_that_was_left_out_as_unfinished_comes_with_the_next_digest() {
+    let chat = Chat::start();
+    let command = format!("printf 'On http://localhost:4321'; {GATE}; echo; echo more; sleep 300");
+    let run = chat.server.begin(Some(&chat.id), json!({"command": command, "longRunning": true}));
+    chat.server.wait_for_output(&run, "4321");
+    chat.ask("say one");
+    chat.server.scratch.write("project/go", "");
+    chat.server.wait_for_output(&run, "more");
+    chat.ask("say two");
+    assert_contains(&chat.briefing(), "saw it:\nhttp://localhost:4321\nmore");
+}
+
+#[test]
+fn a_secret_default_of_an_input_is_not_in_its_tool() {
+    let server = TestServer::start();
+    let inputs = json!([{"name": "token", "default": "hush-hush"}, {"name": "who", "default": "world"}]);
+    server.action(json!({"command": "true", "agentCanRun": true, "inputs": inputs}));
+    let tools = server.get(format!("tools?projectId={}", server.project())).body;
+    assert!(tools.contains("world") && !tools.contains("hush"), "{tools}");
+}
+
+#[test]
 fn a_run_whose_secrets_are_not_known_is_withheld_while_the_profile_fails() {
     let scratch = Scratch::new().file("home/.profile", "export DB_PW=hush-hush");
     let mut chat = Chat::start_in(scratch, "");

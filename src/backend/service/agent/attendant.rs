@@ -59,6 +59,7 @@ pub(super) async fn attend(
         {
             if let Err(error) = attendant.serve(id).await {
                 tracing::warn!(%error, "a prompt could not be delivered");
+                attendant.close_failed_turn().await;
                 let next = attendant.queued().ok().flatten();
                 if next.is_none_or(|(id, _)| attendant.set_aside(id, Some(error.message)).is_err()) {
                     break;
@@ -106,6 +107,17 @@ impl Attendant<'_> {
         service.name_daemons(self.session_id, job, &process.close().await);
         self.remember(|memory| memory.job = None)?;
         outcome
+    }
+
+    /// On a full disk, it waits for the room to say so.
+    async fn close_failed_turn(&self) {
+        let close = || self.service.close_cut_turn(self.session_id, "The agent's answer could not be saved.");
+        while close().is_err_and(|error| error.code == Code::StorageFailed)
+            && !self.service.closing.is_cancelled()
+        {
+            self.service.storage.needs_a_look.notify_one();
+            tokio::time::sleep(Duration::from_millis(500)).await;
+        }
     }
 
     /// For a prompt whose wait for the agent came to nothing.

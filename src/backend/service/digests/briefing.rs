@@ -113,7 +113,8 @@ impl Service {
 
     pub(in crate::backend::service) fn mark_seen(&self, digest: &Digest, text: &str) {
         let marked = self.update_run(&digest.run.run_id, |stored| {
-            (stored.seen_bytes, stored.digest) = (digest.up_to, Some(text.to_owned()));
+            (stored.seen_bytes, stored.digest) = (digest.resume, Some(text.to_owned()));
+            stored.run.was_sent = true;
             if stored.run.sharing != Sharing::Held && stored.run.status == digest.run.status {
                 stored.run.sharing = Sharing::Seen;
             }

@@ -1,12 +1,13 @@
 //! A run's output, made fit to go to an agent.
 
-use std::path::Path;
+use std::{ops::Range, path::Path};
 
 use crate::{
     backend::{
         output::{self, Cursor},
+        runner::Shell,
         secrets::{LONGEST_SECRET, Mask, Secret, Spans},
-        service::{Service, logs::scan},
+        service::{Service, logs::scan, noting},
     },
     model::{
         error::Result,
@@ -19,7 +20,20 @@ pub(in crate::backend::service) const WITHHELD: &str =
     "Its command and output are withheld, since it is not known which secrets to mask in them.";
 
 impl Service {
-    pub(in crate::backend::service) fn mask_with(&self, of_shell: &[Secret], inputs: &Values) -> Mask {
+    /// `shell` is what the run began in, if it began.
+    pub(in crate::backend::service) fn mask_at_start(&self, run: &Run, shell: Option<&Shell>) -> Mask {
+        let mask = match shell {
+            Some(shell) => self.mask_with(&shell.secrets, &run.inputs),
+            None => self.mask_with(&self.shells.secrets_of_server(), &run.inputs),
+        };
+        if shell.is_some_and(|shell| shell.failure.is_none()) {
+            return mask;
+        }
+        // A command can still read the profile, or what it reads.
+        mask.after(noting("the last mask was not read", self.database.last_mask(&run.project_id)).flatten())
+    }
+
+    fn mask_with(&self, of_shell: &[Secret], inputs: &Values) -> Mask {
         let inputs = inputs.iter().flat_map(|(name, value)| Secret::found_in(&Input::variable(name), value));
         let inputs: Vec<_> = inputs.collect();
         Mask::new(&self.salt, self.own_secrets.lock().iter().chain(of_shell).chain(&inputs))
@@ -48,20 +62,20 @@ impl Service {
         Ok(self.present_mask(folder.as_ref(), &run.inputs).await)
     }
 
-    /// Hands `sink` each line from the offset `from` on, and gives the offset that they reach.
+    /// Hands `sink` each line from the offset `from` on. Gives the offset to read on from, to the one that they reach.
     pub(in crate::backend::service) fn masked_lines(
         &self,
         run: &Run,
         mask: &Mask,
         from: u64,
         mut sink: impl FnMut(&str),
-    ) -> Result<u64> {
+    ) -> Result<Range<u64>> {
         let earlier = self.read_log(&run.run_id, Cursor::at(from.saturating_sub(LONGEST_SECRET as u64)))?;
         let spans = scan(earlier, |log| Spans::find(mask, log, run.is_running()));
         scan(self.read_log(&run.run_id, Cursor::at(from))?, |log| {
             output::plain_lines(spans.hide(log), |line| sink(&as_output(line)));
         });
-        Ok(spans.end.max(from))
+        Ok(spans.resume.max(from)..spans.end.max(from))
     }
 }
 

@@ -3,7 +3,7 @@
 mod briefing;
 mod mask;
 
-use std::fmt::Write;
+use std::{fmt::Write, ops::Range};
 
 pub(super) use briefing::Briefing;
 pub(super) use mask::WITHHELD;
@@ -34,6 +34,8 @@ pub(super) struct Digest {
     output: Condensed,
     from: u64,
     up_to: u64,
+    /// Where the next digest begins.
+    resume: u64,
 }
 
 impl Digest {
@@ -102,15 +104,15 @@ impl Service {
         let project_path = self.project(&run.project_id).map(|project| project.path).unwrap_or_default();
         let folder = run.other_folder(&project_path).map(String::from);
         let mut condenser = Condenser::default();
-        let (texts, up_to) = if let Some(mask) = self.mask_of(&run).await? {
+        let (texts, Range { start: resume, end: up_to }) = if let Some(mask) = self.mask_of(&run).await? {
             let inputs = run.inputs.iter().map(|(name, value)| format!("\nInput {name}: {value}"));
             let command = std::iter::once(run.command.clone()).chain(inputs).collect();
             let texts = [run.name.clone(), command, run.notices.join(" ")].map(|text| mask.apply(&text));
             (texts, self.masked_lines(&run, &mask, from, |line| condenser.push(line))?)
         } else {
-            ([run.name.clone(), String::new(), WITHHELD.to_owned()], from)
+            ([run.name.clone(), String::new(), WITHHELD.to_owned()], from..from)
         };
         let [name, command, notes] = texts;
-        Ok(Digest { run, name, command, folder, notes, output: condenser.finish(), from, up_to })
+        Ok(Digest { run, name, command, folder, notes, output: condenser.finish(), from, up_to, resume })
     }
 }

@@ -15,8 +15,7 @@ use crate::{
         agent::{Permission, PermissionOption, ToolCall},
         error::{Code, Result},
         fields::{self, Fields, Reader},
-        input::{self, Input},
-        limits,
+        input, limits,
         message::{CONFIRM_CALL, MessageId},
         run::Sharing,
         wording,
@@ -57,14 +56,19 @@ impl Service {
             ..Press::in_session(&session_id)
         };
         let shown = Shown { folder: self.show_action(&action.id, &press)?.folder, action };
-        if shown.action.confirm {
-            let asked = caller.gone.run_until_cancelled(self.confirm(&session_id, by, &shown, &values)).await;
-            asked.ok_or_else(|| {
-                Code::Declined.because("The connection closed before the person answered.")
-            })??;
-        }
-        let action_id = shown.action.id.clone();
-        let Begun { run, was_running } = self.start_run(&action_id, Press { shown: Some(shown), ..press })?;
+        let Begun { run, was_running } = if let Some(run) = self.server_of(&shown) {
+            // Nothing would start, so there is nothing to ask.
+            Begun { run, was_running: true }
+        } else {
+            if shown.action.confirm {
+                let asked =
+                    caller.gone.run_until_cancelled(self.confirm(&session_id, by, &shown, &values)).await;
+                asked.ok_or_else(|| {
+                    Code::Declined.because("The connection closed before the person answered.")
+                })??;
+            }
+            self.start_run(&shown.action.id.clone(), Press { shown: Some(shown), ..press })?
+        };
         if let Some(live) = self.live_run(&run.run_id).filter(|_| !was_running) {
             let patience = if run.long_running { FIRST_WORDS } else { Duration::MAX };
             let _ = tokio::time::timeout(patience, live.ended()).await;
@@ -100,12 +104,10 @@ impl Service {
             }
         }
         let Shown { action, folder } = shown;
-        let variables = values.iter().map(|(name, value)| format!("\n{}={value}", Input::variable(name)));
-        let input = [action.body().to_owned()].into_iter().chain(variables).collect();
         let call = ToolCall {
             id: CONFIRM_CALL.into(),
             title: format!("Run \"{}\" in {folder}", action.name),
-            input,
+            input: action.body_with(values),
             ..ToolCall::default()
         };
         let option = |id: &str, name: &str| PermissionOption {

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
 use super::Service;
+use crate::backend::secrets::Secret;
 use crate::model::{
     action::Action,
     error::Result,
@@ -119,7 +120,12 @@ fn schema(inputs: &[Input]) -> Value {
             InputKind::Choice => json!({"type": "string", "enum": input.choices}),
         };
         property["description"] = input.title().into();
-        if let Some(default) = &input.default {
+        let is_plain = |default: &&Value| {
+            default
+                .as_str()
+                .is_none_or(|text| Secret::found_in(&Input::variable(&input.name), text).is_empty())
+        };
+        if let Some(default) = input.default.as_ref().filter(is_plain) {
             property["default"] = default.clone();
         }
         (input.name.clone(), property)

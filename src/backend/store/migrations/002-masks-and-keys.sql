@@ -6,9 +6,12 @@ CREATE TABLE masks (
 ALTER TABLE runs ADD COLUMN mask INTEGER;
 ALTER TABLE runs ADD COLUMN origin TEXT; -- what tells its daemons, as JSON
 
--- The `key` in a prompt's body.
-ALTER TABLE messages ADD COLUMN key TEXT;
-CREATE INDEX messages_by_key ON messages (session_id, key) WHERE key NOT NULL;
+-- The key of each prompt that was ever stored, also of one that has been withdrawn since.
+CREATE TABLE prompt_keys (
+    session_id TEXT NOT NULL REFERENCES sessions (id) ON DELETE CASCADE,
+    key        TEXT NOT NULL,
+    PRIMARY KEY (session_id, key)
+) STRICT, WITHOUT ROWID;
 
 -- The version before left what it deleted readable in the file.
 INSERT INTO settings SELECT 'has_remnants', '' FROM sqlite_sequence WHERE name = 'messages';
