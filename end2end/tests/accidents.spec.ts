@@ -7,7 +7,7 @@ import type { Request } from "@playwright/test";
 
 import { scriptedAgent, turns } from "../support/agent.ts";
 import { type App, button, expectStatus, lines } from "../support/app.ts";
-import { expect, refused, requestLost, test, until } from "../support/fixtures.ts";
+import { expect, refused, requestLost, socketLost, test, until } from "../support/fixtures.ts";
 import { loseReplies, stall } from "../support/link.ts";
 import { prompts, runs } from "../support/stored.ts";
 
@@ -109,6 +109,28 @@ test("a press whose reply is lost is no error, and one that comes late does not 
   await app.run("Build");
   expect(await runsSoFar(app)).toHaveLength(1);
   await expect(app.toast).toHaveCount(0);
+});
+
+test("a request that hangs does not hold up the next for long", async ({ app, page, server }) => {
+  await server.add({ name: "Build", command: "true" });
+  await app.open();
+  await stall(page, "send_prompt");
+  await app.send("It hangs");
+  await app.run("Build");
+});
+
+test("after a restart, a press whose reply is lost is not called undelivered", async ({ app, page, server, allowErrors }) => {
+  await server.add({ name: "Build", command: "true" });
+  await app.open();
+  [requestLost, socketLost, refused(503)].forEach((error) => allowErrors(error));
+  await page.route("**/rpc/start_run", async (route) => {
+    await route.fetch();
+    await server.stop();
+    await server.start();
+    await route.abort();
+  });
+  await app.chip("Build").click();
+  await expect(app.toast).toContainText("The server has restarted");
 });
 
 test("an Enter that is held runs a plain chip once", async ({ app, server }) => {

@@ -1,6 +1,10 @@
 //! Serves the server functions, and tells a page what became of a request whose reply it lost.
 
-use std::{collections::VecDeque, sync::Arc};
+use std::{
+    collections::VecDeque,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use axum::{
     Router,
@@ -67,11 +71,16 @@ pub fn routes() -> Router<App> {
             }
         }
     });
-    let tell = post(async move |Path(key)| {
-        let never_came = Code::Unavailable.because("That did not reach the server. Try again.");
-        outcomes.settle(key, async { Err(never_came) }).await
+    let started = Instant::now();
+    let tell = post(async move |Path((key, age_ms))| {
+        let unknown = Code::Unavailable.because(if started.elapsed() > Duration::from_millis(age_ms) {
+            "That did not reach the server. Try again."
+        } else {
+            "The server has restarted. Before you try again, see whether that took effect."
+        });
+        outcomes.settle(key, async { Err(unknown) }).await
     });
-    let router = Router::new().route(&format!("{OUTCOMES}/{{key}}"), tell);
+    let router = Router::new().route(&format!("{OUTCOMES}/{{key}}/{{age_ms}}"), tell);
     server_fn_paths().fold(router, |router, (path, _)| router.route(path, serve.clone()))
 }
 

@@ -157,6 +157,17 @@ fn one_delete_after_another_makes_room_and_runs_go_on() {
 }
 
 #[test]
+fn when_runs_themselves_fill_the_disk_their_session_can_be_deleted() {
+    let disk = SmallDisk::start();
+    let (server, action) = (&disk.server, disk.server.action("seq 6000"));
+    let session = server.session();
+    let is_refused = |_| server.press(&action, json!({"sessionId": session})).status == 507;
+    assert!((0..1000).any(is_refused));
+    server.delete(format!("sessions/{session}")).is(204);
+    server.run("true").has(json!({"success": true}));
+}
+
+#[test]
 fn the_server_starts_when_not_one_byte_can_be_written() {
     let mut server = TestServer::start();
     let run = server.run("echo kept");

@@ -90,9 +90,14 @@ fn a_background_job_can_still_print_after_its_run_has_ended() {
 fn a_background_job_that_never_stops_printing_does_not_hold_the_run_open_and_the_cut_is_marked() {
     let server = TestServer::start();
     let ticks = "while sleep .01; do echo tick; done";
-    for job in
-        ["yes".into(), "yes | cat".into(), ticks.into(), format!("echo | {ticks}"), format!("{ticks} | cat")]
-    {
+    for job in [
+        "yes".into(),
+        "yes | cat".into(),
+        ticks.into(),
+        format!("echo | {ticks}"),
+        format!("{ticks} | cat"),
+        "echo y | node -e 'setInterval(console.log, 10)'".into(),
+    ] {
         let run = at_once(|| server.run(format!("{job} & sleep .05")));
         assert_contains(run.has(json!({"status": "succeeded"}))["notices"][0].text(), "omitted");
         server

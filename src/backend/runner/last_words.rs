@@ -43,7 +43,7 @@ enum Filters {
 
 /// `group` is the process group of the shell.
 pub async fn read(pipes: &mut Pipes, group: Option<u32>, print: &mut impl FnMut(Stream, &str)) -> Leftover {
-    let (mut least, mut was_working) = (u64::MAX, false);
+    let (mut least, mut was_working, mut has_taken_in) = (u64::MAX, false, false);
     let (mut took_in, mut printed) = (Instant::now(), Instant::now());
     loop {
         let mut note = |stream, text: &str| {
@@ -53,10 +53,13 @@ pub async fn read(pipes: &mut Pipes, group: Option<u32>, print: &mut impl FnMut(
         let leftover = read_round(pipes, &mut note).await;
         let Some(group) = group.filter(|_| leftover != Leftover::Nobody) else { return leftover };
         let filters = tokio::task::spawn_blocking(move || filters(group)).await.unwrap_or(Filters::None);
-        let is_stuck =
-            took_in.max(printed).elapsed() > PATIENCE || took_in.elapsed() > PATIENCE_WHILE_PRINTING;
+        let patience = if has_taken_in { PATIENCE_WHILE_PRINTING } else { PATIENCE };
+        let is_stuck = took_in.max(printed).elapsed() > PATIENCE || took_in.elapsed() > patience;
         match filters {
-            Filters::Working(bytes) if bytes < least => (least, took_in) = (bytes, Instant::now()),
+            Filters::Working(bytes) if bytes < least => {
+                has_taken_in = bytes == 0 || least < u64::MAX;
+                (least, took_in) = (bytes, Instant::now());
+            }
             Filters::Working(_) if is_stuck => return Leftover::Busy,
             Filters::Working(_) => {}
             // A filter that has taken its last line gets one more round to print it.

@@ -1,68 +1,86 @@
 //! A secret that is printed beside its name, as by `env`, `set -x`, `cat .env` and `docker compose config`.
 //!
-//! Source code in an error message looks much the same, and must stay as it is.
+//! Source code in an error message looks much the same, and must stay as it is. So only `NAME=value` is
+//! taken at its word. Any other form needs a name that leaves no doubt, and a value that is no expression.
 
 use std::{ops::Range, sync::LazyLock};
 
-use regex::bytes::{Captures, Regex};
+use regex::bytes::Regex;
 
 use super::names::sounds_secret;
 
 /// It begins inside the name, since a search for these few words is much faster than one for any name.
-static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
-    let name = r"(?i:pass|pw|secret|token|key|credential|salt|pepper)\w*";
-    let value = r#""(?<double>[^"$\r\n][^"\r\n]*)|'(?<single>[^'\r\n]+)|(?<bare>[^\s"'=$][^\s"']*)"#;
-    Regex::new(&format!(r#"(?-u)(?<name>{name})"?(?<sign>=| = |: )(?:{value})"#))
+static NAME_AND_SIGN: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?-u)(?i:pass|pw|secret|token|key|credential|salt|pepper)\w*["']?(?:=| = |: +)"#)
         .expect("the pattern is valid")
 });
 
-/// In code, `key` and `token` name all sorts of things. Not in upper case, a name must end in one of these.
 const SURE_ENDINGS: [&str; 8] =
     ["password", "passwd", "secret", "apikey", "accesskey", "secretkey", "authtoken", "accesstoken"];
+const SURE_VARIABLE_ENDINGS: [&str; 4] = ["_TOKEN", "_PASS", "_PW", "_MASTER_KEY"];
 const NO_VALUES: [&str; 8] = ["true", "false", "yes", "no", "none", "null", "nil", "undefined"];
+const LONGEST_VALUE: usize = 4096;
 
-pub fn find(text: &str) -> impl Iterator<Item = Range<usize>> {
-    ASSIGNMENT.captures_iter(text.as_bytes()).filter_map(|parts| secret_in(text, &parts))
+pub fn find(text: &str) -> Vec<Range<usize>> {
+    let (mut found, mut from) = (Vec::new(), 0);
+    while let Some(lead) = NAME_AND_SIGN.find_at(text.as_bytes(), from) {
+        let secret = secret_after(text, lead.end());
+        from = secret.as_ref().map_or(lead.end(), |secret| secret.end);
+        found.extend(secret);
+    }
+    found
 }
 
-fn secret_in(text: &str, parts: &Captures) -> Option<Range<usize>> {
-    let name = &text[..parts.name("name")?.end()];
-    let name = name.rsplit(|c: char| !c.is_ascii_alphanumeric() && c != '_').next()?;
-    let quoted = parts.name("double").or(parts.name("single"));
-    let range = quoted.or(parts.name("bare"))?.range();
-    let value = &text[range.clone()];
-
-    let is_variable = !name.contains(char::is_lowercase);
-    let is_named = if is_variable {
+fn secret_after(text: &str, at: usize) -> Option<Range<usize>> {
+    let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    let (before, after) = text.split_at(at);
+    let name = before.trim_end_matches(|c| !is_in_name(c)).rsplit(|c| !is_in_name(c)).next()?;
+    let (is_variable, is_tight) = (!name.contains(char::is_lowercase), before.ends_with('='));
+    let is_named = if is_variable && is_tight {
         !["PASS", "KEY"].contains(&name) && sounds_secret(name)
     } else {
-        let name = name.to_lowercase().replace('_', "");
-        SURE_ENDINGS.iter().any(|ending| name.ends_with(ending))
+        leaves_no_doubt(name)
     };
-    let is_tight = &parts["sign"] == b"=";
-    let ends_line = text[range.end..].chars().next().is_none_or(|next| next == '\n' || next == '\r');
+    let after = Some(&after[..after.floor_char_boundary(LONGEST_VALUE)]).filter(|_| is_named)?;
+    let quote = after.chars().next().filter(|&first| first == '"' || first == '\'');
+    let start = usize::from(quote.is_some());
+    let ends = |c: char| {
+        quote.map_or(c.is_whitespace() || c == '"' || c == '\'', |quote| [quote, '\r', '\n'].contains(&c))
+    };
+    let value = after[start..].split(ends).next().filter(|value| !value.is_empty())?;
+
+    let rest = after[start + value.len()..].trim_start_matches(' ');
+    let ends_line = rest.is_empty() || rest.starts_with(['\r', '\n', '#']);
     let has_digit = value.contains(|c: char| c.is_ascii_digit());
-    // `API_KEY: is not set` is a sentence, and `password: string` is a type.
-    let is_literal = quoted.is_some()
-        || !is_code(value)
-            && match (is_variable, is_tight) {
-                (true, true) => true,
-                (true, false) | (false, true) => ends_line || has_digit,
-                (false, false) => ends_line && has_digit,
-            };
-    (is_named && is_literal && !is_setting(name, value)).then_some(range)
+    let is_literal = match quote {
+        Some(quote) => quote == '\'' || !value.starts_with('$'),
+        None if value.starts_with(['$', '=']) => false,
+        None if is_variable && is_tight => !value.ends_with(['(', '[']),
+        None if is_expression(value) => false,
+        None if is_tight => ends_line || has_digit,
+        // `API_KEY: is not set` is a sentence, and `password: string` is a type.
+        None => ends_line && (is_variable || has_digit),
+    };
+    (is_literal && !is_setting(name, value)).then_some(at + start..at + start + value.len())
 }
 
-fn is_code(value: &str) -> bool {
-    let path = value.trim_start_matches(|c: char| c.is_ascii_alphabetic() || c == '_' || c == '.');
-    let calls = path.starts_with(['(', '[']) && (path.len() == 1 || path.ends_with([')', ']', ',', ';']));
-    calls || (path.len() < value.len() && [")", ",", ";", "),", ");"].contains(&path))
+fn leaves_no_doubt(name: &str) -> bool {
+    let plain = name.to_lowercase().replace('_', "");
+    SURE_ENDINGS.iter().any(|ending| plain.ends_with(ending))
+        || SURE_VARIABLE_ENDINGS.iter().any(|ending| name.ends_with(ending))
+}
+
+/// As `settings.PASSWORD`, `read(` and `u32,` are.
+fn is_expression(value: &str) -> bool {
+    let rest = value.trim_start_matches(|c: char| c.is_ascii_alphabetic() || c == '_' || c == '.');
+    (rest.is_empty() && value.contains('.')) || value.ends_with(['(', '[', '{', ')', ']', ',', ';'])
 }
 
 fn is_setting(name: &str, value: &str) -> bool {
     // One AWS key in 64 begins with a slash.
     let is_path =
         value.starts_with(['/', '~']) && (value.contains('.') || !value.contains(char::is_uppercase));
-    let is_count = value.parse::<u32>().is_ok() && (value.len() < 4 || name.ends_with("TOKENS"));
-    is_path || is_count || NO_VALUES.iter().any(|word| word.eq_ignore_ascii_case(value))
+    let word = value.trim_end_matches([')', ',', ';']);
+    let is_count = word.parse::<u32>().is_ok() && (word.len() < 4 || name.ends_with("TOKENS"));
+    is_path || is_count || NO_VALUES.iter().any(|none| none.eq_ignore_ascii_case(word))
 }

@@ -58,7 +58,7 @@ fn pattern(text: &str) -> Regex {
 
 /// Where the secrets are, and what each is. None spans two lines.
 pub fn find(text: &str) -> Vec<(Range<usize>, &'static str)> {
-    let mut found: Vec<_> = assignments::find(text).map(|range| (range, "secret")).collect();
+    let mut found: Vec<_> = assignments::find(text).into_iter().map(|range| (range, "secret")).collect();
     for (label, pattern) in PATTERNS.iter() {
         let secrets = pattern.captures_iter(text.as_bytes()).filter_map(|groups| groups.get(1));
         found.extend(secrets.map(|secret| (secret.range(), *label)));

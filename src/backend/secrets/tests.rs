@@ -96,6 +96,10 @@ fn well_known_forms_are_masked_wherever_they_came_from() {
         format!("host=db password={body}"),
         format!("postgres://me@corp:{body}@db"),
         format!("TOKEN={body}"),
+        format!("Invalid token: GH_TOKEN={body}"),
+        format!("monkey=1,DB_PASS=Xk({body})"),
+        format!("{{'DB_PASSWORD': '{body}'}}"),
+        format!("DB_PASSWORD:  {body} # for now"),
         format!("RAILS_MASTER_KEY={body} rails c"),
         format!("SECRET_KEY_BASE={body}"),
         format!("SMTP_PASSWORD_PROD=\"correct horse {body}\""),
@@ -128,6 +132,7 @@ fn hashes_ids_addresses_and_code_stay() {
         "TESTS_PASS=12 MAX_TOKENS=4096 MYSQL_ALLOW_EMPTY_PASSWORD=yes f(SECRET=None) KEY_FILE=id SSH_KEY=/a/b",
         "assert DB_PASSWORD==expected\nAPI_KEY=os.environ.get(\"X\")\nAPI_KEY = env(\"X\")\n",
         "--- PASS: TestIt\nAPI_KEY: is not set\n  password: string\ntoken = lexer.next\nsort(key=len2)\n",
+        "const CACHE_KEY: u32 = 1;\nconst API_KEY: u32 = 1;\nSTORAGE_KEY = \"a\"\nAPI_KEY = process.env.X\n",
         "connect(user=name, password=settings.PASSWORD)",
         "expected -----BEGIN PRIVATE KEY----- at the start\nerror: the cause",
     ] {

@@ -83,6 +83,9 @@ impl Service {
             stored.run = Run { sharing, url, usual_ms, was_sent, ..run.clone() };
             stored.log_bytes = log_bytes;
         });
+        if card.len() > 4096 {
+            self.keep_up_with_writes();
+        }
         match updated {
             Ok(Some(stored)) if failure.is_none() => Saved::Whole(stored.run, log_bytes),
             Ok(Some(stored)) => Saved::WithoutAllOfLog(stored.run, log_bytes),

@@ -32,6 +32,7 @@ impl Service {
                 .because(format!("\"{name}\" is a prompt. Post its text to a session instead."))
         })?;
         let place = self.accept(action, &press)?;
+        self.has_room()?;
         let run = Run {
             // Ids in time order keep the database's index compact.
             run_id: uuid::Uuid::now_v7().to_string(),

@@ -11,6 +11,9 @@ use crate::{
     model::error::{Code, Result},
 };
 
+/// On a full disk, nothing can be deleted until the write-ahead log is in the main file. It must fit in the reserve.
+const MOST_UNSYNCED: u64 = RESERVE_BYTES as u64 / 2;
+
 #[derive(Default)]
 pub(super) struct Storage {
     fault: Mutex<Option<String>>,
@@ -75,30 +78,51 @@ impl Service {
     }
 
     pub(super) async fn sync_database(self: Arc<Self>) {
-        let measure = || (self.database.changes(), self.database.bytes_in_use().unwrap_or_default());
-        let mut synced = measure();
+        let mut synced = 0;
         while self.closing.run_until_cancelled(sleep(Duration::from_millis(200))).await.is_some() {
-            // Not after every write: the write that follows a sync waits for the disk once. But on a full
-            // disk, what is not yet synced must fit in the reserve.
-            let (changes, bytes) = measure();
-            if changes >= synced.0 + 300 || bytes.abs_diff(synced.1) >= RESERVE_BYTES as u64 / 4 {
-                synced = (changes, bytes);
+            // Not after every write: the write that follows a sync waits for the disk once.
+            if self.database.changes() >= synced + 300 || self.database.unsynced_growth() > MOST_UNSYNCED / 2
+            {
+                synced = self.database.changes();
                 let service = Arc::clone(&self);
-                let _ = tokio::task::spawn_blocking(move || service.database.sync()).await;
+                let _ = tokio::task::spawn_blocking(move || service.sync()).await;
             }
         }
     }
 
+    /// For after a large write, of which a burst could outrun `sync_database`.
+    pub(super) fn keep_up_with_writes(&self) {
+        if self.database.unsynced_growth() > MOST_UNSYNCED {
+            tokio::task::block_in_place(|| self.sync());
+        }
+    }
+
+    fn sync(&self) {
+        if self.database.sync().is_err() {
+            self.check_storage();
+            self.storage.needs_a_look.notify_one();
+        }
+    }
+
+    pub(super) fn has_room(&self) -> Result<()> {
+        let fault = self.storage_fault().filter(|_| !self.check_storage());
+        fault.map_or(Ok(()), |fault| Err(Code::StorageFailed.because(fault)))
+    }
+
     /// For a write that deletes. On a full disk it gets the room that was set aside for that.
     pub(super) fn making_room<T>(&self, delete: impl Fn() -> Result<T>) -> Result<T> {
-        match delete() {
-            Err(error) if error.code == Code::StorageFailed => {
-                self.folder.release_reserve();
-                let _ = self.database.checkpoint();
-                delete().inspect(|_| self.storage.needs_a_look.notify_one())
-            }
-            outcome => outcome,
+        let outcome = delete();
+        let has_failed = outcome.as_ref().is_err_and(|error| error.code == Code::StorageFailed);
+        if !has_failed && self.folder.check_room().is_ok() {
+            return outcome;
         }
+        // Also when it went through: the file gets no smaller until there is room to write it anew.
+        self.folder.release_reserve();
+        let _ = self.database.checkpoint();
+        let outcome = if has_failed { delete() } else { outcome };
+        let _ = self.database.checkpoint();
+        self.storage.needs_a_look.notify_one();
+        outcome
     }
 
     /// Afterwards none of it can be read in the data folder, or as soon as there is room to see to that.

@@ -87,6 +87,15 @@ impl Database {
         self.lock().total_changes()
     }
 
+    /// The room that the main file needs to take in the write-ahead log.
+    pub fn unsynced_growth(&self) -> u64 {
+        let connection = self.lock();
+        let stored = connection.path().and_then(|path| Path::new(path).metadata().ok());
+        let sql = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
+        let size = connection.one(sql, [], |row| row.get(0)).ok().flatten().unwrap_or(0_u64);
+        size.saturating_sub(stored.map_or(size, |file| file.len()))
+    }
+
     /// Makes what has been written survive a power cut. It blocks, but holds up no other call.
     pub fn sync(&self) -> Result<()> {
         Ok(self
