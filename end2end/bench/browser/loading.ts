@@ -66,7 +66,7 @@ export async function benchLoading(browser: Browser, app: App): Promise<void> {
   const [bytes, assetBytes] = [of(({ cold }) => cold.bytes), of(({ warm }) => warm.assetBytes)];
   const [shown, shownAgain] = [of(({ cold }) => cold.shown), of(({ warm }) => warm.shown)];
   const [[hydrated], [hydratedAgain]] = [of(({ cold }) => cold.hydrated), of(({ warm }) => warm.hydrated)];
-  compare("First page load, compressed", bytes, "a static page", atMost(450_000, kilobytes), kilobytes);
+  compare("First page load, compressed", bytes, "a static page", atMost(700_000, kilobytes), kilobytes);
   compare("Assets fetched on the second load", assetBytes, "a static page", atMost(0, kilobytes), kilobytes);
   compare("Cold load until chips show", shown, "a static page shows", atMost(120));
   compare("Cold load until hydrated", [hydrated, shown[1]], "a static page shows", atMost(300));

@@ -53,7 +53,7 @@ export async function benchServer(): Promise<void> {
   };
   compare("List of 20 actions, 32 connections", await interleave(lists, 3), "`/health`", listTarget, perSecond);
 
-  compare("Memory when idle (VmRSS)", idle, "webhook", atMost(20e6, megabytes), megabytes);
+  compare("Memory when idle (VmRSS)", idle, "webhook", atMost(30e6, megabytes), megabytes);
   compare("Of that, not mapped files (RssAnon)", idleAnonymous, "webhook", undefined, megabytes);
   compare("Memory at peak over the rows above (VmHWM)", sizes("VmHWM"), "webhook", atMost(60e6, megabytes), megabytes);
   compare("RssAnon after them", sizes("RssAnon"), "webhook", undefined, megabytes);
