@@ -138,6 +138,13 @@ test("actions are reordered by drag and by keyboard, and duplicated", async ({ a
     await expect.poll(order).toBe(expected);
     await expect(button(page, "Move C")).toBeFocused();
   }
+  // A move that comes from the server keeps the focus too.
+  const ids = (await actions(server)).map(({ id }) => id);
+  for (const [order, first] of [[[ids[2], ids[0], ids[1]], /C/], [ids, /A/]] as const) {
+    await server.api("PUT", "/quick-actions/order", { ids: order });
+    await expect(app.rows.first()).toContainText(first);
+    await expect(button(page, "Move C")).toBeFocused();
+  }
   await button(page, "Duplicate A").click();
   await expect(app.rows).toHaveCount(4);
   await app.open();

@@ -1,17 +1,19 @@
 //! One action in the list, with what can be done to it.
 
-use leptos::{ev, prelude::*};
+use leptos::{ev, html, prelude::*};
 
 use super::Deletions;
 use crate::{
     model::{action::Action, fields::Fields, limits, wording},
     rpc,
     ui::{
-        kit::{Erase, Icon, icon_button},
+        kit::{Erase, Icon, dom, icon_button},
         quick_actions::icon_of,
         state::{App, Edited, use_app},
     },
 };
+
+const REFOCUS_MS: u64 = 5000;
 
 #[component]
 pub fn ActionRow(id: String, dragged: RwSignal<Option<String>>) -> impl IntoView {
@@ -21,6 +23,17 @@ pub fn ActionRow(id: String, dragged: RwSignal<Option<String>>) -> impl IntoView
     let (id, is_target) = (move || action.read_untracked().id.clone(), RwSignal::new(false));
     let place =
         move || app.toolbox.read_untracked().actions.iter().position(|other| other.id == id()).unwrap_or(0);
+    // Moving an element takes the focus from it, and the server's word of an earlier move can move it again.
+    let (grip, keyed_at) = (NodeRef::<html::Button>::new(), StoredValue::new(0));
+    Effect::new(move || {
+        app.toolbox.track();
+        if dom::now_ms() < keyed_at.get_value() + REFOCUS_MS {
+            request_animation_frame(move || {
+                let is_lost = dom::find::<web_sys::Element>(":focus").is_none();
+                let _ = grip.try_get_untracked().flatten().filter(|_| is_lost).map(|grip| grip.focus());
+            });
+        }
+    });
     let on_key = move |event: ev::KeyboardEvent| {
         let to = match event.key().as_str() {
             "ArrowUp" => place().saturating_sub(1),
@@ -29,9 +42,7 @@ pub fn ActionRow(id: String, dragged: RwSignal<Option<String>>) -> impl IntoView
         };
         event.prevent_default();
         move_to(app, &id(), to);
-        // Moving an element takes the focus from it.
-        let grip = event_target::<web_sys::HtmlElement>(&event);
-        request_animation_frame(move || _ = grip.focus());
+        keyed_at.set_value(dom::now_ms());
     };
     let on_drag = move |event: ev::DragEvent| {
         let _ = event.data_transfer().map(|data| data.set_data("text/plain", &action.read().name));
@@ -72,7 +83,7 @@ pub fn ActionRow(id: String, dragged: RwSignal<Option<String>>) -> impl IntoView
             on:dragleave=move |_| is_target.set(false)
             on:drop=on_drop
         >
-            <button type="button" class="button quiet square grip" aria-label=move || named("Move") title="Drag, or press the arrow keys" on:keydown=on_key>
+            <button type="button" node_ref=grip class="button quiet square grip" aria-label=move || named("Move") title="Drag, or press the arrow keys" on:keydown=on_key>
                 {Icon::Grip.view()}
             </button>
             {move || summary(app, &action.read())}
