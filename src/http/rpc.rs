@@ -20,7 +20,7 @@ use tokio::sync::OnceCell;
 
 use super::{
     App,
-    extract::{read_body, status_of},
+    extract::{header_text, read_body, status_of},
 };
 use crate::{
     backend::service::Service,
@@ -63,12 +63,11 @@ pub fn routes() -> Router<App> {
     let outcomes = Outcomes::default();
     let serve = post({
         let outcomes = outcomes.clone();
-        async move |State(service), request: Request| {
-            let key = request.headers().get(KEY_HEADER).and_then(|key| key.to_str().ok()).map(String::from);
-            match key {
-                Some(key) => outcomes.settle(key, call(service, request)).await,
-                None => call(service, request).await,
-            }
+        async move |State(service), request: Request| match header_text(request.headers(), KEY_HEADER)
+            .map(String::from)
+        {
+            Some(key) => outcomes.settle(key, call(service, request)).await,
+            None => call(service, request).await,
         }
     });
     let started = Instant::now();

@@ -150,6 +150,11 @@ impl Run {
         self.timed_out = status == Status::TimedOut;
     }
 
+    /// Its folder, if that is in another git worktree than the project's own.
+    pub fn worktree(&self) -> Option<&str> {
+        self.folder.as_deref().filter(|_| self.in_worktree)
+    }
+
     /// Its folder, if that is not the one that the project has now.
     pub fn other_folder(&self, project_path: &str) -> Option<&str> {
         self.folder.as_deref().filter(|folder| *folder != project_path)

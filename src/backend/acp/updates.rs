@@ -49,7 +49,7 @@ impl Updates {
 
     pub fn permission(&mut self, request: RequestPermissionRequest) -> Permission {
         let mut options: Vec<_> = request.options.into_iter().map(permission_option).collect();
-        // Whatever order the agent likes, the answer that allows the least comes first.
+        // Whatever order the agent likes, "Allow once" comes first.
         options.sort_by_key(|option| (!option.allows, option.always));
         Permission { call: self.calls.merge_to_ask(request.tool_call), options }
     }

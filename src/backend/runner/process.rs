@@ -1,6 +1,11 @@
 //! Single processes: how one is started apart from the server, and what the system says of one.
 
-use std::{os::fd::AsRawFd, path::PathBuf, sync::LazyLock};
+use std::{
+    fmt::Display,
+    os::fd::{AsRawFd, RawFd},
+    path::PathBuf,
+    sync::LazyLock,
+};
 
 use rustix::process::{Pid, Signal, kill_process_group};
 use tokio::process::Command;
@@ -56,11 +61,15 @@ pub fn recognise(known: &str) -> Option<u32> {
 
 /// What a descriptor is open on, such as `pipe:[4711]` or `/dev/pts/3`. Linux only, as those below.
 pub(super) fn own_file(descriptor: &impl AsRawFd) -> Option<PathBuf> {
-    std::fs::read_link(format!("/proc/self/fd/{}", descriptor.as_raw_fd())).ok()
+    file_of("self", descriptor.as_raw_fd())
+}
+
+fn file_of(process: impl Display, descriptor: RawFd) -> Option<PathBuf> {
+    std::fs::read_link(format!("/proc/{process}/fd/{descriptor}")).ok()
 }
 
 pub(super) fn input_file(pid: u32) -> Option<PathBuf> {
-    std::fs::read_link(format!("/proc/{pid}/fd/0")).ok()
+    file_of(pid, 0)
 }
 
 /// A shell has what it starts with `&` ignore both INT and QUIT, though not what that starts in turn.
@@ -76,10 +85,7 @@ pub(super) fn is_in_background_job(pid: u32) -> bool {
 }
 
 pub fn output_files(pid: u32) -> Vec<PathBuf> {
-    [1, 2]
-        .into_iter()
-        .filter_map(|number| std::fs::read_link(format!("/proc/{pid}/fd/{number}")).ok())
-        .collect()
+    [1, 2].into_iter().filter_map(|number| file_of(pid, number)).collect()
 }
 
 pub(super) fn open_files(pid: u32) -> impl Iterator<Item = PathBuf> {

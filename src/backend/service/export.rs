@@ -50,8 +50,7 @@ impl Service {
             }
             Body::ToolCall { call } => format!("**Tool:** {}\n\n{}", call.title, call_blocks(call)),
             Body::QuickActionRun(run) => {
-                let place =
-                    run.folder.as_ref().filter(|_| run.in_worktree).map(|folder| format!(", in {folder}"));
+                let place = run.worktree().map(|folder| format!(", in {folder}"));
                 let mut printed = String::new();
                 output::plain_lines(self.card_output(run)?.into_iter(), |line| printed.extend([line, "\n"]));
                 format!(

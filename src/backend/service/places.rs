@@ -2,13 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Service, projects::resolve};
+use super::{
+    Service,
+    projects::{resolve, shown},
+};
 use crate::{
     backend::checkout::Checkout,
     model::{
         error::{Code, Result},
         project::Project,
-        wording,
     },
 };
 
@@ -34,7 +36,7 @@ impl Service {
         };
         // A worktree that was removed must not become the checkout around it.
         if folder.is_relative() || !folder.is_dir() {
-            let folder = wording::shorten(&folder.to_string_lossy(), 400);
+            let folder = shown(folder);
             return Err(Code::ProjectNotFound
                 .because(format!("{folder} is not the full path of a folder that exists.")));
         }
@@ -52,7 +54,7 @@ impl Service {
         let (_, place) = innermost.ok_or_else(|| {
             let root = checkout.as_ref().map(|checkout| &checkout.root).filter(|root| !holds_everything(root));
             let [folder, root] = [&folder, root.unwrap_or(&folder)]
-                .map(|path| wording::shorten(&path.to_string_lossy(), 400));
+                .map(|path| shown(path));
             Code::ProjectNotFound.because(match project_id {
                 Some(_) => format!("{folder} is not in that project, or in a worktree of it."),
                 None => format!(

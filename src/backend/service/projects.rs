@@ -212,7 +212,7 @@ pub(super) fn resolve(path: &Path) -> PathBuf {
     path.ancestors().find_map(resolved).map_or_else(|| path.to_owned(), |path| path.components().collect())
 }
 
-fn shown(path: &Path) -> String {
+pub(super) fn shown(path: &Path) -> String {
     wording::shorten(&path.to_string_lossy(), 400)
 }
 

@@ -138,7 +138,7 @@ impl Service {
             Some((id, Delivery::Unsent)) => Some(id),
             _ => None,
         };
-        let place = run.folder.as_ref().filter(|_| run.in_worktree).map(|folder| format!(" in {folder}"));
+        let place = run.worktree().map(|folder| format!(" in {folder}"));
         let text = format!(
             "\"{}\" failed{}. Find the cause in its output, and fix it.",
             run.name,

@@ -28,18 +28,19 @@ impl Service {
 
     /// Says whether there is room. It also writes how to reach the server, which a full disk may have prevented.
     pub(super) fn check_storage(&self) -> bool {
-        if self.folder.check_room().is_err() {
+        let contact = serde_json::to_vec(&self.contact.get()).unwrap_or_default();
+        let write = || self.lock.write_all_at(&contact, 0).and_then(|()| self.folder.check_room());
+        let written = write().or_else(|_| {
             // The write-ahead log may be what takes the room.
             let _ = self.database.checkpoint();
-        }
-        let contact = serde_json::to_vec(&self.contact.get()).unwrap_or_default();
-        let fault =
-            self.lock.write_all_at(&contact, 0).and_then(|()| self.folder.check_room()).err().map(|error| {
-                format!(
-                    "Nothing new can be saved in {}: {error}. Delete a session, or make room on its disk.",
-                    self.folder.0.display()
-                )
-            });
+            write()
+        });
+        let fault = written.err().map(|error| {
+            format!(
+                "Nothing new can be saved in {}: {error}. Delete a session, or make room on its disk.",
+                self.folder.0.display()
+            )
+        });
         if std::mem::replace(&mut *self.storage.fault.lock(), fault.clone()) != fault {
             fault.iter().for_each(|fault| tracing::error!("{fault}"));
             self.announce(Change::Workspace);

@@ -61,7 +61,7 @@ pub fn rerun(app: App, run: &Run) {
     let Some(action) = app.action(&run.action_id).filter(|action| action.command().is_some()) else {
         return app.complain(format!("\"{}\" is no longer in the toolbox.", run.name));
     };
-    let worktree = run.folder.clone().filter(|_| run.in_worktree);
+    let worktree = run.worktree().map(String::from);
     if worktree.is_none() && app.chip(&action.id).is_some_and(|chip| chip.running.is_some()) {
         return say_running(app, &action.name);
     }
