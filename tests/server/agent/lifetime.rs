@@ -70,6 +70,17 @@ fn a_daemon_that_the_agent_started_outlives_it_and_is_named_and_can_be_ended() {
 }
 
 #[test]
+fn a_daemon_also_outlives_an_idle_agent_that_is_stopped_to_make_room() {
+    let chat = Chat::start();
+    chat.ask("shell tmux -S ../tmux new-session -d sleep 301");
+    chat.ask("child");
+    (0..AGENTS_AT_ONCE).for_each(|_| chat.server.prompt(&chat.server.session(), "slow"));
+    assert_contains(words(&chat.wait_for_message(json!({"role": "notice"}))), "tmux");
+    chat.server.scratch.shell("tmux -S tmux has-session");
+    assert!(!chat.server.others().contains(&"sleep 600 ".into()));
+}
+
+#[test]
 fn a_restart_in_a_turn_offers_a_retry_closes_the_question_and_delivers_the_queue() {
     for with in [Signal::TERM, Signal::KILL] {
         let mut chat = Chat::start();
