@@ -166,6 +166,15 @@ fn a_background_job_that_reads_a_pipe_is_no_filter() {
 }
 
 #[test]
+fn a_node_server_in_the_background_is_no_filter_although_it_reads_a_pipe() {
+    let server = TestServer::start();
+    let listen = "net.createServer().listen(0, 'localhost', () => fs.writeFileSync('up', ''))";
+    let run = server
+        .run(format!("echo y | node -e \"{listen}\" & until [ -e up ]; do sleep .02; done; echo started"));
+    run.has(json!({"status": "succeeded", "stdout": "started\n", "truncated": false}));
+}
+
+#[test]
 fn a_command_that_signals_itself_or_its_group_fails_without_harming_the_server() {
     let server = TestServer::start();
     for command in ["kill -KILL $$", "kill 0", "kill -INT $$"] {

@@ -1,7 +1,8 @@
 //! What is printed after the shell has exited.
 //!
 //! A filter, as in `exec > >(ts)`, still has the command's output to pass on, and is waited for. A server
-//! in the background is not. A filter is a process that reads a pipe and was not started with `&`.
+//! in the background is not. A filter is a process that reads a pipe, was not started with `&`, and
+//! listens on no port.
 
 use std::{
     fs::File,
@@ -108,7 +109,12 @@ fn filters(group: u32) -> Filters {
             && process::input_file(pid).is_some_and(|file| process::is_pipe(&file))
             && !process::is_in_background_job(pid)
     });
-    let backlogs: Vec<_> = filters.map(unread_input).collect();
+    let mut filters: Vec<_> = filters.collect();
+    // Node.js undoes what marks a background job. A server's parents share its input.
+    let servers = filters.iter().filter(|&&pid| process::is_listening(pid));
+    let inputs_of_servers: Vec<_> = servers.map(|&pid| process::input_file(pid)).collect();
+    filters.retain(|&pid| !inputs_of_servers.contains(&process::input_file(pid)));
+    let backlogs: Vec<_> = filters.into_iter().map(unread_input).collect();
     match backlogs.iter().flatten().copied().reduce(|sum, bytes| sum + bytes) {
         Some(bytes) => Filters::Working(bytes),
         None if backlogs.is_empty() => Filters::None,

@@ -93,6 +93,20 @@ pub(super) fn open_files(pid: u32) -> impl Iterator<Item = PathBuf> {
     descriptors.filter_map(|descriptor| descriptor.path().read_link().ok())
 }
 
+pub(super) fn is_listening(pid: u32) -> bool {
+    const LISTEN: &str = "0A";
+    let sockets: Vec<_> = open_files(pid)
+        .filter_map(|file| Some(file.to_str()?.strip_prefix("socket:[")?.strip_suffix(']')?.to_owned()))
+        .collect();
+    let is_own_listener = |row: &str| {
+        let columns: Vec<_> = row.split_whitespace().collect();
+        matches!(columns[..], [_, _, _, LISTEN, _, _, _, _, _, inode, ..] if sockets.iter().any(|own| own == inode))
+    };
+    let tables =
+        ["tcp", "tcp6"].into_iter().map(|name| std::fs::read_to_string(format!("/proc/{pid}/net/{name}")));
+    !sockets.is_empty() && tables.flatten().any(|table| table.lines().any(is_own_listener))
+}
+
 pub(super) fn is_pipe(file: &std::path::Path) -> bool {
     file.to_string_lossy().starts_with("pipe:")
 }

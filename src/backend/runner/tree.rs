@@ -111,14 +111,11 @@ impl Tree {
                 if started.elapsed() >= GRACE {
                     self.filters.clear();
                 }
-                for target in self.targets() {
-                    let signals: &[_] = match started.elapsed() {
-                        // A stopped process handles TERM only once it runs again.
-                        _ if warned.insert(target) => &[Signal::TERM, Signal::CONT],
-                        waited if waited >= GRACE => &[Signal::KILL],
-                        _ => &[],
-                    };
-                    signals.iter().for_each(|&signal| target.send(signal));
+                let (new, known): (Vec<_>, Vec<_>) =
+                    self.targets().into_iter().partition(|&target| warned.insert(target));
+                terminate(&new);
+                if started.elapsed() >= GRACE {
+                    known.iter().for_each(|target| target.send(Signal::KILL));
                 }
                 std::thread::sleep(
                     (started.elapsed() / 2).clamp(Duration::from_millis(2), Duration::from_millis(100)),
@@ -240,6 +237,16 @@ impl Tree {
         self.members = members.collect();
         self.groups = self.members.iter().map(|member| member.group).collect();
         self.spare_descendants(&spared_sessions);
+    }
+}
+
+/// As if all at once, so that no shell sees its child end and goes on to its next command.
+fn terminate(targets: &[Target]) {
+    let singles = targets.iter().filter(|target| matches!(target, Target::Process(_)));
+    singles.for_each(|target| target.send(Signal::STOP));
+    // A stopped process handles TERM only once it runs again.
+    for signal in [Signal::TERM, Signal::CONT] {
+        targets.iter().for_each(|target| target.send(signal));
     }
 }
 
