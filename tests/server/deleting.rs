@@ -65,3 +65,24 @@ fn a_log_whose_run_is_gone_is_removed_at_the_next_start() {
     wait_until("the log to go", || !server.scratch.path("data/logs/of-a-deleted-run").exists());
     assert_eq!(server.log_of(&run).body.lines().count(), 100_000);
 }
+
+#[test]
+fn pages_and_history_are_served_while_a_write_waits() {
+    let server = TestServer::start();
+    let session = server.session();
+    let run = server.run_in(&session, "echo kept");
+    // As a long rewrite of the file does, this keeps the server's next writes waiting.
+    let other = rusqlite::Connection::open(server.scratch.path("data/quick-actions.db")).unwrap();
+    other.execute_batch("BEGIN IMMEDIATE").unwrap();
+    let new_session = json!({"projectId": server.project()});
+    std::thread::scope(|scope| {
+        let writes = [(); 6].map(|()| scope.spawn(|| server.post("sessions", new_session.clone()).is(201)));
+        for _ in 0..10 {
+            server.browser().get(format!("/sessions/{session}")).ok();
+            server.result(run["runId"].text()).has(json!({"stdout": "kept\n"}));
+            std::thread::sleep(std::time::Duration::from_millis(20));
+        }
+        assert!(writes.iter().all(|write| !write.is_finished()));
+        other.execute_batch("COMMIT").unwrap();
+    });
+}

@@ -181,3 +181,18 @@ fn the_server_starts_when_not_one_byte_can_be_written() {
     server.limit_files_to(None);
     server.run("true").has(json!({"success": true}));
 }
+
+#[test]
+fn an_upgrade_on_a_full_disk_names_the_cause_and_works_once_there_is_room() {
+    let mut disk = SmallDisk::start();
+    disk.server.stop(Signal::TERM);
+    let old = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/version-0.1/data");
+    disk.server.scratch.shell(&format!("cd data && rm -r ./* && cp -r '{old}'/. ."));
+    disk.fill();
+    let refusal = disk.server.scratch.failed_start();
+    assert_contains(&refusal, "could not be upgraded");
+    assert_contains(&refusal, "full");
+    disk.clear();
+    disk.server.restart(Signal::TERM);
+    assert_ne!(disk.server.get("runs").ok()["runs"], json!([]));
+}

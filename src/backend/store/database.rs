@@ -1,9 +1,9 @@
 //! The SQLite database. Its queries are in `sessions`, `messages`, `runs` and `erase`.
 //!
-//! Calls take microseconds, so they are made in place, under one lock. With WAL and `synchronous = NORMAL`
-//! a commit survives a crash of the server; a power cut may lose the latest ones.
+//! Calls take microseconds, so they are made in place. Writes take turns on one connection, and a read that
+//! finds it busy takes a second. With WAL and `synchronous = NORMAL` a commit survives a crash of the server; a power cut may lose the latest ones.
 
-use std::path::Path;
+use std::{path::Path, time::Duration};
 
 use anyhow::{Context, ensure};
 use parking_lot::{Mutex, MutexGuard};
@@ -22,6 +22,7 @@ const MIGRATIONS: &[M] = &[
 
 pub struct Database {
     connection: Mutex<Connection>,
+    reader: Option<Mutex<Connection>>,
     /// Syncs the write-ahead log, so that no request waits for the disk.
     syncer: Option<Mutex<Connection>>,
 }
@@ -29,12 +30,14 @@ pub struct Database {
 impl Database {
     pub fn open(path: &Path) -> anyhow::Result<Self> {
         let open = || match Self::connect(path, "NORMAL") {
-            Ok(connection) => {
-                Ok(Self { connection: connection.into(), syncer: Some(Connection::open(path)?.into()) })
-            }
+            Ok(connection) => Ok(Self {
+                connection: connection.into(),
+                reader: Some(beside(path)?),
+                syncer: Some(beside(path)?),
+            }),
             // Connections share a file that takes room. One connection alone does without it.
             Err(error) if error.downcast_ref().is_some_and(is_disk_fault) => {
-                Ok(Self { connection: Self::connect(path, "EXCLUSIVE")?.into(), syncer: None })
+                Ok(Self { connection: Self::connect(path, "EXCLUSIVE")?.into(), reader: None, syncer: None })
             }
             Err(error) => Err(error),
         };
@@ -70,7 +73,7 @@ impl Database {
         connection.pragma_update(None, "wal_autocheckpoint", 8000)?;
         Migrations::from_slice(MIGRATIONS).to_latest(&mut connection).map_err(|error| match error {
             rusqlite_migration::Error::RusqliteError { err, .. } => {
-                explained(err).context("it could not be upgraded")
+                explained(err).context("it could not be upgraded, which takes 1 MB of room")
             }
             other => other.into(),
         })?;
@@ -79,7 +82,14 @@ impl Database {
     }
 
     pub(super) fn lock(&self) -> MutexGuard<'_, Connection> {
-        self.connection.lock()
+        wait_for(&self.connection)
+    }
+
+    /// For a query that changes nothing.
+    pub(super) fn read(&self) -> MutexGuard<'_, Connection> {
+        self.connection
+            .try_lock()
+            .unwrap_or_else(|| wait_for(self.reader.as_ref().unwrap_or(&self.connection)))
     }
 
     /// Counts up with each write.
@@ -112,7 +122,7 @@ impl Database {
     }
 
     pub fn setting(&self, key: &str) -> Result<Option<String>> {
-        self.lock().one("SELECT value FROM settings WHERE key = ?", [key], |row| row.get(0))
+        self.read().one("SELECT value FROM settings WHERE key = ?", [key], |row| row.get(0))
     }
 
     pub fn set_setting(&self, key: &str, value: Option<&str>) -> Result<()> {
@@ -122,6 +132,19 @@ impl Database {
         }
         .map(drop)
     }
+}
+
+/// Another connection. Its first read opens its files, so that none is needed later.
+fn beside(path: &Path) -> rusqlite::Result<Mutex<Connection>> {
+    let connection = Connection::open(path)?;
+    connection.execute_batch("SELECT 1 FROM settings LIMIT 0")?;
+    Ok(connection.into())
+}
+
+/// A long wait, as for `scrub`, must not keep one of the runtime's few workers.
+fn wait_for(connection: &Mutex<Connection>) -> MutexGuard<'_, Connection> {
+    let brief = connection.try_lock_for(Duration::from_millis(2));
+    brief.unwrap_or_else(|| tokio::task::block_in_place(|| connection.lock()))
 }
 
 fn is_disk_fault(error: &rusqlite::Error) -> bool {

@@ -29,7 +29,7 @@ impl Database {
             }
             Erased::SessionButNotRuns(_) => return Ok(Vec::new()),
         };
-        self.lock().all(sql, [id], |row| Ok((row.get(0)?, row.get(1)?)))
+        self.read().all(sql, [id], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
     /// Needs little room. The text stays in the file until `scrub`.
@@ -69,7 +69,7 @@ impl Database {
     pub fn bytes_in_use(&self) -> Result<u64> {
         let sql = "SELECT (page_count - freelist_count) * page_size
                    FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
-        Ok(self.lock().one(sql, [], |row| row.get(0))?.unwrap_or_default())
+        Ok(self.read().one(sql, [], |row| row.get(0))?.unwrap_or_default())
     }
 
     /// Writes the file anew, which takes as much room again. SQLite's `secure_delete` would not do: it

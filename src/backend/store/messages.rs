@@ -69,7 +69,7 @@ impl Database {
     }
 
     pub fn message(&self, session_id: &str, id: MessageId) -> Result<Option<Message>> {
-        self.lock().one(
+        self.read().one(
             select_messages!("WHERE m.session_id = ? AND m.id = ?"),
             params![session_id, id],
             message,
@@ -78,7 +78,7 @@ impl Database {
 
     pub fn has_had_key(&self, session_id: &str, key: &str) -> Result<bool> {
         let sql = "SELECT 1 FROM prompt_keys WHERE session_id = ? AND key = ?";
-        Ok(self.lock().one(sql, [session_id, key], |_| Ok(()))?.is_some())
+        Ok(self.read().one(sql, [session_id, key], |_| Ok(()))?.is_some())
     }
 
     /// The latest prompt about a run.
@@ -87,11 +87,11 @@ impl Database {
             "WHERE m.session_id = ?1 AND m.id > (SELECT message_id FROM runs WHERE id = ?2)
              AND body ->> 'aboutRun' = ?2 ORDER BY m.id DESC LIMIT 1"
         );
-        self.lock().one(sql, [session_id, run_id], message)
+        self.read().one(sql, [session_id, run_id], message)
     }
 
     pub fn message_ids(&self, session_id: &str) -> Result<Vec<MessageId>> {
-        self.lock()
+        self.read()
             .all("SELECT id FROM messages WHERE session_id = ? ORDER BY id", [session_id], |row| row.get(0))
     }
 
@@ -103,7 +103,7 @@ impl Database {
         limit: u32,
         wanted: impl Fn(&Message) -> bool,
     ) -> Result<MessagePage> {
-        let connection = self.lock();
+        let connection = self.read();
         let sql = select_messages!("WHERE m.session_id = ? AND m.id < ? ORDER BY m.id DESC");
         let mut statement = connection.prepare_cached(sql)?;
         let mut rows = statement.query(params![session_id, before.unwrap_or(MessageId::MAX)])?;
@@ -123,7 +123,7 @@ impl Database {
 
     /// Queued prompts, open questions and offers to retry, the oldest first.
     pub fn waiting_messages(&self, session_id: &str) -> Result<Vec<Message>> {
-        self.lock().all(
+        self.read().all(
             select_messages!("WHERE m.session_id = ? AND waiting ORDER BY m.id"),
             [session_id],
             message,

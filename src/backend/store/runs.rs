@@ -91,7 +91,7 @@ impl Database {
     }
 
     pub fn run(&self, id: &str) -> Result<Option<StoredRun>> {
-        self.lock().one(select_runs!("WHERE id = ?"), [id], stored)
+        self.read().one(select_runs!("WHERE id = ?"), [id], stored)
     }
 
     /// Reads, changes and writes a run in one step.
@@ -122,18 +122,18 @@ impl Database {
 
     /// The start and the end of a finished run's output, as log frames.
     pub fn card(&self, id: &str) -> Result<Vec<u8>> {
-        Ok(self.lock().one("SELECT card FROM runs WHERE id = ?", [id], |row| row.get(0))?.unwrap_or_default())
+        Ok(self.read().one("SELECT card FROM runs WHERE id = ?", [id], |row| row.get(0))?.unwrap_or_default())
     }
 
     pub fn mask(&self, id: &str) -> Result<Option<Mask>> {
         let sql = "SELECT masks.mask FROM runs JOIN masks ON masks.id = runs.mask WHERE runs.id = ?";
-        self.lock().one(sql, [id], |row| from_json(row, 0))
+        self.read().one(sql, [id], |row| from_json(row, 0))
     }
 
     pub fn last_mask(&self, project_id: &str) -> Result<Option<Mask>> {
         let sql = "SELECT mask FROM masks WHERE id =
                    (SELECT mask FROM runs WHERE project_id = ? AND mask NOT NULL ORDER BY number DESC)";
-        self.lock().one(sql, [project_id], |row| from_json(row, 0))
+        self.read().one(sql, [project_id], |row| from_json(row, 0))
     }
 
     /// The newest first, each with its number.
@@ -157,7 +157,7 @@ impl Database {
         let sql = format!(
             "SELECT number, record FROM runs WHERE number IN ({sql} ORDER BY number DESC LIMIT ?) ORDER BY number DESC"
         );
-        self.lock().all(&sql, &*values, |row| Ok((row.get(0)?, from_json(row, 1)?)))
+        self.read().all(&sql, &*values, |row| Ok((row.get(0)?, from_json(row, 1)?)))
     }
 
     /// The status and duration of an action's latest finished runs in a project's own folder, the newest first.
@@ -165,24 +165,24 @@ impl Database {
         let sql = "SELECT status, duration_ms FROM runs INDEXED BY runs_by_action
                    WHERE action_id = ? AND project_id = ? AND status <> 'running'
                    AND record ->> 'inWorktree' IS NULL ORDER BY number DESC LIMIT ?";
-        self.lock().all(sql, params![action_id, project_id, limit], |row| {
+        self.read().all(sql, params![action_id, project_id, limit], |row| {
             Ok((Status::with_key(row.get_ref(0)?.as_str()?).unwrap_or_default(), row.get(1)?))
         })
     }
 
     pub fn unfinished_runs(&self) -> Result<Vec<StoredRun>> {
-        self.lock().all(select_runs!("WHERE status = 'running'"), [], stored)
+        self.read().all(select_runs!("WHERE status = 'running'"), [], stored)
     }
 
     /// The newest first.
     pub fn unseen_runs(&self, session_id: &str, limit: usize) -> Result<Vec<StoredRun>> {
         let sql = select_runs!("WHERE session_id = ? AND unseen ORDER BY number DESC LIMIT ?");
-        self.lock().all(sql, params![session_id, limit], stored)
+        self.read().all(sql, params![session_id, limit], stored)
     }
 
     /// The runs of a session that an agent has been told of, by id.
     pub fn told_runs(&self, session_id: &str) -> Result<Vec<String>> {
-        self.lock().all("SELECT id FROM runs WHERE session_id = ? AND digest NOT NULL", [session_id], |row| {
+        self.read().all("SELECT id FROM runs WHERE session_id = ? AND digest NOT NULL", [session_id], |row| {
             row.get(0)
         })
     }
@@ -190,7 +190,7 @@ impl Database {
     /// The latest run of each action in a session, by id.
     pub fn latest_runs(&self, session_id: &str) -> Result<Vec<String>> {
         let sql = "SELECT id, max(number) FROM runs WHERE session_id = ? GROUP BY action_id";
-        self.lock().all(sql, [session_id], |row| row.get(0))
+        self.read().all(sql, [session_id], |row| row.get(0))
     }
 
     /// Holds back every run of an action. Gives the session and the card of each that has one.
@@ -203,11 +203,11 @@ impl Database {
 
     pub fn total_log_bytes(&self) -> Result<u64> {
         let sql = "SELECT coalesce(sum(log_bytes), 0) FROM runs WHERE log_bytes > 0";
-        Ok(self.lock().one(sql, [], |row| row.get(0))?.unwrap_or(0))
+        Ok(self.read().one(sql, [], |row| row.get(0))?.unwrap_or(0))
     }
 
     pub fn oldest_log(&self, except: &str) -> Result<Option<String>> {
-        self.lock().one(
+        self.read().one(
             "SELECT id FROM runs WHERE log_bytes > 0 AND id <> ? ORDER BY number LIMIT 1",
             [except],
             |row| row.get(0),

@@ -66,7 +66,7 @@ impl Database {
     }
 
     pub fn session(&self, id: &str) -> Result<Option<StoredSession>> {
-        self.lock().one(
+        self.read().one(
             "SELECT id, project_id, name, created_at, named_by FROM sessions WHERE id = ?",
             [id],
             session,
@@ -74,14 +74,14 @@ impl Database {
     }
 
     pub fn session_count(&self) -> Result<usize> {
-        Ok(self.lock().one("SELECT count(*) FROM sessions", [], |row| row.get(0))?.unwrap_or(0))
+        Ok(self.read().one("SELECT count(*) FROM sessions", [], |row| row.get(0))?.unwrap_or(0))
     }
 
     /// The most recently used first.
     pub fn sessions(&self, project_ids: &[&str], limit: usize) -> Result<Vec<StoredSession>> {
         let sql = "SELECT id, project_id, name, created_at, named_by FROM sessions
                    WHERE project_id IN (SELECT value FROM json_each(?)) ORDER BY used_at DESC, rowid DESC LIMIT ?";
-        self.lock().all(sql, params![to_json(&project_ids), limit], session)
+        self.read().all(sql, params![to_json(&project_ids), limit], session)
     }
 
     /// Says whether the name was taken.
@@ -99,7 +99,7 @@ impl Database {
 
     pub fn agent_memory(&self, id: &str) -> Result<AgentMemory> {
         Ok(self
-            .lock()
+            .read()
             .one("SELECT agent FROM sessions WHERE id = ?", [id], |row| from_json(row, 0))?
             .unwrap_or_default())
     }
@@ -125,6 +125,6 @@ impl Database {
     pub fn unsettled_sessions(&self) -> Result<Vec<String>> {
         let sql = "SELECT id FROM sessions WHERE agent ->> 'job' NOT NULL
                    UNION SELECT session_id FROM messages WHERE waiting AND body ->> 'role' <> 'notice'";
-        self.lock().all(sql, [], |row| row.get(0))
+        self.read().all(sql, [], |row| row.get(0))
     }
 }

@@ -165,6 +165,12 @@ impl Scratch {
         stderr
     }
 
+    /// As `refusal`, after what `before_start` was given.
+    pub fn failed_start(&self) -> String {
+        assert_eq!(finish(self.spawn_server()).code, Some(1));
+        self.read("server.log")
+    }
+
     /// The id and command line of each living process that works in this folder.
     pub fn processes(&self) -> Vec<(u32, String)> {
         let ours = |entry: fs::DirEntry| {
