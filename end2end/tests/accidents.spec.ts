@@ -3,7 +3,7 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 
-import type { Request } from "@playwright/test";
+import type { Request, Route } from "@playwright/test";
 
 import { scriptedAgent, turns } from "../support/agent.ts";
 import { type App, button, expectStatus, lines } from "../support/app.ts";
@@ -263,6 +263,39 @@ test.describe("with an agent", () => {
     await app.ask("say again");
     await server.api("PATCH", `/runs/${(await seen.getAttribute("data-run"))!}`, { held: true });
     await expect(seen).toContainText("after the agent had seen it");
+  });
+
+  test("a message waits for a Hold back that hangs, and stays at home if that fails", async ({ app, page, server, allowErrors }) => {
+    await server.add({ name: "Private", command: "echo mine" });
+    await app.open();
+    const card = await app.run("Private");
+    [requestLost, refused(503)].forEach((error) => allowErrors(error));
+    const hanging = new Promise<Route>((resolve) => void page.route("**/rpc/hold_run", resolve));
+    await page.clock.install();
+    await button(card, "Hold back").click();
+    await app.send("say hi");
+    await page.clock.runFor(10_000);
+    await (await hanging).abort();
+    await expect(app.toast).toBeVisible();
+    await expect(app.composer).toHaveValue("say hi");
+    expect(await prompts(server, app.sessionId)).toEqual([]);
+  });
+
+  test("Withdraw in two tabs at once gives the text to one", async ({ app, page, allowErrors }) => {
+    await app.open();
+    for (const text of ["slow", "two"]) await app.send(text);
+    await expect(app.prompts).toHaveCount(2);
+    const other = await app.newTab();
+    allowErrors(refused(404));
+    const release = await stall(page, "withdraw_prompt");
+    await button(app.transcript, "Withdraw").last().click();
+    await button(other.transcript, "Withdraw").last().click();
+    await expect(other.composer).toHaveValue("two");
+    await expect(app.prompts).toHaveCount(1);
+    await other.composer.fill("");
+    release();
+    await expect(app.toast).toBeVisible();
+    await expect(app.composer).toHaveValue("");
   });
 
   test("a message whose reply is lost is sent once, and does not come back", async ({ app, page, server, allowErrors }) => {

@@ -229,3 +229,17 @@ test("a follow-up that arrives while typing takes neither the caret nor the focu
   await expect(app.composer).toHaveValue("Repair it");
   await expect(search).toBeFocused();
 });
+
+test("typing after a follow-up has landed in an empty composer does not join its last word", async ({ app, page, server }) => {
+  const onFailure = await server.add({ name: "Repair", text: "Repair it", mode: "insert" });
+  await server.add({ name: "Tests", command: `${until("go")}; rm go; exit 1`, onFailure });
+  await app.open();
+  for (const [typed, draft] of [["hello", "Repair it\n\nhello"], [" now", "Repair it now"]] as const) {
+    await app.run("Tests", "running");
+    await app.composer.fill("");
+    server.write("go");
+    await expect(app.composer).toHaveValue("Repair it");
+    await page.keyboard.type(typed);
+    await expect(app.composer).toHaveValue(draft);
+  }
+});

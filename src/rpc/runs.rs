@@ -4,7 +4,7 @@ use leptos::{prelude::*, server_fn::codec::Json};
 
 #[cfg(feature = "ssr")]
 use super::service;
-use super::tracked::Tracked;
+use super::tracked::{Barrier, Tracked};
 #[cfg(feature = "ssr")]
 use crate::backend::service::Press;
 use crate::model::{
@@ -47,7 +47,7 @@ pub async fn stop_run(run_id: String) -> Result<(), Error> {
     service().stop_run(&run_id)
 }
 
-#[server(prefix = "/rpc", endpoint = "hold_run", input = Json, client = Tracked)]
+#[server(prefix = "/rpc", endpoint = "hold_run", input = Json, client = Barrier)]
 pub async fn hold_run(run_id: String, held: bool) -> Result<(), Error> {
     service().hold_run(&run_id, held).map(drop)
 }

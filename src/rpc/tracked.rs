@@ -1,7 +1,14 @@
 //! How a page sends what changes something: in the order made, and under a key. If a reply is lost, the
 //! page asks by that key what became of the request.
 
-use std::{pin::pin, sync::LazyLock, time::Duration};
+use std::{
+    pin::pin,
+    sync::{
+        LazyLock,
+        atomic::{AtomicUsize, Ordering},
+    },
+    time::Duration,
+};
 
 use futures::{
     Sink, Stream,
@@ -12,12 +19,12 @@ use leptos::server_fn::{
     Bytes,
     client::{Client, browser::BrowserClient},
     request::{ClientReq, browser::BrowserRequest},
-    response::browser::BrowserResponse,
+    response::{ClientRes, browser::BrowserResponse},
 };
 use web_sys::js_sys::{Date, Math};
 
 use crate::{
-    model::error::{Error, Result},
+    model::error::{Code, Error, Result},
     timer::sleep,
 };
 
@@ -29,37 +36,59 @@ const PAUSES_BEFORE_ASKING: [Duration; 2] = [Duration::ZERO, Duration::from_secs
 /// A request that hangs holds up the next for no longer.
 const LONGEST_TURN: Duration = Duration::from_secs(5);
 
-/// So that a prompt cannot overtake the Hold back that came before it.
 static TURN: LazyLock<Mutex<()>> = LazyLock::new(Mutex::default);
+static FAILED_BARRIERS: AtomicUsize = AtomicUsize::new(0);
 
-pub struct Tracked;
+pub type Tracked = InOrder<false>;
+/// Nothing overtakes it, and what waits behind it fails with it: a prompt must not outrun a Hold back.
+pub type Barrier = InOrder<true>;
 
-impl Client<Error> for Tracked {
+pub struct InOrder<const IS_BARRIER: bool>;
+
+async fn send_with_key(request: BrowserRequest) -> Result<BrowserResponse> {
+    let key = Math::random().to_string();
+    let sent_at = Date::now();
+    request.headers().set(KEY_HEADER, &key);
+    let mut outcome = <BrowserClient as Client<Error>>::send(request).await;
+    for pause in PAUSES_BEFORE_ASKING {
+        if outcome.is_ok() {
+            break;
+        }
+        sleep(pause).await;
+        let path = format!("{OUTCOMES}/{key}/{:.0}", (Date::now() - sent_at).abs());
+        let question = <BrowserRequest as ClientReq<Error>>::try_new_post(&path, "", "", String::new())?;
+        outcome = <BrowserClient as Client<Error>>::send(question).await;
+    }
+    outcome
+}
+
+impl<const IS_BARRIER: bool> Client<Error> for InOrder<IS_BARRIER> {
     type Request = BrowserRequest;
     type Response = BrowserResponse;
 
     async fn send(request: BrowserRequest) -> Result<BrowserResponse> {
+        let failures = FAILED_BARRIERS.load(Ordering::Relaxed);
         let turn = TURN.lock().await;
-        let (key, sent_at) = (Math::random().to_string(), Date::now());
-        request.headers().set(KEY_HEADER, &key);
-        let reply = pin!(<BrowserClient as Client<Error>>::send(request));
-        let mut outcome = match select(reply, pin!(sleep(LONGEST_TURN))).await {
+        let reply = pin!(send_with_key(request));
+        if IS_BARRIER {
+            let outcome = reply.await;
+            if !outcome.as_ref().is_ok_and(|reply| ClientRes::<Error>::status(reply) < 400) {
+                FAILED_BARRIERS.fetch_add(1, Ordering::Relaxed);
+            }
+            return outcome;
+        }
+        if FAILED_BARRIERS.load(Ordering::Relaxed) != failures {
+            return Err(
+                Code::Unavailable.because("Hold back or Share failed, so what you did next was not sent.")
+            );
+        }
+        match select(reply, pin!(sleep(LONGEST_TURN))).await {
             Either::Left((outcome, _)) => outcome,
             Either::Right(((), reply)) => {
                 drop(turn);
                 reply.await
             }
-        };
-        for pause in PAUSES_BEFORE_ASKING {
-            if outcome.is_ok() {
-                break;
-            }
-            sleep(pause).await;
-            let path = format!("{OUTCOMES}/{key}/{:.0}", (Date::now() - sent_at).abs());
-            let question = <BrowserRequest as ClientReq<Error>>::try_new_post(&path, "", "", String::new())?;
-            outcome = <BrowserClient as Client<Error>>::send(question).await;
         }
-        outcome
     }
 
     fn open_websocket(

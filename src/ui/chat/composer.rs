@@ -9,7 +9,7 @@ use crate::{
     ui::{
         kit::{
             Choice, Erase, Fit, Icon, button, composer, dom, focus_composer, listbox, matching,
-            scroll_to_end, select, set_draft, when,
+            scroll_to_end, select, set_apart_from_offer, set_draft, when,
         },
         quick_actions::action_choices,
         state::{App, refresh, use_app},
@@ -107,6 +107,7 @@ pub fn Composer() -> impl IntoView {
                     aria-activedescendant=move || is_listing.get().then(|| format!("slash-{}", highlighted.get()))
                     on:input=move |event| follow(event_target_value(&event))
                     on:keydown=on_key
+                    on:beforeinput=|event| set_apart_from_offer(&event)
                     data-composing=is_composing
                     on:compositionstart=move |_| is_composing.set(true)
                     on:compositionend=move |_| is_composing.set(false)

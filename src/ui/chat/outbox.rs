@@ -35,15 +35,23 @@ enum Stage {
     Unconfirmed,
     /// It is in the composer again, and is taken out if it turns up in the transcript after all.
     Returned,
-    /// It goes to the composer once it has left the transcript.
+    /// The reply will say whether this tab took it back, or another was first.
     Withdrawing(MessageId),
+    /// It goes to the composer once it has left the transcript.
+    Withdrawn(MessageId),
 }
 
 impl Outbox {
     pub fn new() -> Self {
         Self(dom::kept_in_tab("outbox", |parcels: &mut Vec<Parcel>| {
-            let cut_off = parcels.iter_mut().filter(|parcel| parcel.stage == Stage::Sending);
-            cut_off.for_each(|parcel| parcel.stage = Stage::Unconfirmed);
+            // No reply comes after a reload.
+            for parcel in parcels {
+                parcel.stage = match parcel.stage {
+                    Stage::Sending => Stage::Unconfirmed,
+                    Stage::Withdrawing(id) => Stage::Withdrawn(id),
+                    stage => stage,
+                };
+            }
         }))
     }
 
@@ -87,15 +95,11 @@ impl Outbox {
             self.0.update(|parcels| parcels.push(parcel));
         }
         app.call_once(format!("withdraw {id}"), async move {
-            match rpc::withdraw_prompt(session_id, id).await {
-                Err(error) if error.code == Code::MessageNotFound => {
-                    self.move_on(&key, None);
-                    Err(error)
-                }
-                // Only the reply was lost.
-                Err(_) if !self.holds(&key) => Ok(()),
-                outcome => outcome,
-            }
+            let outcome = rpc::withdraw_prompt(session_id, id).await;
+            let is_refused = outcome.as_ref().is_err_and(|error| error.code == Code::MessageNotFound);
+            self.move_on(&key, (!is_refused).then_some(Stage::Withdrawn(id)));
+            // With the reply lost, the transcript tells whether it worked.
+            if !is_refused && app.slot(id).is_none() { Ok(()) } else { outcome }
         });
     }
 
@@ -105,7 +109,7 @@ impl Outbox {
         for Parcel { key, text, stage, .. } in
             self.0.get().into_iter().filter(|parcel| parcel.session_id == session_id)
         {
-            let since = if let Stage::Withdrawing(id) = stage { id } else { 0 };
+            let since = if let Stage::Withdrawn(id) = stage { id } else { 0 };
             let delivery = |message: &Message| {
                 let prompt = message
                     .prompt()
@@ -117,12 +121,13 @@ impl Outbox {
                 .with(|slots| slots.iter().rev().find_map(|(_, entry)| delivery(&entry.read().message)));
             let next = match (stage, stored) {
                 (Stage::Sending | Stage::Returned, None)
-                | (Stage::Withdrawing(_), Some(Delivery::Queued | Delivery::Unsent)) => continue,
+                | (Stage::Withdrawing(_), _)
+                | (Stage::Withdrawn(_), Some(Delivery::Queued | Delivery::Unsent)) => continue,
                 (Stage::Unconfirmed, None) => {
                     add_to_draft(&text);
                     Some(Stage::Returned)
                 }
-                (Stage::Withdrawing(_), None) => {
+                (Stage::Withdrawn(_), None) => {
                     resume_draft_with(&text);
                     None
                 }

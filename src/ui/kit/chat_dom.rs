@@ -70,10 +70,26 @@ pub fn offer_in_draft(text: String) {
             set_timeout(again, Duration::from_secs(1));
         } else {
             add_to_draft(&text);
+            if draft.is_empty() {
+                let _ = composer.set_attribute("data-offered", &text);
+            }
         }
     }
     if let Some(composer) = composer() {
         wait(composer, "", text);
+    }
+}
+
+/// For the first key after an offer, which would otherwise join the offer's last word.
+pub fn set_apart_from_offer(key: &web_sys::InputEvent) {
+    let Some(composer) = composer() else { return };
+    let Some(offer) = composer.get_attribute("data-offered") else { return };
+    let _ = composer.remove_attribute("data-offered");
+    let end = u32::try_from(offer.encode_utf16().count()).ok();
+    let is_at_end = composer.value() == offer && composer.selection_start().ok().flatten() == end;
+    let begins_word = key.data().is_some_and(|typed| !typed.starts_with(char::is_whitespace));
+    if is_at_end && begins_word && !offer.ends_with(char::is_whitespace) {
+        composer.set_value(&(offer + "\n\n"));
     }
 }
 

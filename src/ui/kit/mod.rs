@@ -12,7 +12,7 @@ pub mod presses;
 
 pub use chat_dom::{
     add_to_draft, composer, focus_composer, insert_in_draft, is_chat_open, offer_in_draft, resume_draft_with,
-    scroll_to_end, set_draft,
+    scroll_to_end, set_apart_from_offer, set_draft,
 };
 pub use dialog::{close_dialog, confirm, dialog, open_dialog};
 pub use erase::Erase;
