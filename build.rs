@@ -1,10 +1,17 @@
-//! With the `embed` feature, builds the browser's half and compresses it for the server to include.
+//! Builds the browser's half, and compresses it for the server to include.
+//!
+//! A build script cannot tell `cargo check` from `cargo build`. So it does this only for a release, or with
+//! the `debug-embed` feature, and an editor's checks stay quick.
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rustc-check-cfg=cfg(embedded_assets)");
     #[cfg(feature = "embed")]
-    if let Err(error) = embed::build() {
-        println!("cargo::error={error}");
+    if cfg!(feature = "debug-embed") || embed::is_release() {
+        println!("cargo::rustc-cfg=embedded_assets");
+        if let Err(error) = embed::build() {
+            println!("cargo::error={error}");
+        }
     }
 }
 
@@ -22,14 +29,26 @@ mod embed {
 
     const TARGET: &str = "wasm32-unknown-unknown";
 
+    pub fn is_release() -> bool {
+        env::var("PROFILE").is_ok_and(|profile| profile == "release")
+    }
+
     pub fn build() -> Result<()> {
-        for source in
-            ["Cargo.toml", "Cargo.lock", "src/lib.rs", "src/model", "src/rpc", "src/ui", "style", "public"]
-        {
+        for source in [
+            "Cargo.toml",
+            "Cargo.lock",
+            "src/lib.rs",
+            "src/model",
+            "src/rpc",
+            "src/timer.rs",
+            "src/ui",
+            "style",
+            "public",
+        ] {
             println!("cargo::rerun-if-changed={source}");
         }
         let out = PathBuf::from(env::var("OUT_DIR")?);
-        let is_release = env::var("PROFILE")? == "release";
+        let is_release = is_release();
         let mut bindgen = wasm_bindgen_cli_support::Bindgen::new();
         bindgen.input_path(compile(&out, is_release)?).out_name("quick-actions").web(true)?;
         let mut bound =

@@ -10,7 +10,10 @@ use rmcp::{
 };
 
 use crate::{
-    backend::service::{Tool, ToolReply},
+    backend::{
+        logging::OrLog,
+        service::{Tool, ToolReply},
+    },
     model::{
         error::{Code, Result},
         fields::Fields,
@@ -92,7 +95,11 @@ impl<T: Tools> ServerHandler for Server<T> {
             while !context.peer.is_transport_closed() {
                 tools.changed().await;
                 if std::mem::replace(&mut known, tools.list(&context.extensions).await) != known {
-                    let _ = context.peer.notify_tool_list_changed().await;
+                    context
+                        .peer
+                        .notify_tool_list_changed()
+                        .await
+                        .or_log("an MCP client was not told of new tools");
                 }
             }
         });

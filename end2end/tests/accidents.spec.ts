@@ -281,6 +281,54 @@ test.describe("with an agent", () => {
     expect(await prompts(server, app.sessionId)).toEqual([]);
   });
 
+  test("a message does not overtake a Hold back that waits behind other presses", async ({ app, page, server }) => {
+    for (const name of ["Private", "Lint", "Build"]) await server.add({ name, command: `echo ${name}` });
+    await app.open();
+    const card = await app.run("Private");
+    const order: string[] = [];
+    await page.route("**/rpc/*", async (route) => {
+      order.push(route.request().url().split("/").at(-1)!);
+      await new Promise((resolve) => setTimeout(resolve, 400));
+      await route.continue();
+    });
+    await app.chip("Lint").click();
+    await app.chip("Build").click();
+    await button(card, "Hold back").click();
+    await expect.poll(() => order.length, { intervals: [20] }).toBeGreaterThan(1);
+    await app.send("say hi");
+    await expect.poll(() => order).toEqual(["start_run", "start_run", "hold_run", "send_prompt"]);
+  });
+
+  test("Withdraw before Send has had its reply keeps the text", async ({ app, page }) => {
+    await app.open();
+    await app.send("slow");
+    await expect(button(page, "Stop the agent")).toBeVisible();
+    const sent = new Promise<Route>((resolve) => void page.route("**/rpc/send_prompt", resolve));
+    await app.send("my long message");
+    const route = await sent;
+    const response = await route.fetch();
+    await expect(app.prompts).toHaveCount(2);
+    await button(app.transcript, "Withdraw").last().click();
+    await route.fulfill({ response });
+    await expect(app.composer).toHaveValue("my long message");
+  });
+
+  test("a Withdraw that did not arrive leaves the text to another tab's", async ({ app, page, allowErrors }) => {
+    await app.open();
+    for (const text of ["slow", "two"]) await app.send(text);
+    await expect(app.prompts).toHaveCount(2);
+    const other = await app.newTab();
+    [requestLost, refused(503)].forEach((error) => allowErrors(error));
+    await page.route("**/rpc/withdraw_prompt", (route) => route.abort());
+    await button(app.transcript, "Withdraw").last().click();
+    await expect(app.toast).toContainText("did not reach the server");
+    await app.composer.fill("mine");
+    await button(other.transcript, "Withdraw").last().click();
+    await expect(other.composer).toHaveValue(/two$/);
+    await expect(app.prompts).toHaveCount(1);
+    await expect(app.composer).toHaveValue("mine");
+  });
+
   test("Withdraw in two tabs at once gives the text to one", async ({ app, page, allowErrors }) => {
     await app.open();
     for (const text of ["slow", "two"]) await app.send(text);

@@ -243,3 +243,18 @@ test("typing after a follow-up has landed in an empty composer does not join its
     await expect(app.composer).toHaveValue(draft);
   }
 });
+
+test("typing is set apart from a follow-up also after a second one, and a reload", async ({ app, page, server }) => {
+  const onFailure = await server.add({ name: "Repair", text: "Repair it", mode: "insert" });
+  const tests = await server.add({ name: "Tests", command: "exit 1", onFailure });
+  await app.open();
+  const fail = () => server.api("POST", `/quick-actions/${tests}/run`, { sessionId: app.sessionId });
+  await fail();
+  await expect(app.composer).toHaveValue("Repair it");
+  await app.reload();
+  await expect(app.composer).toBeFocused();
+  await fail();
+  await expect(app.composer).toHaveValue("Repair it\n\nRepair it");
+  await page.keyboard.type("hello");
+  await expect(app.composer).toHaveValue("Repair it\n\nhello\n\nRepair it");
+});

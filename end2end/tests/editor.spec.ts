@@ -227,3 +227,19 @@ test("an export can be imported, with a preview, and overwrites only when told t
   await button(app.dialog, "Import").click();
   await expect(app.rows).toHaveText([/Build\s*make$/, /Lint/, /Review/]);
 });
+
+test("the editor has a control for every field of an action", async ({ app, page }) => {
+  await app.open();
+  const reply = await page.request.get(new URL("/api/docs/json", page.url()).href);
+  const { components } = (await reply.json()) as { components: { schemas: { ActionBody: { properties: object } } } };
+  await app.follow("Settings");
+  await app.edit();
+  // The list has the switch for this one.
+  const shown = new Set(["enabled"]);
+  for (const [kind, own] of Object.entries({ Command: "command", Prompt: "text" })) {
+    await button(page, kind).click();
+    await expect(page.locator(`[data-field=${own}]`)).toBeVisible();
+    for (const control of await page.locator("[data-field]").all()) shown.add((await control.getAttribute("data-field"))!);
+  }
+  expect([...shown].sort()).toEqual(Object.keys(components.schemas.ActionBody.properties).sort());
+});

@@ -2,6 +2,7 @@
 
 mod check;
 mod client;
+mod log;
 mod run;
 mod serve;
 mod stdio;

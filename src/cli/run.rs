@@ -18,10 +18,12 @@ use super::client::{Client, fetch, send};
 use crate::model::{
     action::{Action, Shown},
     fields::Fields,
+    ids::RunId,
     input,
     log::{Chunk, Stream},
+    outcome::{Cutoff, Outcome},
     project::Project,
-    run::{Daemon, Run, Status},
+    run::{Daemon, Run},
     wording,
 };
 
@@ -61,7 +63,7 @@ fn table<'a>(actions: impl Iterator<Item = &'a Action> + Clone) -> String {
             "{:width$}  {kind:8}  {:40}  {}\n",
             plain(&action.name, 800),
             plain(action.body(), 40),
-            plain(&action.id, 800)
+            plain(action.id.as_str(), 800)
         )
     };
     actions.map(row).collect()
@@ -79,7 +81,7 @@ pub async fn list(client: &Client, json: bool) -> anyhow::Result<()> {
 
 /// An id wins. Among actions of one name, those of this project do.
 fn choose<'a>(actions: &'a [Action], wanted: &str, project: &Project) -> anyhow::Result<&'a Action> {
-    if let Some(action) = actions.iter().find(|action| action.id == wanted) {
+    if let Some(action) = actions.iter().find(|action| action.id.as_str() == wanted) {
         return Ok(action);
     }
     let mut named: Vec<_> =
@@ -112,7 +114,7 @@ struct Place {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 struct Started {
-    run_id: String,
+    run_id: RunId,
     #[serde(default)]
     was_running: bool,
 }
@@ -155,7 +157,8 @@ pub async fn run(client: &Client, options: Options) -> anyhow::Result<ExitCode> 
         "inputs": inputs, "shown": shown, "wait": false,
     });
     let started: Started =
-        fetch(client.request(Method::POST, &["quick-actions", &action.id, "run"]).json(&body), "").await?;
+        fetch(client.request(Method::POST, &["quick-actions", action.id.as_str(), "run"]).json(&body), "")
+            .await?;
     if started.was_running {
         eprintln!(
             "quick-actions: It is already running in {runs_in}. This is that run, with the inputs that it had. Ctrl+C leaves it running."
@@ -206,7 +209,7 @@ async fn follow(
     if json {
         writeln!(io::stdout(), "{}", fetch::<Value>(client.request(Method::GET, &["runs", id]), "").await?)?;
     } else {
-        let was_cut_short = !matches!(run.status, Status::Succeeded | Status::Failed);
+        let was_cut_short = matches!(run.outcome, Outcome::CutShort { .. });
         run.notices
             .iter()
             .cloned()
@@ -226,10 +229,11 @@ fn print(chunk: Chunk) -> io::Result<()> {
 
 /// As `timeout` and shells report these endings.
 fn exit_code(run: &Run) -> ExitCode {
-    ExitCode::from(match run.status {
-        Status::TimedOut => 124,
-        Status::Cancelled => 130,
-        Status::Interrupted => 143,
-        _ => run.exit_code.and_then(|code| u8::try_from(code).ok()).unwrap_or(1),
+    ExitCode::from(match run.outcome {
+        Outcome::Exited(code) => u8::try_from(code).unwrap_or(1),
+        Outcome::CutShort { by: Cutoff::Timeout, .. } => 124,
+        Outcome::CutShort { by: Cutoff::Stop, .. } => 130,
+        Outcome::CutShort { by: Cutoff::ServerStop, .. } => 143,
+        Outcome::Running | Outcome::Signalled | Outcome::NotStarted => 1,
     })
 }

@@ -13,11 +13,11 @@ use tokio::{
     net::TcpListener,
     signal::unix::{SignalKind, signal},
 };
-use tracing_subscriber::{filter::Targets, prelude::*};
 
 use crate::{
     backend::{
         config::Config,
+        logging::OrLog,
         service::{Service, new_secret},
         store::Contact,
     },
@@ -25,16 +25,12 @@ use crate::{
 };
 
 pub async fn serve(config: Config) -> anyhow::Result<()> {
-    // Only this crate's own events: a library's may hold keys, prompts or output.
-    let own = Targets::new().with_target(env!("CARGO_CRATE_NAME"), config.log_level);
-    let log = tracing_subscriber::fmt::layer()
-        .with_writer(std::io::stderr)
-        .with_ansi(std::io::stderr().is_terminal());
-    tracing_subscriber::registry().with(log).with(own).init();
+    super::log::start(config.log_level);
     any_spawner::Executor::init_tokio()?;
     let leptos = leptos::config::get_config_from_str(include_str!("../../Leptos.toml"))?;
-    let (mut terminate, mut interrupt, mut hangup) =
-        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?, hangup_signal()?);
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut hangup = hangup_signal()?;
     let mut quit = signal(SignalKind::quit())?;
 
     let service = Service::open(&config)?;
@@ -115,7 +111,7 @@ fn welcome(config: &Config, service: &Service, url: &str, key: Option<&str>) -> 
     let has_desktop = cfg!(target_os = "macos") || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY");
     // The edit loop restarts the server on every save.
     if is_terminal && has_desktop && !is_set("LEPTOS_WATCH") {
-        let _ = open::that_detached(link.as_str());
+        open::that_detached(link.as_str()).map_err(|error| error.kind()).or_log("the browser was not opened");
     }
     Ok(())
 }

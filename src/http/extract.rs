@@ -1,6 +1,6 @@
 //! Reads requests so that every refusal has the API's one shape.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use axum::{
     body::{Body, Bytes, HttpBody},
@@ -12,6 +12,7 @@ use futures::StreamExt;
 use serde::{Serialize, de::DeserializeOwned};
 
 use super::App;
+use crate::backend::service;
 use crate::model::{
     error::{Code, Error, Result},
     wording,
@@ -36,6 +37,10 @@ impl IntoResponse for Error {
     }
 }
 
+pub fn wrong_method() -> Error {
+    Code::MethodNotAllowed.because("This route does not take that method.")
+}
+
 pub fn header_text<'a>(headers: &'a HeaderMap, name: &str) -> Option<&'a str> {
     headers.get(name)?.to_str().ok()
 }
@@ -46,13 +51,14 @@ pub fn wants_page(request: &Request) -> bool {
     request.method() == Method::GET && accepts_html && !request.uri().path().starts_with("/api/v1")
 }
 
-/// Reads a request's body into memory. A body that a route left unread would cost the client its connection.
+/// Reads a request's body into memory. If a route left it unread, hyper would close the connection.
 pub async fn buffer(request: Request, limit: usize) -> Result<Request> {
     if request.body().is_end_stream() {
         return Ok(request);
     }
     let (parts, body) = request.into_parts();
-    let (mut stream, mut bytes) = (body.into_data_stream(), Vec::new());
+    let mut stream = body.into_data_stream();
+    let mut bytes = Vec::new();
     while let Ok(next) = tokio::time::timeout(Duration::from_secs(30), stream.next()).await {
         let Some(piece) = next else { return Ok(Request::from_parts(parts, bytes.into())) };
         let Ok(piece) = piece else { break };
@@ -60,7 +66,7 @@ pub async fn buffer(request: Request, limit: usize) -> Result<Request> {
             drop(bytes);
             // Most clients read no reply until they have sent everything.
             let rest = stream.all(|piece| std::future::ready(piece.is_ok()));
-            let _ = tokio::time::timeout(Duration::from_secs(2), rest).await;
+            _ = tokio::time::timeout(Duration::from_secs(2), rest).await;
             return Err(Code::BodyTooLarge
                 .because(format!("The body is larger than {} bytes.", wording::number(limit))));
         }
@@ -120,13 +126,13 @@ impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for Path<T>
     }
 }
 
-/// The service enforces `MINIMAL_UI` by itself. This only has it say so before a body or query is judged.
-pub struct Unlocked;
+/// The parts of the service. Under `MINIMAL_UI` the request is refused, before its body or query is judged.
+pub struct Unlocked(pub Arc<service::Parts>);
 
 impl FromRequestParts<App> for Unlocked {
     type Rejection = Error;
 
     async fn from_request_parts(_: &mut Parts, app: &App) -> Result<Self> {
-        app.service.unlocked().map(|()| Self)
+        app.service.unlocked().map(Self)
     }
 }

@@ -12,7 +12,7 @@ use axum::{
 use super::{
     App, extract,
     gate::{bearer, check_origin},
-    listener::Seat,
+    listener::Client,
     sign_in,
 };
 use crate::model::{error::Result, limits};
@@ -27,7 +27,8 @@ pub const POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self' d
                           form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 async fn let_in(app: &App, mut request: Request, next: Next) -> Result<Response> {
-    let (headers, path) = (request.headers(), request.uri().path());
+    let headers = request.headers();
+    let path = request.uri().path();
     check_origin(headers, &app.gate.check_host(headers)?)?;
     if let Some(signed_in) = sign_in::by_link(&app.gate, &request) {
         return Ok(signed_in);
@@ -36,8 +37,8 @@ async fn let_in(app: &App, mut request: Request, next: Next) -> Result<Response>
         .filter(|_| FOR_AGENTS.contains(&path))
         .and_then(|token| app.service.caller_with(token));
     let has_key = agent.is_some() || app.gate.admits(headers);
-    if let Some(seat) = request.extensions().get::<Arc<Seat>>() {
-        seat.note_request(has_key);
+    if let Some(client) = request.extensions().get::<Arc<Client>>() {
+        client.note_request(has_key);
     }
     if !has_key && !OPEN.contains(&path) {
         return Ok(sign_in::refuse(&request));

@@ -25,7 +25,11 @@ const STALLED: Duration = Duration::from_secs(30);
 pub async fn connect(State(service): State<Arc<Service>>, upgrade: WebSocketUpgrade) -> Result<Response> {
     let feed = service.feed()?;
     let upgrade = upgrade.read_buffer_size(1024).max_message_size(4096).max_frame_size(4096);
-    Ok(upgrade.on_upgrade(async |socket| _ = supply(socket, feed).await))
+    Ok(upgrade.on_upgrade(async |socket| {
+        if let Err(error) = supply(socket, feed).await {
+            tracing::debug!(%error, "a page's socket was lost");
+        }
+    }))
 }
 
 async fn supply(mut socket: WebSocket, mut feed: Feed) -> anyhow::Result<()> {

@@ -22,11 +22,12 @@ use super::{
     mcp_clients::{self, Clients, Gone},
 };
 use crate::{
-    backend::service::{Caller, Service, Tool, ToolReply},
+    backend::service::{self, Caller, Service, Tool, ToolReply},
     mcp::{Server, Tools},
     model::{
         error::{Code, Error, Result},
         fields::Fields,
+        ids::ProjectId,
         limits,
     },
 };
@@ -56,29 +57,26 @@ pub fn routes(app: &App) -> Router<App> {
 #[into_params(parameter_in = Query)]
 #[serde(rename_all = "camelCase")]
 pub struct Scope {
-    project_id: Option<String>,
+    project_id: Option<ProjectId>,
     /// A folder in the project, in place of its id. The innermost project that holds it is used. In a git
     /// worktree of the project, commands run in that worktree.
     folder: Option<String>,
 }
 
-fn caller(service: &Service, request: &Parts) -> Result<Caller> {
-    service.unlocked()?;
+fn caller(parts: &service::Parts, request: &Parts) -> Result<Caller> {
     let scope =
         axum::extract::Query::<Scope>::try_from_uri(&request.uri).map(|scope| scope.0).unwrap_or_default();
-    let holding =
-        |project_id| scope.folder.as_ref().map(|folder| service.place_holding(folder.as_ref(), project_id));
+    let holding = |project_id| {
+        scope.folder.as_ref().map(|folder| parts.projects.place_holding(folder.as_ref(), project_id))
+    };
     let (caller, place) = match (request.extensions.get::<Caller>(), &scope.project_id) {
         // Its token names its project, wherever it has started `quick-actions mcp` from.
         (Some(attached), _) => (attached.clone(), holding(Some(&attached.project_id)).and_then(Result::ok)),
-        (None, Some(id)) => (
-            Caller { project_id: service.project(id)?.id, ..Caller::default() },
-            holding(Some(id)).transpose()?,
-        ),
+        (None, Some(id)) => (Caller::in_project(parts.projects.get(id)?.id), holding(Some(id)).transpose()?),
         (None, None) => {
             let missing = || Code::InvalidQuery.because("Add ?projectId=… or ?folder=… to the address.");
             let place = holding(None).ok_or_else(missing)??;
-            (Caller { project_id: place.project.id.clone(), ..Caller::default() }, Some(place))
+            (Caller::in_project(place.project.id.clone()), Some(place))
         }
     };
     let gone = request.extensions.get::<Gone>().map(|gone| gone.0.clone()).unwrap_or_default();
@@ -89,25 +87,29 @@ impl FromRequestParts<App> for Caller {
     type Rejection = Error;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
-        caller(&app.service, parts)
+        caller(&*app.service.unlocked()?, parts)
     }
 }
 
-fn caller_of(service: &Service, request: &Extensions) -> Result<Caller> {
-    caller(service, request.get().ok_or_else(|| Code::Internal.because("The request has no headers."))?)
+fn caller_of(parts: &service::Parts, request: &Extensions) -> Result<Caller> {
+    caller(parts, request.get().ok_or_else(|| Code::Internal.because("The request has no headers."))?)
 }
 
 impl Tools for Arc<Service> {
     async fn list(&self, request: &Extensions) -> Result<Vec<Tool>> {
-        self.tools(&caller_of(self, request)?).await
+        let parts = self.unlocked()?;
+        parts.tools.list(&caller_of(&parts, request)?).await
     }
 
     async fn call(&self, request: &Extensions, name: &str, arguments: Fields) -> Result<ToolReply> {
-        self.call_tool(&caller_of(self, request)?, name, arguments).await
+        let parts = self.unlocked()?;
+        parts.tools.call(&caller_of(&parts, request)?, name, arguments).await
     }
 
     async fn changed(&self) {
         // The limit lets the task of a client that has gone come to an end.
-        let _ = tokio::time::timeout(Duration::from_mins(1), self.toolbox_changed()).await;
+        if let Ok(parts) = self.unlocked() {
+            _ = tokio::time::timeout(Duration::from_mins(1), parts.toolbox.changed()).await;
+        }
     }
 }

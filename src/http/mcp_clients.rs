@@ -21,7 +21,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::extract::header_text;
 use crate::{
-    backend::service::Caller,
+    backend::{logging::OrLog, service::Caller},
     model::{
         error::{Code, Result},
         limits,
@@ -63,7 +63,8 @@ impl Clients {
     /// Attached agents are counted apart and never refused, so no other client can lock them out.
     async fn make_room(&self, is_attached: bool) -> Result<()> {
         let quietest = {
-            let (sessions, mut uses) = (self.sessions.sessions.read().await, self.uses.lock());
+            let sessions = self.sessions.sessions.read().await;
+            let mut uses = self.uses.lock();
             uses.retain(|id, _| sessions.contains_key(id));
             let peers = uses.iter().filter(|(_, used)| used.is_attached == is_attached);
             if peers.clone().count() < limits::MCP_SESSIONS {
@@ -76,7 +77,7 @@ impl Clients {
         let id = quietest.ok_or_else(|| {
             Code::TooManyClients.because(format!("{} MCP sessions are already open.", limits::MCP_SESSIONS))
         })?;
-        let _ = self.sessions.close_session(&id).await;
+        self.sessions.close_session(&id).await.or_log("an MCP session was not closed");
         Ok(())
     }
 }

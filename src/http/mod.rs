@@ -1,8 +1,8 @@
 //! The HTTP doors: pages, server functions, the live socket, REST and MCP, all behind one guard.
 
 mod api;
-#[cfg_attr(feature = "embed", path = "assets/embedded.rs")]
-#[cfg_attr(not(feature = "embed"), path = "assets/on_disk.rs")]
+#[cfg_attr(embedded_assets, path = "assets/embedded.rs")]
+#[cfg_attr(not(embedded_assets), path = "assets/on_disk.rs")]
 mod assets;
 mod extract;
 mod gate;
@@ -22,7 +22,7 @@ pub use gate::Gate;
 use leptos::config::LeptosOptions;
 pub use listener::serve;
 
-use crate::{backend::service::Service, model::error::Code};
+use crate::backend::service::Service;
 
 #[derive(Clone)]
 pub struct App {
@@ -40,17 +40,14 @@ impl FromRef<App> for Arc<Service> {
 /// The guard wraps everything, the fallback too, so a new route is closed unless the guard lists it as open.
 pub fn router(app: App) -> Router {
     Router::new()
-        .merge(pages::routes())
         .merge(sign_in::routes())
         .merge(assets::routes(&app.leptos))
         .merge(rpc::routes())
         .merge(api::routes())
         .route("/live", get(live::connect))
         .merge(mcp::routes(&app))
-        .fallback(pages::not_found)
-        .method_not_allowed_fallback(async || {
-            Code::MethodNotAllowed.because("This route does not take that method.")
-        })
+        .merge(pages::routes())
+        .method_not_allowed_fallback(async || extract::wrong_method())
         .layer(middleware::from_fn_with_state(app.clone(), guard::guard))
         .with_state(app)
 }

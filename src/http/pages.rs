@@ -3,7 +3,7 @@
 use axum::{
     Router,
     extract::{Request, State},
-    http::{HeaderValue, StatusCode, header},
+    http::{HeaderValue, Method, StatusCode, header},
     response::{IntoResponse, Redirect, Response},
     routing::get,
 };
@@ -13,57 +13,47 @@ use tower_http::{CompressionLevel, compression::CompressionLayer};
 
 use super::{
     App, assets,
-    extract::{Path, wants_page},
+    extract::{wants_page, wrong_method},
 };
 use crate::{
     model::{
         error::{Code, Result},
         live::Snapshot,
+        page::Page,
     },
     ui,
 };
 
+/// Every path that no other route has comes here, and `Page` says which are pages.
 pub fn routes() -> Router<App> {
     Router::new()
-        .route("/", get(home))
-        .route("/sessions/{id}", get(chat))
-        .route("/history", get(unlocked_page))
-        .route("/settings", get(async || Redirect::to("/settings/quick-actions")))
-        .route("/settings/quick-actions", get(unlocked_page))
-        .route("/settings/agent", get(unlocked_page))
+        .route(Page::SETTINGS, get(async || Redirect::to(&Page::ActionSettings.path())))
+        .fallback(serve)
         .layer(CompressionLayer::new().quality(CompressionLevel::Fastest))
 }
 
-async fn home(State(app): State<App>, request: Request) -> Result<Response> {
-    match app.service.latest_session(None)? {
-        Some(session) => Ok(Redirect::to(&format!("/sessions/{}", session.session_id)).into_response()),
-        None => without_chat(&app, StatusCode::OK, request).await,
-    }
-}
-
-async fn chat(State(app): State<App>, Path(id): Path<String>, request: Request) -> Result<Response> {
-    match app.service.snapshot(Some(&id)) {
-        Err(error) if error.code == Code::SessionNotFound => {
-            without_chat(&app, StatusCode::NOT_FOUND, request).await
-        }
-        snapshot => Ok(render(&app, snapshot?, request).await),
-    }
-}
-
-async fn unlocked_page(State(app): State<App>, request: Request) -> Result<Response> {
-    let status = if app.service.unlocked().is_ok() { StatusCode::OK } else { StatusCode::FORBIDDEN };
-    without_chat(&app, status, request).await
-}
-
-pub async fn not_found(State(app): State<App>, request: Request) -> Result<Response> {
-    if !wants_page(&request) {
+async fn serve(State(app): State<App>, request: Request) -> Result<Response> {
+    let page = Page::at(request.uri().path());
+    if page.is_none() && !wants_page(&request) {
         return Err(Code::NotFound.because("There is no such route. They are listed at /api/docs."));
     }
-    without_chat(&app, StatusCode::NOT_FOUND, request).await
-}
-
-async fn without_chat(app: &App, status: StatusCode, request: Request) -> Result<Response> {
-    Ok((status, render(app, app.service.snapshot(None)?, request).await).into_response())
+    if !matches!(*request.method(), Method::GET | Method::HEAD) {
+        return Err(wrong_method());
+    }
+    if page == Some(Page::Home)
+        && let Some(session) = app.service.latest_session(None)?
+    {
+        return Ok(Redirect::to(&Page::Chat(session.session_id).path()).into_response());
+    }
+    let session_id = if let Some(Page::Chat(id)) = &page { Some(id) } else { None };
+    let snapshot = app.service.snapshot(session_id)?;
+    let status = match &page {
+        None => StatusCode::NOT_FOUND,
+        Some(Page::Chat(_)) if snapshot.chat.is_none() => StatusCode::NOT_FOUND,
+        Some(page) if !page.is_for_chat() && snapshot.workspace.minimal_ui => StatusCode::FORBIDDEN,
+        Some(_) => StatusCode::OK,
+    };
+    Ok((status, render(&app, snapshot, request).await).into_response())
 }
 
 async fn render(app: &App, snapshot: Snapshot, request: Request) -> Response {

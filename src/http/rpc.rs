@@ -72,11 +72,12 @@ pub fn routes() -> Router<App> {
     });
     let started = Instant::now();
     let tell = post(async move |Path((key, age_ms))| {
-        let unknown = Code::Unavailable.because(if started.elapsed() > Duration::from_millis(age_ms) {
-            "That did not reach the server. Try again."
+        let unknown = if started.elapsed() > Duration::from_millis(age_ms) {
+            Code::NotDelivered.because("That did not reach the server. Try again.")
         } else {
-            "The server has restarted. Before you try again, see whether that took effect."
-        });
+            Code::Unavailable
+                .because("The server has restarted. Before you try again, see whether that took effect.")
+        };
         outcomes.settle(key, async { Err(unknown) }).await
     });
     let router = Router::new().route(&format!("{OUTCOMES}/{{key}}/{{age_ms}}"), tell);

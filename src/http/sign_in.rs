@@ -9,20 +9,24 @@ use axum::{
     response::{Html, IntoResponse, Redirect, Response},
     routing::post,
 };
+use axum_extra::extract::cookie::{Cookie, SameSite};
 use serde::Deserialize;
 
 use super::{
     App, Gate,
     extract::{header_text, wants_page},
 };
-use crate::{model::error::Code, ui};
+use crate::{
+    model::{error::Code, page::Page},
+    ui,
+};
 
 pub const PATH: &str = "/sign-in";
 const TRIES_A_MINUTE: usize = 5;
-const COOKIE_SECONDS: u32 = 365 * 24 * 3600;
+const COOKIE_LIFE: Duration = Duration::from_hours(365 * 24);
 
 pub fn routes() -> Router<App> {
-    Router::new().route(PATH, post(by_form).get(async || Redirect::to("/")))
+    Router::new().route(PATH, post(by_form).get(async || Redirect::to(&Page::Home.path())))
 }
 
 pub fn refuse(request: &Request) -> Response {
@@ -82,13 +86,15 @@ async fn by_form(
 }
 
 fn admit(gate: &Gate, headers: &HeaderMap, next: &str) -> Response {
-    let secure = if header_text(headers, "x-forwarded-proto") == Some("https") { "; Secure" } else { "" };
-    let Gate { cookie_name, cookie_value, .. } = gate;
-    let cookie = format!(
-        "{cookie_name}={cookie_value}; Path=/; Max-Age={COOKIE_SECONDS}; HttpOnly; SameSite=Lax{secure}"
-    );
+    let cookie = Cookie::build((&gate.cookie_name, &gate.cookie_value))
+        .path("/")
+        .max_age(COOKIE_LIFE.try_into().expect("a year is in range"))
+        .http_only(true)
+        .same_site(SameSite::Lax)
+        .secure(header_text(headers, "x-forwarded-proto") == Some("https"));
     // Only a plain path of this site: `//host` would lead elsewhere.
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "/-_".contains(c);
     let is_local = next.starts_with('/') && !next.starts_with("//") && next.chars().all(is_plain);
-    ([(header::SET_COOKIE, cookie)], Redirect::to(if is_local { next } else { "/" })).into_response()
+    ([(header::SET_COOKIE, cookie.to_string())], Redirect::to(if is_local { next } else { "/" }))
+        .into_response()
 }

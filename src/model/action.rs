@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{
     error::{Code, Result},
     fields::Fields,
+    ids::{ActionId, ProjectId},
     input::{self, Input},
     limits,
 };
@@ -12,7 +13,7 @@ use super::{
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 pub struct Action {
-    pub id: String,
+    pub id: ActionId,
     /// The chip's label.
     pub name: String,
     pub enabled: bool,
@@ -28,7 +29,7 @@ pub struct Action {
     pub shortcut: Option<String>,
     /// The ids of the projects that it is limited to. Empty means all.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub projects: Vec<String>,
+    pub projects: Vec<ProjectId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -62,7 +63,7 @@ pub struct Command {
     pub agent_can_run: bool,
     /// The id of the prompt action that follows a failed run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub on_failure: Option<String>,
+    pub on_failure: Option<ActionId>,
 }
 
 fn yes() -> bool {
@@ -104,7 +105,7 @@ pub enum Pressed {
 }
 
 impl Shown {
-    /// What asks first must be exactly what was shown. Anything else runs as it is now.
+    /// An action that asks first runs only if it is still what was shown. Any other runs as it is now.
     pub fn allows(&self, now: &Self) -> bool {
         self == now || !(self.action.asks_first() || now.action.asks_first())
     }
@@ -148,11 +149,23 @@ impl Action {
         self.command().is_some_and(|command| !command.share_with_agent)
     }
 
-    pub fn covers(&self, project_id: &str) -> bool {
-        self.projects.is_empty() || self.projects.iter().any(|id| id == project_id)
+    pub fn is_long_running(&self) -> bool {
+        self.command().is_some_and(|command| command.long_running)
     }
 
-    pub fn is_offered_in(&self, project_id: &str) -> bool {
+    pub fn agent_can_run(&self) -> bool {
+        self.command().is_some_and(|command| command.agent_can_run)
+    }
+
+    pub fn on_failure(&self) -> Option<&ActionId> {
+        self.command()?.on_failure.as_ref()
+    }
+
+    pub fn covers(&self, project_id: &ProjectId) -> bool {
+        self.projects.is_empty() || self.projects.contains(project_id)
+    }
+
+    pub fn is_offered_in(&self, project_id: &ProjectId) -> bool {
         self.enabled && self.covers(project_id)
     }
 

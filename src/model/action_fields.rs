@@ -6,9 +6,11 @@ use super::{
     action::{Action, Command, Kind, Mode, Prompt},
     error::{Code, Result},
     fields::{self, Fields, Reader},
+    ids::{ActionId, ProjectId},
     input, limits, shortcut, wording,
 };
 
+/// Every field of an action. `tests/server/fields.rs` fails if this, the structs, REST or the docs lack one.
 pub const KEYS: &[&str] = &[
     "id",
     "name",
@@ -33,7 +35,7 @@ pub const SHARED_KEYS: &[&str] = &["id", "name", "enabled", "inputs", "confirm",
 
 impl Action {
     /// Fields of the other kind, and fields that are not known, are passed over.
-    pub fn from_fields(id: String, fields: &Fields) -> Result<Self> {
+    pub fn from_fields(id: ActionId, fields: &Fields) -> Result<Self> {
         let fields = Reader::new(fields, Code::InvalidAction);
         Ok(Self {
             id,
@@ -43,8 +45,13 @@ impl Action {
             inputs: input::declared(fields)?,
             confirm: fields.flag("confirm", false)?,
             shortcut: fields.text("shortcut")?.map(shortcut::parse).transpose()?,
-            projects: fields.labels("projects")?,
+            projects: fields.labels("projects")?.into_iter().map(ProjectId::from).collect(),
         })
+    }
+
+    /// An action that has not been saved, and so has no id of its own.
+    pub fn draft(fields: &Fields) -> Result<Self> {
+        Self::from_fields("(draft)".into(), fields)
     }
 
     pub fn to_fields(&self) -> Fields {
@@ -65,10 +72,10 @@ impl Action {
         Self::from_fields(self.id.clone(), &fields)
     }
 
-    /// Its fields, as the start of a rewrite that ends at `next`.
+    /// Its fields, to compare with those of `next` when the file is edited.
     pub fn fields_before(&self, next: &Self) -> Fields {
         let mut fields = self.to_fields();
-        // A stray field that the old kind passed over must not come to life in the new one.
+        // The file may hold a field of the other kind, which was ignored. A change of kind removes it.
         if self.command().is_some() != next.command().is_some() {
             KEYS.iter().for_each(|&key| _ = fields.entry(key).or_insert(Value::Null));
         }
@@ -117,7 +124,7 @@ fn command(line: &str, fields: Reader) -> Result<Command> {
         terminal: fields.flag("terminal", false)?,
         share_with_agent: fields.flag("shareWithAgent", true)?,
         agent_can_run: fields.flag("agentCanRun", false)?,
-        on_failure: fields.label("onFailure")?,
+        on_failure: fields.label("onFailure")?.map(ActionId::from),
     })
 }
 

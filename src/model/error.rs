@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::wording;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, thiserror::Error)]
@@ -64,12 +66,18 @@ pub enum Code {
     TooManyClients,
     Internal,
     Unavailable,
+    NotDelivered,
     StorageFailed,
 }
 
 impl Code {
     pub fn because(self, message: impl Into<String>) -> Error {
         Error { code: self, message: message.into(), field: None }
+    }
+
+    /// `noun` is what was looked for, such as "run".
+    pub fn no_such(self, noun: &str, id: &impl AsRef<str>) -> Error {
+        self.because(format!("There is no {noun} with the id \"{}\".", wording::shorten(id.as_ref(), 80)))
     }
 
     pub fn http_status(self) -> u16 {
@@ -92,7 +100,7 @@ impl Code {
             BodyTooLarge => 413,
             TooManyRuns | TooManyClients => 429,
             Internal => 500,
-            Unavailable => 503,
+            Unavailable | NotDelivered => 503,
             StorageFailed => 507,
         }
     }

@@ -66,7 +66,8 @@ impl Input {
 
     fn from_fields(typed: &Fields) -> Result<Self> {
         const KEYS: [&str; 6] = ["name", "label", "type", "default", "choices", "required"];
-        let (fields, mut unknown) = (Reader::new(typed, Code::InvalidAction), typed.clone());
+        let fields = Reader::new(typed, Code::InvalidAction);
+        let mut unknown = typed.clone();
         unknown.retain(|typed, _| KEYS.iter().all(|key| !fields::same_key(key, typed)));
         let input = Self {
             name: fields.text("name")?.unwrap_or_default().trim().to_owned(),

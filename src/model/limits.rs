@@ -31,3 +31,8 @@ pub const LIVE_CLIENTS: usize = 256;
 pub const MCP_SESSIONS: usize = 256;
 pub const AGENTS_AT_ONCE: usize = 4;
 pub const DIGEST_BYTES: usize = 16_000;
+
+/// The number of items for one page: `default` when not asked, and within the limit.
+pub fn page_size(asked: Option<u32>, default: u32) -> u32 {
+    asked.unwrap_or(default).clamp(1, PAGE_ITEMS)
+}

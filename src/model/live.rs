@@ -6,9 +6,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
+    ids::{ActionId, ProjectId, RunId, SessionId},
     message::{Message, MessageId},
+    outcome::Status,
     project::Project,
-    run::Status,
     session::{AgentState, Session},
     toolbox::Toolbox,
 };
@@ -34,7 +35,13 @@ pub struct Workspace {
     /// The most recently used.
     pub sessions: Vec<Session>,
     /// The ids of the sessions where a question waits for the person.
-    pub asking: Vec<String>,
+    pub asking: Vec<SessionId>,
+}
+
+impl Workspace {
+    pub fn project(&self, id: &ProjectId) -> Option<&Project> {
+        self.projects.iter().find(|project| project.id == *id)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -67,9 +74,9 @@ pub struct Entry {
 /// How an action has fared in the session's project.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ChipState {
-    pub action_id: String,
+    pub action_id: ActionId,
     /// The run that the chip stands for while it lasts.
-    pub running: Option<String>,
+    pub running: Option<RunId>,
     /// The address that this run serves.
     pub url: Option<String>,
     pub last: Option<Status>,
@@ -78,7 +85,7 @@ pub struct ChipState {
 /// From the page: the session that it shows.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Watch {
-    pub session_id: Option<String>,
+    pub session_id: Option<SessionId>,
     /// The earliest message that it holds, so that catching up leaves its place alone.
     pub from: Option<MessageId>,
 }
@@ -93,7 +100,7 @@ pub enum Event {
     Toolbox(Toolbox),
     /// Starts a session's events. Those below belong to the latest of these.
     Chat(Box<Chat>),
-    ChatGone(String),
+    ChatGone(SessionId),
     Entry(Box<Entry>),
     EntryGone(MessageId),
     Agent(AgentState),

@@ -39,8 +39,9 @@ pub fn differences(saved: &Action, new: &Action) -> Vec<Difference> {
 /// `saved` and `new` were each made from `base`.
 pub fn merge(base: &Action, saved: &Action, new: &Action) -> Merge {
     let edited = |version| differences(base, version).into_iter().map(|edit| edit.field).collect::<Vec<_>>();
-    let (theirs, mine) = (edited(saved), edited(new));
-    // A field of one kind means nothing in the other, so across kinds none of those is settled by itself.
+    let theirs = edited(saved);
+    let mine = edited(new);
+    // When one side changed the kind and the other edited a field of the old kind, all such fields conflict.
     let kinds_differ = saved.command().is_some() != new.command().is_some();
     let is_of_kind = |field: &String| !SHARED_KEYS.contains(&field.as_str());
     let kinds_clash = kinds_differ && theirs.iter().any(is_of_kind) && mine.iter().any(is_of_kind);

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     agent::{Permission, PlanStep, ToolCall},
+    ids::RunId,
     run::Run,
 };
 
@@ -48,7 +49,7 @@ pub enum Body {
         text: String,
         /// The id of the prompt that Retry sends again.
         retry: Option<i64>,
-        /// Set while the daemons that it names, which an agent left running, can be ended.
+        /// The job of the agent whose daemons it names, until they have been ended.
         #[serde(rename = "daemonsOf", default, skip_serializing_if = "Option::is_none")]
         daemons_of: Option<String>,
     },
@@ -72,7 +73,7 @@ pub struct UserMessage {
     pub key: Option<String>,
     /// The failed run that it is about, whose digest always goes with it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub about_run: Option<String>,
+    pub about_run: Option<RunId>,
 }
 
 /// Text in the shape that pi-forge's clients read: `[{"type": "text", "text": …}]`.

@@ -2,11 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::ids::ProjectId;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Project {
-    pub id: String,
+    pub id: ProjectId,
     pub name: String,
     pub path: String,
     /// RFC 3339. Missing from a project that was typed into the file without one.

@@ -1,26 +1,35 @@
-//! One run of a command.
+//! One run of a command, as it is served. `backend/store/run_record.rs` has its stored form.
 
 use serde::{Deserialize, Serialize};
 
-use super::{input::Values, log::Diagnostic, wording};
+use super::{
+    ids::{ActionId, ProjectId, RunId, SessionId, empty_when_none},
+    input::Values,
+    log::Diagnostic,
+    outcome::{Outcome, Status},
+    project::Project,
+    wording,
+};
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
-#[serde(rename_all = "camelCase", default)]
+#[serde(rename_all = "camelCase")]
 #[allow(clippy::struct_excessive_bools, reason = "independent facts of the wire format")]
 pub struct Run {
-    pub run_id: String,
+    pub run_id: RunId,
     /// Empty for a command that was tried before it was saved.
-    pub action_id: String,
-    pub project_id: String,
-    pub session_id: Option<String>,
+    #[serde(with = "empty_when_none")]
+    #[cfg_attr(feature = "ssr", schema(value_type = String))]
+    pub action_id: Option<ActionId>,
+    pub project_id: ProjectId,
+    pub session_id: Option<SessionId>,
     pub name: String,
     pub command: String,
     /// Where it ran. Missing from a run of version 0.1.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub folder: Option<String>,
     /// Its folder is in another git worktree than the project's own.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub in_worktree: bool,
     #[cfg_attr(feature = "ssr", schema(value_type = std::collections::BTreeMap<String, String>))]
     pub inputs: Values,
@@ -28,42 +37,39 @@ pub struct Run {
     /// Milliseconds since 1970.
     pub started_at: u64,
     pub long_running: bool,
-    pub status: Status,
-    /// Exit code 0, with no timeout or Stop.
-    pub success: bool,
-    /// `null` while it runs and after a signal. -1 when the shell could not be started.
-    pub exit_code: Option<i32>,
+    #[serde(flatten)]
+    #[cfg_attr(feature = "ssr", schema(value_type = super::outcome::OutcomeFields))]
+    pub outcome: Outcome,
     pub duration_ms: u64,
-    pub timed_out: bool,
     /// Part of `stdout` or `stderr` is left out. A marker in it, or a notice, says which.
     pub truncated: bool,
     /// The log was removed to make room. The start and the end of the output remain.
     pub log_expired: bool,
     pub sharing: Sharing,
     /// What the person should know about this run, such as a profile that failed.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notices: Vec<String>,
     /// The first errors in the log of a run that failed.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub errors: Vec<Diagnostic>,
     /// The first local URL that a long-running command printed.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
     /// How long this action's recent successful runs took.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub usual_ms: Option<u64>,
     /// The text that the action's `onFailure` prompt puts in the composer.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub follow_up: Option<String>,
     /// What was left running when the run was stopped.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub daemons: Vec<Daemon>,
     /// An agent has been sent some of it. Holding it back cannot undo that.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub was_sent: bool,
 }
 
-/// A process that had gone its own way, as the tmux server does, and that others may be using.
+/// A process that detached itself, as the tmux server does, and that others may be using.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 pub struct Daemon {
@@ -78,35 +84,20 @@ impl Daemon {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
-#[serde(rename_all = "snake_case")]
-pub enum Status {
-    #[default]
-    Running,
-    Succeeded,
-    Failed,
-    TimedOut,
-    Cancelled,
-    Interrupted,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Starter {
-    #[default]
     Person,
     Agent,
 }
 
 /// Whether the agent knows of a run.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Sharing {
     /// Its digest goes ahead of the next prompt.
-    #[default]
     Pending,
     /// The agent's present conversation has it.
     Seen,
@@ -115,39 +106,13 @@ pub enum Sharing {
     Held,
 }
 
-impl Status {
-    pub const ALL: [Self; 6] =
-        [Self::Running, Self::Succeeded, Self::Failed, Self::TimedOut, Self::Cancelled, Self::Interrupted];
-
-    pub fn with_key(key: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|status| status.key() == key)
-    }
-
-    /// As on the wire.
-    pub fn key(self) -> &'static str {
-        ["running", "succeeded", "failed", "timed_out", "cancelled", "interrupted"][self as usize]
-    }
-
-    pub fn label(self) -> &'static str {
-        ["Running", "Succeeded", "Failed", "Timed out", "Stopped", "Interrupted"][self as usize]
-    }
-
-    /// The command went wrong by itself, rather than being ended by someone.
-    pub fn is_failure(self) -> bool {
-        matches!(self, Self::Failed | Self::TimedOut)
-    }
-}
-
 impl Run {
-    pub fn is_running(&self) -> bool {
-        self.status == Status::Running
+    pub fn status(&self) -> Status {
+        self.outcome.status()
     }
 
-    pub fn end(&mut self, status: Status, exit_code: Option<i32>) {
-        self.status = status;
-        self.exit_code = exit_code;
-        self.success = status == Status::Succeeded;
-        self.timed_out = status == Status::TimedOut;
+    pub fn is_running(&self) -> bool {
+        self.outcome == Outcome::Running
     }
 
     /// Its folder, if that is in another git worktree than the project's own.
@@ -156,12 +121,12 @@ impl Run {
     }
 
     /// Its folder, if that is not the one that the project has now.
-    pub fn other_folder(&self, project_path: &str) -> Option<&str> {
-        self.folder.as_deref().filter(|folder| *folder != project_path)
+    pub fn other_folder(&self, project: Option<&Project>) -> Option<&str> {
+        self.folder.as_deref().filter(|folder| project.is_none_or(|project| project.path != *folder))
     }
 
-    /// There is more to tell an agent that has seen this run.
-    pub fn reopen(&mut self) {
+    /// For when there is more to tell an agent that has seen this run.
+    pub fn mark_unseen(&mut self) {
         if self.sharing == Sharing::Seen {
             self.sharing = Sharing::Pending;
         }
@@ -169,8 +134,8 @@ impl Run {
 
     /// Such as "Failed, exit code 1, 2.4 s".
     pub fn summary(&self) -> String {
-        let exit = self.exit_code.map(|code| format!(", exit code {code}")).unwrap_or_default();
-        format!("{}{exit}, {}", self.status.label(), wording::duration(self.duration_ms))
+        let exit = self.outcome.exit_code().map(|code| format!(", exit code {code}")).unwrap_or_default();
+        format!("{}{exit}, {}", self.status().label(), wording::duration(self.duration_ms))
     }
 }
 
@@ -188,9 +153,9 @@ pub struct RunResult {
 #[cfg_attr(feature = "ssr", derive(utoipa::IntoParams), into_params(parameter_in = Query))]
 #[serde(rename_all = "camelCase")]
 pub struct RunFilter {
-    pub project_id: Option<String>,
-    pub session_id: Option<String>,
-    pub action_id: Option<String>,
+    pub project_id: Option<ProjectId>,
+    pub session_id: Option<SessionId>,
+    pub action_id: Option<ActionId>,
     pub status: Option<Status>,
     /// The `next` of the page before.
     pub before: Option<i64>,
@@ -210,6 +175,6 @@ pub struct RunPage {
 /// An action's latest runs in one project, oldest first.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Trend {
-    pub action_id: String,
+    pub action_id: ActionId,
     pub runs: Vec<(Status, u64)>,
 }

@@ -2,14 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::agent::Offer;
+use super::{
+    agent::Offer,
+    ids::{ProjectId, SessionId},
+};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
 pub struct Session {
-    pub session_id: String,
-    pub project_id: String,
+    pub session_id: SessionId,
+    pub project_id: ProjectId,
     pub name: String,
     /// RFC 3339.
     pub created_at: String,

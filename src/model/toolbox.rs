@@ -2,7 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{action::Action, merge::Difference};
+use super::{
+    action::Action,
+    ids::{ActionId, ProjectId},
+    merge::Difference,
+};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Toolbox {
@@ -13,6 +17,16 @@ pub struct Toolbox {
     pub remarks: Vec<Problem>,
     /// Why the file as a whole cannot be read. The actions are then the last good ones, if there were any.
     pub broken: Option<Problem>,
+}
+
+impl Toolbox {
+    pub fn action(&self, id: &ActionId) -> Option<&Action> {
+        self.actions.iter().find(|action| action.id == *id)
+    }
+
+    pub fn offered_in(&self, project_id: &ProjectId) -> impl Iterator<Item = &Action> {
+        self.actions.iter().filter(|action| action.is_offered_in(project_id))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -39,9 +53,9 @@ impl std::fmt::Display for Problem {
 /// What it takes to undo a delete.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Deleted {
-    pub id: String,
+    pub id: ActionId,
     /// The ids in the file at the time, this one among them.
-    pub order: Vec<String>,
+    pub order: Vec<ActionId>,
     pub cutting: Cutting,
 }
 
@@ -62,7 +76,7 @@ pub struct Cutting {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 pub struct Imported {
-    pub outcome: Outcome,
+    pub outcome: ImportOutcome,
     /// Missing when the entry is invalid.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub action: Option<Action>,
@@ -76,7 +90,7 @@ pub struct Imported {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 #[serde(rename_all = "lowercase")]
-pub enum Outcome {
+pub enum ImportOutcome {
     Added,
     /// The same action is already there.
     Unchanged,
@@ -86,7 +100,7 @@ pub enum Outcome {
     Invalid,
 }
 
-impl Outcome {
+impl ImportOutcome {
     pub fn is_saved(self) -> bool {
         matches!(self, Self::Added | Self::Replaced)
     }

@@ -2,73 +2,76 @@
 
 use leptos::{prelude::*, server_fn::codec::Json};
 
-#[cfg(feature = "ssr")]
-use super::service;
 use super::tracked::Tracked;
 #[cfg(feature = "ssr")]
-use crate::backend::service::{NewPrompt, Press};
+use super::{service, unlocked};
+#[cfg(feature = "ssr")]
+use crate::backend::service::{Attempt, NewPrompt, Press};
 use crate::model::{
     action::{Pressed, Shown},
     error::Error,
     fields::Fields,
+    ids::{ActionId, SessionId},
     live::EntryPage,
     message::MessageId,
 };
 
 /// Takes a form, so that the toolbar works before the page is hydrated.
 #[server(prefix = "/rpc", endpoint = "press_chip")]
-pub async fn press_chip(session_id: String, action_id: String) -> Result<(), Error> {
-    service().press_plain(&session_id, &action_id)
+pub async fn press_chip(session_id: SessionId, action_id: ActionId) -> Result<(), Error> {
+    unlocked()?.presses.press_plain(session_id, &action_id)
 }
 
 #[server(prefix = "/rpc", endpoint = "send_action", input = Json, client = Tracked)]
 pub async fn send_action(
-    session_id: String,
-    action_id: String,
+    session_id: SessionId,
+    action_id: ActionId,
     inputs: Fields,
     shown: Option<Shown>,
 ) -> Result<Pressed, Error> {
-    let press = Press { inputs, shown, ..Press::in_session(&session_id) };
-    let sent = service().send_action(&action_id, &press);
-    sent.map(|()| Pressed::Done).or_else(|error| super::show_if_changed(error, &action_id, &press))
+    let press = Press { inputs, shown, ..Press::in_session(session_id) };
+    Ok(match service().send_action(&action_id, &press)? {
+        Attempt::Done(()) => Pressed::Done,
+        Attempt::Changed(now) => Pressed::Changed(now),
+    })
 }
 
 #[server(prefix = "/rpc", endpoint = "end_agents_daemons", input = Json)]
-pub async fn end_agents_daemons(session_id: String, message_id: MessageId) -> Result<(), Error> {
-    service().end_agents_daemons(&session_id, message_id).await
+pub async fn end_agents_daemons(session_id: SessionId, message_id: MessageId) -> Result<(), Error> {
+    unlocked()?.agents.end_daemons(&session_id, message_id).await
 }
 
 #[server(prefix = "/rpc", endpoint = "send_prompt", input = Json, client = Tracked)]
-pub async fn send_prompt(session_id: String, text: String, key: Option<String>) -> Result<(), Error> {
+pub async fn send_prompt(session_id: SessionId, text: String, key: Option<String>) -> Result<(), Error> {
     service().send_prompt(&session_id, NewPrompt { key, ..NewPrompt::of(text) })
 }
 
 #[server(prefix = "/rpc", endpoint = "resend_prompt", input = Json, client = Tracked)]
-pub async fn resend_prompt(session_id: String, id: MessageId) -> Result<(), Error> {
+pub async fn resend_prompt(session_id: SessionId, id: MessageId) -> Result<(), Error> {
     service().resend_prompt(&session_id, id)
 }
 
 #[server(prefix = "/rpc", endpoint = "withdraw_prompt", input = Json, client = Tracked)]
-pub async fn withdraw_prompt(session_id: String, id: MessageId) -> Result<(), Error> {
+pub async fn withdraw_prompt(session_id: SessionId, id: MessageId) -> Result<(), Error> {
     service().withdraw_prompt(&session_id, id)
 }
 
 #[server(prefix = "/rpc", endpoint = "abort_turn", input = Json)]
-pub async fn abort_turn(session_id: String) -> Result<(), Error> {
+pub async fn abort_turn(session_id: SessionId) -> Result<(), Error> {
     service().abort(&session_id)
 }
 
 #[server(prefix = "/rpc", endpoint = "answer_question", input = Json, client = Tracked)]
-pub async fn answer_question(session_id: String, id: MessageId, option_id: String) -> Result<(), Error> {
+pub async fn answer_question(session_id: SessionId, id: MessageId, option_id: String) -> Result<(), Error> {
     service().answer(&session_id, id, &option_id)
 }
 
 #[server(prefix = "/rpc", endpoint = "pick_option", input = Json, client = Tracked)]
-pub async fn pick_option(session_id: String, picker_id: String, value: String) -> Result<(), Error> {
+pub async fn pick_option(session_id: SessionId, picker_id: String, value: String) -> Result<(), Error> {
     service().pick(&session_id, &picker_id, &value)
 }
 
 #[server(prefix = "/rpc", endpoint = "earlier_entries", input = Json)]
-pub async fn earlier_entries(session_id: String, before: MessageId) -> Result<EntryPage, Error> {
+pub async fn earlier_entries(session_id: SessionId, before: MessageId) -> Result<EntryPage, Error> {
     service().earlier_entries(&session_id, before)
 }

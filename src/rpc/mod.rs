@@ -15,12 +15,9 @@ use leptos::server_fn::{
 pub use runs::*;
 pub use workspace::*;
 
-use crate::model::error::{Code, Error};
 #[cfg(feature = "ssr")]
-use crate::{
-    backend::service::{Press, Service},
-    model::action::Pressed,
-};
+use crate::backend::service::{Parts, Service};
+use crate::model::error::{Code, Error};
 
 impl FromServerFnError for Error {
     type Encoder = JsonEncoding;
@@ -43,11 +40,8 @@ fn service() -> std::sync::Arc<Service> {
     leptos::prelude::expect_context()
 }
 
-/// A page asks again, with the action as it is now.
+/// Refused under `MINIMAL_UI`.
 #[cfg(feature = "ssr")]
-fn show_if_changed(error: Error, action_id: &str, press: &Press) -> Result<Pressed, Error> {
-    match error.code {
-        Code::ActionChanged => Ok(Pressed::Changed(service().show_action(action_id, press)?.into())),
-        _ => Err(error),
-    }
+fn unlocked() -> Result<std::sync::Arc<Parts>, Error> {
+    service().unlocked()
 }

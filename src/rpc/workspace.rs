@@ -2,11 +2,12 @@
 
 use leptos::{prelude::*, server_fn::codec::Json};
 
-#[cfg(feature = "ssr")]
-use super::service;
 use super::tracked::Tracked;
+#[cfg(feature = "ssr")]
+use super::{service, unlocked};
 use crate::model::{
     error::Error,
+    ids::{ProjectId, SessionId},
     project::{Folder, Project},
     session::{AgentSetting, Session},
 };
@@ -22,13 +23,13 @@ pub async fn create_project(name: Option<String>, path: String) -> Result<Projec
 }
 
 #[server(prefix = "/rpc", endpoint = "delete_project", input = Json)]
-pub async fn delete_project(id: String) -> Result<(), Error> {
-    service().delete_project(&id)
+pub async fn delete_project(id: ProjectId) -> Result<(), Error> {
+    unlocked()?.deletion.delete_project(&id)
 }
 
 #[server(prefix = "/rpc", endpoint = "latest_session", input = Json)]
-pub async fn latest_session(project_id: Option<String>) -> Result<Option<Session>, Error> {
-    service().latest_session(project_id.as_deref())
+pub async fn latest_session(project_id: Option<ProjectId>) -> Result<Option<Session>, Error> {
+    service().latest_session(project_id.as_ref())
 }
 
 #[server(prefix = "/rpc", endpoint = "search_sessions", input = Json)]
@@ -37,31 +38,31 @@ pub async fn search_sessions(search: String) -> Result<Vec<Session>, Error> {
 }
 
 #[server(prefix = "/rpc", endpoint = "create_session", input = Json, client = Tracked)]
-pub async fn create_session(project_id: String) -> Result<Session, Error> {
+pub async fn create_session(project_id: ProjectId) -> Result<Session, Error> {
     service().create_session(&project_id, None)
 }
 
 #[server(prefix = "/rpc", endpoint = "rename_session", input = Json, client = Tracked)]
-pub async fn rename_session(id: String, name: String) -> Result<Session, Error> {
+pub async fn rename_session(id: SessionId, name: String) -> Result<Session, Error> {
     service().rename_session(&id, &name)
 }
 
 #[server(prefix = "/rpc", endpoint = "delete_session", input = Json)]
-pub async fn delete_session(id: String) -> Result<(), Error> {
+pub async fn delete_session(id: SessionId) -> Result<(), Error> {
     service().delete_session(&id)
 }
 
 #[server(prefix = "/rpc", endpoint = "read_agent_setting", input = Json)]
 pub async fn read_agent_setting() -> Result<AgentSetting, Error> {
-    service().agent_setting()
+    Ok(unlocked()?.agents.setting())
 }
 
 #[server(prefix = "/rpc", endpoint = "set_agent", input = Json)]
 pub async fn set_agent(command: Option<String>) -> Result<AgentSetting, Error> {
-    service().set_agent(command.as_deref())
+    unlocked()?.agents.choose(command.as_deref())
 }
 
 #[server(prefix = "/rpc", endpoint = "test_agent", input = Json)]
 pub async fn test_agent(command: String) -> Result<String, Error> {
-    service().test_agent(command).await
+    unlocked()?.agents.test(command).await
 }

@@ -1,72 +1,70 @@
-//! The root of the app: its routes, and what surrounds every page.
+//! The root of the app: which page is shown, and what surrounds every page.
 
 use leptos::prelude::*;
 use leptos_router::{
     components::{Route, Router, Routes},
-    hooks::use_navigate,
     path,
 };
 
 use super::{
     chat::{ChatPage, Outbox},
     history::HistoryPage,
-    kit::{Erase, blank},
+    kit::{DialogOutlet, EmptyPage, ToastOutlet},
     settings::{ActionsPage, AgentPage, Deletions},
-    shell::{self, Banners, Home, Sidebar, Toasts},
-    state::{App, use_app},
+    shell::{self, Banners, Home, Sidebar},
+    state::{self, Navigation, use_workspace},
 };
-use crate::model::live::Snapshot;
+use crate::model::{live::Snapshot, page::Page};
 
 #[component]
 pub fn Root(snapshot: Snapshot) -> impl IntoView {
-    let app = App::new(snapshot);
-    provide_context(app);
-    provide_context(Outbox::new());
-    provide_context(Deletions::new());
-    Effect::new(move || shell::come_alive(app));
     view! {
         <Router>
-            <Frame />
+            <Frame snapshot />
         </Router>
     }
 }
 
 #[component]
-fn Frame() -> impl IntoView {
-    let (app, navigate) = (use_app(), use_navigate());
-    Effect::new(move || {
-        if let Some(path) = app.destination.get() {
-            navigate(&path, leptos_router::NavigateOptions::default());
-        }
-    });
+fn Frame(snapshot: Snapshot) -> impl IntoView {
+    state::provide(snapshot);
+    provide_context(Outbox::new());
+    provide_context(Deletions::new());
+    shell::listen();
     view! {
         <div class="frame">
             <Sidebar />
             <main>
                 <Banners />
-                <Routes fallback=|| blank("There is no such page", "Choose a session at the side.", None)>
-                    <Route path=path!("/") view=Home />
-                    <Route path=path!("/sessions/:id") view=ChatPage />
-                    <Route path=path!("/history") view=|| unlocked(HistoryPage) />
-                    <Route path=path!("/settings/quick-actions") view=|| unlocked(ActionsPage) />
-                    <Route path=path!("/settings/agent") view=|| unlocked(AgentPage) />
+                // One route, since `Page` has the paths.
+                <Routes fallback=|| ()>
+                    <Route path=path!("/*path") view=CurrentPage />
                 </Routes>
-                <Toasts />
-                {move || app.dialog.get().map(|dialog| untrack(|| dialog.run()))}
+                <ToastOutlet />
+                <DialogOutlet />
             </main>
         </div>
     }
-    .erase()
 }
 
-fn unlocked<Page: IntoView>(page: impl FnOnce() -> Page) -> AnyView {
-    let app = use_app();
-    if untrack(|| app.is_minimal()) {
-        return blank(
-            "This page is locked",
-            "The operator has turned on MINIMAL_UI. You can still chat.",
-            None,
-        );
+#[component]
+fn CurrentPage() -> impl IntoView {
+    let navigation = expect_context::<Navigation>();
+    let is_minimal = use_workspace().read_untracked().minimal_ui;
+    let draw = move |page: Option<Page>| {
+        match page {
+        None => view! { <EmptyPage title="There is no such page" text="Choose a session at the side." /> }.into_any(),
+        Some(page) if is_minimal && !page.is_for_chat() => view! {
+            <EmptyPage title="This page is locked" text="The operator has turned on MINIMAL_UI. You can still chat." />
+        }
+        .into_any(),
+        Some(Page::Home) => view! { <Home /> }.into_any(),
+        Some(Page::Chat(session_id)) => view! { <ChatPage session_id /> }.into_any(),
+        Some(Page::History) => view! { <HistoryPage /> }.into_any(),
+        Some(Page::ActionSettings) => view! { <ActionsPage /> }.into_any(),
+        Some(Page::AgentSettings) => view! { <AgentPage /> }.into_any(),
     }
-    untrack(page).erase()
+    };
+    // Keyed, so that nothing of one page or session is left in the next.
+    view! { <For each=move || [navigation.page.get()] key=Clone::clone children=draw /> }
 }

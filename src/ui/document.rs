@@ -16,8 +16,8 @@ fn head(build: &str) -> impl IntoView + use<> {
 }
 
 pub fn document(snapshot: Snapshot, options: LeptosOptions, build: &'static str) -> impl IntoView {
-    let (script, wasm) =
-        (format!("/pkg/quick-actions.js?{build}"), format!("/pkg/quick-actions.wasm?{build}"));
+    let script = format!("/pkg/quick-actions.js?{build}");
+    let wasm = format!("/pkg/quick-actions.wasm?{build}");
     let start = format!(
         "import init, {{ hydrate }} from '{script}'; await init({{ module_or_path: '{wasm}' }}); hydrate();"
     );
@@ -51,7 +51,7 @@ pub fn sign_in_page(action: &'static str, next: String, error: Option<&'static s
             <body>
                 <main class="sign-in">
                     <form class="form panel" method="post" action=action>
-                        <h1 class="brand">{Icon::Bolt.view()} "Quick Actions"</h1>
+                        <h1 class="brand"><Icon icon=Icon::Bolt /> "Quick Actions"</h1>
                         <input type="hidden" name="next" value=next />
                         <div class="field">
                             <label for="secret">"Key or password"</label>

@@ -1,124 +1,152 @@
-//! `/history`: past runs, and how each action has fared.
+//! Past runs, and how each action has fared.
 
 use std::time::Duration;
 
 use leptos::prelude::*;
 
 use super::{
-    kit::{Erase, button, dom, each, load, page_header, select, status_mark, when},
+    kit::{Button, PageHeader, Select, SelectOption, StatusMark, dom, use_last_answer},
     run::RunById,
-    state::use_app,
+    state::{Connection, CurrentProject, use_toolbox, use_workspace},
 };
 use crate::{
     model::{
-        run::{Run, RunFilter, Status, Trend},
+        ids::{ActionId, ProjectId},
+        outcome::Status,
+        page::Page,
+        run::{Run, RunFilter, Trend},
         wording,
     },
     rpc, timer,
 };
 
+/// A burst of runs within this time is drawn once.
+const BURST: Duration = Duration::from_millis(20);
+
 #[component]
 pub fn HistoryPage() -> impl IntoView {
-    let app = use_app();
-    let [project, action, status] = [app.project_id(), String::new(), String::new()].map(RwSignal::new);
-    let before = RwSignal::new(None);
-    let chosen = |signal: RwSignal<String>| Some(signal.get()).filter(|id| !id.is_empty());
-    let page = load(move || {
-        app.runs_changed.track();
-
-        let status = Status::with_key(&status.get());
-        let filter = RunFilter {
-            project_id: chosen(project),
-            action_id: chosen(action),
-            status,
-            before: before.get(),
-            ..RunFilter::default()
-        };
-        Some(rpc::list_runs(filter))
-    });
-    let trends = load(move || {
-        app.runs_changed.track();
-        let call = rpc::list_trends(project.get(), chosen(action));
-        // A burst of runs is drawn once.
-        Some(async {
-            timer::sleep(Duration::from_millis(20)).await;
-            call.await
-        })
-    });
-    let filter = move |name: &str, chosen: RwSignal<String>, options: Signal<Vec<(String, String)>>| {
-        let choose = move |value| {
-            chosen.set(value);
-            before.set(None);
-        };
-        select(name.into(), options, chosen.into(), Box::new(choose))
+    let connection = expect_context::<Connection>();
+    let toolbox = use_toolbox();
+    let project_id = untrack(|| expect_context::<CurrentProject>().id());
+    let filter = RwSignal::new(RunFilter { project_id, ..RunFilter::default() });
+    let page = use_last_answer(LocalResource::new(move || {
+        connection.runs_changed.track();
+        rpc::list_runs(filter.get())
+    }));
+    let charted =
+        Memo::new(move |_| filter.with(|filter| (filter.project_id.clone(), filter.action_id.clone())));
+    let trends = use_last_answer(LocalResource::new(move || {
+        connection.runs_changed.track();
+        let (project_id, action_id) = charted.get();
+        load_trends(project_id, action_id)
+    }));
+    let chart = move |trend: Trend| {
+        let name = toolbox.read().action(&trend.action_id)?.name.clone();
+        Some(view! { <Chart name trend /> })
     };
-    let all = |label: &str| std::iter::once((String::new(), label.to_owned()));
-    let projects = Signal::derive(move || {
-        app.workspace.get().projects.into_iter().map(|project| (project.id, project.name)).collect()
-    });
-    let actions = Signal::derive(move || {
-        let commands = app
-            .toolbox
-            .get()
-            .actions
-            .into_iter()
-            .filter(|action| action.command().is_some() && action.covers(&project.read()));
-        all("All actions").chain(commands.map(|action| (action.id, action.name))).collect()
-    });
-    let statuses: Vec<_> = all("Any status")
-        .chain(Status::ALL.map(|status| (status.key().into(), status.label().into())))
-        .collect();
-    let shown_trends = move || {
-        let shown = trends.get().unwrap_or_default().into_iter();
-        shown.filter_map(|trend| Some(chart(app.action(&trend.action_id)?.name, &trend))).collect_view()
-    };
-    let runs = move || page.with(|page| page.as_ref().map(|page| page.runs.clone()).unwrap_or_default());
-    let row = move |first: Run| {
-        let run = Memo::new(move |_| {
-            let page = page.read();
-            page.iter()
-                .flat_map(|page| &page.runs)
-                .find(|run| run.run_id == first.run_id)
-                .unwrap_or(&first)
-                .clone()
-        });
-        view! { <RunRow run /> }
-    };
-    let older = move || page.with(|page| page.as_ref()?.next);
+    let runs = Memo::new(move |_| page.get().map(|page| page.runs).unwrap_or_default());
+    let older = move || page.read().as_ref()?.next;
     view! {
-        {page_header(view! { <h1>"History"</h1> })}
+        <PageHeader><h1>"History"</h1></PageHeader>
         <div class="page">
-            <div class="buttons">
-                {filter("Project", project, projects)} {filter("Action", action, actions)} {filter("Status", status, statuses.into())}
-            </div>
+            <Filters filter />
             <div class="stack" hidden=move || trends.read().is_none()>
-                <ul class="trends" aria-label="Recent durations">{shown_trends}</ul>
-                <ul class="rows" aria-label="Runs">
-                    {each(runs, |run| run.run_id.clone(), row)}
+                <ul class="trends" aria-label="Recent durations">
+                    {move || trends.get().into_iter().flatten().filter_map(chart).collect_view()}
                 </ul>
-                {when(move || page.with(|page| page.as_ref().is_some_and(|page| page.runs.is_empty())), || view! {
-                    <div class="empty"><h2>"No runs"</h2><p>"Click a command chip in a session, or loosen the filters."</p></div>
-                })}
+                <ul class="rows" aria-label="Runs">
+                    <For each=move || runs.get() key=|run| run.run_id.clone() let(first)>
+                        <RunRow first runs />
+                    </For>
+                </ul>
+                <Show when=move || page.read().is_some() && runs.read().is_empty()>
+                    <div class="empty">
+                        <h2>"No runs"</h2>
+                        <p>"Click a command chip in a session, or loosen the filters."</p>
+                    </div>
+                </Show>
                 <div class="buttons">
-                    {when(move || before.get().is_some(), move || button("", None, "Newest", move || before.set(None)))}
-                    {when(move || older().is_some(), move || button("", None, "Older", move || before.set(older())))}
+                    <Show when=move || filter.read().before.is_some()>
+                        <Button on_click=move || filter.write().before = None>"Newest"</Button>
+                    </Show>
+                    <Show when=move || older().is_some()>
+                        <Button on_click=move || filter.write().before = older()>"Older"</Button>
+                    </Show>
                 </div>
             </div>
         </div>
     }
-    .erase()
+}
+
+async fn load_trends(
+    project_id: Option<ProjectId>,
+    action_id: Option<ActionId>,
+) -> crate::model::error::Result<Vec<Trend>> {
+    let Some(project_id) = project_id else { return Ok(Vec::new()) };
+    timer::sleep(BURST).await;
+    rpc::list_trends(project_id, action_id).await
+}
+
+#[component]
+fn Filters(filter: RwSignal<RunFilter>) -> impl IntoView {
+    let workspace = use_workspace();
+    let toolbox = use_toolbox();
+    let projects = Signal::derive(move || {
+        workspace
+            .read()
+            .projects
+            .iter()
+            .map(|project| SelectOption::new(&project.id, &project.name))
+            .collect::<Vec<_>>()
+    });
+    let actions = Signal::derive(move || {
+        let project_id = filter.get().project_id;
+        let toolbox = toolbox.read();
+        let commands = toolbox.actions.iter().filter(|action| action.command().is_some());
+        let here = commands.filter(|action| project_id.as_ref().is_none_or(|id| action.covers(id)));
+        let mut options = vec![SelectOption::new("", "All actions")];
+        options.extend(here.map(|action| SelectOption::new(&action.id, &action.name)));
+        options
+    });
+    let mut statuses = vec![SelectOption::new("", "Any status")];
+    statuses.extend(Status::ALL.map(|status| SelectOption::new(status.key(), status.label())));
+    let change = move |changed: RunFilter| filter.set(RunFilter { before: None, ..changed });
+    view! {
+        <div class="buttons">
+            <Select
+                label="Project"
+                options=projects
+                value=Signal::derive(move || filter.get().project_id.map(|id| id.to_string()).unwrap_or_default())
+                on_choose=move |id: String| change(RunFilter { project_id: Some(id.into()), ..filter.get() })
+            />
+            <Select
+                label="Action"
+                options=actions
+                value=Signal::derive(move || filter.get().action_id.map(|id| id.to_string()).unwrap_or_default())
+                on_choose=move |id: String| change(RunFilter { action_id: (!id.is_empty()).then(|| id.into()), ..filter.get() })
+            />
+            <Select
+                label="Status"
+                options=statuses
+                value=Signal::derive(move || filter.read().status.map_or("", Status::key).to_owned())
+                on_choose=move |key: String| change(RunFilter { status: Status::with_key(&key), ..filter.get() })
+            />
+        </div>
+    }
 }
 
 /// A bar for each run, as tall as it was long. One that did not succeed also has a dot below.
-fn chart(name: String, trend: &Trend) -> AnyView {
+#[component]
+fn Chart(name: String, trend: Trend) -> impl IntoView {
     const HEIGHT: u64 = 32;
     let longest = trend.runs.iter().map(|(_, ms)| *ms).max().unwrap_or(0).max(1);
     let passed = trend.runs.iter().filter(|(status, _)| *status == Status::Succeeded).count();
     let judged = passed + trend.runs.iter().filter(|(status, _)| status.is_failure()).count();
     let tally = if judged > 0 { format!("{passed} of {judged} succeeded · ") } else { String::new() };
     let summary = format!("{tally}longest {}", wording::duration(longest));
-    let bars = trend.runs.iter().enumerate().map(|(place, &(status, ms))| {
-        let (x, height) = (place * 8, (ms * HEIGHT / longest).max(2));
+    let bars = trend.runs.into_iter().enumerate().map(|(index, (status, ms))| {
+        let x = index * 8;
+        let height = (ms * HEIGHT / longest).max(2);
         let dot = if status == Status::Succeeded { String::new() } else { format!("M{} 35h3v3h-3z", x + 1) };
         view! { <path class=status.key() d=format!("M{x} {HEIGHT}h5v-{height}h-5z{dot}") /> }
     });
@@ -129,24 +157,36 @@ fn chart(name: String, trend: &Trend) -> AnyView {
             <span class="hint">{summary.clone()}</span>
         </li>
     }
-    .erase()
 }
 
+/// `first` is the run as it was first listed, and `runs` has it as it is now.
 #[component]
-fn RunRow(run: Memo<Run>) -> impl IntoView {
+fn RunRow(first: Run, runs: Memo<Vec<Run>>) -> impl IntoView {
+    let Run { run_id, name, started_at, session_id, .. } = first.clone();
+    let run = Memo::new(move |_| {
+        runs.read().iter().find(|run| run.run_id == first.run_id).unwrap_or(&first).clone()
+    });
     let is_open = RwSignal::new(false);
-    let Run { run_id, name, started_at, session_id, .. } = run.get_untracked();
     view! {
         <li class="run-row">
-            <button type="button" class="grow" aria-expanded=move || is_open.get().to_string() on:click=move |_| is_open.update(|is_open| *is_open = !*is_open)>
-                {move || status_mark(run.read().status)}
+            <button
+                type="button"
+                class="grow"
+                aria-expanded=move || is_open.get().to_string()
+                on:click=move |_| is_open.update(|is_open| *is_open = !*is_open)
+            >
+                {move || view! { <StatusMark status=run.read().status() /> }}
                 <strong class="clip">{name}</strong>
                 <span class="muted clip">{move || run.read().summary()}</span>
                 <span class="hint push">{dom::local_time(started_at)}</span>
             </button>
-            <span class="session-link">{session_id.map(|id| view! { <a href=format!("/sessions/{id}")>"Session"</a> })}</span>
-            {when(move || is_open.get(), move || view! { <RunById run_id=run_id.clone() /> })}
+            <span class="session-link">
+                {session_id.map(|id| view! { <a href=Page::Chat(id).path()>"Session"</a> })}
+            </span>
+            <Show when=move || is_open.get()>
+                <RunById run_id=run_id.clone() />
+            </Show>
         </li>
     }
-    .erase()
+    .into_any()
 }

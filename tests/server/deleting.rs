@@ -72,17 +72,19 @@ fn pages_and_history_are_served_while_a_write_waits() {
     let session = server.session();
     let run = server.run_in(&session, "echo kept");
     // As a long rewrite of the file does, this keeps the server's next writes waiting.
+    let action = server.action("true");
     let other = rusqlite::Connection::open(server.scratch.path("data/quick-actions.db")).unwrap();
     other.execute_batch("BEGIN IMMEDIATE").unwrap();
-    let new_session = json!({"projectId": server.project()});
     std::thread::scope(|scope| {
-        let writes = [(); 6].map(|()| scope.spawn(|| server.post("sessions", new_session.clone()).is(201)));
+        let start_run = || server.press(&action, json!({})).ok();
+        let send_prompt = || server.prompt(&session, "Hello");
+        let writes = [(); 4].map(|()| (scope.spawn(start_run), scope.spawn(send_prompt)));
         for _ in 0..10 {
             server.browser().get(format!("/sessions/{session}")).ok();
             server.result(run["runId"].text()).has(json!({"stdout": "kept\n"}));
             std::thread::sleep(std::time::Duration::from_millis(20));
         }
-        assert!(writes.iter().all(|write| !write.is_finished()));
+        assert!(writes.iter().all(|(run, prompt)| !run.is_finished() && !prompt.is_finished()));
         other.execute_batch("COMMIT").unwrap();
     });
 }

@@ -2,44 +2,32 @@
 
 use std::{
     fs::{self, File},
-    io::{self, BufRead, BufReader},
+    io,
     os::unix::fs::symlink,
-    process::{Child, Command, Stdio},
 };
 
 use crate::harness::*;
 
-/// A data folder on a real file system of 12 MB, which is mounted for as long as a process holds it.
+/// A data folder on a real file system of 12 MB.
 struct SmallDisk {
     server: TestServer,
-    holder: Child,
+    _namespace: Namespace,
 }
 
 impl SmallDisk {
     fn start() -> Self {
-        let scratch = Scratch::new();
-        let disk = scratch.folder("disk");
-        let mount = r#"mount -t tmpfs -o size=12m small "$0" && cd "$0" && echo mounted && read -r _"#;
-        let mut holder = Command::new("unshare");
-        holder.arg("--mount").args((!rustix::process::geteuid().is_root()).then_some("--map-root-user"));
-        let holder = holder.args(["sh", "-c", mount]).arg(&disk).stdin(Stdio::piped()).stdout(Stdio::piped());
-        let mut holder = holder.spawn().unwrap();
-        let said = BufReader::new(holder.stdout.take().unwrap()).lines().next();
-        assert!(said.is_some(), "these tests need a mount namespace, which `unshare` could not make");
-        let mut scratch = scratch;
-        symlink(format!("/proc/{}/cwd", holder.id()), scratch.path("data")).unwrap();
+        let mut scratch = Scratch::new();
+        let mut namespace = Namespace::around(&mut scratch);
+        let disk = scratch.folder("disk").display().to_string();
+        namespace.run(&format!("mount -t tmpfs -o size=12m small '{disk}'; cd '{disk}'"));
+        symlink(format!("/proc/{}/cwd", namespace.pid()), scratch.path("data")).unwrap();
         // SQLite resolves symlinks itself, so the server must see the disk under its own name.
         scratch.set("FORGE_DATA_DIR", "{root}/disk");
-        let user = if rustix::process::geteuid().is_root() { "" } else { "--user --preserve-credentials" };
-        scratch.before_start(&format!(
-            r#"set -- nsenter --target {} --mount {user} --wd="$PWD" "$@""#,
-            holder.id()
-        ));
         let server = scratch.start();
         wait_until("the reserve", || {
             server.scratch.path("data/reserve").metadata().is_ok_and(|file| file.len() > 1_900_000)
         });
-        Self { server, holder }
+        Self { server, _namespace: namespace }
     }
 
     fn fill(&self) {
@@ -54,12 +42,6 @@ impl SmallDisk {
 
     fn banner(&self) -> bool {
         self.server.browser().get("/history").body.contains("Nothing new can be saved")
-    }
-}
-
-impl Drop for SmallDisk {
-    fn drop(&mut self) {
-        let _ = (self.holder.kill(), self.holder.wait());
     }
 }
 

@@ -168,10 +168,13 @@ fn a_background_job_that_reads_a_pipe_is_no_filter() {
 #[test]
 fn a_node_server_in_the_background_is_no_filter_although_it_reads_a_pipe() {
     let server = TestServer::start();
-    let listen = "net.createServer().listen(0, 'localhost', () => fs.writeFileSync('up', ''))";
-    let run = server
-        .run(format!("echo y | node -e \"{listen}\" & until [ -e up ]; do sleep .02; done; echo started"));
-    run.has(json!({"status": "succeeded", "stdout": "started\n", "truncated": false}));
+    for address in ["0, 'localhost'", "'socket'"] {
+        let listen = format!("net.createServer().listen({address}, () => fs.writeFileSync('up', ''))");
+        let run = server.run(format!(
+            "echo y | node -e \"{listen}\" & until rm up 2>&-; do sleep .02; done; echo started"
+        ));
+        run.has(json!({"status": "succeeded", "stdout": "started\n", "truncated": false}));
+    }
 }
 
 #[test]

@@ -7,26 +7,22 @@ use agent_client_protocol::v1::schema::{
     AuthMethod, CancelNotification, PromptRequest, RequestPermissionOutcome, RequestPermissionRequest,
     RequestPermissionResponse, SelectedPermissionOutcome, SessionId, SessionNotification, StopReason,
 };
-use agent_client_protocol::v1::{ConnectionTo, Dispatch, Responder};
+use agent_client_protocol::v1::{Dispatch, Responder};
 use agent_client_protocol::{
-    Agent, Channel, Client, Error, Handled, Result, on_receive_dispatch, on_receive_notification,
-    on_receive_request,
+    Channel, Client, Error, Handled, Result, on_receive_dispatch, on_receive_notification, on_receive_request,
 };
 use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::task::TaskTracker;
 
-use super::handshake::{self, Setup};
-
+use super::handshake::{self, Connection, Setup};
 use super::updates::Updates;
 use super::{Ending, Event, Fault, Order, wording};
 
 const TIME_TO_CANCEL: Duration = Duration::from_millis(500);
 
-pub type Connection = ConnectionTo<Agent>;
-
 /// Returns `Ok` once the [`super::Agent`] is closed.
-pub async fn converse(
+pub async fn run(
     channel: Channel,
     setup: Setup,
     orders: mpsc::UnboundedReceiver<Order>,

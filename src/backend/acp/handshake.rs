@@ -9,17 +9,17 @@ use agent_client_protocol::v1::schema::{
     LoadSessionRequest, McpServer, McpServerHttp, McpServerStdio, NewSessionRequest, NewSessionResponse,
     ResumeSessionRequest, SessionId,
 };
-use agent_client_protocol::{JsonRpcRequest, Result};
+use agent_client_protocol::{Agent, JsonRpcRequest, Result, v1::ConnectionTo};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::client::Connection;
 use super::offer::Settings;
-
 use super::{Fault, ToolServer, wording};
 
 pub const TIME_LIMIT: Duration = Duration::from_mins(1);
 const TOOL_SERVER_NAME: &str = "quick_actions";
+
+pub type Connection = ConnectionTo<Agent>;
 
 pub struct Setup {
     pub folder: PathBuf,

@@ -18,6 +18,7 @@ use std::path::PathBuf;
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinHandle;
 
+use crate::backend::logging::OrLog;
 use crate::model::agent::{Offer, Permission, PlanStep, ToolCall};
 
 const WAITING_EVENTS: usize = 16;
@@ -155,7 +156,7 @@ impl Agent {
     /// Gives the turn a moment to cancel, closes the agent's input, and kills it if it has not left a second later.
     pub async fn close(self) {
         drop((self.orders, self.events));
-        _ = self.task.await;
+        self.task.await.or_log("the task of an agent failed");
     }
 
     fn order(&self, order: Order) {

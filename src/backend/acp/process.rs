@@ -14,6 +14,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::handshake::{self, Setup};
 use super::{Event, Fault, Order, client, wire, wording};
+use crate::backend::logging::OrLog;
 
 const TIME_TO_LEAVE: Duration = Duration::from_secs(1);
 /// How long the last messages of an agent that has gone are given to come through.
@@ -54,7 +55,7 @@ impl Process {
         let mut wire = wire::Wire::new(stdin, stdout, theirs);
 
         let outcome = tokio::select! {
-            outcome = client::converse(ours, setup, orders, events.clone()) => outcome,
+            outcome = client::run(ours, setup, orders, events.clone()) => outcome,
             fault = async {
                 let fault = tokio::select! {
                     fault = wire.read(&events) => fault,
@@ -86,7 +87,7 @@ impl Process {
             _ = timeout(TIME_TO_LEAVE, child.wait()) => {}
             () = wire.discard() => {}
         }
-        _ = child.kill().await;
+        child.kill().await.or_log("an agent was not killed");
     }
 }
 

@@ -4,7 +4,13 @@ use agent_client_protocol::Error;
 use agent_client_protocol::v1::schema::{AuthMethod, ContentBlock, EmbeddedResourceResource};
 use serde_json::Value;
 
+use crate::{
+    backend::output,
+    model::log::{Chunk, Stream},
+};
+
 const EXCERPT_CHARS: usize = 300;
+const EXCERPT_BYTES_READ: usize = 16_384;
 const MAX_CHUNK_BYTES: usize = 1 << 20;
 const LAST_LINES: usize = 12;
 const GAP: &str = "\n[… the middle is left out …]\n";
@@ -44,10 +50,10 @@ pub fn last_lines(outputs: &[&[u8]]) -> String {
 
 /// The start of `text`, on one line, without colours or control characters.
 pub fn excerpt(text: &str) -> String {
-    let mut parts = text.trim().split("\x1b[");
-    let first = parts.next().into_iter();
-    let rest = parts.filter_map(|part| Some(part.split_once(|c: char| c.is_ascii_alphabetic())?.1));
-    let mut chars = first.chain(rest).flat_map(str::chars).map(|c| if c.is_control() { ' ' } else { c });
+    let start = &text[..text.floor_char_boundary(EXCERPT_BYTES_READ)];
+    let chunk = Chunk { stream: Stream::Stdout, at: 0, omitted: 0, text: start.to_owned() };
+    let plain = output::plain_text([chunk]);
+    let mut chars = plain.trim().chars().map(|c| if c.is_control() { ' ' } else { c });
     let mut excerpt: String = chars.by_ref().take(EXCERPT_CHARS).collect();
     excerpt.extend(chars.next().map(|_| '…'));
     excerpt

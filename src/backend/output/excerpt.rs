@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use super::per_stream::PerStream;
 use crate::model::{
     limits,
     log::{Chunk, Stream},
@@ -13,7 +14,7 @@ const JOIN_BYTES: usize = 8192;
 pub struct Excerpt {
     head_limit: usize,
     tail_limit: usize,
-    streams: [Ends; 2],
+    streams: PerStream<Ends>,
 }
 
 #[derive(Default)]
@@ -30,7 +31,7 @@ struct Ends {
 
 impl Excerpt {
     pub fn new(head_limit: usize, tail_limit: usize) -> Self {
-        Self { head_limit, tail_limit, streams: Default::default() }
+        Self { head_limit, tail_limit, streams: PerStream::default() }
     }
 
     /// As much as a run's result holds.
@@ -39,7 +40,7 @@ impl Excerpt {
     }
 
     pub fn push(&mut self, stream: Stream, at: u64, text: &str) {
-        let ends = &mut self.streams[stream as usize];
+        let ends = &mut self.streams[stream];
         let room = self.head_limit.saturating_sub(ends.head_used);
         let (head, rest) = text.split_at(text.floor_char_boundary(room));
         ends.head_used = ends.head_used.saturating_add(text.len());
@@ -60,7 +61,7 @@ impl Excerpt {
     /// Both streams, in the order that they arrived.
     pub fn chunks(&self) -> Vec<Chunk> {
         let mut chunks = Vec::new();
-        for ends in &self.streams {
+        for ends in self.streams.both() {
             chunks.extend(ends.head.iter().cloned());
             let kept = ends.head.iter().map(|chunk| chunk.text.len()).sum::<usize>() + ends.tail_bytes;
             let mut excess = kept.saturating_sub(self.head_limit + self.tail_limit);
@@ -88,7 +89,7 @@ impl Excerpt {
 impl Extend<Chunk> for Excerpt {
     fn extend<T: IntoIterator<Item = Chunk>>(&mut self, chunks: T) {
         for chunk in chunks {
-            self.streams[chunk.stream as usize].omitted += chunk.omitted;
+            self.streams[chunk.stream].omitted += chunk.omitted;
             self.push(chunk.stream, chunk.at, &chunk.text);
         }
     }
@@ -107,24 +108,25 @@ pub(super) fn append(chunks: &mut VecDeque<Chunk>, stream: Stream, at: u64, text
 }
 
 /// The text of stdout and of stderr as a run's result holds them.
-pub fn streams(log: impl Iterator<Item = Chunk>) -> [String; 2] {
-    let (mut log, mut texts) = (log.peekable(), [String::new(), String::new()]);
+pub fn streams(log: impl Iterator<Item = Chunk>) -> PerStream<String> {
+    let mut log = log.peekable();
+    let mut texts = PerStream::<String>::default();
     // Most output fits, and is copied only once.
     while let Some(chunk) = log.next_if(|next| {
-        texts[next.stream as usize].len() + next.text.len() <= limits::STREAM_BYTES && next.omitted == 0
+        texts[next.stream].len() + next.text.len() <= limits::STREAM_BYTES && next.omitted == 0
     }) {
-        texts[chunk.stream as usize].push_str(&chunk.text);
+        texts[chunk.stream].push_str(&chunk.text);
     }
     if log.peek().is_none() {
         return texts;
     }
     let mut excerpt = Excerpt::for_result();
     for stream in [Stream::Stdout, Stream::Stderr] {
-        excerpt.push(stream, 0, &std::mem::take(&mut texts[stream as usize]));
+        excerpt.push(stream, 0, &std::mem::take(&mut texts[stream]));
     }
     excerpt.extend(log);
     for chunk in excerpt.chunks() {
-        texts[chunk.stream as usize].push_str(&chunk.into_marked_text());
+        texts[chunk.stream].push_str(&chunk.into_marked_text());
     }
     texts
 }

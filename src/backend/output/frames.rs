@@ -82,9 +82,10 @@ impl Reader {
         Ok(Self { file: Some(file), ..Self::of_chunks(later, cursor) })
     }
 
-    /// Whether reading it all may take long enough to hold up other requests.
-    pub fn is_large(&self) -> bool {
-        self.file.as_ref().is_some_and(|file| file.get_ref().limit() > 2_000_000)
+    /// Hands itself to `read`, which may then take long without holding up other requests.
+    pub fn scan_with<R>(self, read: impl FnOnce(Self) -> R) -> R {
+        let is_large = self.file.as_ref().is_some_and(|file| file.get_ref().limit() > 2_000_000);
+        if is_large { tokio::task::block_in_place(|| read(self)) } else { read(self) }
     }
 }
 

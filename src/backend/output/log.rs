@@ -11,7 +11,9 @@ use std::{
 use super::{
     excerpt::{self, Excerpt},
     frames::{self, Cursor, Reader},
+    per_stream::PerStream,
 };
+use crate::backend::logging::OrLog;
 use crate::model::{
     limits,
     log::{Chunk, Stream},
@@ -34,7 +36,7 @@ pub struct Log {
     /// Takes over from the file once that is full, or while it cannot be written.
     overflow: Option<Excerpt>,
     card: Excerpt,
-    printed: [u64; 2],
+    printed: PerStream<u64>,
 }
 
 impl Log {
@@ -47,7 +49,7 @@ impl Log {
             unsaved_bytes: 0,
             overflow: None,
             card: Excerpt::new(2048, CARD_BYTES),
-            printed: [0; 2],
+            printed: PerStream::default(),
         }
     }
 
@@ -69,7 +71,7 @@ impl Log {
     }
 
     fn count(&mut self, chunk: Chunk) {
-        self.printed[chunk.stream as usize] += chunk.omitted + chunk.text.len() as u64;
+        self.printed[chunk.stream] += chunk.omitted + chunk.text.len() as u64;
         self.card.extend([chunk]);
     }
 
@@ -87,11 +89,11 @@ impl Log {
     }
 
     pub fn printed(&self) -> u64 {
-        self.printed.iter().sum()
+        self.printed.stdout + self.printed.stderr
     }
 
     pub fn is_truncated(&self) -> bool {
-        self.printed.iter().any(|&bytes| bytes > limits::STREAM_BYTES as u64)
+        self.printed.stdout.max(self.printed.stderr) > limits::STREAM_BYTES as u64
     }
 
     pub fn card(&self) -> Vec<Chunk> {
@@ -100,11 +102,11 @@ impl Log {
 
     pub fn push(&mut self, stream: Stream, text: &str) {
         let at = self.printed();
-        self.printed[stream as usize] += text.len() as u64;
+        self.printed[stream] += text.len() as u64;
         self.card.push(stream, at, text);
         if self.overflow.is_none() && self.file_bytes + (self.unsaved_bytes + text.len()) as u64 > UNCUT_BYTES
         {
-            let _ = self.save();
+            self.save().or_log("a log was not saved");
             self.overflow = Some(Excerpt::for_result());
         }
         if let Some(overflow) = &mut self.overflow {

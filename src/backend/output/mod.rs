@@ -9,6 +9,7 @@ mod excerpt;
 mod frames;
 mod html;
 mod log;
+mod per_stream;
 #[cfg(test)]
 mod properties;
 mod screen;
@@ -20,6 +21,7 @@ pub use decoder::Decoder;
 pub use excerpt::{Excerpt, streams};
 pub use frames::{Cursor, Reader, encode};
 pub use log::Log;
-pub use screen::plain_lines;
+pub use per_stream::PerStream;
+pub use screen::{plain_lines, plain_text};
 pub use url::UrlFinder;
 pub use viewer::{page, preview};

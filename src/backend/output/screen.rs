@@ -103,6 +103,13 @@ pub fn plain_lines(log: impl Iterator<Item = Chunk>, mut sink: impl FnMut(&str))
     });
 }
 
+/// Each line ends with a line break.
+pub fn plain_text(log: impl IntoIterator<Item = Chunk>) -> String {
+    let mut text = String::new();
+    plain_lines(log.into_iter(), |line| text.extend([line, "\n"]));
+    text
+}
+
 struct Screen<Sink> {
     /// Never empty.
     rows: VecDeque<Line>,

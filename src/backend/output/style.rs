@@ -23,7 +23,21 @@ enum Hue {
     Gray,
 }
 
-const HUE_NAMES: [&str; 8] = ["", "red", "green", "yellow", "blue", "magenta", "cyan", "gray"];
+impl Hue {
+    fn name(self) -> Option<&'static str> {
+        match self {
+            Self::Plain => None,
+            Self::Red => Some("red"),
+            Self::Green => Some("green"),
+            Self::Yellow => Some("yellow"),
+            Self::Blue => Some("blue"),
+            Self::Magenta => Some("magenta"),
+            Self::Cyan => Some("cyan"),
+            Self::Gray => Some("gray"),
+        }
+    }
+}
+
 const FLAG_NAMES: [&str; 8] = ["bold", "dim", "italic", "underline", "inverse", "stderr", "gap", "found"];
 const BOLD: u8 = 1;
 const DIM: u8 = 1 << 1;
@@ -45,10 +59,9 @@ impl Style {
     }
 
     pub fn classes(self) -> String {
-        let hues =
-            [("ink-", self.ink), ("paper-", self.paper)].into_iter().filter(|(_, hue)| *hue != Hue::Plain);
+        let hues = [("ink-", self.ink), ("paper-", self.paper)].into_iter();
         let flags = FLAG_NAMES.iter().enumerate().filter(|(bit, _)| self.has(1 << bit));
-        hues.map(|(part, hue)| format!("{part}{}", HUE_NAMES[hue as usize]))
+        hues.filter_map(|(part, hue)| Some(format!("{part}{}", hue.name()?)))
             .chain(flags.map(|(_, name)| (*name).to_owned()))
             .collect::<Vec<_>>()
             .join(" ")

@@ -21,8 +21,10 @@ use super::{
 use crate::{
     backend::clock,
     model::{
+        ids::RunId,
         log::Stream,
-        run::{Daemon, Status},
+        outcome::{Cutoff, Outcome, Status},
+        run::Daemon,
         wording,
     },
 };
@@ -30,7 +32,7 @@ use crate::{
 const LEFT_BEHIND: &str = "A process in the background still had the output when the command ended. What it had not printed by then is omitted.";
 
 pub struct Job {
-    pub id: String,
+    pub id: RunId,
     pub command: String,
     pub folder: PathBuf,
     pub variables: Vec<(String, String)>,
@@ -38,15 +40,20 @@ pub struct Job {
     pub terminal: bool,
 }
 
-#[derive(Default)]
 pub struct Ending {
-    pub status: Status,
-    pub exit_code: Option<i32>,
+    pub outcome: Outcome,
     /// What would explain the ending to a person.
     pub notices: Vec<String>,
     /// A process that it left was still printing.
     pub was_cut: bool,
     pub daemons: Vec<Daemon>,
+}
+
+impl Ending {
+    /// For a command that never got a process.
+    pub fn before_start(outcome: Outcome) -> Self {
+        Self { outcome, notices: Vec::new(), was_cut: false, daemons: Vec::new() }
+    }
 }
 
 pub struct Running {
@@ -63,10 +70,10 @@ impl Running {
     pub async fn start(job: Job, shells: &Arc<Shells>) -> Result<Self, String> {
         let folder = job.folder.clone();
         let refused = |error| format!("spawn bash in {}: {error}", folder.display());
-        // A failed spawn does not say whether it missed the folder or the program.
-        folder
-            .join(".")
-            .metadata()
+        // A failed spawn does not say whether it missed the folder or the program, and on a mount that hangs
+        // it would block the runtime.
+        tokio::fs::metadata(folder.join("."))
+            .await
             .map_err(|error| refused(format!("the project's folder cannot be used: {error}")))?;
         let shell = shells.get(&folder).await;
         let bash = shell.bash.clone();
@@ -81,7 +88,7 @@ impl Running {
             .env_clear()
             .envs(&shell.variables)
             .envs(job.variables.iter().cloned())
-            .env(tree::MARK, &job.id);
+            .env(tree::MARK, job.id.as_str());
         if let Some(script) = &shell.script {
             command.envs(script.variables(&job.command));
         }
@@ -103,10 +110,10 @@ impl Running {
         self.child.id()
     }
 
-    /// Hands all output to `print` until the shell exits, its time is up, or `stop` gives a status.
+    /// Hands all output to `print` until the shell exits, its time is up, or `stop` resolves.
     pub async fn finish(
         self,
-        stop: impl Future<Output = Status>,
+        stop: impl Future<Output = Cutoff>,
         mut print: impl FnMut(Stream, &str),
     ) -> Ending {
         let Self { job, shell, mut child, mut pipes, origin, .. } = self;
@@ -115,7 +122,7 @@ impl Running {
         let completed = async {
             tokio::select! {
                 biased;
-                () = &mut time_limit => return Err(Status::TimedOut),
+                () = &mut time_limit => return Err(Cutoff::Timeout),
                 _ = pipes.read_during(child.wait(), &mut print) => {}
             }
             // The command has ended in time. Now the limit only ends the wait for its output.
@@ -124,20 +131,23 @@ impl Running {
                 () = time_limit => Ok(Leftover::Busy),
             }
         };
-        let outcome = tokio::select! {
+        let completion = tokio::select! {
             biased;
-            status = stop => Err(status),
-            outcome = completed => outcome,
+            by = stop => Err(by),
+            completion = completed => completion,
         };
-        let (mut daemons, mut leftover) = (Vec::new(), outcome.unwrap_or(Leftover::Nobody));
-        if outcome.is_err() {
-            daemons = pipes.read_during(tree::end(&job.id, child.id(), origin), &mut print).await;
+        let mut daemons = Vec::new();
+        let mut leftover = completion.unwrap_or(Leftover::Nobody);
+        if completion.is_err() {
+            daemons = pipes.read_during(tree::end(job.id.as_str(), child.id(), origin), &mut print).await;
             leftover = last_words::read(&mut pipes, None, &mut print).await;
         }
         pipes.abandon();
         let exit_code = child.try_wait().ok().flatten().and_then(|exit| exit.code());
-        let status =
-            outcome.err().unwrap_or(if exit_code == Some(0) { Status::Succeeded } else { Status::Failed });
+        let outcome = match completion {
+            Ok(_) => exit_code.map_or(Outcome::Signalled, Outcome::Exited),
+            Err(by) => Outcome::CutShort { by, exit_code },
+        };
 
         let hint = (exit_code == Some(127)).then(|| {
             let path = shell.variables.get(std::ffi::OsStr::new("PATH")).cloned().unwrap_or_default();
@@ -147,7 +157,7 @@ impl Running {
                 path.display()
             )
         });
-        let limit = job.time_limit.filter(|_| status == Status::TimedOut).map(|limit| {
+        let limit = job.time_limit.filter(|_| outcome.status() == Status::TimedOut).map(|limit| {
             format!(
                 "Its timeout is {}. To give it longer, raise that in Settings or make it long-running.",
                 wording::duration(clock::millis(limit))
@@ -155,8 +165,7 @@ impl Running {
         });
         let left_behind = (leftover != Leftover::Nobody).then(|| LEFT_BEHIND.to_owned());
         Ending {
-            status,
-            exit_code,
+            outcome,
             notices: [shell.failure.clone(), hint, limit, left_behind].into_iter().flatten().collect(),
             was_cut: leftover == Leftover::Busy,
             daemons,

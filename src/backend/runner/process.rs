@@ -93,18 +93,22 @@ pub(super) fn open_files(pid: u32) -> impl Iterator<Item = PathBuf> {
     descriptors.filter_map(|descriptor| descriptor.path().read_link().ok())
 }
 
+/// On a port, or on a Unix socket.
 pub(super) fn is_listening(pid: u32) -> bool {
-    const LISTEN: &str = "0A";
+    const TCP_LISTEN: &str = "0A";
+    const UNIX_ACCEPTS: &str = "00010000";
     let sockets: Vec<_> = open_files(pid)
         .filter_map(|file| Some(file.to_str()?.strip_prefix("socket:[")?.strip_suffix(']')?.to_owned()))
         .collect();
-    let is_own_listener = |row: &str| {
-        let columns: Vec<_> = row.split_whitespace().collect();
-        matches!(columns[..], [_, _, _, LISTEN, _, _, _, _, _, inode, ..] if sockets.iter().any(|own| own == inode))
+    let is_own_listener = |row: &str| match row.split_whitespace().collect::<Vec<_>>()[..] {
+        [_, _, _, TCP_LISTEN, _, _, _, _, _, inode, ..] | [_, _, _, UNIX_ACCEPTS, _, _, inode, ..] => {
+            sockets.iter().any(|own| own == inode)
+        }
+        _ => false,
     };
-    let tables =
-        ["tcp", "tcp6"].into_iter().map(|name| std::fs::read_to_string(format!("/proc/{pid}/net/{name}")));
-    !sockets.is_empty() && tables.flatten().any(|table| table.lines().any(is_own_listener))
+    let table = |name| std::fs::read_to_string(format!("/proc/{pid}/net/{name}"));
+    !sockets.is_empty()
+        && ["tcp", "tcp6", "unix"].into_iter().flat_map(table).any(|table| table.lines().any(is_own_listener))
 }
 
 pub(super) fn is_pipe(file: &std::path::Path) -> bool {

@@ -14,12 +14,15 @@ use std::{
     time::{Duration, Instant},
 };
 
-use rustix::process::{Signal, kill_process, kill_process_group};
+use rustix::{
+    io::Errno,
+    process::{Signal, kill_process, kill_process_group},
+};
 use serde::{Deserialize, Serialize};
 use sysinfo::{ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
 use super::process::{self, pid};
-use crate::model::run::Daemon;
+use crate::{backend::logging::OrLog, model::run::Daemon};
 
 pub const MARK: &str = "QUICK_ACTIONS_JOB";
 const GRACE: Duration = Duration::from_secs(2);
@@ -34,7 +37,7 @@ pub struct Origin {
     leader: Option<u32>,
     session: Option<u32>,
     outputs: Vec<PathBuf>,
-    /// These were no daemons when the leader was last seen, and its crash does not make them so.
+    /// The leader's ordinary descendants at the last look. If it crashes they are orphans, but not daemons.
     children: Vec<u32>,
 }
 
@@ -98,7 +101,7 @@ impl Tree {
             tree.find_filters(leader);
             tree
         };
-        tokio::task::spawn_blocking(survey).await.ok()
+        tokio::task::spawn_blocking(survey).await.or_log("a job's processes were not found")
     }
 
     /// Sends TERM, then KILL to what is left after the grace, and returns when all but the daemons is gone.
@@ -125,7 +128,10 @@ impl Tree {
             self.daemons.retain(|daemon| self.members.iter().any(|member| member.pid == daemon.pid));
             self.daemons
         };
-        tokio::task::spawn_blocking(ending).await.unwrap_or_default()
+        tokio::task::spawn_blocking(ending)
+            .await
+            .or_log("a job's processes were not ended")
+            .unwrap_or_default()
     }
 
     fn doomed(&self) -> impl Iterator<Item = &Member> {
@@ -251,7 +257,7 @@ fn terminate(targets: &[Target]) {
 }
 
 /// A whole group where possible, so that a process that forks at that moment takes its child along.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Target {
     Group(u32),
     Process(u32),
@@ -259,9 +265,13 @@ enum Target {
 
 impl Target {
     fn send(self, signal: Signal) {
-        let _ = match self {
+        let sent = match self {
             Self::Group(group) => pid(group).map(|group| kill_process_group(group, signal)),
             Self::Process(process) => pid(process).map(|process| kill_process(process, signal)),
         };
+        // It may have ended by itself since the last look.
+        if let Some(Err(error)) = sent.filter(|sent| *sent != Err(Errno::SRCH)) {
+            tracing::debug!(target = ?self, %error, "a signal was not delivered");
+        }
     }
 }

@@ -2,68 +2,65 @@
 
 use std::{fmt::Write, sync::Arc};
 
-use super::Service;
+use super::views::Views;
 use crate::{
     backend::output,
     model::{
         agent::{Progress, ToolCall},
         error::Result,
+        ids::SessionId,
         message::{Body, Message},
     },
 };
 
-impl Service {
-    /// Piece by piece, so that a long session is never in memory whole.
-    pub fn export_session(
-        self: &Arc<Self>,
-        id: &str,
-    ) -> Result<impl Iterator<Item = Result<String>> + use<>> {
-        let (service, session) = (Arc::clone(self), self.session(id)?);
-        let title = format!("# {}\n\n", session.name.replace('\n', " "));
-        let messages = self.database.message_ids(id)?.into_iter().map(move |id| {
-            // One that is hidden, or was withdrawn meanwhile, is left out.
-            service
-                .message(&session.session_id, id)
-                .map_or(Ok(String::new()), |message| service.markdown(&message))
-        });
-        Ok(std::iter::once(Ok(title)).chain(messages))
-    }
+/// Piece by piece, so that a long session is never in memory whole.
+pub(super) fn markdown(
+    views: Arc<Views>,
+    id: &SessionId,
+) -> Result<impl Iterator<Item = Result<String>> + use<>> {
+    let session = views.sessions.get(id)?;
+    let title = format!("# {}\n\n", session.name.replace('\n', " "));
+    // A message that is hidden, or was withdrawn meanwhile, is left out.
+    let sections = views.transcript.ids(id)?.into_iter().map(move |id| {
+        let message = views.find_message(&session.session_id, id)?;
+        message.map_or(Ok(String::new()), |message| section(&views, &message))
+    });
+    Ok(std::iter::once(Ok(title)).chain(sections))
+}
 
-    fn markdown(&self, message: &Message) -> Result<String> {
-        let text = match &message.body {
-            Body::User(prompt) => format!("## You\n\n{}", prompt.content.text()),
-            Body::Assistant { content } => format!("## Agent\n\n{}", content.text()),
-            Body::Thought { content } => format!("> {}", content.text().trim().replace('\n', "\n> ")),
-            Body::Notice { text, .. } => format!("> **Quick Actions:** {}", text.replace('\n', "\n> ")),
-            Body::Plan { steps } => steps.iter().fold(String::new(), |mut list, step| {
-                let _ = writeln!(
-                    list,
-                    "- [{}] {}",
-                    if step.status == Progress::Completed { 'x' } else { ' ' },
-                    step.text
-                );
-                list
-            }),
-            Body::Permission { request, answer } => {
-                let answer = answer.as_deref().unwrap_or("not answered");
-                format!("**Asked:** {} ({answer})\n\n{}", request.call.title, call_blocks(&request.call))
-            }
-            Body::ToolCall { call } => format!("**Tool:** {}\n\n{}", call.title, call_blocks(call)),
-            Body::QuickActionRun(run) => {
-                let place = run.worktree().map(|folder| format!(", in {folder}"));
-                let mut printed = String::new();
-                output::plain_lines(self.card_output(run)?.into_iter(), |line| printed.extend([line, "\n"]));
-                format!(
-                    "## Run: {}\n\n{}\n\n{}{}",
-                    run.name,
-                    run.summary() + &place.unwrap_or_default(),
-                    fenced("sh", &run.command),
-                    fenced("", &printed)
-                )
-            }
-        };
-        Ok(format!("{}\n\n", text.trim_end()))
-    }
+fn section(views: &Views, message: &Message) -> Result<String> {
+    let text = match &message.body {
+        Body::User(prompt) => format!("## You\n\n{}", prompt.content.text()),
+        Body::Assistant { content } => format!("## Agent\n\n{}", content.text()),
+        Body::Thought { content } => format!("> {}", content.text().trim().replace('\n', "\n> ")),
+        Body::Notice { text, .. } => format!("> **Quick Actions:** {}", text.replace('\n', "\n> ")),
+        Body::Plan { steps } => steps.iter().fold(String::new(), |mut list, step| {
+            _ = writeln!(
+                list,
+                "- [{}] {}",
+                if step.status == Progress::Completed { 'x' } else { ' ' },
+                step.text
+            );
+            list
+        }),
+        Body::Permission { request, answer } => {
+            let answer = answer.as_deref().unwrap_or("not answered");
+            format!("**Asked:** {} ({answer})\n\n{}", request.call.title, call_blocks(&request.call))
+        }
+        Body::ToolCall { call } => format!("**Tool:** {}\n\n{}", call.title, call_blocks(call)),
+        Body::QuickActionRun(run) => {
+            let place = run.worktree().map(|folder| format!(", in {folder}"));
+            let printed = output::plain_text(views.runs.card_output(&run.run_id)?);
+            format!(
+                "## Run: {}\n\n{}\n\n{}{}",
+                run.name,
+                run.summary() + &place.unwrap_or_default(),
+                fenced("sh", &run.command),
+                fenced("", &printed)
+            )
+        }
+    };
+    Ok(format!("{}\n\n", text.trim_end()))
 }
 
 fn call_blocks(call: &ToolCall) -> String {

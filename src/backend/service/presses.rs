@@ -2,99 +2,139 @@
 
 use std::{path::PathBuf, sync::Arc};
 
-use super::{Begun, NewPrompt, Place, Service};
-use crate::model::{
-    action::{Action, Mode, Shown},
-    error::{Code, Result},
-    fields::Fields,
+use super::{
+    actor::Actor,
+    projects::{Place, Projects},
+    prompts::{NewPrompt, Prompts},
+    runs::{Begun, NewRun, Runs},
+    toolbox::Toolbox,
+    transcript::Sessions,
 };
+use crate::{
+    backend::store::NameSource,
+    model::{
+        action::{Action, Mode, Shown},
+        error::{Code, Result},
+        fields::Fields,
+        ids::{ActionId, ProjectId, SessionId},
+        input,
+    },
+};
+
+pub struct Presses {
+    pub(super) prompts: Arc<Prompts>,
+    pub(super) runs: Arc<Runs>,
+    pub(super) sessions: Arc<Sessions>,
+    pub(super) toolbox: Arc<Toolbox>,
+    pub(super) projects: Arc<Projects>,
+}
 
 #[derive(Clone, Default)]
 pub struct Press {
     /// May be left out when there is a session or a folder.
-    pub project_id: Option<String>,
-    pub session_id: Option<String>,
+    pub project_id: Option<ProjectId>,
+    pub session_id: Option<SessionId>,
     /// Where it is asked for from, which decides the worktree.
     pub folder: Option<PathBuf>,
     pub inputs: Fields,
-    pub by: Presser,
+    pub by: Actor,
     /// Left out by a caller that does not ask anybody.
     pub shown: Option<Shown>,
 }
 
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Presser {
-    #[default]
-    Person,
-    AttachedAgent,
-    OutsideAgent,
-}
-
 impl Press {
-    pub fn in_session(session_id: &str) -> Self {
-        Self { session_id: Some(session_id.to_owned()), ..Self::default() }
+    pub fn in_session(session_id: SessionId) -> Self {
+        Self { session_id: Some(session_id), ..Self::default() }
     }
 }
 
-impl Service {
-    /// What to show a person before this press.
-    pub fn show_action(&self, action_id: &str, press: &Press) -> Result<Shown> {
-        Ok(Shown {
-            action: self.pressed_action(action_id)?,
-            folder: self.place_of(press)?.folder().to_owned(),
-        })
+/// What came of a press that nothing forbids.
+pub enum Attempt<T> {
+    Done(T),
+    /// Nothing happened, since the action is no longer what was shown. It is now this.
+    Changed(Box<Shown>),
+}
+
+impl<T> Attempt<T> {
+    /// For a door that cannot ask again.
+    pub fn or_refuse(self) -> Result<T> {
+        match self {
+            Self::Done(done) => Ok(done),
+            Self::Changed(now) => Err(Code::ActionChanged.because(format!(
+                "\"{}\" has changed since it was shown, so it did not run.",
+                now.action.name
+            ))),
+        }
+    }
+}
+
+impl Presses {
+    pub fn start_run(&self, action_id: &ActionId, press: Press) -> Result<Attempt<Begun>> {
+        self.start(self.toolbox.get(action_id)?, Some(action_id.clone()), press)
     }
 
-    /// Returns once the run is recorded. From then on it belongs to the server, not to the caller.
-    pub fn start_run(self: &Arc<Self>, action_id: &str, press: Press) -> Result<Begun> {
-        self.unlocked()?;
-        self.launch(&self.action(action_id)?, press)
+    /// Runs a command that has not been saved. It is in no action's history.
+    pub fn try_action(&self, fields: &Fields, press: Press) -> Result<Begun> {
+        let draft = Action { enabled: true, projects: Vec::new(), ..Action::draft(fields)? };
+        self.start(draft, None, press)?.or_refuse()
     }
 
-    /// Runs a command that has not been saved. It has no card, and is in no action's history.
-    pub fn try_action(self: &Arc<Self>, fields: &Fields, press: Press) -> Result<Begun> {
-        self.unlocked()?;
-        let draft = Action::from_fields(String::new(), fields)?;
-        self.launch(&Action { enabled: true, projects: Vec::new(), ..draft }, press)
+    fn start(&self, action: Action, action_id: Option<ActionId>, press: Press) -> Result<Attempt<Begun>> {
+        let command = action.command().cloned().ok_or_else(|| {
+            Code::NotACommandAction
+                .because(format!("\"{}\" is a prompt. Post its text to a session instead.", action.name))
+        })?;
+        let place = self.place_for(&action, &press)?;
+        let now = Shown { action, folder: place.folder().to_owned() };
+        if !allows(&press, &now) {
+            return Ok(Attempt::Changed(now.into()));
+        }
+        let begun = self.runs.start(NewRun {
+            action_id,
+            inputs: input::resolve(&now.action.inputs, &press.inputs)?,
+            name: now.action.name,
+            command,
+            place,
+            session_id: press.session_id,
+            by: press.by,
+        })?;
+        if let Some(session_id) = begun.run.session_id.as_ref().filter(|_| !begun.was_running) {
+            self.sessions.mark_used(session_id, &begun.run.name, NameSource::FirstRun);
+        }
+        Ok(Attempt::Done(begun))
     }
 
     /// Sends a prompt action's text.
-    pub fn send_action(self: &Arc<Self>, action_id: &str, press: &Press) -> Result<()> {
-        let action = self.pressed_action(action_id)?;
-        self.accept(&action, press)?;
-        match (action.prompt().map(|prompt| prompt.mode), &press.session_id) {
-            (Some(Mode::Send), Some(session_id)) => {
-                self.send_prompt(session_id, NewPrompt::of(action.filled(&press.inputs)?))
-            }
-            _ => Err(Code::ActionChanged.because(format!("\"{}\" is not a prompt to send.", action.name))),
-        }
+    pub(super) fn send(&self, action: Action, press: &Press) -> Result<Attempt<()>> {
+        let folder = self.place_for(&action, press)?.folder().to_owned();
+        let now = Shown { action, folder };
+        let sends = now.action.prompt().is_some_and(|prompt| prompt.mode == Mode::Send);
+        let Some(session_id) = press.session_id.as_ref().filter(|_| sends && allows(press, &now)) else {
+            return Ok(Attempt::Changed(now.into()));
+        };
+        self.prompts.send(session_id, NewPrompt::of(now.action.filled(&press.inputs)?)).map(Attempt::Done)
     }
 
     /// A click on a chip, from a page that cannot show a dialog or insert text yet.
-    pub fn press_plain(self: &Arc<Self>, session_id: &str, action_id: &str) -> Result<()> {
-        self.unlocked()?;
-        let shown = self.show_action(action_id, &Press::in_session(session_id))?;
-        if !shown.action.is_plain() {
-            return Err(Code::InvalidInput
-                .because(format!("\"{}\" needs the page to have loaded.", shown.action.name)));
+    pub fn press_plain(&self, session_id: SessionId, action_id: &ActionId) -> Result<()> {
+        let action = self.toolbox.get(action_id)?;
+        let press = Press::in_session(session_id);
+        if !action.is_plain() {
+            return Err(
+                Code::InvalidInput.because(format!("\"{}\" needs the page to have loaded.", action.name))
+            );
         }
-        let is_prompt = shown.action.prompt().is_some();
-        let press = Press { shown: Some(shown), ..Press::in_session(session_id) };
-        if is_prompt {
-            self.send_action(action_id, &press)
+        if action.prompt().is_some() {
+            self.send(action, &press)?.or_refuse()
         } else {
-            self.start_run(action_id, press).map(drop)
+            self.start(action, Some(action_id.clone()), press)?.or_refuse().map(drop)
         }
     }
 
-    /// Under `MINIMAL_UI`, all but a prompt is locked rather than missing.
-    fn pressed_action(&self, id: &str) -> Result<Action> {
-        self.action(id).or_else(|missing| self.unlocked().and(Err(missing)))
-    }
-
-    /// Every press passes here, with the very action that is then carried out.
-    pub(super) fn accept(&self, action: &Action, press: &Press) -> Result<Place> {
-        let (name, place) = (&action.name, self.place_of(press)?);
+    /// Where the action would run, if it may run there.
+    pub(super) fn place_for(&self, action: &Action, press: &Press) -> Result<Place> {
+        let place = self.place_of(press)?;
+        let name = &action.name;
         if !action.enabled {
             return Err(Code::ActionDisabled.because(format!("\"{name}\" is disabled.")));
         }
@@ -102,28 +142,28 @@ impl Service {
             return Err(Code::ActionOutOfScope
                 .because(format!("\"{name}\" is not for the project \"{}\".", place.project.name)));
         }
-        let now = || Shown { action: action.clone(), folder: place.folder().to_owned() };
-        if press.shown.as_ref().is_some_and(|shown| !shown.allows(&now())) {
-            return Err(Code::ActionChanged
-                .because(format!("\"{name}\" has changed since it was shown, so it did not run.")));
-        }
         Ok(place)
     }
 
     fn place_of(&self, press: &Press) -> Result<Place> {
-        let session = press.session_id.as_deref().map(|id| self.session(id)).transpose()?;
-        let project_id = match (press.project_id.as_deref(), &session) {
-            (Some(id), Some(session)) if id != session.project_id => {
-                self.project(id)?;
+        let session = press.session_id.as_ref().map(|id| self.sessions.get(id)).transpose()?;
+        let project_id = match (&press.project_id, &session) {
+            (Some(id), Some(session)) if *id != session.project_id => {
+                self.projects.get(id)?;
                 return Err(Code::InvalidBody.because("That session belongs to another project."));
             }
-            (_, Some(session)) => Some(session.project_id.as_str()),
-            (id, None) => id,
+            (_, Some(session)) => Some(&session.project_id),
+            (id, None) => id.as_ref(),
         };
         match (&press.folder, project_id) {
-            (Some(folder), _) => self.place_holding(folder, project_id),
-            (None, Some(id)) => Ok(Place { project: self.project(id)?, worktree: None }),
+            (Some(folder), _) => self.projects.place_holding(folder, project_id),
+            (None, Some(id)) => Ok(Place { project: self.projects.get(id)?, worktree: None }),
             (None, None) => Err(Code::InvalidBody.because("Give a projectId, in the query or in the body.")),
         }
     }
+}
+
+/// `now` is the very action that would be carried out.
+fn allows(press: &Press, now: &Shown) -> bool {
+    press.shown.as_ref().is_none_or(|shown| shown.allows(now))
 }

@@ -1,17 +1,25 @@
-//! The state that pages show, put together from the stores.
+//! The state that pages and clients are shown, put together from the other parts.
 
-use super::Service;
+use std::sync::Arc;
+
+use super::{
+    access::Access,
+    agents::Agents,
+    projects::Projects,
+    runs::Runs,
+    storage::Storage,
+    toolbox::{Toolbox, review},
+    transcript::{Questions, Sessions, Transcript},
+};
 use crate::{
-    backend::{
-        markdown,
-        output::{self, Cursor, Reader},
-    },
+    backend::{markdown, output},
     model::{
+        self,
         error::Result,
+        ids::{ProjectId, RunId, SessionId},
         limits,
         live::{Chat, ChipState, Entry, EntryPage, Snapshot, Workspace},
-        log::Chunk,
-        message::{Body, Message, MessageId},
+        message::{Body, Message, MessageId, MessagePage},
         run::Run,
         session::Session,
     },
@@ -21,66 +29,118 @@ const SIDEBAR_SESSIONS: usize = 100;
 /// A page of the transcript ends at either size, so opening a session costs the same however long it is.
 const PAGE_ENTRIES: u32 = 40;
 const PAGE_BYTES: usize = 150_000;
+const FEWEST_ENTRIES: usize = 5;
 
-impl Service {
-    pub fn snapshot(&self, session_id: Option<&str>) -> Result<Snapshot> {
+pub struct Views {
+    pub(super) access: Access,
+    pub(super) agents: Arc<Agents>,
+    pub(super) runs: Arc<Runs>,
+    pub(super) questions: Arc<Questions>,
+    pub(super) transcript: Arc<Transcript>,
+    pub(super) sessions: Arc<Sessions>,
+    pub(super) toolbox: Arc<Toolbox>,
+    pub(super) projects: Arc<Projects>,
+    pub(super) storage: Arc<Storage>,
+}
+
+impl Views {
+    /// It has no chat if there is no such session.
+    pub(super) fn snapshot(&self, session_id: Option<&SessionId>) -> Result<Snapshot> {
+        let session = session_id.map(|id| self.sessions.find(id)).transpose()?.flatten();
         Ok(Snapshot {
             workspace: self.workspace()?,
             toolbox: self.toolbox(),
-            chat: session_id.map(|id| self.chat(id, None)).transpose()?,
+            chat: session.map(|session| self.chat(session, None)).transpose()?,
         })
     }
 
     pub(super) fn workspace(&self) -> Result<Workspace> {
         Ok(Workspace {
-            minimal_ui: self.minimal_ui,
-            can_add_projects: self.can_add_projects(),
-            agent_attached: self.agent_command().is_some(),
-            projects: self.projects(),
-            asking: self.asking_sessions(),
+            minimal_ui: !self.access.allows_commands(),
+            can_add_projects: self.projects.folders.can_be_chosen(),
+            agent_attached: self.agents.is_attached(),
+            projects: self.projects.all(),
+            asking: self.questions.asking_sessions(),
             problems: self.project_problems(),
-            storage_fault: self.storage_fault(),
-            sessions: self.recent_sessions(None, SIDEBAR_SESSIONS)?,
+            storage_fault: self.storage.fault(),
+            sessions: self.sessions.recent(None, SIDEBAR_SESSIONS)?,
         })
     }
 
+    pub(super) fn project_problems(&self) -> Vec<String> {
+        if self.access.shows_problems() { self.projects.problems() } else { Vec::new() }
+    }
+
+    pub(super) fn toolbox(&self) -> model::toolbox::Toolbox {
+        let listing = self.toolbox.listing();
+        let actions =
+            listing.items.iter().filter(|action| self.access.shows_action(action)).cloned().collect();
+        let findings = self.access.shows_problems().then(|| review(&listing));
+        model::toolbox::Toolbox { actions, ..findings.unwrap_or_default() }
+    }
+
     /// The transcript reaches back at least to `from`, and to any prompt that is still queued.
-    pub(super) fn chat(&self, session_id: &str, from: Option<MessageId>) -> Result<Chat> {
-        let session = self.session(session_id)?;
-        if let Ok(project) = self.project(&session.project_id) {
-            self.warm_shell(&project);
-        }
-        let waiting = self.database.waiting_messages(session_id)?;
+    pub(super) fn chat(&self, session: Session, from: Option<MessageId>) -> Result<Chat> {
+        self.prepare_for_runs(&session.project_id);
+        let id = &session.session_id;
+        let waiting = self.transcript.waiting(id)?;
         let queued = waiting.iter().find(|message| message.queued_prompt().is_some());
         let from = from.into_iter().chain(queued.map(|message| message.id)).min();
         Ok(Chat {
-            page: self.entry_page(session_id, None, from)?,
-            agent: self.agent_state(session_id)?,
+            page: self.entry_page(id, None, from)?,
+            agent: self.agents.state(id)?,
             chips: self.chips(&session)?,
             session,
         })
     }
 
-    pub fn earlier_entries(&self, session_id: &str, before: MessageId) -> Result<EntryPage> {
-        self.entry_page(session_id, Some(before), None)
+    /// For a project that is about to be shown, so that the first click does not wait for the profile.
+    pub(super) fn prepare_for_runs(&self, project_id: &ProjectId) {
+        if self.access.allows_commands()
+            && let Ok(project) = self.projects.get(project_id)
+        {
+            self.runs.warm_shell(&project);
+        }
     }
 
-    fn entry_page(
+    /// The latest messages, or those before an earlier page.
+    pub(super) fn messages(
         &self,
-        session_id: &str,
+        session_id: &SessionId,
+        before: Option<MessageId>,
+        limit: Option<u32>,
+    ) -> Result<MessagePage> {
+        self.sessions.get(session_id)?;
+        let mut page = self.transcript.page(session_id, before, limit)?;
+        page.messages.iter_mut().for_each(|message| self.bring_up_to_date(message));
+        Ok(page)
+    }
+
+    pub(super) fn find_message(&self, session_id: &SessionId, id: MessageId) -> Result<Option<Message>> {
+        let mut message = self.transcript.find(session_id, id)?;
+        message.iter_mut().for_each(|message| self.bring_up_to_date(message));
+        Ok(message)
+    }
+
+    fn bring_up_to_date(&self, message: &mut Message) {
+        if let Body::QuickActionRun(run) = &mut message.body {
+            self.runs.bring_up_to_date(run);
+        }
+    }
+
+    pub(super) fn entry_page(
+        &self,
+        session_id: &SessionId,
         before: Option<MessageId>,
         from: Option<MessageId>,
     ) -> Result<EntryPage> {
-        let stored = self.messages(
-            session_id,
-            before,
-            Some(if from.is_some() { limits::PAGE_ITEMS } else { PAGE_ENTRIES }),
-        )?;
-        let (mut page, mut bytes) =
-            (EntryPage { entries: Vec::new(), has_earlier: stored.next.is_some() }, 0);
+        let limit = if from.is_some() { limits::PAGE_ITEMS } else { PAGE_ENTRIES };
+        let stored = self.messages(session_id, before, Some(limit))?;
+        let mut page = EntryPage { entries: Vec::new(), has_earlier: stored.next.is_some() };
+        let mut bytes = 0;
         for message in stored.messages.into_iter().rev() {
-            let is_full = page.entries.len() >= PAGE_ENTRIES as usize
-                || (bytes > PAGE_BYTES && page.entries.len() >= 5);
+            let count = page.entries.len();
+            let is_full = count >= PAGE_ENTRIES as usize || (bytes > PAGE_BYTES && count >= FEWEST_ENTRIES);
             if is_full && from.is_none_or(|from| message.id < from) {
                 page.has_earlier = true;
                 break;
@@ -98,53 +158,45 @@ impl Service {
             Body::Assistant { content } | Body::Thought { content } => {
                 (markdown::to_html(content.text()), false)
             }
-            Body::QuickActionRun(run) => output::preview(self.card_output(run)?),
+            Body::QuickActionRun(run) => output::preview(self.runs.card_output(&run.run_id)?),
             _ => (String::new(), false),
         };
         Ok(Entry { message, html, has_more })
     }
 
     /// A card for a run that may have none in a transcript.
-    pub fn run_entry(&self, run_id: &str) -> Result<Entry> {
-        let run = self.run(run_id)?;
+    pub fn run_entry(&self, run_id: &RunId) -> Result<Entry> {
+        let run = self.runs.get(run_id)?;
         self.entry(Message { id: 0, timestamp: run.started_at, body: Body::QuickActionRun(run.into()) })
-    }
-
-    pub(super) fn card_output(&self, run: &Run) -> Result<Vec<Chunk>> {
-        match self.live_run(&run.run_id) {
-            Some(live) => Ok(live.log.lock().card()),
-            None => Ok(Reader::of_frames(&self.database.card(&run.run_id)?, Cursor::default()).collect()),
-        }
     }
 
     /// A long-running command shows on its chip in every session of the project, others in their own.
     pub(super) fn chips(&self, session: &Session) -> Result<Vec<ChipState>> {
-        if self.minimal_ui {
+        if !self.access.allows_commands() {
             return Ok(Vec::new());
         }
-        let shows = |run: &Run| {
-            run.session_id.as_ref() == Some(&session.session_id)
-                || (run.long_running && run.project_id == session.project_id)
-        };
-        let mut running = self.runs_under_way();
-        running.retain(|live| shows(&live.began) && !live.began.in_worktree);
-        running.sort_by_key(|live| live.began.session_id.as_ref() != Some(&session.session_id));
-        let (listing, mut chips) = (self.actions.get(), Vec::new());
-        for (place, action) in
-            listing.items.iter().filter(|action| action.is_offered_in(&session.project_id)).enumerate()
+        let Session { session_id, project_id, .. } = session;
+        let is_project_server = |run: &Run| run.long_running && run.project_id == *project_id;
+        let mut under_way = self.runs.under_way();
+        under_way.retain(|live| {
+            (live.is_in(session_id) || is_project_server(&live.began)) && !live.began.in_worktree
+        });
+        under_way.sort_by_key(|live| !live.is_in(session_id));
+
+        let listing = self.toolbox.listing();
+        let mut chips = Vec::new();
+        for (index, action) in
+            listing.items.iter().filter(|action| action.is_offered_in(project_id)).enumerate()
         {
-            let running = running
-                .iter()
-                .find(|live| live.began.action_id == action.id)
-                .map(|live| live.began.run_id.clone());
-            if action.command().is_some() && (place < limits::TOOLBAR_CHIPS || running.is_some()) {
-                let last = self
-                    .database
-                    .outcomes(&action.id, &session.project_id, 1)?
-                    .pop()
-                    .map(|(status, _)| status);
-                let url = running.as_ref().and_then(|id| self.run(id).ok()?.url);
-                chips.push(ChipState { action_id: action.id.clone(), running, url, last });
+            let running = under_way.iter().find(|live| live.began.action_id.as_ref() == Some(&action.id));
+            let running = running.map(|live| live.began.run_id.clone());
+            if action.command().is_some() && (index < limits::TOOLBAR_CHIPS || running.is_some()) {
+                chips.push(ChipState {
+                    action_id: action.id.clone(),
+                    url: running.as_ref().and_then(|id| self.runs.get(id).ok()?.url),
+                    running,
+                    last: self.runs.last_status(&action.id, project_id)?,
+                });
             }
         }
         Ok(chips)

@@ -3,16 +3,18 @@
 //! Calls take microseconds, so they are made in place. Writes take turns on one connection, and a read that
 //! finds it busy takes a second. With WAL and `synchronous = NORMAL` a commit survives a crash of the server; a power cut may lose the latest ones.
 
-use std::{path::Path, time::Duration};
+use std::path::Path;
 
 use anyhow::{Context, ensure};
 use parking_lot::{Mutex, MutexGuard};
-use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row, config::DbConfig, types::Type};
+use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row, config::DbConfig};
 use rusqlite_migration::{M, Migrations};
-use serde::{Serialize, de::DeserializeOwned};
 
 use super::folder;
-use crate::model::error::{Code, Error, Result};
+use crate::{
+    backend::{locks::Acquire, logging::OrLog},
+    model::error::{Code, Error, Result},
+};
 
 /// Never edit one that has been released. Add the next.
 const MIGRATIONS: &[M] = &[
@@ -35,7 +37,7 @@ impl Database {
                 reader: Some(beside(path)?),
                 syncer: Some(beside(path)?),
             }),
-            // Connections share a file that takes room. One connection alone does without it.
+            // Several connections need the -shm file, which takes room. An exclusive one does without it.
             Err(error) if error.downcast_ref().is_some_and(is_disk_fault) => {
                 Ok(Self { connection: Self::connect(path, "EXCLUSIVE")?.into(), reader: None, syncer: None })
             }
@@ -69,7 +71,7 @@ impl Database {
         connection.execute_batch(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON",
         )?;
-        // `sync` does this work. The limit is for a burst that leaves it no gap to start the log over in.
+        // `sync` does the checkpoints. This limit is for writes so dense that it never gets to reset the log.
         connection.pragma_update(None, "wal_autocheckpoint", 8000)?;
         Migrations::from_slice(MIGRATIONS).to_latest(&mut connection).map_err(|error| match error {
             rusqlite_migration::Error::RusqliteError { err, .. } => {
@@ -82,14 +84,19 @@ impl Database {
     }
 
     pub(super) fn lock(&self) -> MutexGuard<'_, Connection> {
-        wait_for(&self.connection)
+        self.connection.acquire()
     }
 
     /// For a query that changes nothing.
     pub(super) fn read(&self) -> MutexGuard<'_, Connection> {
         self.connection
             .try_lock()
-            .unwrap_or_else(|| wait_for(self.reader.as_ref().unwrap_or(&self.connection)))
+            .unwrap_or_else(|| self.reader.as_ref().unwrap_or(&self.connection).acquire())
+    }
+
+    /// For a query that may read many rows. It holds up neither a write nor one of the runtime's workers.
+    pub(super) fn read_long<T>(&self, query: impl FnOnce(&Connection) -> T) -> T {
+        tokio::task::block_in_place(|| query(&self.reader.as_ref().unwrap_or(&self.connection).lock()))
     }
 
     /// Counts up with each write.
@@ -97,12 +104,16 @@ impl Database {
         self.lock().total_changes()
     }
 
-    /// The room that the main file needs to take in the write-ahead log.
+    /// How much the main file will grow at the next checkpoint.
     pub fn unsynced_growth(&self) -> u64 {
         let connection = self.lock();
         let stored = connection.path().and_then(|path| Path::new(path).metadata().ok());
         let sql = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
-        let size = connection.one(sql, [], |row| row.get(0)).ok().flatten().unwrap_or(0_u64);
+        let size = connection
+            .one(sql, [], |row| row.get(0))
+            .or_log("the database's size was not read")
+            .flatten()
+            .unwrap_or(0_u64);
         size.saturating_sub(stored.map_or(size, |file| file.len()))
     }
 
@@ -139,12 +150,6 @@ fn beside(path: &Path) -> rusqlite::Result<Mutex<Connection>> {
     let connection = Connection::open(path)?;
     connection.execute_batch("SELECT 1 FROM settings LIMIT 0")?;
     Ok(connection.into())
-}
-
-/// A long wait, as for `scrub`, must not keep one of the runtime's few workers.
-fn wait_for(connection: &Mutex<Connection>) -> MutexGuard<'_, Connection> {
-    let brief = connection.try_lock_for(Duration::from_millis(2));
-    brief.unwrap_or_else(|| tokio::task::block_in_place(|| connection.lock()))
 }
 
 fn is_disk_fault(error: &rusqlite::Error) -> bool {
@@ -190,15 +195,6 @@ impl Queries for Connection {
     ) -> Result<Vec<T>> {
         Ok(self.prepare_cached(sql)?.query_map(params, read)?.collect::<rusqlite::Result<_>>()?)
     }
-}
-
-pub(super) fn to_json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("the model has only string keys")
-}
-
-pub(super) fn from_json<T: DeserializeOwned>(row: &Row, column: usize) -> rusqlite::Result<T> {
-    serde_json::from_str(row.get_ref(column)?.as_str()?)
-        .map_err(|error| rusqlite::Error::FromSqlConversionFailure(column, Type::Text, error.into()))
 }
 
 impl From<rusqlite::Error> for Error {

@@ -3,7 +3,10 @@
 use rusqlite::params;
 
 use super::database::{Database, Queries};
-use crate::model::error::Result;
+use crate::model::{
+    error::Result,
+    ids::{ProjectId, RunId, SessionId},
+};
 
 /// The setting that says that the file holds text which was deleted.
 const HAS_REMNANTS: &str = "has_remnants";
@@ -11,21 +14,21 @@ const HAS_REMNANTS: &str = "has_remnants";
 /// What is deleted, with its messages and runs.
 #[derive(Clone, Copy)]
 pub enum Erased<'a> {
-    Session(&'a str),
+    Session(&'a SessionId),
     /// Its runs stay in the project's history.
-    SessionButNotRuns(&'a str),
-    Project(&'a str),
+    SessionButNotRuns(&'a SessionId),
+    Project(&'a ProjectId),
 }
 
 impl Database {
     /// The runs that `erase` would delete and that have a log file, with its size.
-    pub fn logs_of(&self, erased: Erased) -> Result<Vec<(String, u64)>> {
+    pub fn logs_of(&self, erased: Erased) -> Result<Vec<(RunId, u64)>> {
         let (sql, id) = match erased {
             Erased::Session(id) => {
-                ("SELECT id, log_bytes FROM runs WHERE session_id = ? AND log_bytes > 0", id)
+                ("SELECT id, log_bytes FROM runs WHERE session_id = ? AND log_bytes > 0", id.as_str())
             }
             Erased::Project(id) => {
-                ("SELECT id, log_bytes FROM runs WHERE project_id = ? AND log_bytes > 0", id)
+                ("SELECT id, log_bytes FROM runs WHERE project_id = ? AND log_bytes > 0", id.as_str())
             }
             Erased::SessionButNotRuns(_) => return Ok(Vec::new()),
         };
@@ -36,15 +39,16 @@ impl Database {
     pub fn erase(&self, erased: Erased) -> Result<()> {
         let session = "DELETE FROM sessions WHERE id = ?";
         let (statements, id): (&[_], _) = match erased {
-            Erased::Session(id) => (&[session], id),
+            Erased::Session(id) => (&[session], id.as_str()),
             Erased::SessionButNotRuns(id) => {
                 let detach = "UPDATE runs SET session_id = NULL, message_id = NULL, unseen = 0,
                               record = json_set(record, '$.sessionId', NULL) WHERE session_id = ?";
-                (&[detach, session], id)
+                (&[detach, session], id.as_str())
             }
-            Erased::Project(id) => {
-                (&["DELETE FROM sessions WHERE project_id = ?", "DELETE FROM runs WHERE project_id = ?"], id)
-            }
+            Erased::Project(id) => (
+                &["DELETE FROM sessions WHERE project_id = ?", "DELETE FROM runs WHERE project_id = ?"],
+                id.as_str(),
+            ),
         };
         let mut connection = self.lock();
         let transaction = connection.transaction()?;

@@ -11,7 +11,10 @@ use anyhow::{Context, bail};
 use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
-use crate::backend::text;
+use crate::{
+    backend::{logging::remove_file_or_log, text},
+    model::ids::RunId,
+};
 
 pub(super) const STAGED: &str = ".quick-actions-saving-";
 
@@ -47,8 +50,8 @@ impl DataFolder {
         self.0.join("logs")
     }
 
-    pub fn log(&self, run_id: &str) -> PathBuf {
-        self.logs().join(run_id)
+    pub fn log(&self, run_id: &RunId) -> PathBuf {
+        self.logs().join(run_id.as_str())
     }
 
     pub fn shell_scripts(&self) -> PathBuf {
@@ -77,11 +80,11 @@ impl DataFolder {
         lock.set_len(0).with_context(unusable)?;
         make(self.shell_scripts())?;
         for script in self.shell_scripts().read_dir().with_context(unusable)?.flatten() {
-            let _ = fs::remove_file(script.path());
+            remove_file_or_log(&script.path());
         }
         for entry in self.0.read_dir().with_context(unusable)?.flatten() {
             if entry.file_name().to_string_lossy().starts_with(STAGED) {
-                let _ = fs::remove_file(entry.path());
+                remove_file_or_log(&entry.path());
             }
         }
         Ok(lock)

@@ -5,7 +5,8 @@
 
 use std::{io, path::PathBuf, sync::Arc, time::Duration};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
+use tokio::task::block_in_place;
 
 use super::{
     folder::Staged,
@@ -44,22 +45,34 @@ impl<T: Listed> ListFile<T> {
 
     pub fn get(&self) -> Arc<Listing<T>> {
         let stamp = Stamp::of(&self.path);
-        let mut cache = self.cache.lock();
-        if cache.stamp != Some(stamp) {
-            cache.stamp = stamp.is_settled().then_some(stamp);
-            cache.load(self.read());
+        let is_current = |cache: &MutexGuard<Cache<T>>| cache.stamp == Some(stamp);
+        if let Some(cache) = self.cache.try_lock_for(Duration::from_millis(1)).filter(is_current) {
+            return Arc::clone(&cache.listing);
         }
-        Arc::clone(&cache.listing)
+        block_in_place(|| {
+            let stamp = self.wait_for_editor();
+            let mut cache = self.cache.lock();
+            if cache.stamp != Some(stamp) {
+                cache.stamp = stamp.is_settled().then_some(stamp);
+                cache.load(self.read());
+            }
+            Arc::clone(&cache.listing)
+        })
     }
 
-    fn read(&self) -> io::Result<String> {
-        // Many editors empty a file and then write it. That moment must not pass for a list with no entries.
+    /// Many editors empty a file and then write it. That moment must not pass for a list with no entries.
+    fn wait_for_editor(&self) -> Stamp {
         for _ in 0..20 {
-            if !Stamp::of(&self.path).is_just_emptied() {
-                break;
+            let stamp = Stamp::of(&self.path);
+            if !stamp.is_just_emptied() {
+                return stamp;
             }
             std::thread::sleep(Duration::from_millis(10));
         }
+        Stamp::of(&self.path)
+    }
+
+    fn read(&self) -> io::Result<String> {
         match text::read(&self.path, limits::LIST_FILE_BYTES) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(String::new()),
             read => read,
@@ -72,8 +85,12 @@ impl<T: Listed> ListFile<T> {
 
     /// What the file holds at this moment. `refusal` begins the error if it cannot be read.
     pub fn present(&self, refusal: &str) -> Result<(Arc<Listing<T>>, String)> {
-        let mut cache = self.cache.lock();
-        cache.load(self.read());
+        let cache = block_in_place(|| {
+            self.wait_for_editor();
+            let mut cache = self.cache.lock();
+            cache.load(self.read());
+            cache
+        });
         match &cache.listing.broken {
             Some(problem) => {
                 Err(T::FILE_INVALID.because(format!("{refusal}: fix {} first. {problem}", self.name())))
@@ -96,13 +113,14 @@ impl<T: Listed> ListFile<T> {
     pub fn rewrite<R>(&self, change: impl Fn(&Listing<T>, &str) -> Result<(String, R)>) -> Result<R> {
         let name = self.name();
         let failed = |error| Code::StorageFailed.because(format!("{name} could not be saved: {error}."));
-        tokio::task::block_in_place(|| {
+        block_in_place(|| {
             let _writing = self.writing.lock();
             loop {
                 let (listing, before) = self.present("Nothing was saved")?;
                 let (after, outcome) = change(&listing, &before)?;
                 let next = Self::checked(&after)?;
                 let staged = Staged::write(&self.path, &after).map_err(failed)?;
+                self.wait_for_editor();
                 if self.read().is_ok_and(|now| now == before) {
                     staged.commit().map_err(failed)?;
                     *self.cache.lock() = Cache { stamp: None, text: Some(after), listing: Arc::new(next) };

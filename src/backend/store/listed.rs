@@ -7,20 +7,22 @@ use crate::model::{
     action_fields,
     error::{Code, Result},
     fields::{Fields, Reader},
+    ids::{ActionId, ProjectId},
     limits,
     project::Project,
     wording,
 };
 
 impl Listed for Action {
+    type Id = ActionId;
     const FILE_INVALID: Code = Code::ActionsFileInvalid;
     const KEYS: &[&str] = action_fields::KEYS;
 
     fn read(fields: &Fields) -> Result<Self> {
-        Self::from_fields(Reader::new(fields, Code::InvalidAction).id()?, fields)
+        Self::from_fields(Reader::new(fields, Code::InvalidAction).id()?.into(), fields)
     }
 
-    fn id(&self) -> &str {
+    fn id(&self) -> &Self::Id {
         &self.id
     }
 
@@ -36,6 +38,7 @@ impl Listed for Action {
 }
 
 impl Listed for Project {
+    type Id = ProjectId;
     const FILE_INVALID: Code = Code::ProjectsFileInvalid;
     const KEYS: &[&str] = &["id", "name", "path", "createdAt"];
 
@@ -52,14 +55,14 @@ impl Listed for Project {
             )
         };
         Ok(Self {
-            id: fields.id()?,
+            id: fields.id()?.into(),
             name: if fields.get("name").is_some() { fields.name()? } else { folder_name() },
             path: path.to_string_lossy().into_owned(),
             created_at: fields.label("createdAt")?,
         })
     }
 
-    fn id(&self) -> &str {
+    fn id(&self) -> &Self::Id {
         &self.id
     }
 }

@@ -15,12 +15,13 @@ use crate::model::{
 
 /// What a list file holds.
 pub trait Listed: Clone + PartialEq {
+    type Id: AsRef<str>;
     /// What a write is refused with while the file cannot be read.
     const FILE_INVALID: Code;
     const KEYS: &[&str];
 
     fn read(fields: &Fields) -> Result<Self>;
-    fn id(&self) -> &str;
+    fn id(&self) -> &Self::Id;
 
     /// How the entry was read, where that may surprise its author.
     fn remarks(&self, _fields: &Fields) -> Vec<String> {
@@ -31,7 +32,7 @@ pub trait Listed: Clone + PartialEq {
 #[derive(Clone, PartialEq)]
 pub struct Listing<T> {
     pub items: Vec<T>,
-    places: HashMap<String, Place>,
+    locations: HashMap<String, Location>,
     pub problems: Vec<Problem>,
     pub remarks: Vec<Problem>,
     /// Why the file cannot be read now. The rest is then from when it last could.
@@ -39,7 +40,7 @@ pub struct Listing<T> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub struct Place {
+pub struct Location {
     item: usize,
     /// Among all the entries of the array, the bad ones too.
     pub position: usize,
@@ -56,7 +57,7 @@ impl<T> Default for Listing<T> {
     fn default() -> Self {
         Self {
             items: Vec::new(),
-            places: HashMap::new(),
+            locations: HashMap::new(),
             problems: Vec::new(),
             remarks: Vec::new(),
             broken: None,
@@ -70,12 +71,16 @@ pub(super) fn syntax() -> ParseOptions {
 }
 
 impl<T: Listed> Listing<T> {
-    pub fn get(&self, id: &str) -> Option<&T> {
-        self.places.get(id).map(|place| &self.items[place.item])
+    pub fn get(&self, id: &T::Id) -> Option<&T> {
+        self.locations.get(id.as_ref()).map(|location| &self.items[location.item])
     }
 
-    pub fn place(&self, id: &str) -> Option<Place> {
-        self.places.get(id).copied()
+    pub fn location(&self, id: &T::Id) -> Option<Location> {
+        self.locations.get(id.as_ref()).copied()
+    }
+
+    pub fn locate(&self, id: &T::Id) -> Option<(&T, Location)> {
+        self.get(id).zip(self.location(id))
     }
 
     pub fn parse(text: &str) -> Result<Self, Problem> {
@@ -118,7 +123,7 @@ impl<T: Listed> Listing<T> {
         for (position, entry) in entries.into_iter().enumerate() {
             line += text[counted..entry.start()].matches('\n').count();
             counted = entry.start();
-            listing.add(entry, Place { item: listing.items.len(), position, line });
+            listing.add(entry, Location { item: listing.items.len(), position, line });
         }
         Ok(listing)
     }
@@ -136,15 +141,15 @@ impl<T: Listed> Listing<T> {
             .collect()
     }
 
-    fn add(&mut self, entry: ast::Value, place: Place) {
+    fn add(&mut self, entry: ast::Value, location: Location) {
         let repeated = repeated_key::<T>(&entry);
         let Value::Object(fields) = entry.into() else {
             let message = "An entry must be an object, { … }.".into();
-            return self.problems.push(Problem { line: place.line, column: None, id: None, message });
+            return self.problems.push(Problem { line: location.line, column: None, id: None, message });
         };
         let id = Reader::new(&fields, T::FILE_INVALID).id().ok();
-        let problem = |message| Problem { line: place.line, column: None, id: id.clone(), message };
-        let earlier = id.as_deref().and_then(|id| self.place(id));
+        let problem = |message| Problem { line: location.line, column: None, id: id.clone(), message };
+        let earlier = id.as_ref().and_then(|id| self.locations.get(id).copied());
         match (T::read(&fields), repeated, earlier) {
             (_, Some(key), _) => self.problems.push(problem(format!("\"{key}\" is given twice."))),
             (Err(error), ..) => self.problems.push(problem(error.message)),
@@ -156,7 +161,7 @@ impl<T: Listed> Listing<T> {
                 self.remarks.extend(
                     unknown.map(|key| unknown_field(key)).chain(item.remarks(&fields)).take(10).map(problem),
                 );
-                self.places.insert(item.id().to_owned(), place);
+                self.locations.insert(item.id().as_ref().to_owned(), location);
                 self.items.push(item);
             }
         }

@@ -2,11 +2,15 @@
 
 use rusqlite::{Row, params};
 
-use super::database::{Database, Queries, from_json, to_json};
+use super::{
+    columns::{from_json, from_record, to_json},
+    database::{Database, Queries},
+};
 use crate::{
     backend::clock,
     model::{
         error::Result,
+        ids::{RunId, SessionId},
         limits,
         message::{Body, Delivery, Message, MessageId, MessagePage, UserMessage},
     },
@@ -20,7 +24,7 @@ macro_rules! select_messages {
 
 fn message(row: &Row) -> rusqlite::Result<Message> {
     let is_card = row.get_ref(2)?.as_str_or_null()?.is_none();
-    let body = if is_card { Body::QuickActionRun(from_json(row, 3)?) } else { from_json(row, 2)? };
+    let body = if is_card { Body::QuickActionRun(from_record(row, 3)?.into()) } else { from_json(row, 2)? };
     Ok(Message { id: row.get(0)?, timestamp: row.get(1)?, body })
 }
 
@@ -37,7 +41,7 @@ impl Database {
     /// Appends a message. The one that it `replaces` goes in the same step; if that is gone, nothing is added.
     pub fn add_message(
         &self,
-        session_id: &str,
+        session_id: &SessionId,
         body: &Body,
         replaces: Option<MessageId>,
     ) -> Result<Option<MessageId>> {
@@ -53,7 +57,7 @@ impl Database {
         let id = transaction.last_insert_rowid();
         if let Body::User(UserMessage { key: Some(key), .. }) = body {
             let sql = "INSERT OR IGNORE INTO prompt_keys SELECT id, ? FROM sessions WHERE id = ?";
-            transaction.run(sql, [key, session_id])?;
+            transaction.run(sql, params![key, session_id])?;
         }
         transaction.commit()?;
         Ok((added > 0).then_some(id))
@@ -68,7 +72,7 @@ impl Database {
         self.lock().run("DELETE FROM messages WHERE id = ?", [id]).map(drop)
     }
 
-    pub fn message(&self, session_id: &str, id: MessageId) -> Result<Option<Message>> {
+    pub fn message(&self, session_id: &SessionId, id: MessageId) -> Result<Option<Message>> {
         self.read().one(
             select_messages!("WHERE m.session_id = ? AND m.id = ?"),
             params![session_id, id],
@@ -76,21 +80,21 @@ impl Database {
         )
     }
 
-    pub fn has_had_key(&self, session_id: &str, key: &str) -> Result<bool> {
+    pub fn has_had_key(&self, session_id: &SessionId, key: &str) -> Result<bool> {
         let sql = "SELECT 1 FROM prompt_keys WHERE session_id = ? AND key = ?";
-        Ok(self.read().one(sql, [session_id, key], |_| Ok(()))?.is_some())
+        Ok(self.read().one(sql, params![session_id, key], |_| Ok(()))?.is_some())
     }
 
     /// The latest prompt about a run.
-    pub fn prompt_about(&self, session_id: &str, run_id: &str) -> Result<Option<Message>> {
+    pub fn prompt_about(&self, session_id: &SessionId, run_id: &RunId) -> Result<Option<Message>> {
         let sql = select_messages!(
             "WHERE m.session_id = ?1 AND m.id > (SELECT message_id FROM runs WHERE id = ?2)
              AND body ->> 'aboutRun' = ?2 ORDER BY m.id DESC LIMIT 1"
         );
-        self.read().one(sql, [session_id, run_id], message)
+        self.read().one(sql, params![session_id, run_id], message)
     }
 
-    pub fn message_ids(&self, session_id: &str) -> Result<Vec<MessageId>> {
+    pub fn message_ids(&self, session_id: &SessionId) -> Result<Vec<MessageId>> {
         self.read()
             .all("SELECT id FROM messages WHERE session_id = ? ORDER BY id", [session_id], |row| row.get(0))
     }
@@ -98,7 +102,7 @@ impl Database {
     /// The latest messages before `before`. A page of very large ones ends before its `limit`.
     pub fn messages(
         &self,
-        session_id: &str,
+        session_id: &SessionId,
         before: Option<MessageId>,
         limit: u32,
         wanted: impl Fn(&Message) -> bool,
@@ -122,7 +126,7 @@ impl Database {
     }
 
     /// Queued prompts, open questions and offers to retry, the oldest first.
-    pub fn waiting_messages(&self, session_id: &str) -> Result<Vec<Message>> {
+    pub fn waiting_messages(&self, session_id: &SessionId) -> Result<Vec<Message>> {
         self.read().all(
             select_messages!("WHERE m.session_id = ? AND waiting ORDER BY m.id"),
             [session_id],

@@ -1,5 +1,6 @@
 //! Everything in the data folder: two JSON files that people edit, a database and the logs.
 
+mod columns;
 mod database;
 mod erase;
 mod folder;
@@ -12,6 +13,7 @@ mod messages;
 #[cfg(test)]
 mod properties;
 mod room;
+mod run_record;
 mod runs;
 mod sessions;
 
@@ -22,4 +24,4 @@ pub use list_file::ListFile;
 pub use list_undo::{cut_out, put_back};
 pub use room::{NotedEnding, RESERVE_BYTES};
 pub use runs::{Attachments, StoredRun};
-pub use sessions::{AgentMemory, Namer, StoredSession};
+pub use sessions::{AgentMemory, NameSource, StoredSession};

@@ -56,7 +56,7 @@ impl World {
     fn with_entry(&self, pick: usize, change: impl Fn(&super::list_edit::Editor, usize)) -> Result<()> {
         let id = &self.actions[pick % self.actions.len()].0;
         self.file.edit(|listing, editor| {
-            change(editor, listing.place(id).expect("the action is listed").position);
+            change(editor, listing.location(&id.as_str().into()).expect("the action is listed").position);
             Ok(())
         })
     }
@@ -85,8 +85,11 @@ impl World {
                 self.typed.retain(|(owner, _)| *owner != id);
             }
             Step::DeleteAndUndo(pick) if count > 0 => {
-                let position =
-                    self.file.get().place(&self.actions[pick % count].0).map_or(0, |place| place.position);
+                let position = self
+                    .file
+                    .get()
+                    .location(&self.actions[pick % count].0.as_str().into())
+                    .map_or(0, |place| place.position);
                 let cutting =
                     self.file.rewrite(|_, text| Ok(super::cut_out(text, position).expect("it is there")))?;
                 self.file.rewrite(|_, text| {
@@ -96,7 +99,8 @@ impl World {
             Step::Reverse => {
                 self.actions.reverse();
                 self.file.edit(|listing, editor| {
-                    let places = self.actions.iter().filter_map(|(id, _)| listing.place(id));
+                    let places =
+                        self.actions.iter().filter_map(|(id, _)| listing.location(&id.as_str().into()));
                     editor.reorder(&places.map(|place| place.position).collect::<Vec<_>>());
                     Ok(())
                 })?;
@@ -149,7 +153,7 @@ proptest! {
         let mut world = World { file: ListFile::new(path.clone()), folder, actions: Vec::new(), typed: Vec::new() };
         for (number, step) in steps.into_iter().enumerate() {
             world.take(format!("id{number}"), step)?;
-            let listed: Vec<_> = world.file.get().items.iter().map(|action| (action.id.clone(), action.name.clone())).collect();
+            let listed: Vec<_> = world.file.get().items.iter().map(|action| (action.id.to_string(), action.name.clone())).collect();
             prop_assert_eq!(&listed, &world.actions);
             let text = fs::read_to_string(&path)?;
             for (_, mark) in &world.typed {

@@ -10,28 +10,32 @@ use std::{
 use tempfile::NamedTempFile;
 
 use super::folder::{DataFolder, STAGED, open_private};
-use crate::model::run::Status;
+use crate::{
+    backend::logging::{OrLog, remove_file_or_log},
+    model::{
+        ids::RunId,
+        outcome::{Outcome, Status},
+    },
+};
 
-/// To delete from the database is to write to it first.
+/// Room that is set aside for deletes, since SQLite must write in order to delete.
 pub const RESERVE_BYTES: usize = 2_000_000;
 const PROBE_BYTES: usize = 65_536;
 const ENDED: &str = ".ended ";
 
 /// How a run ended, when the database could not be told. It is the name of an empty file, which takes no room.
 pub struct NotedEnding {
-    pub status: Status,
-    pub exit_code: Option<i32>,
+    pub outcome: Outcome,
     pub duration_ms: u64,
 }
 
 impl NotedEnding {
     fn read(note: &str) -> Option<Self> {
         let mut words = note.split(' ');
-        Some(Self {
-            status: Status::with_key(words.next()?)?,
-            duration_ms: words.next()?.parse().ok()?,
-            exit_code: words.next().and_then(|code| code.parse().ok()),
-        })
+        let status = Status::with_key(words.next()?)?;
+        let duration_ms = words.next()?.parse().ok()?;
+        let exit_code = words.next().and_then(|code| code.parse().ok());
+        Some(Self { outcome: Outcome::new(status, exit_code), duration_ms })
     }
 }
 
@@ -60,36 +64,40 @@ impl DataFolder {
             let filler =
                 std::iter::repeat_with(|| uuid::Uuid::new_v4().into_bytes()).take(RESERVE_BYTES / 16 / 8);
             let filler = filler.flatten().collect::<Vec<_>>().repeat(8);
-            if open_private(&self.reserve()).and_then(|mut file| file.write_all(&filler)).is_err() {
+            if open_private(&self.reserve())
+                .and_then(|mut file| file.write_all(&filler))
+                .or_log("no room was set aside")
+                .is_none()
+            {
                 self.release_reserve();
             }
         }
     }
 
     pub fn release_reserve(&self) {
-        let _ = fs::remove_file(self.reserve());
+        remove_file_or_log(&self.reserve());
     }
 
-    fn ending_note(&self, run_id: &str, ending: &NotedEnding) -> PathBuf {
-        let code = ending.exit_code.map(|code| format!(" {code}")).unwrap_or_default();
-        self.0.join(format!("{run_id}{ENDED}{} {}{code}", ending.status.key(), ending.duration_ms))
+    fn ending_note(&self, run_id: &RunId, ending: &NotedEnding) -> PathBuf {
+        let code = ending.outcome.exit_code().map(|code| format!(" {code}")).unwrap_or_default();
+        self.0.join(format!("{run_id}{ENDED}{} {}{code}", ending.outcome.status().key(), ending.duration_ms))
     }
 
-    pub fn note_ending(&self, run_id: &str, ending: &NotedEnding) -> io::Result<()> {
+    pub fn note_ending(&self, run_id: &RunId, ending: &NotedEnding) -> io::Result<()> {
         open_private(&self.ending_note(run_id, ending)).map(drop)
     }
 
-    pub fn forget_ending(&self, run_id: &str, ending: &NotedEnding) {
-        let _ = fs::remove_file(self.ending_note(run_id, ending));
+    pub fn forget_ending(&self, run_id: &RunId, ending: &NotedEnding) {
+        remove_file_or_log(&self.ending_note(run_id, ending));
     }
 
     /// By the id of the run.
-    pub fn noted_endings(&self) -> HashMap<String, NotedEnding> {
+    pub fn noted_endings(&self) -> HashMap<RunId, NotedEnding> {
         let files = self.0.read_dir().into_iter().flatten().flatten();
         let noted = |file: fs::DirEntry| {
             let name = file.file_name().into_string().ok()?;
             let (run_id, note) = name.split_once(ENDED)?;
-            Some((run_id.to_owned(), NotedEnding::read(note)?))
+            Some((run_id.into(), NotedEnding::read(note)?))
         };
         files.filter_map(noted).collect()
     }

@@ -2,18 +2,23 @@
 
 use rusqlite::{Connection, Row, ToSql, params};
 
-use super::database::{Database, Queries, from_json, to_json};
+use super::{
+    columns::{from_json, from_record, to_json, to_record},
+    database::{Database, Queries},
+};
 use crate::{
     backend::{runner::tree::Origin, secrets::Mask},
     model::{
         error::Result,
+        ids::{ActionId, ProjectId, RunId, SessionId},
         message::MessageId,
-        run::{Run, RunFilter, Sharing, Status},
+        outcome::Status,
+        run::{Run, RunFilter, Sharing},
     },
 };
 
 /// A run, with what the server keeps about it for itself.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct StoredRun {
     pub run: Run,
     pub message_id: Option<MessageId>,
@@ -47,7 +52,7 @@ macro_rules! select_runs {
 
 fn stored(row: &Row) -> rusqlite::Result<StoredRun> {
     Ok(StoredRun {
-        run: from_json(row, 0)?,
+        run: from_record(row, 0)?,
         message_id: row.get(1)?,
         log_bytes: row.get(2)?,
         seen_bytes: row.get(3)?,
@@ -57,7 +62,7 @@ fn stored(row: &Row) -> rusqlite::Result<StoredRun> {
     })
 }
 
-/// The column of that name.
+/// The value of the column `unseen`.
 fn unseen(run: &Run) -> bool {
     run.session_id.is_some() && run.sharing == Sharing::Pending
 }
@@ -73,13 +78,15 @@ fn mask_id(connection: &Connection, mask: &str) -> Result<i64> {
 impl Database {
     /// Stores a run and its card. Gives the run's number, which counts up, and the card's id.
     pub fn add_run(&self, run: &Run) -> Result<(i64, Option<MessageId>)> {
+        let action_id = run.action_id.as_ref().map_or("", ActionId::as_str);
         let mut connection = self.lock();
         let transaction = connection.transaction()?;
         transaction.run(
             "INSERT INTO runs (id, project_id, session_id, action_id, status, unseen, record) VALUES (?, ?, ?, ?, ?, ?, ?)",
-            params![run.run_id, run.project_id, run.session_id, run.action_id, run.status.key(), unseen(run), to_json(run)],
+            params![run.run_id, run.project_id, run.session_id, action_id, run.status(), unseen(run), to_record(run)],
         )?;
-        let (number, mut card) = (transaction.last_insert_rowid(), None);
+        let number = transaction.last_insert_rowid();
+        let mut card = None;
         if let Some(session_id) = &run.session_id {
             let sql = "INSERT INTO messages (session_id, timestamp, run) VALUES (?, ?, ?)";
             transaction.run(sql, params![session_id, run.started_at, number])?;
@@ -90,14 +97,14 @@ impl Database {
         Ok((number, card))
     }
 
-    pub fn run(&self, id: &str) -> Result<Option<StoredRun>> {
+    pub fn run(&self, id: &RunId) -> Result<Option<StoredRun>> {
         self.read().one(select_runs!("WHERE id = ?"), [id], stored)
     }
 
     /// Reads, changes and writes a run in one step.
     pub fn update_run(
         &self,
-        id: &str,
+        id: &RunId,
         Attachments { card, mask }: Attachments,
         change: impl FnOnce(&mut StoredRun),
     ) -> Result<Option<StoredRun>> {
@@ -113,7 +120,7 @@ impl Database {
                              process = ?, origin = ?, digest = ?, card = coalesce(?, card), mask = coalesce(?, mask)
              WHERE id = ?",
             params![
-                run.status.key(), run.duration_ms, unseen(run), to_json(run), log_bytes, seen_bytes,
+                run.status(), run.duration_ms, unseen(run), to_record(run), log_bytes, seen_bytes,
                 process, origin.as_ref().map(to_json), digest, card, mask_id, id
             ],
         )?;
@@ -121,16 +128,16 @@ impl Database {
     }
 
     /// The start and the end of a finished run's output, as log frames.
-    pub fn card(&self, id: &str) -> Result<Vec<u8>> {
+    pub fn card(&self, id: &RunId) -> Result<Vec<u8>> {
         Ok(self.read().one("SELECT card FROM runs WHERE id = ?", [id], |row| row.get(0))?.unwrap_or_default())
     }
 
-    pub fn mask(&self, id: &str) -> Result<Option<Mask>> {
+    pub fn mask(&self, id: &RunId) -> Result<Option<Mask>> {
         let sql = "SELECT masks.mask FROM runs JOIN masks ON masks.id = runs.mask WHERE runs.id = ?";
         self.read().one(sql, [id], |row| from_json(row, 0))
     }
 
-    pub fn last_mask(&self, project_id: &str) -> Result<Option<Mask>> {
+    pub fn last_mask(&self, project_id: &ProjectId) -> Result<Option<Mask>> {
         let sql = "SELECT mask FROM masks WHERE id =
                    (SELECT mask FROM runs WHERE project_id = ? AND mask NOT NULL ORDER BY number DESC)";
         self.read().one(sql, [project_id], |row| from_json(row, 0))
@@ -138,17 +145,16 @@ impl Database {
 
     /// The newest first, each with its number.
     pub fn runs(&self, filter: &RunFilter, limit: u32) -> Result<Vec<(i64, Run)>> {
-        let status = filter.status.map(|status| status.key().to_owned());
-        let tests = [
-            ("session_id", &filter.session_id),
-            ("action_id", &filter.action_id),
-            ("project_id", &filter.project_id),
-            ("status", &status),
-        ];
         let before = filter.before.unwrap_or(i64::MAX);
-        let (mut sql, mut values) =
-            ("SELECT number FROM runs WHERE number < ?".to_owned(), vec![&before as &dyn ToSql]);
-        for (column, value) in tests.into_iter().filter(|(_, value)| value.is_some()) {
+        let tests: [(_, &dyn ToSql, _); 4] = [
+            ("session_id", &filter.session_id, filter.session_id.is_some()),
+            ("action_id", &filter.action_id, filter.action_id.is_some()),
+            ("project_id", &filter.project_id, filter.project_id.is_some()),
+            ("status", &filter.status, filter.status.is_some()),
+        ];
+        let mut sql = "SELECT number FROM runs WHERE number < ?".to_owned();
+        let mut values: Vec<&dyn ToSql> = vec![&before];
+        for (column, value, _) in tests.into_iter().filter(|(.., is_set)| *is_set) {
             sql.extend([" AND ", column, " = ?"]);
             values.push(value);
         }
@@ -157,17 +163,22 @@ impl Database {
         let sql = format!(
             "SELECT number, record FROM runs WHERE number IN ({sql} ORDER BY number DESC LIMIT ?) ORDER BY number DESC"
         );
-        self.read().all(&sql, &*values, |row| Ok((row.get(0)?, from_json(row, 1)?)))
+        self.read_long(|connection| {
+            connection.all(&sql, &*values, |row| Ok((row.get(0)?, from_record(row, 1)?)))
+        })
     }
 
     /// The status and duration of an action's latest finished runs in a project's own folder, the newest first.
-    pub fn outcomes(&self, action_id: &str, project_id: &str, limit: u32) -> Result<Vec<(Status, u64)>> {
+    pub fn outcomes(
+        &self,
+        action_id: &ActionId,
+        project_id: &ProjectId,
+        limit: u32,
+    ) -> Result<Vec<(Status, u64)>> {
         let sql = "SELECT status, duration_ms FROM runs INDEXED BY runs_by_action
                    WHERE action_id = ? AND project_id = ? AND status <> 'running'
                    AND record ->> 'inWorktree' IS NULL ORDER BY number DESC LIMIT ?";
-        self.read().all(sql, params![action_id, project_id, limit], |row| {
-            Ok((Status::with_key(row.get_ref(0)?.as_str()?).unwrap_or_default(), row.get(1)?))
-        })
+        self.read().all(sql, params![action_id, project_id, limit], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
     pub fn unfinished_runs(&self) -> Result<Vec<StoredRun>> {
@@ -175,26 +186,26 @@ impl Database {
     }
 
     /// The newest first.
-    pub fn unseen_runs(&self, session_id: &str, limit: usize) -> Result<Vec<StoredRun>> {
+    pub fn unseen_runs(&self, session_id: &SessionId, limit: usize) -> Result<Vec<StoredRun>> {
         let sql = select_runs!("WHERE session_id = ? AND unseen ORDER BY number DESC LIMIT ?");
         self.read().all(sql, params![session_id, limit], stored)
     }
 
     /// The runs of a session that an agent has been told of, by id.
-    pub fn told_runs(&self, session_id: &str) -> Result<Vec<String>> {
+    pub fn told_runs(&self, session_id: &SessionId) -> Result<Vec<RunId>> {
         self.read().all("SELECT id FROM runs WHERE session_id = ? AND digest NOT NULL", [session_id], |row| {
             row.get(0)
         })
     }
 
     /// The latest run of each action in a session, by id.
-    pub fn latest_runs(&self, session_id: &str) -> Result<Vec<String>> {
+    pub fn latest_runs(&self, session_id: &SessionId) -> Result<Vec<RunId>> {
         let sql = "SELECT id, max(number) FROM runs WHERE session_id = ? GROUP BY action_id";
         self.read().all(sql, [session_id], |row| row.get(0))
     }
 
     /// Holds back every run of an action. Gives the session and the card of each that has one.
-    pub fn hold_runs_of(&self, action_id: &str) -> Result<Vec<(String, MessageId)>> {
+    pub fn hold_runs_of(&self, action_id: &ActionId) -> Result<Vec<(SessionId, MessageId)>> {
         let sql = "UPDATE runs SET unseen = 0, record = json_set(record, '$.sharing', 'held')
                    WHERE action_id = ? AND record ->> 'sharing' <> 'held' RETURNING session_id, message_id";
         let cards = self.lock().all(sql, [action_id], |row| Ok(Option::zip(row.get(0)?, row.get(1)?)))?;
@@ -206,7 +217,7 @@ impl Database {
         Ok(self.read().one(sql, [], |row| row.get(0))?.unwrap_or(0))
     }
 
-    pub fn oldest_log(&self, except: &str) -> Result<Option<String>> {
+    pub fn oldest_log(&self, except: &RunId) -> Result<Option<RunId>> {
         self.read().one(
             "SELECT id FROM runs WHERE log_bytes > 0 AND id <> ? ORDER BY number LIMIT 1",
             [except],
@@ -215,7 +226,7 @@ impl Database {
     }
 
     /// Deletes the finished runs up to this number that have no card, and gives their logs.
-    pub fn prune_runs(&self, up_to: i64) -> Result<Vec<(String, u64)>> {
+    pub fn prune_runs(&self, up_to: i64) -> Result<Vec<(RunId, u64)>> {
         let sql = "DELETE FROM runs WHERE session_id IS NULL AND number <= ? AND status <> 'running' RETURNING id, log_bytes";
         self.lock().all(sql, [up_to], |row| Ok((row.get(0)?, row.get(1)?)))
     }

@@ -2,18 +2,30 @@
 
 use std::collections::BTreeMap;
 
-use rusqlite::{Row, params};
+use rusqlite::{Connection, Row, params};
 use serde::{Deserialize, Serialize};
 
-use super::database::{Database, Queries, from_json, to_json};
+use super::{
+    columns::{from_json, to_json},
+    database::{Database, Queries},
+};
 use crate::{
     backend::{clock, runner::tree::Origin},
-    model::{agent::Offer, error::Result, session::Session},
+    model::{
+        agent::Offer,
+        error::Result,
+        ids::{ProjectId, RunId, SessionId},
+        message::MessageId,
+        session::Session,
+    },
 };
+
+/// As many sessions as are read in well under a millisecond.
+const SHORT_LIST: usize = 200;
 
 /// Where a session's name came from. A later one here replaces an earlier one. The numbers are stored.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Namer {
+pub enum NameSource {
     Nobody = 0,
     FirstRun = 1,
     FirstPrompt = 2,
@@ -25,7 +37,8 @@ pub enum Namer {
 #[serde(default)]
 pub struct AgentMemory {
     /// The agent that the rest is about.
-    pub command: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
     /// The agent's own id for the conversation.
     pub conversation: Option<String>,
     pub offer: Offer,
@@ -35,10 +48,10 @@ pub struct AgentMemory {
     pub job: Option<String>,
     pub origin: Origin,
     /// The prompt that it is answering.
-    pub turn: Option<i64>,
-    /// The runs that went with that prompt, until it shows that it took them in: each with how much of
-    /// its output had been told before.
-    pub unconfirmed: Vec<(String, u64)>,
+    pub turn: Option<MessageId>,
+    /// The runs that were sent with that prompt, until the agent begins to answer. Each has its
+    /// `seen_bytes` from before, to go back to.
+    pub unconfirmed: Vec<(RunId, u64)>,
 }
 
 pub struct StoredSession {
@@ -53,19 +66,19 @@ fn session(row: &Row) -> rusqlite::Result<StoredSession> {
         name: row.get(2)?,
         created_at: row.get(3)?,
     };
-    Ok(StoredSession { session, is_named_after_run: row.get::<_, u8>(4)? == Namer::FirstRun as u8 })
+    Ok(StoredSession { session, is_named_after_run: row.get::<_, u8>(4)? == NameSource::FirstRun as u8 })
 }
 
 impl Database {
-    pub fn add_session(&self, session: &Session, namer: Namer) -> Result<()> {
+    pub fn add_session(&self, session: &Session, source: NameSource) -> Result<()> {
         let sql = "INSERT INTO sessions (id, project_id, name, named_by, created_at, used_at) VALUES (?, ?, ?, ?, ?, ?)";
         let Session { session_id, project_id, name, created_at } = session;
         self.lock()
-            .run(sql, params![session_id, project_id, name, namer as u8, created_at, clock::now_ms()])
+            .run(sql, params![session_id, project_id, name, source as u8, created_at, clock::now_ms()])
             .map(drop)
     }
 
-    pub fn session(&self, id: &str) -> Result<Option<StoredSession>> {
+    pub fn session(&self, id: &SessionId) -> Result<Option<StoredSession>> {
         self.read().one(
             "SELECT id, project_id, name, created_at, named_by FROM sessions WHERE id = ?",
             [id],
@@ -78,26 +91,28 @@ impl Database {
     }
 
     /// The most recently used first.
-    pub fn sessions(&self, project_ids: &[&str], limit: usize) -> Result<Vec<StoredSession>> {
+    pub fn sessions(&self, project_ids: &[&ProjectId], limit: usize) -> Result<Vec<StoredSession>> {
         let sql = "SELECT id, project_id, name, created_at, named_by FROM sessions
                    WHERE project_id IN (SELECT value FROM json_each(?)) ORDER BY used_at DESC, rowid DESC LIMIT ?";
-        self.read().all(sql, params![to_json(&project_ids), limit], session)
+        let query =
+            |connection: &Connection| connection.all(sql, params![to_json(&project_ids), limit], session);
+        if limit > SHORT_LIST { self.read_long(query) } else { query(&self.read()) }
     }
 
     /// Says whether the name was taken.
-    pub fn name_session(&self, id: &str, name: &str, namer: Namer) -> Result<bool> {
+    pub fn name_session(&self, id: &SessionId, name: &str, source: NameSource) -> Result<bool> {
         let sql = "UPDATE sessions SET name = ?2, named_by = ?3 WHERE id = ?1 AND (named_by < ?3 OR ?4)";
-        Ok(self.lock().run(sql, params![id, name, namer as u8, namer == Namer::Person])? > 0)
+        Ok(self.lock().run(sql, params![id, name, source as u8, source == NameSource::Person])? > 0)
     }
 
     /// Makes it the most recently used, and says whether another was.
-    pub fn touch_session(&self, id: &str) -> Result<bool> {
+    pub fn touch_session(&self, id: &SessionId) -> Result<bool> {
         let sql = "UPDATE sessions SET used_at = max(?2, 1 + (SELECT max(used_at) FROM sessions))
                    WHERE id = ?1 AND id <> (SELECT id FROM sessions ORDER BY used_at DESC, rowid DESC LIMIT 1)";
         Ok(self.lock().run(sql, params![id, clock::now_ms()])? > 0)
     }
 
-    pub fn agent_memory(&self, id: &str) -> Result<AgentMemory> {
+    pub fn agent_memory(&self, id: &SessionId) -> Result<AgentMemory> {
         Ok(self
             .read()
             .one("SELECT agent FROM sessions WHERE id = ?", [id], |row| from_json(row, 0))?
@@ -107,7 +122,7 @@ impl Database {
     /// Gives what `change` gives, or `None` if the session is gone.
     pub fn update_agent_memory<R>(
         &self,
-        id: &str,
+        id: &SessionId,
         change: impl FnOnce(&mut AgentMemory) -> R,
     ) -> Result<Option<R>> {
         let connection = self.lock();
@@ -117,12 +132,12 @@ impl Database {
             return Ok(None);
         };
         let outcome = change(&mut memory);
-        connection.run("UPDATE sessions SET agent = ? WHERE id = ?", [&to_json(&memory), id])?;
+        connection.run("UPDATE sessions SET agent = ? WHERE id = ?", params![to_json(&memory), id])?;
         Ok(Some(outcome))
     }
 
     /// The sessions where an agent was running or a message is waiting.
-    pub fn unsettled_sessions(&self) -> Result<Vec<String>> {
+    pub fn unsettled_sessions(&self) -> Result<Vec<SessionId>> {
         let sql = "SELECT id FROM sessions WHERE agent ->> 'job' NOT NULL
                    UNION SELECT session_id FROM messages WHERE waiting AND body ->> 'role' <> 'notice'";
         self.read().all(sql, [], |row| row.get(0))

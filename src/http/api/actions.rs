@@ -12,11 +12,12 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::{App, State, attachment, large_json};
 use crate::{
-    http::extract::{JsonBody, Path, Query, read_body},
+    http::extract::{JsonBody, Path, Query, Unlocked, read_body},
     model::{
         action::{Action, Mode},
         error::{Code, Result},
         fields::Fields,
+        ids::ActionId,
         input::Input,
         toolbox::{Imported, Problem},
     },
@@ -86,16 +87,16 @@ async fn list_actions(service: State) -> Result<Response> {
 #[utoipa::path(post, path = "/quick-actions", tag = "Actions", request_body = ActionBody,
     responses((status = 201, description = "Saved", body = Action)))]
 async fn create_action(
-    service: State,
+    Unlocked(parts): Unlocked,
     JsonBody(fields): JsonBody<Fields>,
 ) -> Result<(StatusCode, Json<Action>)> {
-    Ok((StatusCode::CREATED, Json(service.create_action(&fields)?)))
+    Ok((StatusCode::CREATED, Json(parts.toolbox.create(&fields)?)))
 }
 
 /// Get an action
 #[utoipa::path(get, path = "/quick-actions/{id}", tag = "Actions", params(("id" = String, Path)),
     responses((status = 200, description = "The action", body = Action)))]
-async fn get_action(service: State, Path(id): Path<String>) -> Result<Json<Action>> {
+async fn get_action(service: State, Path(id): Path<ActionId>) -> Result<Json<Action>> {
     service.action(&id).map(Json)
 }
 
@@ -106,36 +107,36 @@ async fn get_action(service: State, Path(id): Path<String>) -> Result<Json<Actio
     responses((status = 200, description = "Saved", body = Action)))]
 async fn update_action(
     service: State,
-    Path(id): Path<String>,
+    Unlocked(parts): Unlocked,
+    Path(id): Path<ActionId>,
     JsonBody(patch): JsonBody<Fields>,
 ) -> Result<Response> {
-    if id == "order" && (patch.contains_key("ids") || service.action(&id).is_err()) {
+    if id.as_str() == "order" && (patch.contains_key("ids") || service.action(&id).is_err()) {
         return reorder_actions(&service, patch);
     }
-    Ok(Json(service.update_action(&id, &patch, None)?).into_response())
+    Ok(Json(parts.toolbox.update(&id, &patch, None)?).into_response())
 }
 
 /// Delete an action
 #[utoipa::path(delete, path = "/quick-actions/{id}", tag = "Actions", params(("id" = String, Path)),
     responses((status = 204, description = "Deleted")))]
-async fn delete_action(service: State, Path(id): Path<String>) -> Result<StatusCode> {
-    service.delete_action(&id).map(|_| StatusCode::NO_CONTENT)
+async fn delete_action(Unlocked(parts): Unlocked, Path(id): Path<ActionId>) -> Result<StatusCode> {
+    parts.toolbox.delete(&id).map(|_| StatusCode::NO_CONTENT)
 }
 
 #[derive(Deserialize, ToSchema)]
 struct Order {
     /// Actions that are not named follow, in their present order.
-    ids: Vec<String>,
+    ids: Vec<ActionId>,
 }
 
 /// Reorder the actions
 #[utoipa::path(put, path = "/quick-actions/order", tag = "Actions", request_body = Order,
     responses((status = 200, description = "In their new order", body = ActionList)))]
 fn reorder_actions(service: &State, body: Fields) -> Result<Response> {
-    service.unlocked()?;
     let order: Order = serde_json::from_value(body.into())
         .map_err(|_| Code::InvalidBody.because("Give \"ids\", a list of action ids."))?;
-    service.reorder_actions(&order.ids)?;
+    service.unlocked()?.toolbox.reorder(&order.ids)?;
     action_list(service)
 }
 
@@ -144,8 +145,8 @@ fn reorder_actions(service: &State, body: Fields) -> Result<Response> {
 /// Every entry and field of the file, those that cannot be used too. 409 while the file cannot be read.
 #[utoipa::path(get, path = "/toolbox", tag = "Actions",
     responses((status = 200, description = "In the format of quick-actions.json", body = Vec<Action>)))]
-async fn export_toolbox(service: State) -> Result<impl IntoResponse> {
-    let json = serde_json::to_string_pretty(&service.export_actions()?)
+async fn export_toolbox(Unlocked(parts): Unlocked) -> Result<impl IntoResponse> {
+    let json = serde_json::to_string_pretty(&parts.toolbox.export()?)
         .map_err(|error| Code::Internal.because(error.to_string()))?;
     Ok((attachment("quick-actions", "json", "application/json"), json + "\n"))
 }
@@ -169,10 +170,15 @@ struct ImportReport {
 #[utoipa::path(post, path = "/toolbox", tag = "Actions", params(ImportOptions), request_body = Vec<Action>,
     responses((status = 200, description = "What became of each entry", body = ImportReport)))]
 async fn import_toolbox(
-    service: State,
+    Unlocked(parts): Unlocked,
     Query(options): Query<ImportOptions>,
     body: Body,
 ) -> Result<Json<ImportReport>> {
-    let entries = service.import_actions(&read_body(body).await?, options.replace, options.preview, None)?;
+    let file = read_body(body).await?;
+    let entries = if options.preview {
+        parts.toolbox.preview_import(&file, options.replace)?
+    } else {
+        parts.toolbox.import(&file, options.replace, None)?
+    };
     Ok(Json(ImportReport { entries }))
 }

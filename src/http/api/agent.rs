@@ -15,6 +15,7 @@ use crate::{
     model::{
         error::Result,
         fields::Fields,
+        ids::SessionId,
         session::{AgentSetting, AgentState},
     },
 };
@@ -30,8 +31,8 @@ pub fn routes() -> OpenApiRouter<App> {
 
 /// See which agent is attached
 #[utoipa::path(get, path = "/agent", tag = "Agent", responses((status = 200, description = "The setting", body = AgentSetting)))]
-async fn get_agent(service: State) -> Result<Json<AgentSetting>> {
-    service.agent_setting().map(Json)
+async fn get_agent(Unlocked(parts): Unlocked) -> Json<AgentSetting> {
+    Json(parts.agents.setting())
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -46,11 +47,10 @@ struct AgentCommand {
 #[utoipa::path(put, path = "/agent", tag = "Agent", request_body = AgentCommand,
     responses((status = 200, description = "Saved", body = AgentSetting)))]
 async fn set_agent(
-    service: State,
-    _: Unlocked,
+    Unlocked(parts): Unlocked,
     JsonBody(agent): JsonBody<AgentCommand>,
 ) -> Result<Json<AgentSetting>> {
-    service.set_agent(agent.command.as_deref()).map(Json)
+    parts.agents.choose(agent.command.as_deref()).map(Json)
 }
 
 #[derive(Serialize, ToSchema)]
@@ -63,17 +63,16 @@ struct Tested {
 #[utoipa::path(post, path = "/agent/test", tag = "Agent", request_body = AgentCommand,
     responses((status = 200, description = "It does", body = Tested)))]
 async fn test_agent(
-    service: State,
-    _: Unlocked,
+    Unlocked(parts): Unlocked,
     JsonBody(agent): JsonBody<AgentCommand>,
 ) -> Result<Json<Tested>> {
-    Ok(Json(Tested { agent: service.test_agent(agent.command.unwrap_or_default()).await? }))
+    Ok(Json(Tested { agent: parts.agents.test(agent.command.unwrap_or_default()).await? }))
 }
 
 /// See what a session's agent is doing and offers
 #[utoipa::path(get, path = "/sessions/{id}/agent", tag = "Agent", params(("id" = String, Path)),
     responses((status = 200, description = "Its state", body = AgentState)))]
-async fn get_agent_state(service: State, Path(id): Path<String>) -> Result<Json<AgentState>> {
+async fn get_agent_state(service: State, Path(id): Path<SessionId>) -> Result<Json<AgentState>> {
     service.agent_state(&id).map(Json)
 }
 
@@ -89,7 +88,7 @@ struct Pick {
     responses((status = 204, description = "Passed on")))]
 async fn pick_option(
     service: State,
-    Path(id): Path<String>,
+    Path(id): Path<SessionId>,
     JsonBody(pick): JsonBody<Pick>,
 ) -> Result<StatusCode> {
     service.pick(&id, &pick.picker_id, &pick.value).map(|()| StatusCode::NO_CONTENT)
@@ -102,8 +101,8 @@ struct ToolList {
 
 /// List the tools that MCP offers
 #[utoipa::path(get, path = "/tools", tag = "Agent", params(Scope), responses((status = 200, description = "The tools", body = ToolList)))]
-async fn list_tools(service: State, caller: Caller) -> Result<Json<ToolList>> {
-    Ok(Json(ToolList { tools: service.tools(&caller).await? }))
+async fn list_tools(Unlocked(parts): Unlocked, caller: Caller) -> Result<Json<ToolList>> {
+    Ok(Json(ToolList { tools: parts.tools.list(&caller).await? }))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -118,9 +117,9 @@ struct Call {
 #[utoipa::path(post, path = "/tools/call", tag = "Agent", params(Scope), request_body = Call,
     responses((status = 200, description = "What the agent reads", body = ToolReply)))]
 async fn call_tool(
-    service: State,
+    Unlocked(parts): Unlocked,
     caller: Caller,
     JsonBody(call): JsonBody<Call>,
 ) -> Result<Json<ToolReply>> {
-    service.call_tool(&caller, &call.name, call.arguments).await.map(Json)
+    parts.tools.call(&caller, &call.name, call.arguments).await.map(Json)
 }

@@ -7,9 +7,10 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::{App, State};
 use crate::{
-    http::extract::{JsonBody, Path, Query},
+    http::extract::{JsonBody, Path, Query, Unlocked},
     model::{
         error::Result,
+        ids::ProjectId,
         project::{Folder, Project},
         suggestion::Suggestions,
     },
@@ -45,7 +46,7 @@ struct ProjectFilter {
 #[utoipa::path(get, path = "/projects", tag = "Projects", params(ProjectFilter),
     responses((status = 200, description = "In order", body = ProjectList)))]
 async fn list_projects(service: State, Query(filter): Query<ProjectFilter>) -> Result<Json<ProjectList>> {
-    let place = filter.folder.map(|folder| service.place_holding(folder.as_ref(), None)).transpose()?;
+    let place = filter.folder.map(|folder| service.place_holding(folder.as_ref())).transpose()?;
     let runs_in = place.as_ref().map(|place| place.folder().to_owned());
     let projects = place.map_or_else(|| service.projects(), |place| vec![place.project]);
     Ok(Json(ProjectList { projects, problems: service.project_problems(), runs_in }))
@@ -73,15 +74,15 @@ async fn create_project(
 /// The project's own files are never touched.
 #[utoipa::path(delete, path = "/projects/{id}", tag = "Projects", params(("id" = String, Path)),
     responses((status = 204, description = "Removed")))]
-async fn delete_project(service: State, Path(id): Path<String>) -> Result<StatusCode> {
-    service.delete_project(&id).map(|()| StatusCode::NO_CONTENT)
+async fn delete_project(Unlocked(parts): Unlocked, Path(id): Path<ProjectId>) -> Result<StatusCode> {
+    parts.deletion.delete_project(&id).map(|()| StatusCode::NO_CONTENT)
 }
 
 /// Suggest commands from a project's own files
 #[utoipa::path(get, path = "/projects/{id}/suggestions", tag = "Projects", params(("id" = String, Path)),
     responses((status = 200, description = "The most useful first", body = Suggestions)))]
-async fn list_suggestions(service: State, Path(id): Path<String>) -> Result<Json<Suggestions>> {
-    service.suggestions(&id).map(Json)
+async fn list_suggestions(Unlocked(parts): Unlocked, Path(id): Path<ProjectId>) -> Result<Json<Suggestions>> {
+    parts.projects.suggestions(&id).map(Json)
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -24,7 +24,7 @@ use crate::{
     },
     model::{
         error::{Code, Error},
-        run::Status,
+        outcome::Status,
     },
 };
 

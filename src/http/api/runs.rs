@@ -16,14 +16,15 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use super::{App, State, actions::ActionBody, attachment, large_json};
+use super::{App, actions::ActionBody, attachment, large_json};
 use crate::{
-    backend::service::{Begun, Press},
+    backend::service::{Begun, Parts, Press},
     http::extract::{JsonBody, Path, Query, Unlocked, header_text},
     model::{
         action::Shown,
         error::{Code, Result},
         fields::Fields,
+        ids::{ActionId, RunId},
         log::Diagnostic,
         run::{Run, RunFilter, RunPage, RunResult},
     },
@@ -81,7 +82,7 @@ struct TryBody {
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 struct Started {
-    run_id: String,
+    run_id: RunId,
     /// It is long-running, and this is the run that its folder already had.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     #[schema(required = false)]
@@ -89,7 +90,7 @@ struct Started {
 }
 
 async fn start(
-    service: &State,
+    parts: &Parts,
     query: RunOptions,
     body: RunBody,
     start: impl FnOnce(Press) -> Result<Begun>,
@@ -97,8 +98,8 @@ async fn start(
     let inputs: Option<Fields> = serde_json::from_value(body.inputs)
         .map_err(|_| Code::InvalidInput.because("\"inputs\" must be an object of values by name."))?;
     let Begun { run, was_running } = start(Press {
-        project_id: query.project_id.or(body.options.project_id).filter(|id| !id.is_empty()),
-        session_id: query.session_id.or(body.options.session_id).filter(|id| !id.is_empty()),
+        project_id: query.project_id.or(body.options.project_id).filter(|id| !id.is_empty()).map(Into::into),
+        session_id: query.session_id.or(body.options.session_id).filter(|id| !id.is_empty()).map(Into::into),
         inputs: inputs.unwrap_or_default(),
         folder: query.folder.or(body.options.folder).filter(|folder| !folder.is_empty()).map(Into::into),
         shown: body.shown,
@@ -107,7 +108,7 @@ async fn start(
     if run.long_running || query.wait.or(body.options.wait) == Some(false) {
         return Ok((StatusCode::ACCEPTED, Json(Started { run_id: run.run_id, was_running })).into_response());
     }
-    reply_with(&service.finished(&run.run_id).await?)
+    reply_with(&parts.runs.finished(&run.run_id).await?)
 }
 
 fn reply_with(result: &RunResult) -> Result<Response> {
@@ -118,38 +119,36 @@ fn reply_with(result: &RunResult) -> Result<Response> {
 #[utoipa::path(post, path = "/quick-actions/{id}/run", tag = "Runs", params(("id" = String, Path), RunOptions), request_body = Option<RunBody>,
     responses((status = 200, description = "It has ended", body = RunResult), (status = 202, description = "It has started", body = Started)))]
 async fn run_action(
-    service: State,
-    _: Unlocked,
-    Path(id): Path<String>,
+    Unlocked(parts): Unlocked,
+    Path(id): Path<ActionId>,
     Query(query): Query<RunOptions>,
     JsonBody(body): JsonBody<RunBody>,
 ) -> Result<Response> {
-    start(&service, query, body, |press| service.start_run(&id, press)).await
+    start(&parts, query, body, |press| parts.presses.start_run(&id, press)?.or_refuse()).await
 }
 
 /// Try a command without saving it
 #[utoipa::path(post, path = "/runs", tag = "Runs", params(RunOptions), request_body = TryBody,
     responses((status = 200, description = "It has ended", body = RunResult), (status = 202, description = "It has started", body = Started)))]
 async fn try_command(
-    service: State,
-    _: Unlocked,
+    Unlocked(parts): Unlocked,
     Query(query): Query<RunOptions>,
     JsonBody(body): JsonBody<TryBody>,
 ) -> Result<Response> {
-    start(&service, query, body.run, |press| service.try_action(&body.action, press)).await
+    start(&parts, query, body.run, |press| parts.presses.try_action(&body.action, press)).await
 }
 
 /// List runs
 #[utoipa::path(get, path = "/runs", tag = "Runs", params(RunFilter), responses((status = 200, description = "Without output", body = RunPage)))]
-async fn list_runs(service: State, _: Unlocked, Query(filter): Query<RunFilter>) -> Result<Json<RunPage>> {
-    service.runs(&filter).map(Json)
+async fn list_runs(Unlocked(parts): Unlocked, Query(filter): Query<RunFilter>) -> Result<Json<RunPage>> {
+    parts.runs.list(&filter).map(Json)
 }
 
 /// Get a run with its output so far
 #[utoipa::path(get, path = "/runs/{id}", tag = "Runs", params(("id" = String, Path)),
     responses((status = 200, description = "The run", body = RunResult)))]
-async fn get_run(service: State, Path(id): Path<String>) -> Result<Response> {
-    reply_with(&service.result(&id)?)
+async fn get_run(Unlocked(parts): Unlocked, Path(id): Path<RunId>) -> Result<Response> {
+    reply_with(&parts.runs.result(&id)?)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -161,12 +160,11 @@ struct Hold {
 #[utoipa::path(patch, path = "/runs/{id}", tag = "Runs", params(("id" = String, Path)), request_body = Hold,
     responses((status = 200, description = "The run", body = Run)))]
 async fn hold_run(
-    service: State,
-    _: Unlocked,
-    Path(id): Path<String>,
+    Unlocked(parts): Unlocked,
+    Path(id): Path<RunId>,
     JsonBody(hold): JsonBody<Hold>,
 ) -> Result<Json<Run>> {
-    service.hold_run(&id, hold.held).map(Json)
+    parts.runs.hold(&id, hold.held).map(Json)
 }
 
 /// Stop a run
@@ -174,17 +172,17 @@ async fn hold_run(
 /// Answers when its processes are gone. A run that has already ended is left as it is.
 #[utoipa::path(post, path = "/runs/{id}/cancel", tag = "Runs", params(("id" = String, Path)),
     responses((status = 200, description = "It has ended", body = RunResult)))]
-async fn cancel_run(service: State, Path(id): Path<String>) -> Result<Response> {
-    service.stop_run(&id)?;
-    reply_with(&service.finished(&id).await?)
+async fn cancel_run(Unlocked(parts): Unlocked, Path(id): Path<RunId>) -> Result<Response> {
+    parts.runs.stop(&id)?;
+    reply_with(&parts.runs.finished(&id).await?)
 }
 
 /// Download the whole log
 #[utoipa::path(get, path = "/runs/{id}/log", tag = "Runs", params(("id" = String, Path)),
     responses((status = 200, description = "Both streams, in the order that they arrived", body = String, content_type = "text/plain")))]
-async fn download_log(service: State, Path(id): Path<String>) -> Result<impl IntoResponse> {
-    let body = Body::from_stream(stream::iter(service.download_log(&id)?.map(Ok::<_, Infallible>)));
-    Ok((attachment(&service.run(&id)?.name, "log", "text/plain"), body))
+async fn download_log(Unlocked(parts): Unlocked, Path(id): Path<RunId>) -> Result<impl IntoResponse> {
+    let body = Body::from_stream(stream::iter(parts.runs.download_log(&id)?.map(Ok::<_, Infallible>)));
+    Ok((attachment(&parts.runs.get(&id)?.name, "log", "text/plain"), body))
 }
 
 /// Follow a run's output
@@ -193,13 +191,17 @@ async fn download_log(service: State, Path(id): Path<String>) -> Result<impl Int
 /// To resume, send the last event's id as `Last-Event-ID`.
 #[utoipa::path(get, path = "/runs/{id}/stream", tag = "Runs", params(("id" = String, Path), ("Last-Event-ID" = Option<u64>, Header)),
     responses((status = 200, description = "Server-sent events", content_type = "text/event-stream")))]
-async fn stream_run(service: State, Path(id): Path<String>, headers: HeaderMap) -> Result<impl IntoResponse> {
+async fn stream_run(
+    Unlocked(parts): Unlocked,
+    Path(id): Path<RunId>,
+    headers: HeaderMap,
+) -> Result<impl IntoResponse> {
     let at = header_text(&headers, "last-event-id").and_then(|at| at.parse().ok()).unwrap_or(0);
-    let output = service.follow_log(&id, at)?;
+    let output = parts.runs.follow_log(&id, at)?;
     let output =
         output.map(|chunk| Event::default().event("output").id(chunk.end().to_string()).json_data(chunk));
     let end = stream::once(async move {
-        Event::default().event("end").json_data(service.run(&id).map_err(axum::Error::new)?)
+        Event::default().event("end").json_data(parts.runs.get(&id).map_err(axum::Error::new)?)
     });
     // The header tells nginx not to gather the events.
     Ok(([("x-accel-buffering", "no")], Sse::new(output.chain(end)).keep_alive(KeepAlive::default())))
@@ -213,8 +215,8 @@ struct DiagnosticList {
 /// List the errors and warnings in a run's log
 #[utoipa::path(get, path = "/runs/{id}/diagnostics", tag = "Runs", params(("id" = String, Path)),
     responses((status = 200, description = "At most 200", body = DiagnosticList)))]
-async fn list_diagnostics(service: State, Path(id): Path<String>) -> Result<Json<DiagnosticList>> {
-    Ok(Json(DiagnosticList { diagnostics: service.diagnostics(&id)? }))
+async fn list_diagnostics(Unlocked(parts): Unlocked, Path(id): Path<RunId>) -> Result<Json<DiagnosticList>> {
+    Ok(Json(DiagnosticList { diagnostics: parts.runs.diagnostics(&id)? }))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -225,8 +227,8 @@ struct Digest {
 /// Get what the agent was sent of a run, or would be
 #[utoipa::path(get, path = "/runs/{id}/digest", tag = "Runs", params(("id" = String, Path)),
     responses((status = 200, description = "The digest", body = Digest)))]
-async fn get_digest(service: State, Path(id): Path<String>) -> Result<Json<Digest>> {
-    Ok(Json(Digest { digest: service.digest(&id).await? }))
+async fn get_digest(Unlocked(parts): Unlocked, Path(id): Path<RunId>) -> Result<Json<Digest>> {
+    Ok(Json(Digest { digest: parts.briefings.digest(&id).await? }))
 }
 
 /// Ask the agent to fix a failed run
@@ -234,13 +236,13 @@ async fn get_digest(service: State, Path(id): Path<String>) -> Result<Json<Diges
 /// A run that is held back gives 409 `run_held`. While a request for it waits or is being answered, another adds nothing.
 #[utoipa::path(post, path = "/runs/{id}/fix", tag = "Runs", params(("id" = String, Path)),
     responses((status = 202, description = "The request is stored as a prompt")))]
-async fn fix_run(service: State, Path(id): Path<String>) -> Result<StatusCode> {
-    service.fix_run(&id).map(|()| StatusCode::ACCEPTED)
+async fn fix_run(Unlocked(parts): Unlocked, Path(id): Path<RunId>) -> Result<StatusCode> {
+    parts.follow_ups.fix(&id).map(|()| StatusCode::ACCEPTED)
 }
 
 /// End the daemons that a stopped run left running
 #[utoipa::path(delete, path = "/runs/{id}/daemons", tag = "Runs", params(("id" = String, Path)),
     responses((status = 204, description = "They are gone")))]
-async fn end_daemons(service: State, Path(id): Path<String>) -> Result<StatusCode> {
-    service.end_daemons(&id).await.map(|()| StatusCode::NO_CONTENT)
+async fn end_daemons(Unlocked(parts): Unlocked, Path(id): Path<RunId>) -> Result<StatusCode> {
+    parts.runs.end_daemons(&id).await.map(|()| StatusCode::NO_CONTENT)
 }

@@ -8,8 +8,13 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 use super::{App, State, attachment};
 use crate::{
     backend::service::NewPrompt,
-    http::extract::{JsonBody, Path, Query},
-    model::{error::Result, message::MessagePage, session::Session},
+    http::extract::{JsonBody, Path, Query, Unlocked},
+    model::{
+        error::Result,
+        ids::{ProjectId, SessionId},
+        message::{MessageId, MessagePage},
+        session::Session,
+    },
 };
 
 pub fn routes() -> OpenApiRouter<App> {
@@ -30,7 +35,7 @@ pub fn routes() -> OpenApiRouter<App> {
 #[into_params(parameter_in = Query)]
 #[serde(rename_all = "camelCase")]
 struct SessionFilter {
-    project_id: Option<String>,
+    project_id: Option<ProjectId>,
     /// Text in the session's name.
     search: Option<String>,
 }
@@ -45,14 +50,14 @@ struct SessionList {
     responses((status = 200, description = "The most recently used first", body = SessionList)))]
 async fn list_sessions(service: State, Query(filter): Query<SessionFilter>) -> Result<Json<SessionList>> {
     Ok(Json(SessionList {
-        sessions: service.sessions(filter.project_id.as_deref(), filter.search.as_deref())?,
+        sessions: service.sessions(filter.project_id.as_ref(), filter.search.as_deref())?,
     }))
 }
 
 #[derive(Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 struct NewSession {
-    project_id: String,
+    project_id: ProjectId,
     /// Without one, the session takes its name from its first prompt or run.
     name: Option<String>,
 }
@@ -70,7 +75,7 @@ async fn create_session(
 /// Get a session
 #[utoipa::path(get, path = "/sessions/{id}", tag = "Sessions", params(("id" = String, Path)),
     responses((status = 200, description = "The session", body = Session)))]
-async fn get_session(service: State, Path(id): Path<String>) -> Result<Json<Session>> {
+async fn get_session(service: State, Path(id): Path<SessionId>) -> Result<Json<Session>> {
     service.session(&id).map(Json)
 }
 
@@ -85,7 +90,7 @@ struct Rename {
     responses((status = 200, description = "Saved", body = Session)))]
 async fn rename_session(
     service: State,
-    Path(id): Path<String>,
+    Path(id): Path<SessionId>,
     JsonBody(rename): JsonBody<Rename>,
 ) -> Result<Json<Session>> {
     service.rename_session(&id, &rename.name).map(Json)
@@ -94,7 +99,7 @@ async fn rename_session(
 /// Delete a session, with its messages and runs
 #[utoipa::path(delete, path = "/sessions/{id}", tag = "Sessions", params(("id" = String, Path)),
     responses((status = 204, description = "Deleted")))]
-async fn delete_session(service: State, Path(id): Path<String>) -> Result<StatusCode> {
+async fn delete_session(service: State, Path(id): Path<SessionId>) -> Result<StatusCode> {
     service.delete_session(&id).map(|()| StatusCode::NO_CONTENT)
 }
 
@@ -116,7 +121,7 @@ struct Accepted {
     responses((status = 202, description = "Stored as a user message", body = Accepted)))]
 async fn send_prompt(
     service: State,
-    Path(id): Path<String>,
+    Path(id): Path<SessionId>,
     JsonBody(prompt): JsonBody<PromptBody>,
 ) -> Result<impl IntoResponse> {
     service.send_prompt(&id, NewPrompt { key: prompt.key, ..NewPrompt::of(prompt.text) })?;
@@ -137,7 +142,7 @@ struct Paging {
     responses((status = 200, description = "In order", body = MessagePage)))]
 async fn list_messages(
     service: State,
-    Path(id): Path<String>,
+    Path(id): Path<SessionId>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<MessagePage>> {
     service.messages(&id, paging.before, paging.limit).map(Json)
@@ -146,7 +151,10 @@ async fn list_messages(
 /// Withdraw a prompt that no agent has yet
 #[utoipa::path(delete, path = "/sessions/{id}/messages/{messageId}", tag = "Sessions",
     params(("id" = String, Path), ("messageId" = i64, Path)), responses((status = 204, description = "Withdrawn")))]
-async fn withdraw_prompt(service: State, Path((id, message)): Path<(String, i64)>) -> Result<StatusCode> {
+async fn withdraw_prompt(
+    service: State,
+    Path((id, message)): Path<(SessionId, MessageId)>,
+) -> Result<StatusCode> {
     service.withdraw_prompt(&id, message).map(|()| StatusCode::NO_CONTENT)
 }
 
@@ -155,7 +163,10 @@ async fn withdraw_prompt(service: State, Path((id, message)): Path<(String, i64)
 /// Each is repeated once. The repeat is a message of its own, which can be sent again in turn.
 #[utoipa::path(post, path = "/sessions/{id}/messages/{messageId}/send", tag = "Sessions",
     params(("id" = String, Path), ("messageId" = i64, Path)), responses((status = 202, description = "Queued")))]
-async fn resend_prompt(service: State, Path((id, message)): Path<(String, i64)>) -> Result<StatusCode> {
+async fn resend_prompt(
+    service: State,
+    Path((id, message)): Path<(SessionId, MessageId)>,
+) -> Result<StatusCode> {
     service.resend_prompt(&id, message).map(|()| StatusCode::ACCEPTED)
 }
 
@@ -170,7 +181,7 @@ struct Answer {
     params(("id" = String, Path), ("messageId" = i64, Path)), responses((status = 204, description = "Answered")))]
 async fn answer_question(
     service: State,
-    Path((id, message)): Path<(String, i64)>,
+    Path((id, message)): Path<(SessionId, MessageId)>,
     JsonBody(answer): JsonBody<Answer>,
 ) -> Result<StatusCode> {
     service.answer(&id, message, &answer.option_id).map(|()| StatusCode::NO_CONTENT)
@@ -179,21 +190,24 @@ async fn answer_question(
 /// End the daemons that a notice says the agent left running
 #[utoipa::path(delete, path = "/sessions/{id}/messages/{messageId}/daemons", tag = "Sessions",
     params(("id" = String, Path), ("messageId" = i64, Path)), responses((status = 204, description = "They are gone")))]
-async fn end_agents_daemons(service: State, Path((id, message)): Path<(String, i64)>) -> Result<StatusCode> {
-    service.end_agents_daemons(&id, message).await.map(|()| StatusCode::NO_CONTENT)
+async fn end_agents_daemons(
+    Unlocked(parts): Unlocked,
+    Path((id, message)): Path<(SessionId, MessageId)>,
+) -> Result<StatusCode> {
+    parts.agents.end_daemons(&id, message).await.map(|()| StatusCode::NO_CONTENT)
 }
 
 /// End the agent's turn
 #[utoipa::path(post, path = "/sessions/{id}/abort", tag = "Sessions", params(("id" = String, Path)),
     responses((status = 204, description = "The agent has been told to stop")))]
-async fn abort_turn(service: State, Path(id): Path<String>) -> Result<StatusCode> {
+async fn abort_turn(service: State, Path(id): Path<SessionId>) -> Result<StatusCode> {
     service.abort(&id).map(|()| StatusCode::NO_CONTENT)
 }
 
 /// Export a session as Markdown
 #[utoipa::path(get, path = "/sessions/{id}/export", tag = "Sessions", params(("id" = String, Path)),
     responses((status = 200, description = "The transcript", body = String, content_type = "text/markdown")))]
-async fn export_session(service: State, Path(id): Path<String>) -> Result<impl IntoResponse> {
+async fn export_session(service: State, Path(id): Path<SessionId>) -> Result<impl IntoResponse> {
     let body = Body::from_stream(futures::stream::iter(service.export_session(&id)?));
     Ok((attachment(&service.session(&id)?.name, "md", "text/markdown"), body))
 }

@@ -1,89 +1,125 @@
 //! What the agent does between its words: plans, tool calls and questions.
 
-use leptos::prelude::*;
+use leptos::{either::Either, prelude::*};
 
 use crate::{
     model::{
-        agent::{FileDiff, Permission, PlanStep, Progress, ToolCall},
+        agent::{FileDiff, Permission, PermissionOption, PlanStep, Progress, ToolCall},
         message::MessageId,
-        session::Phase,
     },
-    rpc,
     ui::{
-        kit::{Erase, Icon, button, focus_composer},
-        state::App,
+        kit::{Button, Icon},
+        state::{Draft, OpenChat},
     },
 };
 
-fn mark(progress: Progress, is_moving: bool) -> AnyView {
+#[component]
+fn ProgressMark(progress: Progress, #[prop(optional)] is_moving: bool) -> impl IntoView {
     let (class, icon, label) = match progress {
         Progress::Pending => ("mark", Icon::Ring, "Pending"),
-        Progress::InProgress => {
-            ("mark running", if is_moving { Icon::Spinner } else { Icon::Play }, "In progress")
-        }
+        Progress::InProgress if is_moving => ("mark running", Icon::Spinner, "In progress"),
+        Progress::InProgress => ("mark running", Icon::Play, "In progress"),
         Progress::Completed => ("mark succeeded", Icon::Check, "Completed"),
         Progress::Failed => ("mark failed", Icon::Failure, "Failed"),
     };
-    view! { <span class=class role="img" aria-label=label title=label>{icon.view()}</span> }.erase()
+    view! {
+        <span class=class role="img" aria-label=label title=label>
+            <Icon icon />
+        </span>
+    }
 }
 
-pub fn plan(steps: Vec<PlanStep>) -> AnyView {
-    let step = |step: PlanStep| view! { <li>{mark(step.status, false)} <span>{step.text}</span></li> };
-    view! { <ol class="plan" data-role="plan" aria-label="Plan">{steps.into_iter().map(step).collect_view()}</ol> }.erase()
+#[component]
+pub fn Plan(steps: Vec<PlanStep>) -> impl IntoView {
+    let step = |step: PlanStep| {
+        view! {
+            <li>
+                <ProgressMark progress=step.status />
+                <span>{step.text}</span>
+            </li>
+        }
+    };
+    view! {
+        <ol class="plan" data-role="plan" aria-label="Plan">
+            {steps.into_iter().map(step).collect_view()}
+        </ol>
+    }
 }
 
-pub fn tool_call(app: App, call: ToolCall) -> AnyView {
-    let (status, title, has_diffs) = (call.status, call.title.clone(), !call.diffs.is_empty());
+#[component]
+pub fn ToolCallStep(call: ToolCall) -> impl IntoView {
+    let chat = expect_context::<OpenChat>();
+    let progress = call.status;
+    let has_diffs = !call.diffs.is_empty();
+    let is_moving = move || progress == Progress::InProgress && chat.is_agent_busy();
     view! {
         <details class="step" data-role="toolCall" open=has_diffs>
             <summary>
-                {move || mark(status, status == Progress::InProgress && app.agent.read().phase != Phase::Idle)}
-                <span class="clip">{title}</span>
+                {move || view! { <ProgressMark progress is_moving=is_moving() /> }}
+                <span class="clip">{call.title.clone()}</span>
             </summary>
-            {details(call, !has_diffs)}
+            // A diff says it better than the arguments that made it.
+            <CallDetails call shows_input=!has_diffs />
         </details>
     }
-    // Patched in place, so that it stays open while its output grows.
+}
+
+#[component]
+pub fn Question(id: MessageId, request: Permission, answer: Option<String>) -> impl IntoView {
+    let chat = expect_context::<OpenChat>();
+    let draft = expect_context::<Draft>();
+    let is_open = answer.is_none();
+    let option = move |(index, option): (usize, PermissionOption)| {
+        let class = if index == 0 && option.allows && !option.always { "primary" } else { "" };
+        let choose = move || {
+            chat.answer(id, option.id.clone());
+            draft.focus();
+        };
+        view! { <Button class on_click=choose>{option.name}</Button> }
+    };
+    let asked = view! {
+        <span>
+            <span class="muted">"The agent asks: "</span>
+            <strong>{request.call.title.clone()}</strong>
+            " "
+            {answer.map(|answer| view! { <span class="muted">{format!("→ {answer}")}</span> })}
+        </span>
+    };
+    let details = view! { <CallDetails call=request.call shows_input=true /> };
+    let content = if is_open {
+        Either::Left(view! {
+            <p>{asked}</p>
+            {details}
+            <div class="buttons">{request.options.into_iter().enumerate().map(option).collect_view()}</div>
+        })
+    } else {
+        Either::Right(view! {
+            <details class="step">
+                <summary>{asked}</summary>
+                {details}
+            </details>
+        })
+    };
+    view! {
+        <div class="question" class:open=is_open data-role="permission" role="group" aria-label="Permission request">
+            {content}
+        </div>
+    }
+}
+
+#[component]
+fn CallDetails(call: ToolCall, shows_input: bool) -> impl IntoView {
+    let input = shows_input.then_some(call.input);
+    let texts = input.into_iter().chain([call.output]).filter(|text| !text.trim().is_empty());
+    view! {
+        {call.diffs.into_iter().map(|diff| view! { <Diff diff /> }).collect_view()}
+        {texts.map(|text| view! { <pre class="preview" tabindex="0">{text}</pre> }).collect_view()}
+    }
     .into_any()
 }
 
-pub fn permission(app: App, id: MessageId, request: Permission, answer: Option<String>) -> AnyView {
-    let (title, is_open) = (request.call.title.clone(), answer.is_none());
-    let options = request.options.into_iter().filter(|_| is_open).enumerate().map(|(place, option)| {
-        let class = if place == 0 && option.allows && !option.always { "primary" } else { "" };
-        button(class, None, option.name, move || {
-            app.call_once(
-                format!("answer {id}"),
-                rpc::answer_question(app.session_id(), id, option.id.clone()),
-            );
-            focus_composer();
-        })
-    });
-    let asked = view! {
-        <span><span class="muted">"The agent asks: "</span> <strong>{title}</strong> " " {answer.map(|answer| view! { <span class="muted">{format!("→ {answer}")}</span> })}</span>
-    };
-    let details = details(request.call, true);
-    let content = if is_open {
-        view! { <p>{asked}</p> {details} <div class="buttons">{options.collect_view()}</div> }.erase()
-    } else {
-        view! { <details class="step"><summary>{asked}</summary> {details}</details> }.erase()
-    };
-    view! { <div class="question" class:open=is_open data-role="permission" role="group" aria-label="Permission request">{content}</div> }
-        .erase()
-}
-
-/// Where nothing is being allowed, a diff says it better than the arguments that made it.
-fn details(call: ToolCall, shows_input: bool) -> AnyView {
-    let input = Some(call.input).filter(|_| shows_input);
-    let texts = input.into_iter().chain([call.output]).filter(|text| !text.trim().is_empty());
-    view! {
-        {call.diffs.into_iter().map(diff).collect_view()}
-        {texts.map(|text| view! { <pre class="preview" tabindex="0">{text}</pre> }).collect_view()}
-    }
-    .erase()
-}
-
-fn diff(FileDiff { path, patch }: FileDiff) -> AnyView {
+#[component]
+fn Diff(diff: FileDiff) -> impl IntoView {
     let line = |line: &str| {
         let class = match line.as_bytes().first() {
             Some(b'+') => "paper-green",
@@ -93,5 +129,10 @@ fn diff(FileDiff { path, patch }: FileDiff) -> AnyView {
         };
         view! { <span class=class>{line.to_owned()}</span> }
     };
-    view! { <pre class="preview diff" tabindex="0"><strong>{path}</strong> {patch.lines().map(line).collect_view()}</pre> }.erase()
+    view! {
+        <pre class="preview diff" tabindex="0">
+            <strong>{diff.path}</strong>
+            {diff.patch.lines().map(line).collect_view()}
+        </pre>
+    }
 }

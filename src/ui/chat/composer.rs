@@ -1,156 +1,180 @@
-//! Where the person writes. The text box owns its text, so hydration never overwrites early typing.
+//! Where the person writes.
 
-use leptos::{ev, html, prelude::*};
+use leptos::{ev, prelude::*};
+use leptos_use_media_query::use_media_query;
 
-use super::Outbox;
+use super::outbox::Outbox;
 use crate::{
-    model::{agent::Picker, session::Phase},
-    rpc,
+    model::{agent::Picker, ids::SessionId, page::Page},
     ui::{
         kit::{
-            Choice, Erase, Fit, Icon, button, composer, dom, focus_composer, listbox, matching,
-            scroll_to_end, select, set_apart_from_offer, set_draft, when,
+            Button, Choice, Fit, Icon, Listbox, Select, SelectOption, dom, matching, move_highlight,
+            set_if_changed,
         },
-        quick_actions::action_choices,
-        state::{App, refresh, use_app},
+        quick_actions::use_presser,
+        state::{Draft, OpenChat, use_workspace},
     },
 };
 
-fn send(app: App, outbox: Outbox) {
-    if let Some(text) = composer().map(|composer| composer.value()).filter(|text| !text.trim().is_empty()) {
-        outbox.send(app, text);
-        set_draft("");
-        scroll_to_end();
-    }
-}
-
-/// The actions, and then the agent's own commands.
-fn slash_choices(app: App) -> Vec<Choice> {
-    let commands = app.agent.get().offer.commands.into_iter().map(|command| {
-        let text = format!("/{} ", command.name);
-        Choice::new(Icon::Bolt, &command.name, &command.description, move || set_draft(&text))
-    });
-    action_choices(app).into_iter().chain(commands).collect()
-}
+/// Safari ends a composition first, and then reports its Enter with this key code.
+const COMPOSITION_KEY: u32 = 229;
 
 #[component]
-pub fn Composer() -> impl IntoView {
-    let app = use_app();
+pub fn Composer(session_id: SessionId) -> impl IntoView {
+    let chat = expect_context::<OpenChat>();
+    let draft = expect_context::<Draft>();
     let outbox = expect_context::<Outbox>();
-    let input = NodeRef::<html::Textarea>::new();
-    let key = format!("draft:{}", untrack(|| app.session_id()));
-    let is_composing = RwSignal::new(false);
+    let slash = SlashList::new();
+    let has_mouse = use_media_query("(pointer: fine)");
     let is_restored = RwSignal::new(false);
-    // What follows a leading slash, while the list is open.
-    let (slash, highlighted) = (RwSignal::new(None::<String>), RwSignal::new(0));
-    let shown = Memo::new_with_compare(
-        move |_| {
-            slash.get().map(|typed| matching(&slash_choices(app), &typed, Fit::Inside)).unwrap_or_default()
-        },
-        |_, _| true,
-    );
-    let is_listing = Memo::new(move |_| shown.with(|shown| !shown.is_empty()));
-    let follow = move |text: String| {
-        refresh(
-            &slash,
-            text.strip_prefix('/').filter(|rest| rest.len() < 200 && !rest.contains('\n')).map(String::from),
-        );
-        highlighted.set(0);
-    };
-    Effect::new(move || _ = is_restored.get().then(|| outbox.settle(app)));
     Effect::new(move || {
-        let Some(input) = input.get() else { return };
-        // `public/drafts.js` keeps the drafts.
-        dom::announce("composer-shown");
+        draft.is_composing.set_value(false);
+        // `public/drafts.js` puts the stored draft back.
+        dom::dispatch("composer-shown");
         is_restored.set(true);
-        follow(input.value());
+        slash.follow(&draft.text());
         // On a phone this would raise the keyboard unasked.
-        if window().match_media("(pointer: fine)").ok().flatten().is_some_and(|query| query.matches()) {
-            dom::focus_soon("body:not(:has(main :focus)) textarea[data-draft]".into());
+        if has_mouse.get_untracked() {
+            request_animation_frame(move || focus_unless_busy(draft));
         }
     });
+    Effect::new(move || _ = is_restored.get().then(|| outbox.settle()));
+
+    let send = move || {
+        let text = draft.text();
+        if !text.trim().is_empty() {
+            outbox.send(text);
+            draft.set("");
+            chat.scroll_to_end();
+        }
+    };
     let choose = Callback::new(move |index: usize| {
-        if let Some(choice) = shown.get_untracked().get(index) {
-            set_draft("");
-            untrack(|| (choice.act)());
+        if let Some(choice) = slash.choices.get_untracked().get(index) {
+            draft.set("");
+            choice.choose();
         }
     });
     let on_key = move |event: ev::KeyboardEvent| {
-        // Safari ends a composition first, and then reports its Enter with this key code.
-        let is_modified = event.shift_key() || event.alt_key();
         if event.is_composing()
-            || event.key_code() == 229
-            || is_modified
-            || dom::arrow_through(&event, highlighted, shown.with(Vec::len))
+            || event.key_code() == COMPOSITION_KEY
+            || event.shift_key()
+            || event.alt_key()
+            || move_highlight(&event, slash.highlighted, slash.choices.with(Vec::len))
         {
             return;
         }
         match event.key().as_str() {
-            "Enter" if is_listing.get() => choose.run(highlighted.get()),
-            "Enter" if !event.ctrl_key() && !event.meta_key() => send(app, outbox),
-            "Escape" if is_listing.get() => slash.set(None),
+            "Enter" if slash.is_open() => choose.run(slash.highlighted.get()),
+            "Enter" if !event.ctrl_key() && !event.meta_key() => send(),
+            "Escape" if slash.is_open() => slash.typed.set(None),
             _ => return,
         }
         event.prevent_default();
     };
     view! {
         <div class="composer">
-            {when(move || is_listing.get(), move || listbox("slash", shown.into(), highlighted, choose))}
+            <Show when=move || slash.is_open()>
+                <Listbox id="slash" choices=slash.choices highlighted=slash.highlighted on_choose=choose />
+            </Show>
             <div class="composer-box">
                 <textarea
-                    node_ref=input
+                    node_ref=draft.element
                     rows="1"
                     aria-label="Message"
                     placeholder="Write a message, or type / for actions"
-                    data-draft=key
-                    aria-controls=move || is_listing.get().then_some("slash")
-                    aria-activedescendant=move || is_listing.get().then(|| format!("slash-{}", highlighted.get()))
-                    on:input=move |event| follow(event_target_value(&event))
+                    data-draft=format!("draft:{session_id}")
+                    aria-controls=move || slash.is_open().then_some("slash")
+                    aria-activedescendant=move || slash.is_open().then(|| format!("slash-{}", slash.highlighted.get()))
+                    on:beforeinput=move |event| draft.set_apart_from_offer(&event)
+                    on:input=move |event| slash.follow(&event_target_value(&event))
                     on:keydown=on_key
-                    on:beforeinput=|event| set_apart_from_offer(&event)
-                    data-composing=is_composing
-                    on:compositionstart=move |_| is_composing.set(true)
-                    on:compositionend=move |_| is_composing.set(false)
+                    on:compositionstart=move |_| draft.is_composing.set_value(true)
+                    on:compositionend=move |_| draft.is_composing.set_value(false)
                 ></textarea>
                 <div class="composer-foot">
                     <AgentControls />
-                    <button id="send" type="button" class="button primary" on:click=move |_| send(app, outbox)>"Send"</button>
+                    <button id="send" type="button" class="button primary" on:click=move |_| send()>"Send"</button>
                 </div>
             </div>
         </div>
     }
-    .erase()
+    .into_any()
+}
+
+/// Leaves the focus alone if it is on another part of the page, though not if it is in the sidebar.
+fn focus_unless_busy(draft: Draft) {
+    if document().active_element().and_then(|focused| focused.closest("main").ok()?).is_none() {
+        _ = draft.element.get_untracked().map(|composer| composer.focus());
+    }
+}
+
+/// What a leading `/` lists: the actions, and then the agent's own commands.
+#[derive(Clone, Copy)]
+struct SlashList {
+    /// What follows the slash.
+    typed: RwSignal<Option<String>>,
+    highlighted: RwSignal<usize>,
+    choices: Memo<Vec<Choice>>,
+}
+
+impl SlashList {
+    fn new() -> Self {
+        let chat = expect_context::<OpenChat>();
+        let draft = expect_context::<Draft>();
+        let presser = use_presser();
+        let typed = RwSignal::new(None::<String>);
+        let choices = Memo::new(move |_| {
+            let Some(typed) = typed.get() else { return Vec::new() };
+            let commands = chat.agent.get().offer.commands.into_iter().map(|command| {
+                let text = format!("/{} ", command.name);
+                Choice::new(Icon::Bolt, &command.name, &command.description, move || draft.set(&text))
+            });
+            let all: Vec<_> = presser.choices().into_iter().chain(commands).collect();
+            matching(&all, &typed, Fit::Inside)
+        });
+        Self { typed, highlighted: RwSignal::new(0), choices }
+    }
+
+    fn is_open(self) -> bool {
+        !self.choices.read().is_empty()
+    }
+
+    fn follow(self, text: &str) {
+        let typed = text.strip_prefix('/').filter(|rest| rest.len() < 200 && !rest.contains('\n'));
+        set_if_changed(&self.typed, typed.map(String::from));
+        self.highlighted.set(0);
+    }
 }
 
 #[component]
 fn AgentControls() -> impl IntoView {
-    let app = use_app();
-    let pickers = Memo::new(move |_| app.agent.read().offer.pickers.clone());
+    let chat = expect_context::<OpenChat>();
+    let draft = expect_context::<Draft>();
+    let workspace = use_workspace();
+    let pickers = Memo::new(move |_| chat.agent.read().offer.pickers.clone());
     let picker = move |Picker { id, name, current, choices, .. }| {
-        let options: Vec<_> = choices.into_iter().map(|choice| (choice.value, choice.name)).collect();
-        select(
-            name,
-            options.into(),
-            current.into(),
-            Box::new(move |value| app.call(rpc::pick_option(app.session_id(), id.clone(), value))),
-        )
+        let options: Vec<_> =
+            choices.into_iter().map(|choice| SelectOption::new(choice.value, choice.name)).collect();
+        view! { <Select label=name options value=current on_choose=move |value| chat.pick(id.clone(), value) /> }
+    };
+    let stop = move || {
+        chat.stop_agent();
+        draft.focus();
     };
     view! {
         <div class="buttons grow">
-            {when(move || !app.has_agent(), move || view! {
+            <Show when=move || !workspace.read().agent_attached>
                 <p class="hint">
                     "No agent is attached, so messages are only stored. "
-                    {when(move || !app.is_minimal(), || view! { <a href="/settings/agent">"Attach an agent"</a> })}
+                    <Show when=move || !workspace.read().minimal_ui>
+                        <a href=Page::AgentSettings.path()>"Attach an agent"</a>
+                    </Show>
                 </p>
-            })}
+            </Show>
             {move || pickers.get().into_iter().map(picker).collect_view()}
         </div>
-        {when(move || app.agent.read().phase != Phase::Idle, move || {
-            button("stop-agent", Some(Icon::Stop), "Stop the agent", move || {
-                app.call(rpc::abort_turn(app.session_id()));
-                focus_composer();
-            })
-        })}
+        <Show when=move || chat.is_agent_busy()>
+            <Button class="stop-agent" icon=Icon::Stop on_click=stop>"Stop the agent"</Button>
+        </Show>
     }
-    .erase()
 }

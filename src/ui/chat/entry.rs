@@ -2,104 +2,113 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use leptos::prelude::*;
+use leptos::{ev, prelude::*};
 use web_sys::Element;
 
 use super::{
-    Outbox,
-    agent_work::{permission, plan, tool_call},
+    agent_work::{Plan, Question, ToolCallStep},
+    outbox::Outbox,
 };
 use crate::{
     model::{
         live::{BLOCK_END, Entry},
-        message::{Body, Delivery, MessageId, UserMessage},
+        message::{Body, Delivery, Message, MessageId, UserMessage},
     },
-    rpc,
     ui::{
-        kit::{Erase, Icon, button, each, when},
+        kit::{Button, Icon, Toasts},
         run::QuickActionRunCard,
-        state::{App, use_app},
+        state::{OpenChat, use_workspace},
     },
 };
 
+/// A message never changes its role. Those that stream follow the signal themselves; others are drawn anew.
 #[component]
-pub fn EntryView(entry: Signal<Entry>) -> impl IntoView {
-    let app = use_app();
-    let body = entry.read_untracked().message.body.clone();
-    match body {
-        Body::QuickActionRun(_) => view! { <QuickActionRunCard entry in_chat=true /> }.erase(),
-        Body::Assistant { .. } => view! { <div data-role="assistant">{markdown(app, entry)}</div> }.erase(),
+pub fn EntryView(#[prop(into)] entry: Signal<Entry>) -> impl IntoView {
+    let draw = move |Message { id, body, .. }| match body {
+        Body::QuickActionRun(_) => view! { <QuickActionRunCard entry in_chat=true /> }.into_any(),
+        Body::Assistant { .. } => view! { <div data-role="assistant"><Markdown entry /></div> }.into_any(),
         Body::Thought { .. } => view! {
             <details class="step" data-role="thought">
                 <summary>"Thinking"</summary>
-                <div class="muted">{markdown(app, entry)}</div>
+                <div class="muted"><Markdown entry /></div>
             </details>
         }
-        .erase(),
-        _ => (move || {
-            let message = entry.read().message.clone();
-            match message.body {
-                Body::User(said) => prompt(app, message.id, said),
-                Body::Notice { text, retry, daemons_of } => {
-                    notice(app, message.id, text, retry, daemons_of.is_some())
-                }
-                Body::Plan { steps } => plan(steps),
-                Body::ToolCall { call } => tool_call(app, call),
-                Body::Permission { request, answer } => permission(app, message.id, request, answer),
-                _ => ().erase(),
-            }
-        })
-        .erase(),
+        .into_any(),
+        Body::User(prompt) => view! { <Prompt id prompt /> }.into_any(),
+        Body::Notice { text, retry, daemons_of } => {
+            view! { <Notice id text retry has_daemons=daemons_of.is_some() /> }.into_any()
+        }
+        Body::Plan { steps } => view! { <Plan steps /> }.into_any(),
+        Body::ToolCall { call } => view! { <ToolCallStep call /> }.into_any(),
+        Body::Permission { request, answer } => view! { <Question id request answer /> }.into_any(),
+    };
+    let first = entry.read_untracked().message.clone();
+    if matches!(first.body, Body::QuickActionRun(_) | Body::Assistant { .. } | Body::Thought { .. }) {
+        draw(first)
+    } else {
+        (move || draw(entry.get().message)).into_any()
     }
 }
 
-fn markdown(app: App, entry: Signal<Entry>) -> AnyView {
-    let copy_code = move |event: leptos::ev::MouseEvent| {
+#[component]
+fn Markdown(entry: Signal<Entry>) -> impl IntoView {
+    let toasts = expect_context::<Toasts>();
+    let copy_code = move |event: ev::MouseEvent| {
         let clicked = event_target::<Element>(&event);
         let code = clicked.next_element_sibling().filter(|_| clicked.has_attribute("data-copy"));
         if let Some(text) = code.and_then(|code| code.text_content()) {
-            app.copy(&text);
+            toasts.copy(&text);
         }
     };
-    let blocks =
-        move || entry.read().html.split_terminator(BLOCK_END).map(String::from).enumerate().collect();
-    let key = |(place, html): &(usize, String)| {
-        format!("{place} {:x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(html))
+    let blocks = move || {
+        entry.read().html.split_terminator(BLOCK_END).map(String::from).enumerate().collect::<Vec<_>>()
     };
+    let key = |block: &(usize, String)| BuildHasherDefault::<DefaultHasher>::new().hash_one(block);
     view! {
-        <div class="markdown" on:click=copy_code>{each(blocks, key, |(_, html)| view! { <div inner_html=html></div> })}</div>
+        <div class="markdown" on:click=copy_code>
+            <For each=blocks key let((_, html))>
+                <div inner_html=html></div>
+            </For>
+        </div>
     }
-    .erase()
+    .into_any()
 }
 
-fn resend(app: App, id: MessageId) {
-    app.call_once(format!("resend {id}"), rpc::resend_prompt(app.session_id(), id));
-}
-
-fn prompt(app: App, id: MessageId, said: UserMessage) -> AnyView {
+#[component]
+fn Prompt(id: MessageId, prompt: UserMessage) -> impl IntoView {
+    let chat = expect_context::<OpenChat>();
     let outbox = expect_context::<Outbox>();
-    let (text, delivery) = (said.content.text().to_owned(), said.delivery);
-    let withdraw = move || outbox.withdraw(app, id, &said);
-    let send = move || resend(app, id);
-    let state = (delivery != Delivery::Sent).then(|| {
+    let workspace = use_workspace();
+    let text = prompt.content.text().to_owned();
+    let is_queued = prompt.delivery == Delivery::Queued;
+    let controls = (prompt.delivery != Delivery::Sent).then(|| {
         view! {
             <div class="buttons end">
-                <span class="hint">{if delivery == Delivery::Queued { "Queued" } else { "Not sent to an agent" }}</span>
-                {when(move || delivery == Delivery::Unsent && app.has_agent(), move || button("quiet", None, "Send now", send))}
-                {button("quiet", None, "Withdraw", withdraw)}
+                <span class="hint">{if is_queued { "Queued" } else { "Not sent to an agent" }}</span>
+                <Show when=move || !is_queued && workspace.read().agent_attached>
+                    <Button class="quiet" on_click=move || chat.resend(id)>"Send now"</Button>
+                </Show>
+                <Button class="quiet" on_click=move || outbox.withdraw(id, &prompt)>"Withdraw"</Button>
             </div>
         }
     });
-    view! { <div class="said" class:queued=delivery == Delivery::Queued data-role="user"><p>{text}</p> {state}</div> }.erase()
+    view! {
+        <div class="said" class:queued=is_queued data-role="user">
+            <p>{text}</p>
+            {controls}
+        </div>
+    }
 }
 
-fn notice(app: App, id: MessageId, text: String, retry: Option<MessageId>, has_daemons: bool) -> AnyView {
-    let offer = retry.map(|prompt| button("", Some(Icon::Again), "Retry", move || resend(app, prompt)));
-    let end = (has_daemons && !untrack(|| app.is_minimal())).then(|| {
-        button("", Some(Icon::Stop), "End it too", move || {
-            app.call(rpc::end_agents_daemons(app.session_id(), id))
-        })
-    });
-    view! { <div class="notice" class:problem=retry.is_some() data-role="notice"><p>{text}</p> {offer} {end}</div> }
-        .erase()
+#[component]
+fn Notice(id: MessageId, text: String, retry: Option<MessageId>, has_daemons: bool) -> impl IntoView {
+    let chat = expect_context::<OpenChat>();
+    let can_end_daemons = has_daemons && !use_workspace().read_untracked().minimal_ui;
+    view! {
+        <div class="notice" class:problem=retry.is_some() data-role="notice">
+            <p>{text}</p>
+            {retry.map(|prompt| view! { <Button icon=Icon::Again on_click=move || chat.resend(prompt)>"Retry"</Button> })}
+            {can_end_daemons.then(|| view! { <Button icon=Icon::Stop on_click=move || chat.end_daemons(id)>"End it too"</Button> })}
+        </div>
+    }
 }

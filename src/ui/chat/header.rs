@@ -1,80 +1,121 @@
 //! The session's name and folder, and what can be done with the session.
 
-use leptos::prelude::*;
+use leptos::{ev, prelude::*};
 
 use crate::{
+    model::{ids::SessionId, page::Page},
     rpc,
     ui::{
-        kit::{Icon, button, close_dialog, confirm, dialog, icon_button, open_dialog, page_header},
-        state::{App, use_app},
+        kit::{Button, Confirm, Dialog, Dialogs, Icon, IconButton, PageHeader, Requests},
+        state::{CurrentProject, Navigation, OpenChat, use_toolbox},
     },
 };
 
-fn name(app: App) -> String {
-    app.session.with(|session| session.as_ref().map(|session| session.name.clone()).unwrap_or_default())
+#[component]
+pub fn ChatHeader(session_id: SessionId) -> impl IntoView {
+    let chat = expect_context::<OpenChat>();
+    let dialogs = expect_context::<Dialogs>();
+    let CurrentProject(project) = expect_context();
+    let name = move || chat.session.get().map(|session| session.name);
+    let rename = move || {
+        if let Some(session) = chat.session.get() {
+            dialogs
+                .open(move || view! { <Rename id=session.session_id.clone() name=session.name.clone() /> });
+        }
+    };
+    let delete = move || {
+        if let Some(session) = chat.session.get() {
+            dialogs
+                .open(move || view! { <Delete id=session.session_id.clone() name=session.name.clone() /> });
+        }
+    };
+    view! {
+        <PageHeader>
+            <h1 class="clip">{name}</h1>
+            <span class="folder clip mono">{move || project.get().map(|project| project.path)}</span>
+            <ServerLinks />
+            <div class="buttons push">
+                <IconButton icon=Icon::Edit label="Rename session" on_click=rename />
+                <a
+                    class="button quiet square"
+                    href=format!("/api/v1/sessions/{session_id}/export")
+                    download=""
+                    rel="external"
+                    aria-label="Export as Markdown"
+                    title="Export as Markdown"
+                >
+                    <Icon icon=Icon::Download />
+                </a>
+                <IconButton icon=Icon::Trash label="Delete session" on_click=delete />
+            </div>
+        </PageHeader>
+    }
 }
 
+/// A dev server's card scrolls away, but its address is wanted all day.
 #[component]
-pub fn ChatHeader() -> impl IntoView {
-    let app = use_app();
-    let delete = move || {
-        let (id, text) = (
-            app.session_id(),
-            "Whatever runs in it is stopped. Its messages, runs and logs are deleted for good.",
-        );
-        confirm(app, format!("Delete {}?", name(app)), text, "Delete session", move || {
-            app.call_then(rpc::delete_session(id.clone()), move |()| app.go("/"));
-        });
-    };
-    // A dev server's card scrolls away, but its address is wanted all day.
-    let served = Memo::new(move |_| {
-        app.chips
-            .get()
-            .into_iter()
-            .filter_map(|chip| Some((app.action(&chip.action_id)?.name, chip.url?)))
+fn ServerLinks() -> impl IntoView {
+    let chat = expect_context::<OpenChat>();
+    let toolbox = use_toolbox();
+    let servers = Memo::new(move |_| {
+        let toolbox = toolbox.read();
+        let chips = chat.chips.get().into_iter();
+        chips
+            .filter_map(|chip| Some((chip.url?, toolbox.action(&chip.action_id)?.name.clone())))
             .collect::<Vec<_>>()
     });
-    let link = |(name, url): (String, String)| {
-        view! { <a class="server clip" href=url.clone() title=url.clone() target="_blank" rel="noopener noreferrer">{format!("Open {name}")}</a> }
-    };
-    let links = move || served.get().into_iter().map(link).collect_view();
-    let export = move || format!("/api/v1/sessions/{}/export", app.session_id());
-    page_header(view! {
-        <h1 class="clip">{move || name(app)}</h1>
-        <span class="folder clip mono">{move || app.project().map(|project| project.path)}</span>
-        {links}
-            <div class="buttons push">
-            {icon_button(Icon::Edit, "Rename session", move || open_dialog(app, Rename))}
-            <a class="button quiet square" href=export download="" rel="external" aria-label="Export as Markdown" title="Export as Markdown">
-                {Icon::Download.view()}
+    let link = |(url, name): (String, String)| {
+        view! {
+            <a class="server clip" href=url.clone() title=url.clone() target="_blank" rel="noopener noreferrer">
+                {format!("Open {name}")}
             </a>
-            {icon_button(Icon::Trash, "Delete session", delete)}
-        </div>
-    })
+        }
+    };
+    move || servers.get().into_iter().map(link).collect_view()
 }
 
 #[component]
-fn Rename() -> impl IntoView {
-    let app = use_app();
-    let typed = RwSignal::new(name(app));
-    let save = move |event: leptos::ev::SubmitEvent| {
+fn Rename(id: SessionId, name: String) -> impl IntoView {
+    let chat = expect_context::<OpenChat>();
+    let dialogs = expect_context::<Dialogs>();
+    let requests = expect_context::<Requests>();
+    let typed = RwSignal::new(name);
+    let save = move |event: ev::SubmitEvent| {
         event.prevent_default();
-        app.call_then(rpc::rename_session(app.session_id(), typed.get()), move |session| {
-            app.session.set(Some(session));
-            close_dialog(app);
+        let renamed = rpc::rename_session(id.clone(), typed.get());
+        requests.send(async move {
+            chat.session.set(Some(renamed.await?));
+            dialogs.close();
+            Ok(())
         });
     };
-    dialog(
-        "Rename session",
-        "",
-        view! {
+    view! {
+        <Dialog title="Rename session">
             <form class="form" on:submit=save>
-                <input aria-label="Session name" required pattern=".*\\S.*" maxlength="200" autocomplete="off" bind:value=typed />
+                <input aria-label="Session name" required pattern=".*\\S.*" maxlength="200" autocomplete="off" autofocus bind:value=typed />
                 <div class="buttons end">
-                    {button("", None, "Cancel", move || close_dialog(app))}
+                    <Button on_click=move || dialogs.close()>"Cancel"</Button>
                     <button class="button primary">"Rename"</button>
                 </div>
             </form>
-        },
-    )
+        </Dialog>
+    }
+}
+
+#[component]
+fn Delete(id: SessionId, name: String) -> impl IntoView {
+    let navigation = expect_context::<Navigation>();
+    let requests = expect_context::<Requests>();
+    let delete = move || {
+        let deleted = rpc::delete_session(id.clone());
+        requests.send(async move { deleted.await.map(|()| navigation.go(Page::Home)) });
+    };
+    view! {
+        <Confirm
+            title=format!("Delete {name}?")
+            text="Whatever runs in it is stopped. Its messages, runs and logs are deleted for good."
+            verb="Delete session"
+            on_confirm=delete
+        />
+    }
 }

@@ -1,4 +1,4 @@
-//! `/sessions/:id`: the toolbar, the transcript and the composer.
+//! A session's page: the toolbar, the transcript and the composer.
 
 mod agent_work;
 mod composer;
@@ -10,43 +10,48 @@ mod transcript;
 use composer::Composer;
 use header::ChatHeader;
 use leptos::prelude::*;
-use leptos_router::hooks::use_params_map;
 pub use outbox::Outbox;
 use transcript::Transcript;
 
 use super::{
-    kit::{Erase, blank, each, page_header, when},
+    kit::{EmptyPage, PageHeader, set_if_changed},
     quick_actions::QuickActionsMenu,
-    state::{refresh, use_app},
+    state::{OpenChat, use_workspace},
 };
+use crate::model::{ids::SessionId, page::Page};
 
 #[component]
-pub fn ChatPage() -> impl IntoView {
-    let (app, params) = (use_app(), use_params_map());
-    let wanted = Memo::new(move |_| params.read().get("id"));
-    Effect::new(move || {
-        if let id @ Some(_) = wanted.get() {
-            refresh(&app.wanted_session, id);
-        }
-    });
-    let shown = Memo::new(move |_| wanted.get().filter(|id| *id == app.session_id()));
-    let chat = move |_: String| {
-        view! {
-            <ChatHeader />
-            {when(move || !app.is_minimal(), QuickActionsMenu)}
-            <Transcript />
-            <Composer />
-        }
-    };
-    let is_missing = move || wanted.get() == app.missing_session.get();
-    // Keyed, so that nothing of one session's page is left in the next.
+pub fn ChatPage(session_id: SessionId) -> impl IntoView {
+    let chat = expect_context::<OpenChat>();
+    let workspace = use_workspace();
+    let id = StoredValue::new(session_id);
+    // The socket follows this, and brings the session.
+    Effect::new(move || set_if_changed(&chat.wanted, Some(id.get_value())));
     view! {
-        {each(move || Vec::from_iter(shown.get()), Clone::clone, chat)}
-        {when(move || shown.read().is_none() && !is_missing(), || page_header(view! { <h1 class="muted">"Loading…"</h1> }))}
-        {when(move || shown.read().is_none() && is_missing(), || {
-            let way_on = view! { <a class="button primary" href="/">"Open the latest session"</a> };
-            blank("There is no such session", "It may have been deleted.", Some(way_on.erase()))
-        })}
+        <Show
+            when=move || chat.session_id() == Some(id.get_value())
+            fallback=move || view! { <NotLoaded is_missing=Signal::derive(move || chat.missing.get() == Some(id.get_value())) /> }
+        >
+            <ChatHeader session_id=id.get_value() />
+            <Show when=move || !workspace.read().minimal_ui>
+                <QuickActionsMenu session_id=id.get_value() />
+            </Show>
+            <Transcript />
+            <Composer session_id=id.get_value() />
+        </Show>
     }
-    .erase()
+}
+
+#[component]
+fn NotLoaded(is_missing: Signal<bool>) -> impl IntoView {
+    view! {
+        <Show
+            when=move || is_missing.get()
+            fallback=|| view! { <PageHeader><h1 class="muted">"Loading…"</h1></PageHeader> }
+        >
+            <EmptyPage title="There is no such session" text="It may have been deleted.">
+                <a class="button primary" href=Page::Home.path()>"Open the latest session"</a>
+            </EmptyPage>
+        </Show>
+    }
 }

@@ -1,28 +1,36 @@
 //! Text on its way between the composer and the transcript. It ends up in exactly one of them, whatever
 //! becomes of a request or its reply: the transcript decides, by the key that each prompt carries.
 
-use leptos::{prelude::*, task::spawn_local};
+use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 use web_sys::js_sys::Math;
 
 use crate::{
     model::{
         error::Code,
+        ids::SessionId,
         message::{Delivery, Message, MessageId, UserMessage},
     },
     rpc,
     ui::{
-        kit::{add_to_draft, composer, dom, resume_draft_with, set_draft},
-        state::App,
+        kit::{Requests, Toasts, dom, storage},
+        state::{Draft, OpenChat},
     },
 };
 
+/// Context.
 #[derive(Clone, Copy)]
-pub struct Outbox(RwSignal<Vec<Parcel>>);
+pub struct Outbox {
+    items: RwSignal<Vec<Item>>,
+    chat: OpenChat,
+    draft: Draft,
+    requests: Requests,
+    toasts: Toasts,
+}
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-struct Parcel {
-    session_id: String,
+struct Item {
+    session_id: SessionId,
     key: String,
     text: String,
     stage: Stage,
@@ -43,130 +51,127 @@ enum Stage {
 
 impl Outbox {
     pub fn new() -> Self {
-        Self(dom::kept_in_tab("outbox", |parcels: &mut Vec<Parcel>| {
-            // No reply comes after a reload.
-            for parcel in parcels {
-                parcel.stage = match parcel.stage {
+        // No reply comes after a reload.
+        let items = storage::signal_in_tab("outbox", |items: &mut Vec<Item>| {
+            for item in items {
+                item.stage = match item.stage {
                     Stage::Sending => Stage::Unconfirmed,
                     Stage::Withdrawing(id) => Stage::Withdrawn(id),
                     stage => stage,
                 };
             }
-        }))
+        });
+        Self {
+            items,
+            chat: expect_context(),
+            draft: expect_context(),
+            requests: expect_context(),
+            toasts: expect_context(),
+        }
     }
 
-    pub fn send(self, app: App, text: String) {
-        let session_id = app.session_id();
-        let is_returned =
-            |parcel: &Parcel| parcel.session_id == session_id && parcel.stage == Stage::Returned;
+    pub fn send(self, text: String) {
+        let Some(session_id) = self.chat.session_id() else { return };
+        let is_returned = |item: &Item| item.session_id == session_id && item.stage == Stage::Returned;
         let earlier =
-            self.0.get_untracked().into_iter().find(|parcel| is_returned(parcel) && parcel.text == text);
-        let key = earlier.map_or_else(|| format!("{}{}", dom::now_ms(), Math::random()), |parcel| parcel.key);
-        self.0.update(|parcels| {
-            parcels.retain(|parcel| !is_returned(parcel));
-            parcels.push(Parcel {
+            self.items.get_untracked().into_iter().find(|item| is_returned(item) && item.text == text);
+        let key = earlier.map_or_else(|| format!("{}{}", dom::now_ms(), Math::random()), |item| item.key);
+        self.items.update(|items| {
+            items.retain(|item| !is_returned(item));
+            items.push(Item {
                 session_id: session_id.clone(),
                 key: key.clone(),
                 text: text.clone(),
                 stage: Stage::Sending,
             });
         });
-        spawn_local(async move {
-            match rpc::send_prompt(session_id, text, Some(key.clone())).await {
-                Err(error) if self.holds(&key) => {
-                    app.complain(error.message);
-                    self.move_on(&key, Some(Stage::Unconfirmed));
-                }
-                _ => self.move_on(&key, None),
-            }
+        self.requests.send(async move {
+            let sent = rpc::send_prompt(session_id, text, Some(key.clone())).await;
+            // If it has moved on, the transcript has shown that it arrived.
+            let was_waiting = self.advance(&key, Stage::Sending, sent.is_err().then_some(Stage::Unconfirmed));
+            if was_waiting { sent } else { Ok(()) }
         });
     }
 
-    pub fn withdraw(self, app: App, id: MessageId, prompt: &UserMessage) {
-        let (session_id, key) = (app.session_id(), key_of(id, prompt));
-        if !self.holds(&key) {
-            let text = prompt.content.text().to_owned();
-            let parcel = Parcel {
-                session_id: session_id.clone(),
-                key: key.clone(),
-                text,
-                stage: Stage::Withdrawing(id),
-            };
-            self.0.update(|parcels| parcels.push(parcel));
+    pub fn withdraw(self, id: MessageId, prompt: &UserMessage) {
+        let Some(session_id) = self.chat.session_id() else { return };
+        let key = key_of(id, prompt);
+        let stage = Stage::Withdrawing(id);
+        let item = Item {
+            session_id: session_id.clone(),
+            key: key.clone(),
+            text: prompt.content.text().to_owned(),
+            stage,
+        };
+        if self.items.read_untracked().contains(&item) {
+            return;
         }
-        app.call_once(format!("withdraw {id}"), async move {
-            let outcome = rpc::withdraw_prompt(session_id, id).await;
-            let is_refused = outcome.as_ref().is_err_and(|error| error.code == Code::MessageNotFound);
-            self.move_on(&key, (!is_refused).then_some(Stage::Withdrawn(id)));
-            // With the reply lost, the transcript tells whether it worked.
-            if !is_refused && app.slot(id).is_none() { Ok(()) } else { outcome }
+        self.items.update(|items| {
+            items.retain(|other| other.key != key);
+            items.push(item);
+        });
+        self.requests.send(async move {
+            let withdrawn = rpc::withdraw_prompt(session_id, id).await;
+            let is_unknown = withdrawn.as_ref().is_err_and(|error| error.code == Code::Unavailable);
+            self.advance(&key, stage, (withdrawn.is_ok() || is_unknown).then_some(Stage::Withdrawn(id)));
+            // With no word from the server, the transcript tells whether it worked.
+            if is_unknown && self.chat.entry(id).is_none() { Ok(()) } else { withdrawn }
         });
     }
 
     /// Settles what it can for the open session. As an effect, it follows the transcript.
-    pub fn settle(self, app: App) {
-        let session_id = app.session_id();
-        for Parcel { key, text, stage, .. } in
-            self.0.get().into_iter().filter(|parcel| parcel.session_id == session_id)
+    pub fn settle(self) {
+        let session_id = self.chat.session_id();
+        for item in self.items.get().into_iter().filter(|item| Some(&item.session_id) == session_id.as_ref())
         {
-            let since = if let Stage::Withdrawn(id) = stage { id } else { 0 };
-            let delivery = |message: &Message| {
-                let prompt = message
-                    .prompt()
-                    .filter(|prompt| message.id >= since && key_of(message.id, prompt) == key);
-                prompt.map(|prompt| prompt.delivery)
-            };
-            let stored = app
-                .entries
-                .with(|slots| slots.iter().rev().find_map(|(_, entry)| delivery(&entry.read().message)));
-            let next = match (stage, stored) {
+            let next = match (item.stage, self.delivery_of(&item)) {
                 (Stage::Sending | Stage::Returned, None)
                 | (Stage::Withdrawing(_), _)
                 | (Stage::Withdrawn(_), Some(Delivery::Queued | Delivery::Unsent)) => continue,
                 (Stage::Unconfirmed, None) => {
-                    add_to_draft(&text);
+                    self.draft.append(&item.text);
                     Some(Stage::Returned)
                 }
                 (Stage::Withdrawn(_), None) => {
-                    resume_draft_with(&text);
+                    self.draft.append_and_focus(&item.text);
                     None
                 }
                 (Stage::Returned, Some(_)) => {
-                    take_from_draft(&text);
-                    app.say("Your message had arrived after all.");
+                    self.draft.remove_appended(&item.text);
+                    self.toasts.note("Your message had arrived after all.");
                     None
                 }
                 (_, Some(_)) => None,
             };
-            self.move_on(&key, next);
+            self.advance(&item.key, item.stage, next);
         }
     }
 
-    fn holds(self, key: &str) -> bool {
-        self.0.with_untracked(|parcels| parcels.iter().any(|parcel| parcel.key == key))
+    /// `None` if the transcript does not have it.
+    fn delivery_of(self, item: &Item) -> Option<Delivery> {
+        let since = if let Stage::Withdrawn(id) = item.stage { id } else { 0 };
+        let delivery = |message: &Message| {
+            let prompt = message
+                .prompt()
+                .filter(|prompt| message.id >= since && key_of(message.id, prompt) == item.key);
+            prompt.map(|prompt| prompt.delivery)
+        };
+        self.chat.entries.read().iter().rev().find_map(|slot| delivery(&slot.entry.read().message))
     }
 
-    /// `None` is the end of its way.
-    fn move_on(self, key: &str, stage: Option<Stage>) {
-        self.0.update(|parcels| {
-            parcels
-                .retain_mut(|parcel| parcel.key != key || stage.map(|stage| parcel.stage = stage).is_some());
+    /// Moves an item on if it is still at `from`, and says whether it was. With no stage to go to, it is done.
+    fn advance(self, key: &str, from: Stage, to: Option<Stage>) -> bool {
+        let found = self.items.read_untracked().iter().position(|item| item.key == key && item.stage == from);
+        let Some(index) = found else { return false };
+        self.items.update(|items| match to {
+            Some(stage) => items[index].stage = stage,
+            None => _ = items.remove(index),
         });
+        true
     }
 }
 
 /// A prompt from version 0.1 has none of its own.
 fn key_of(id: MessageId, prompt: &UserMessage) -> String {
     prompt.key.clone().unwrap_or_else(|| id.to_string())
-}
-
-/// Only while it is as it was put there.
-fn take_from_draft(text: &str) {
-    let draft = composer().map(|composer| composer.value()).unwrap_or_default();
-    let rest = draft
-        .strip_suffix(text)
-        .and_then(|rest| if rest.is_empty() { Some(rest) } else { rest.strip_suffix("\n\n") });
-    if let Some(rest) = rest {
-        set_draft(rest);
-    }
 }

@@ -1,92 +1,120 @@
-//! Modal dialogs. The browser's own element traps the focus, and gives it back on closing.
+//! Modal dialogs. The browser's own element traps the focus, starts it at `autofocus`, and gives it back.
 
-use std::sync::Arc;
+use leptos::{ev, html, prelude::*};
+use wasm_bindgen::JsCast;
+use web_sys::{HtmlElement, HtmlInputElement, HtmlTextAreaElement};
 
-use leptos::{html, prelude::*};
-use web_sys::{HtmlDialogElement, HtmlElement};
+use super::{
+    button::{Button, IconButton},
+    icon::Icon,
+};
 
-use super::{Erase, Icon, button, dom, icon_button};
-use crate::ui::state::{App, use_app};
-
-pub fn open_dialog<V: IntoView + 'static>(app: App, content: impl Fn() -> V + Send + Sync + 'static) {
-    close_dialog(app);
-    app.dialog.set(Some(ViewFn::from(move || content().erase())));
+/// Context: the dialog that is open.
+#[derive(Clone, Copy, Default)]
+pub struct Dialogs {
+    /// With a number that tells it from the one before.
+    open: RwSignal<Option<(usize, ViewFn)>>,
+    opened: StoredValue<usize>,
+    element: NodeRef<html::Dialog>,
 }
 
-/// At once, so that what follows can take the focus.
-pub fn close_dialog(app: App) {
-    if let Some(dialog) = dom::find::<HtmlDialogElement>("dialog[open]") {
-        dialog.close();
-        // Chromium gives a text box the focus back, but leaves the caret in the dialog, so keys go nowhere.
-        if let Some(typing) = dom::find::<HtmlElement>(":is(textarea, input):focus") {
-            let _ = typing.blur();
-            let _ = typing.focus();
-        }
+impl Dialogs {
+    /// `content` has a `<Dialog>` at its root. It may outlive its opener, so it should hold none of its signals.
+    pub fn open(self, content: impl Into<ViewFn>) {
+        self.close();
+        self.opened.update_value(|count| *count += 1);
+        self.open.set(Some((self.opened.get_value(), content.into())));
     }
-    app.dialog.set(None);
+
+    /// At once, so that what follows can take the focus.
+    pub fn close(self) {
+        if let Some(dialog) = self.element.get_untracked().filter(web_sys::HtmlDialogElement::open) {
+            dialog.close();
+            // Chromium gives a text box the focus back, but leaves the caret in the dialog, so keys go nowhere.
+            let focused =
+                document().active_element().and_then(|element| element.dyn_into::<HtmlElement>().ok());
+            let takes_text = |element: &HtmlElement| {
+                element.has_type::<HtmlTextAreaElement>() || element.has_type::<HtmlInputElement>()
+            };
+            if let Some(text_box) = focused.filter(takes_text) {
+                _ = text_box.blur();
+                _ = text_box.focus();
+            }
+        }
+        self.open.set(None);
+    }
+
+    pub fn is_open(self) -> bool {
+        self.open.read_untracked().is_some()
+    }
 }
 
-/// `class` is "wide", "finder" or empty.
-pub fn dialog(title: impl Into<String>, class: &'static str, content: impl IntoView) -> AnyView {
-    draw_dialog(title.into(), class, content.erase())
+/// Where the open dialog is drawn.
+#[component]
+pub fn DialogOutlet() -> impl IntoView {
+    let dialogs = expect_context::<Dialogs>();
+    view! { <For each=move || dialogs.open.get() key=|(number, _)| *number children=|(_, content)| content.run() /> }
 }
 
-fn draw_dialog(title: String, class: &'static str, content: AnyView) -> AnyView {
-    let (app, element) = (use_app(), NodeRef::<html::Dialog>::new());
-    Effect::new(move || {
-        let Some(dialog) = element.get() else { return };
-        let _ = dialog.show_modal();
-        let first = |selector| dom::find_all(&dialog, selector).into_iter().next();
-        first("[data-first]")
-            .or_else(|| first(".dialog-body :is(input, select, .primary)"))
-            .as_ref()
-            .map(HtmlElement::focus);
-    });
-    let on_backdrop = move |event: leptos::ev::MouseEvent| {
-        if event_target::<HtmlElement>(&event).tag_name() == "DIALOG" {
+#[component]
+pub fn Dialog(
+    #[prop(into)] title: String,
+    /// "wide" or "finder".
+    #[prop(optional)]
+    class: &'static str,
+    children: Children,
+) -> impl IntoView {
+    let dialogs = expect_context::<Dialogs>();
+    let element = dialogs.element;
+    Effect::new(move || _ = element.get_untracked().map(|dialog| dialog.show_modal()));
+    let on_mouse_down = move |event: ev::MouseEvent| {
+        let is_on_backdrop = event.target() == event.current_target();
+        if is_on_backdrop {
             event.prevent_default();
             // The second half of the double click that opened it lands here.
             if event.detail() < 2 {
-                close_dialog(app);
+                dialogs.close();
             }
         }
     };
     view! {
-        <dialog node_ref=element class=class aria-labelledby="dialog-title" on:cancel=move |_: leptos::ev::Event| close_dialog(app) on:mousedown=on_backdrop>
+        <dialog
+            node_ref=element
+            class=class
+            aria-labelledby="dialog-title"
+            on:cancel=move |_: ev::Event| dialogs.close()
+            on:mousedown=on_mouse_down
+        >
             <div class="dialog-head">
                 <h2 id="dialog-title">{title}</h2>
-                {icon_button(Icon::Cross, "Close", move || close_dialog(app))}
+                <IconButton icon=Icon::Cross label="Close" on_click=move || dialogs.close() />
             </div>
-            <div class="dialog-body">{content}</div>
+            <div class="dialog-body">{children()}</div>
         </dialog>
     }
-    .erase()
+    .into_any()
 }
 
 /// Asks before something that cannot be undone.
-pub fn confirm(
-    app: App,
+#[component]
+pub fn Confirm(
     title: String,
     text: &'static str,
     verb: &'static str,
-    act: impl Fn() + Send + Sync + 'static,
-) {
-    let act: Arc<dyn Fn() + Send + Sync> = Arc::new(act);
-    open_dialog(app, move || {
-        let (title, act) = (title.clone(), Arc::clone(&act));
-        dialog(
-            title,
-            "",
-            view! {
-                <p>{text}</p>
-                <div class="buttons end">
-                    {button("", None, "Cancel", move || close_dialog(app))}
-                    {button("danger", None, verb, move || {
-                        close_dialog(app);
-                        act();
-                    })}
-                </div>
-            },
-        )
-    });
+    #[prop(into)] on_confirm: Callback<()>,
+) -> impl IntoView {
+    let dialogs = expect_context::<Dialogs>();
+    let confirm = move || {
+        dialogs.close();
+        on_confirm.run(());
+    };
+    view! {
+        <Dialog title>
+            <p>{text}</p>
+            <div class="buttons end">
+                <Button on_click=move || dialogs.close()>"Cancel"</Button>
+                <Button class="danger" on_click=confirm>{verb}</Button>
+            </div>
+        </Dialog>
+    }
 }

@@ -2,20 +2,24 @@
 
 use std::sync::Arc;
 
-use leptos::prelude::*;
+use leptos::{ev, html, prelude::*};
 
-use super::{Erase, Icon, close_dialog, dialog, dom, open_dialog};
-use crate::{model::wording, ui::state::App};
+use super::{
+    dialog::{Dialog, Dialogs},
+    dom,
+    icon::Icon,
+};
+use crate::model::wording;
 
 const SHOWN: usize = 200;
 
 #[derive(Clone)]
 pub struct Choice {
-    pub icon: Icon,
-    pub label: String,
-    pub detail: String,
-    pub keys: Option<String>,
-    pub act: Arc<dyn Fn() + Send + Sync>,
+    icon: Icon,
+    label: String,
+    detail: String,
+    keys: Option<String>,
+    act: Arc<dyn Fn() + Send + Sync>,
 }
 
 impl Choice {
@@ -27,6 +31,22 @@ impl Choice {
             keys: None,
             act: Arc::new(act),
         }
+    }
+
+    /// The shortcut to show beside it.
+    pub fn with_keys(self, keys: Option<String>) -> Self {
+        Self { keys, ..self }
+    }
+
+    pub fn choose(&self) {
+        (self.act)();
+    }
+}
+
+/// Only a clone is equal, since functions cannot be compared.
+impl PartialEq for Choice {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.act, &other.act)
     }
 }
 
@@ -71,13 +91,33 @@ pub fn matching(choices: &[Choice], typed: &str, worst: Fit) -> Vec<Choice> {
     grades.into_iter().filter(|grade| *grade <= worst).flat_map(of_grade).take(SHOWN).collect()
 }
 
+/// Moves a highlight through a list with the arrow keys, and says whether it did.
+pub fn move_highlight(event: &ev::KeyboardEvent, highlighted: RwSignal<usize>, count: usize) -> bool {
+    let step = match event.key().as_str() {
+        "ArrowDown" if count > 0 => 1,
+        "ArrowUp" if count > 0 => count - 1,
+        _ => return false,
+    };
+    event.prevent_default();
+    highlighted.update(|index| *index = (*index + step) % count);
+    true
+}
+
 /// The focus stays in the text box, which points at the highlighted option as `{id}-{index}`.
-pub fn listbox(
+#[component]
+pub fn Listbox(
     id: &'static str,
-    shown: Signal<Vec<Choice>>,
+    choices: Memo<Vec<Choice>>,
     highlighted: RwSignal<usize>,
-    choose: Callback<usize>,
-) -> AnyView {
+    on_choose: Callback<usize>,
+) -> impl IntoView {
+    let list = NodeRef::<html::Ul>::new();
+    Effect::new(move || {
+        let index = u32::try_from(highlighted.get()).unwrap_or(0);
+        if let Some(option) = list.get_untracked().and_then(|list| list.children().item(index)) {
+            dom::reveal(&option);
+        }
+    });
     let option = move |(index, choice): (usize, Choice)| {
         view! {
             <li
@@ -85,9 +125,9 @@ pub fn listbox(
                 role="option"
                 aria-selected=move || (highlighted.get() == index).to_string()
                 on:mousedown=|event| event.prevent_default()
-                on:click=move |_| choose.run(index)
+                on:click=move |_| on_choose.run(index)
             >
-                {choice.icon.view()}
+                <Icon icon=choice.icon />
                 <span class="clip">{choice.label}</span>
                 <span class="clip detail">{choice.detail}</span>
                 {choice.keys.map(|keys| view! { <kbd>{keys}</kbd> })}
@@ -95,61 +135,59 @@ pub fn listbox(
         }
     };
     view! {
-        <ul id=id class="listbox" role="listbox" aria-label="Choices" tabindex="0">
-            {move || shown.get().into_iter().enumerate().map(option).collect_view()}
+        <ul node_ref=list id=id class="listbox" role="listbox" aria-label="Choices" tabindex="0">
+            {move || choices.get().into_iter().enumerate().map(option).collect_view()}
         </ul>
     }
-    .erase()
+    .into_any()
 }
 
-pub fn open_finder(app: App, title: &'static str, prompt: &'static str, choices: Vec<Choice>) {
-    let choices = Arc::new(choices);
-    open_dialog(app, move || {
-        let (typed, highlighted, choices) =
-            (RwSignal::new(String::new()), RwSignal::new(0), Arc::clone(&choices));
-        let shown = Memo::new_with_compare(
-            move |_| matching(&choices, typed.get().trim(), Fit::InDetail),
-            |_, _| true,
-        );
-        let choose = Callback::new(move |index: usize| {
-            if let Some(choice) = shown.get_untracked().get(index) {
-                close_dialog(app);
-                untrack(|| (choice.act)());
-            }
-        });
-        let on_key = move |event: leptos::ev::KeyboardEvent| {
-            if !dom::arrow_through(&event, highlighted, shown.with(Vec::len))
-                && event.key() == "Enter"
-                && !event.is_composing()
-            {
-                event.prevent_default();
-                choose.run(highlighted.get());
-            }
-        };
-        let has_any = move || shown.with(|shown| !shown.is_empty());
-        dialog(
-            title,
-            "finder",
-            view! {
-                <input
-                    role="combobox"
-                    aria-label=prompt
-                    placeholder=prompt
-                    autocomplete="off"
-                    aria-expanded=move || has_any().to_string()
-                    aria-controls="found"
-                    aria-activedescendant=move || has_any().then(|| format!("found-{}", highlighted.get()))
-                    on:input=move |event| {
-                        typed.set(event_target_value(&event));
-                        highlighted.set(0);
-                    }
-                    on:keydown=on_key
-                />
-                {super::when(has_any, move || listbox("found", shown.into(), highlighted, choose))}
-                {super::when(move || !has_any(), || view! { <p class="hint">"Nothing matches."</p> })}
-            },
-        )
+/// A dialog.
+#[component]
+pub fn Finder(title: &'static str, prompt: &'static str, choices: Vec<Choice>) -> impl IntoView {
+    let dialogs = expect_context::<Dialogs>();
+    let typed = RwSignal::new(String::new());
+    let highlighted = RwSignal::new(0);
+    let shown = Memo::new(move |_| matching(&choices, typed.read().trim(), Fit::InDetail));
+    let has_any = move || !shown.read().is_empty();
+    let choose = Callback::new(move |index: usize| {
+        if let Some(choice) = shown.get_untracked().get(index) {
+            dialogs.close();
+            choice.choose();
+        }
     });
+    let on_input = move |event| {
+        typed.set(event_target_value(&event));
+        highlighted.set(0);
+    };
+    let on_key = move |event: ev::KeyboardEvent| {
+        if !move_highlight(&event, highlighted, shown.with(Vec::len))
+            && event.key() == "Enter"
+            && !event.is_composing()
+        {
+            event.prevent_default();
+            choose.run(highlighted.get());
+        }
+    };
+    view! {
+        <Dialog title class="finder">
+            <input
+                role="combobox"
+                aria-label=prompt
+                placeholder=prompt
+                autocomplete="off"
+                autofocus
+                aria-expanded=move || has_any().to_string()
+                aria-controls="found"
+                aria-activedescendant=move || has_any().then(|| format!("found-{}", highlighted.get()))
+                on:input=on_input
+                on:keydown=on_key
+            />
+            <Show when=has_any fallback=|| view! { <p class="hint">"Nothing matches."</p> }>
+                <Listbox id="found" choices=shown highlighted on_choose=choose />
+            </Show>
+        </Dialog>
+    }
 }
 
 #[cfg(test)]

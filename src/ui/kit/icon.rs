@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use super::Erase;
+use crate::model::outcome::Status;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Icon {
@@ -69,13 +69,31 @@ impl Icon {
             Self::Up => "M8 13V3M4 7l4-4 4 4",
         }
     }
+}
 
-    pub fn view(self) -> AnyView {
-        view! {
-            <svg class=if self == Self::Spinner { "icon spin" } else { "icon" } viewBox="0 0 16 16" aria-hidden="true">
-                <path d=self.path() />
-            </svg>
-        }
-        .erase()
+#[component]
+pub fn Icon(icon: Icon) -> impl IntoView {
+    view! {
+        <svg class=if icon == Icon::Spinner { "icon spin" } else { "icon" } viewBox="0 0 16 16" aria-hidden="true">
+            <path d=icon.path() />
+        </svg>
+    }
+}
+
+/// A shape as well as a colour.
+#[component]
+pub fn StatusMark(status: Status) -> impl IntoView {
+    let icon = match status {
+        Status::Running => Icon::Spinner,
+        Status::Succeeded => Icon::Check,
+        Status::Failed => Icon::Failure,
+        Status::TimedOut => Icon::Clock,
+        Status::Cancelled => Icon::Stop,
+        Status::Interrupted => Icon::Alert,
+    };
+    view! {
+        <span class=format!("mark {}", status.key())>
+            <Icon icon />
+        </span>
     }
 }

@@ -1,22 +1,24 @@
-//! Small parts that every page is built from.
+//! Components and helpers that know nothing of the app's state.
 
-mod chat_dom;
+mod button;
+mod controls;
 mod dialog;
 pub mod dom;
-mod erase;
 mod finder;
 mod icon;
-mod load;
-mod parts;
+mod layout;
 pub mod presses;
+mod requests;
+mod signals;
+pub mod storage;
+mod toasts;
 
-pub use chat_dom::{
-    add_to_draft, composer, focus_composer, insert_in_draft, is_chat_open, offer_in_draft, resume_draft_with,
-    scroll_to_end, set_apart_from_offer, set_draft,
-};
-pub use dialog::{close_dialog, confirm, dialog, open_dialog};
-pub use erase::Erase;
-pub use finder::{Choice, Fit, listbox, matching, open_finder};
-pub use icon::Icon;
-pub use load::load;
-pub use parts::{blank, button, each, icon_button, page_header, select, status_mark, when};
+pub use button::{Button, IconButton};
+pub use controls::{Checkbox, Select, SelectOption};
+pub use dialog::{Confirm, Dialog, DialogOutlet, Dialogs};
+pub use finder::{Choice, Finder, Fit, Listbox, matching, move_highlight};
+pub use icon::{Icon, StatusMark};
+pub use layout::{EmptyPage, PageHeader, SidebarOpen};
+pub use requests::{Requests, use_last_answer};
+pub use signals::set_if_changed;
+pub use toasts::{ToastOutlet, Toasts};

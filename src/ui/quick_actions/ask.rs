@@ -1,153 +1,158 @@
 //! The dialog that an action with inputs or `confirm` opens before anything happens.
 
-use std::sync::Arc;
-
-use leptos::prelude::*;
+use leptos::{either::Either, ev, html, prelude::*};
 
 use crate::{
     model::{
-        action::{Action, Mode},
+        action::{Action, Mode, Shown},
         error::Error,
         fields::{self, Fields},
         input::{self, Input, InputKind, Values},
     },
-    ui::{
-        kit::{Erase, button, close_dialog, dialog, dom, open_dialog, select},
-        state::{App, use_app},
-    },
+    ui::kit::{Button, Checkbox, Dialog, Dialogs, Select, SelectOption, storage},
 };
-
-type Then = Arc<dyn Fn(Fields) + Send + Sync>;
 
 /// The form starts from `given`, or else from the values used last time.
 pub fn ask_first(
-    app: App,
-    action: Action,
-    folder: String,
+    dialogs: Dialogs,
+    shown: Shown,
     given: Option<Fields>,
-    then: impl Fn(Fields) + Send + Sync + 'static,
+    then: impl Fn(Fields) + Clone + Send + Sync + 'static,
 ) {
-    let then: Then = Arc::new(then);
-    let known =
-        given.or_else(|| serde_json::from_str(&dom::recall(&storage_key(&action))?).ok()).unwrap_or_default();
-    let start = |input: &Input| {
-        let is_offered = |value: &String| input.kind != InputKind::Choice || input.choices.contains(value);
-        let last = known.get(&input.name).and_then(fields::scalar).filter(is_offered);
-        let first_choice =
-            || input.choices.first().filter(|_| input.required && input.kind == InputKind::Choice).cloned();
-        (
-            input.name.clone(),
-            last.or_else(|| fields::scalar(input.default.as_ref()?))
-                .or_else(first_choice)
-                .unwrap_or_default(),
-        )
-    };
-    let values: Values = action.inputs.iter().map(start).collect();
-    open_dialog(
-        app,
-        move || view! { <Ask action=action.clone() folder=folder.clone() start=values.clone() then=Arc::clone(&then) /> },
-    );
+    let last_used = || serde_json::from_str(&storage::recall(&storage_key(&shown.action))?).ok();
+    let known: Fields = given.or_else(last_used).unwrap_or_default();
+    let inputs = shown.action.inputs.iter();
+    let start: Values = inputs.map(|input| (input.name.clone(), first_value(input, &known))).collect();
+    dialogs.open(move || view! { <Ask shown=shown.clone() start=start.clone() on_submit=Callback::new(then.clone()) /> });
 }
 
 fn storage_key(action: &Action) -> String {
     format!("inputs:{}", action.id)
 }
 
+fn first_value(input: &Input, known: &Fields) -> String {
+    let is_choice = input.kind == InputKind::Choice;
+    let known = known
+        .get(&input.name)
+        .and_then(fields::scalar)
+        .filter(|value| !is_choice || input.choices.contains(value));
+    let default = || fields::scalar(input.default.as_ref()?);
+    let first_choice = || input.choices.first().filter(|_| is_choice && input.required).cloned();
+    known.or_else(default).or_else(first_choice).unwrap_or_default()
+}
+
 #[component]
-fn Ask(action: Action, folder: String, start: Values, then: Then) -> impl IntoView {
-    let app = use_app();
-    let (values, error) = (RwSignal::new(start), RwSignal::new(None::<Error>));
+fn Ask(shown: Shown, start: Values, on_submit: Callback<Fields>) -> impl IntoView {
+    let dialogs = expect_context::<Dialogs>();
+    let Shown { action, folder } = shown;
+    let values = RwSignal::new(start);
+    let error = RwSignal::new(None::<Error>);
+    let title = action.name.clone();
     let verb =
         action.prompt().map_or("Run", |prompt| if prompt.mode == Mode::Send { "Send" } else { "Insert" });
-    let controls = action.inputs.iter().map(|input| control(input, values, error)).collect_view();
-    let (title, body) = (action.name.clone(), action.body().to_owned());
-    let preview = if action.command().is_some() {
-        view! { <pre class="preview" tabindex="0">{body}</pre> <p class="hint">"In " <code>{folder}</code></p> }.erase()
-    } else {
-        let filled = move || input::fill(&body, &values.read());
-        view! { <pre class="preview prose" tabindex="0" role="group" aria-label="Preview">{filled}</pre> }
-            .erase()
-    };
     // Keys that were meant for the composer would tick a box or pick a choice, and then confirm.
-    let starts_on_button = action
-        .inputs
-        .first()
+    let starts_on_button = (action.inputs.first())
         .is_none_or(|first| action.confirm && matches!(first.kind, InputKind::Boolean | InputKind::Choice));
-    let submit = move |event: leptos::ev::SubmitEvent| {
+    let controls = action.inputs.clone().into_iter().enumerate().map(move |(index, input)| {
+        view! { <InputControl input values error autofocus=index == 0 && !starts_on_button /> }
+    });
+
+    let preview_ref = NodeRef::<html::Pre>::new();
+    let body = action.body().to_owned();
+    let preview = if action.command().is_some() {
+        Either::Left(view! {
+            <pre node_ref=preview_ref class="preview" tabindex="0">{body}</pre>
+            <p class="hint">"In " <code>{folder}</code></p>
+        })
+    } else {
+        Either::Right(view! {
+            <pre node_ref=preview_ref class="preview prose" tabindex="0" role="group" aria-label="Preview">
+                {move || input::fill(&body, &values.read())}
+            </pre>
+        })
+    };
+    let submit = move |event: ev::SubmitEvent| {
         event.prevent_default();
         let given: Fields = values.get().into_iter().map(|(name, value)| (name, value.into())).collect();
         if let Err(refusal) = input::resolve(&action.inputs, &given) {
             return error.set(Some(refusal));
         }
-        dom::remember(&storage_key(&action), &serde_json::to_string(&given).unwrap_or_default());
-        close_dialog(app);
-        then(given);
+        storage::remember(&storage_key(&action), &serde_json::to_string(&given).unwrap_or_default());
+        dialogs.close();
+        on_submit.run(given);
     };
     // The dialog puts the focus on this button while the person may still be typing. Until they have
     // moved it themselves, a space does nothing, and any other character takes the focus away.
-    let is_chosen = StoredValue::new(!starts_on_button);
-    let on_key = move |event: leptos::ev::KeyboardEvent| match event.key().as_str() {
-        _ if is_chosen.get_value() => {}
+    let has_moved_focus = StoredValue::new(!starts_on_button);
+    let on_key = move |event: ev::KeyboardEvent| match event.key().as_str() {
+        _ if has_moved_focus.get_value() => {}
         " " => event.prevent_default(),
-        "Tab" => is_chosen.set_value(true),
+        "Tab" => has_moved_focus.set_value(true),
         key if key.chars().count() == 1 && !event.repeat() && !event.ctrl_key() && !event.meta_key() => {
-            is_chosen.set_value(true);
-            let _ = dom::find::<web_sys::HtmlElement>("dialog .preview").map(|preview| preview.focus());
+            has_moved_focus.set_value(true);
+            _ = preview_ref.get().map(|preview| preview.focus());
         }
         _ => {}
     };
-    dialog(
-        title,
-        "",
-        view! {
+    view! {
+        <Dialog title>
             <form class="form" novalidate on:submit=submit>
-                {controls}
+                {controls.collect_view()}
                 {preview}
                 <div class="buttons end">
-                    {button("", None, "Cancel", move || close_dialog(app))}
-                    <button class="button primary" data-first=starts_on_button on:keydown=on_key>{verb}</button>
+                    <Button on_click=move || dialogs.close()>"Cancel"</Button>
+                    <button class="button primary" autofocus=starts_on_button on:keydown=on_key>{verb}</button>
                 </div>
             </form>
-        },
-    )
+        </Dialog>
+    }
 }
 
-fn control(input: &Input, values: RwSignal<Values>, error: RwSignal<Option<Error>>) -> AnyView {
-    let (name, title) = (StoredValue::new(input.name.clone()), input.title().to_owned());
+#[component]
+fn InputControl(
+    input: Input,
+    values: RwSignal<Values>,
+    error: RwSignal<Option<Error>>,
+    autofocus: bool,
+) -> impl IntoView {
+    let name = StoredValue::new(input.name.clone());
+    let title = input.title().to_owned();
     let value = Signal::derive(move || values.read().get(&*name.read_value()).cloned().unwrap_or_default());
-    let set = move |value: String| values.update(|values| _ = values.insert(name.get_value(), value));
+    let set = move |value: String| _ = values.write().insert(name.get_value(), value);
     let refusal =
         move || error.get().filter(|error| error.field == Some(name.get_value())).map(|error| error.message);
     let control = match input.kind {
         InputKind::Boolean => {
-            return view! {
-                <label class="check">
-                    <input type="checkbox" prop:checked=move || value.get() == "true" on:change=move |event| set(event_target_checked(&event).to_string()) />
-                    {title}
-                </label>
-            }
-            .erase();
+            let checked = Signal::derive(move || value.get() == "true");
+            return view! { <Checkbox label=title checked autofocus on_change=move |on: bool| set(on.to_string()) /> }.into_any();
         }
         InputKind::Choice => {
-            let none = (!input.required).then(|| (String::new(), "None".to_owned()));
+            let none = (!input.required).then(|| SelectOption::new("", "None"));
             let options: Vec<_> = none
                 .into_iter()
-                .chain(input.choices.iter().map(|choice| (choice.clone(), choice.clone())))
+                .chain(input.choices.iter().map(|choice| SelectOption::new(choice, choice)))
                 .collect();
-            select(title.clone(), options.into(), value, Box::new(set))
+            view! { <Select label=title.clone() options value autofocus on_choose=set /> }.into_any()
         }
-        kind => view! {
+        InputKind::Text | InputKind::Number => view! {
             <input
                 aria-label=title.clone()
-                inputmode=(kind == InputKind::Number).then_some("decimal")
+                inputmode=(input.kind == InputKind::Number).then_some("decimal")
                 autocomplete="off"
+                autofocus=autofocus
                 required=input.required
                 aria-invalid=move || refusal().is_some().to_string()
                 prop:value=value
                 on:input=move |event| set(event_target_value(&event))
             />
         }
-        .erase(),
+        .into_any(),
     };
-    view! { <div class="field"><label>{title} {control}</label> <p class="error" role="alert">{refusal}</p></div> }.erase()
+    view! {
+        <div class="field">
+            <label>{title} {control}</label>
+            <p class="error" role="alert">{refusal}</p>
+        </div>
+    }
+    .into_any()
 }

@@ -1,74 +1,82 @@
 //! The toolbar of chips.
 
 use leptos::{ev, html, prelude::*, server_fn::ServerFn};
+use leptos_use_event_listener::use_event_listener;
+use leptos_use_window::use_window;
+use web_sys::HtmlElement;
 
-use super::{action_choices, icon_of, open_suggestions, press, press::stops};
+use super::{press::use_presser, suggestions::SuggestionDialog};
 use crate::{
-    model::{action::Action, limits, run::Status, wording},
+    model::{action::Action, ids::SessionId, limits, outcome::Status, wording},
     rpc,
     ui::{
-        kit::{Erase, Icon, button, dom, each, icon_button, open_finder, presses, status_mark, when},
-        state::{refresh, use_app},
+        kit::{
+            Button, Dialogs, Finder, Icon, IconButton, StatusMark, dom, presses::use_just_ended,
+            set_if_changed,
+        },
+        state::{CurrentProject, OpenChat, use_toolbox},
     },
 };
 
 /// It is a form, so a plain chip works before the page is hydrated.
 #[component]
-pub fn QuickActionsMenu() -> impl IntoView {
-    let app = use_app();
-    let actions = Memo::new(move |_| app.offered(limits::TOOLBAR_CHIPS));
-    let total = Memo::new(move |_| {
-        let project_id = app.project_id();
-        app.toolbox
-            .with(|toolbox| toolbox.actions.iter().filter(|action| action.is_offered_in(&project_id)).count())
-    });
-    let (row, fitting) = (NodeRef::<html::Div>::new(), RwSignal::new(limits::TOOLBAR_CHIPS));
+pub fn QuickActionsMenu(session_id: SessionId) -> impl IntoView {
+    let dialogs = expect_context::<Dialogs>();
+    let project = expect_context::<CurrentProject>();
+    let toolbox = use_toolbox();
+    let presser = use_presser();
+    let actions = Memo::new(move |_| presser.offered(limits::TOOLBAR_CHIPS));
+    let total = Memo::new(move |_| project.id().map_or(0, |id| toolbox.read().offered_in(&id).count()));
+
+    let toolbar = NodeRef::<html::Div>::new();
+    let row = NodeRef::<html::Div>::new();
+    let fitting = RwSignal::new(limits::TOOLBAR_CHIPS);
     let measure = move || {
         if let Some(Some(row)) = row.try_get_untracked() {
-            let fits = |chip: &&web_sys::HtmlElement| {
-                chip.offset_top() + chip.offset_height() <= row.client_height()
-            };
-            refresh(&fitting, dom::find_all(&row, ".chip").iter().filter(fits).count());
+            let fits = |chip: &&HtmlElement| chip.offset_top() + chip.offset_height() <= row.client_height();
+            set_if_changed(&fitting, dom::find_all(&row, ".chip").iter().filter(fits).count());
         }
     };
     Effect::new(move || {
         actions.track();
         request_animation_frame(measure);
-        let resizing = window_event_listener(ev::resize, move |_| measure());
-        on_cleanup(move || resizing.remove());
     });
+    _ = use_event_listener(use_window(), ev::resize, move |_| measure());
     let spilled = move || total.get().saturating_sub(fitting.get());
-    let chips = move || actions.get().into_iter().enumerate().collect::<Vec<_>>();
-    let chip = move |(place, first): (usize, Action)| {
-        let action = Memo::new(move |_| actions.with(|actions| actions.get(place).unwrap_or(&first).clone()));
-        view! { <Chip action fits=Signal::derive(move || place < fitting.get()) /> }
+
+    let chips = move || actions.get().into_iter().enumerate();
+    let chip = move |(index, first): (usize, Action)| {
+        let action = Memo::new(move |_| actions.read().get(index).unwrap_or(&first).clone());
+        view! { <Chip action fits=Signal::derive(move || index < fitting.get()) /> }
     };
-    let find = move |_| open_finder(app, "All actions", "Find an action", action_choices(app));
+    let find = move |_| {
+        dialogs.open(move || view! { <Finder title="All actions" prompt="Find an action" choices=untrack(|| presser.choices()) /> })
+    };
+    let suggest = move || dialogs.open(SuggestionDialog);
     view! {
         <form method="post" action=rpc::PressChip::PATH>
-            <input type="hidden" name="session_id" value=move || app.session_id() />
-            <div class="toolbar" role="toolbar" aria-label="Quick actions" on:keydown=step_focus>
-                <div class="chips" node_ref=row>
-                    {each(chips, |(place, action)| format!("{place} {}", action.id), chip)}
-                    {when(move || total.get() == 0, move || button("quiet", Some(Icon::Plus), "No chips yet. See what this project offers", move || open_suggestions(app)))}
+            <input type="hidden" name="session_id" value=session_id.to_string() />
+            <div node_ref=toolbar class="toolbar" role="toolbar" aria-label="Quick actions" on:keydown=move |event| step_focus(toolbar, &event)>
+                <div node_ref=row class="chips">
+                    <For each=chips key=|(index, action)| (*index, action.id.clone()) children=chip />
+                    <Show when=move || total.get() == 0>
+                        <Button class="quiet" icon=Icon::Plus on_click=suggest>"No chips yet. See what this project offers"</Button>
+                    </Show>
                 </div>
                 <button type="button" class="button quiet more" class:unneeded=move || spilled() == 0 title="All actions" on:click=find>
                     {move || format!("{} more", wording::number(spilled()))}
                 </button>
-                {icon_button(Icon::Plus, "Add a chip", move || open_suggestions(app))}
+                <IconButton icon=Icon::Plus label="Add a chip" on_click=suggest />
             </div>
         </form>
     }
-    .erase()
+    .into_any()
 }
 
-fn step_focus(event: ev::KeyboardEvent) {
-    let Some(toolbar) = dom::find("[role=toolbar]") else { return };
+fn step_focus(toolbar: NodeRef<html::Div>, event: &ev::KeyboardEvent) {
+    let Some(toolbar) = toolbar.get_untracked() else { return };
     let buttons = dom::find_all(&toolbar, "button:not(.spilled, .unneeded)");
-    let here = buttons
-        .iter()
-        .position(|button| *button == event_target::<web_sys::HtmlElement>(&event))
-        .unwrap_or(0);
+    let here = buttons.iter().position(|button| dom::has_focus(button)).unwrap_or(0);
     let next = match event.key().as_str() {
         "ArrowRight" => here + 1,
         "ArrowLeft" => here + buttons.len() - 1,
@@ -77,53 +85,54 @@ fn step_focus(event: ev::KeyboardEvent) {
         _ => return,
     };
     event.prevent_default();
-    let _ = buttons[next % buttons.len()].focus();
+    _ = buttons[next % buttons.len()].focus();
 }
 
 #[component]
 fn Chip(action: Memo<Action>, fits: Signal<bool>) -> impl IntoView {
-    let app = use_app();
+    let chat = expect_context::<OpenChat>();
+    let presser = use_presser();
     let status = Memo::new(move |_| {
-        let chip = app.chip(&action.read().id)?;
+        let chip = chat.chip(&action.read().id)?;
         chip.running.map(|_| Status::Running).or(chip.last)
     });
     let is_running = move || status.get() == Some(Status::Running);
-    let toggles = move || action.read().command().is_some_and(|command| command.long_running);
-    let was_stop = presses::just_ended(move || toggles() && is_running());
-    let is_plain = move || !is_running() && action.read().is_plain();
+    let stops = Memo::new(move |_| presser.would_stop(&action.read()));
+    let was_stop = use_just_ended(stops);
     let tip = move || {
         let action = action.read();
         let state = status.get().map(|status| match status {
-            Status::Running if toggles() => "\nRunning. Click to stop.".to_owned(),
+            Status::Running if stops.get() => "\nRunning. Click to stop.".to_owned(),
             Status::Running => "\nRunning".to_owned(),
             last => format!("\nLast run: {}", last.label()),
         });
         let keys = action.shortcut.as_ref().map(|keys| format!("\n{keys}"));
         [Some(wording::shorten(action.body(), 200)), state, keys].into_iter().flatten().collect::<String>()
     };
-    let click = move |event: ev::MouseEvent| {
+    let mark = move || status.get().filter(|status| *status != Status::Cancelled && !stops.get());
+    let on_click = move |event: ev::MouseEvent| {
         event.prevent_default();
-        press(app, &action.get());
+        presser.press(&action.get());
     };
     view! {
         <button
-            type=move || if is_plain() { "submit" } else { "button" }
+            type=move || if !is_running() && action.read().is_plain() { "submit" } else { "button" }
             name="action_id"
-            value=move || action.read().id.clone()
+            value=move || action.read().id.to_string()
             class="chip"
             class:prompt=move || action.read().prompt().is_some()
             class:spilled=move || !fits.get()
             data-state=move || status.get().map(Status::key)
             aria-busy=move || is_running().then_some("true")
-            aria-pressed=move || toggles().then(|| is_running().to_string())
+            aria-pressed=move || action.read().is_long_running().then(|| is_running().to_string())
             aria-disabled=move || was_stop.get().then_some("true")
             title=tip
-            on:click=click
+            on:click=on_click
         >
-            {move || if stops(app, &action.read()) { Icon::Stop } else { icon_of(&action.read()) }.view()}
+            {move || view! { <Icon icon=presser.icon(&action.read()) /> }}
             <span class="clip">{move || action.read().name.clone()}</span>
-            <span class="result">{move || status.get().filter(|status| *status != Status::Cancelled && !stops(app, &action.read())).map(status_mark)}</span>
+            <span class="result">{move || mark().map(|status| view! { <StatusMark status /> })}</span>
         </button>
     }
-    .erase()
+    .into_any()
 }

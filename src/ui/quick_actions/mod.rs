@@ -7,5 +7,5 @@ mod suggestions;
 
 pub use ask::ask_first;
 pub use menu::QuickActionsMenu;
-pub use press::{action_choices, icon_of, last_run, press, rerun, rerun_last};
-pub use suggestions::{SuggestionList, open_suggestions};
+pub use press::{icon_of, use_presser};
+pub use suggestions::{SuggestionDialog, SuggestionList};

@@ -7,13 +7,15 @@ use crate::{
     model::{
         action::{Action, Kind, Mode, Pressed, Shown},
         fields::Fields,
+        ids::{RunId, SessionId},
         input,
         run::Run,
+        toolbox::Toolbox,
     },
     rpc,
     ui::{
-        kit::{Choice, Icon, dom, insert_in_draft, scroll_to_end},
-        state::App,
+        kit::{Choice, Dialogs, Icon, Requests, Toasts},
+        state::{CardRequest, CurrentProject, Draft, OpenChat},
     },
 };
 
@@ -26,105 +28,140 @@ pub fn icon_of(action: &Action) -> Icon {
     }
 }
 
-pub fn action_choices(app: App) -> Vec<Choice> {
-    let choice = |action: Action| {
-        let (icon, detail) =
-            if stops(app, &action) { (Icon::Stop, "Stop it") } else { (icon_of(&action), action.body()) };
-        let pressed = action.clone();
-        Choice {
-            keys: action.shortcut.clone(),
-            ..Choice::new(icon, &action.name, detail, move || press(app, &pressed))
-        }
-    };
-    app.offered(usize::MAX).into_iter().map(choice).collect()
+/// Presses actions in the open session.
+#[derive(Clone, Copy)]
+pub struct Presser {
+    chat: OpenChat,
+    draft: Draft,
+    project: CurrentProject,
+    toolbox: RwSignal<Toolbox>,
+    dialogs: Dialogs,
+    requests: Requests,
+    toasts: Toasts,
 }
 
-/// Whether a press would stop the action rather than start it.
-pub fn stops(app: App, action: &Action) -> bool {
-    action.command().is_some_and(|command| command.long_running)
-        && app.chip(&action.id).is_some_and(|chip| chip.running.is_some())
-}
-
-pub fn press(app: App, action: &Action) {
-    match app.chip(&action.id).and_then(|chip| chip.running) {
-        Some(run_id) if stops(app, action) => {
-            let stopped = format!("Stopped \"{}\".", action.name);
-            app.call_then(rpc::stop_run(run_id), move |()| app.say(stopped));
-        }
-        Some(run_id) => dom::reveal(&format!("[data-run='{run_id}']")),
-        None => Pressing::new(app, action.clone(), None).begin(None),
+pub fn use_presser() -> Presser {
+    Presser {
+        chat: expect_context(),
+        draft: expect_context(),
+        project: expect_context(),
+        toolbox: expect_context(),
+        dialogs: expect_context(),
+        requests: expect_context(),
+        toasts: expect_context(),
     }
 }
 
-/// In the same folder and with the same values as before, as long as the action still takes them.
-pub fn rerun(app: App, run: &Run) {
-    let Some(action) = app.action(&run.action_id).filter(|action| action.command().is_some()) else {
-        return app.complain(format!("\"{}\" is no longer in the toolbox.", run.name));
-    };
-    let worktree = run.worktree().map(String::from);
-    if worktree.is_none() && app.chip(&action.id).is_some_and(|chip| chip.running.is_some()) {
-        return say_running(app, &action.name);
-    }
-    let given = run.inputs.iter().map(|(name, value)| (name.clone(), value.as_str().into())).collect();
-    Pressing::new(app, action, worktree).begin(Some(given));
-}
-
-fn say_running(app: App, name: &str) {
-    app.say(format!("\"{name}\" is already running."));
-}
-
-pub fn last_run(app: App) -> Option<Run> {
-    app.entries.with(|slots| {
-        slots.iter().rev().find_map(|(_, entry)| entry.with(|entry| entry.message.run().cloned()))
-    })
-}
-
-pub fn rerun_last(app: App) {
-    match last_run(app) {
-        Some(run) => rerun(app, &run),
-        None => app.say("No command has run here lately."),
-    }
-}
-
-/// One press, from what the page shows to what the server does.
+/// What is pressed, and where.
 #[derive(Clone)]
-struct Pressing {
-    app: App,
-    session_id: String,
+struct Press {
+    session_id: SessionId,
     worktree: Option<String>,
     shown: Shown,
 }
 
-impl Pressing {
-    fn new(app: App, action: Action, worktree: Option<String>) -> Self {
-        let folder = worktree.clone().or_else(|| Some(app.project()?.path)).unwrap_or_default();
-        Self { app, session_id: app.session_id(), worktree, shown: Shown { action, folder } }
+impl Presser {
+    /// The actions that can be pressed here, up to `limit`.
+    pub fn offered(self, limit: usize) -> Vec<Action> {
+        let offered = |id| self.toolbox.read().offered_in(&id).take(limit).cloned().collect();
+        self.project.id().map(offered).unwrap_or_default()
     }
 
-    fn begin(self, given: Option<Fields>) {
-        let action = &self.shown.action;
+    pub fn with_shortcut(self, keys: &str) -> Option<Action> {
+        self.toolbox
+            .read()
+            .offered_in(&self.project.id()?)
+            .find(|action| action.shortcut.as_deref() == Some(keys))
+            .cloned()
+    }
+
+    pub fn choices(self) -> Vec<Choice> {
+        let choice = |action: Action| {
+            let detail = if self.would_stop(&action) { "Stop it" } else { action.body() };
+            let pressed = action.clone();
+            Choice::new(self.icon(&action), &action.name, detail, move || self.press(&pressed))
+                .with_keys(action.shortcut)
+        };
+        self.offered(usize::MAX).into_iter().map(choice).collect()
+    }
+
+    fn running(self, action: &Action) -> Option<RunId> {
+        self.chat.chip(&action.id)?.running
+    }
+
+    pub fn would_stop(self, action: &Action) -> bool {
+        action.is_long_running() && self.running(action).is_some()
+    }
+
+    /// Of what a press would do now.
+    pub fn icon(self, action: &Action) -> Icon {
+        if self.would_stop(action) { Icon::Stop } else { icon_of(action) }
+    }
+
+    pub fn press(self, action: &Action) {
+        match self.running(action) {
+            Some(run_id) if action.is_long_running() => {
+                let stopped = format!("Stopped \"{}\".", action.name);
+                self.requests
+                    .send(async move { rpc::stop_run(run_id).await.map(|()| self.toasts.note(stopped)) });
+            }
+            Some(run_id) => self.chat.card_request.set(Some(CardRequest::Reveal(run_id))),
+            None => self.begin(action.clone(), None, None),
+        }
+    }
+
+    /// In the same folder and with the same values as before, as long as the action still takes them.
+    pub fn rerun(self, run: &Run) {
+        let action = run.action_id.as_ref().and_then(|id| self.toolbox.read().action(id).cloned());
+        let Some(action) = action.filter(|action| action.command().is_some()) else {
+            return self.toasts.error(format!("\"{}\" is no longer in the toolbox.", run.name));
+        };
+        let worktree = run.worktree().map(String::from);
+        if worktree.is_none() && self.running(&action).is_some() {
+            return self.note_running(&action.name);
+        }
+        let given = run.inputs.iter().map(|(name, value)| (name.clone(), value.as_str().into())).collect();
+        self.begin(action, worktree, Some(given));
+    }
+
+    pub fn rerun_last(self) {
+        match self.chat.last_run() {
+            Some(run) => self.rerun(&run),
+            None => self.toasts.note("No command has run here lately."),
+        }
+    }
+
+    fn note_running(self, name: &str) {
+        self.toasts.note(format!("\"{name}\" is already running."));
+    }
+
+    fn begin(self, action: Action, worktree: Option<String>, given: Option<Fields>) {
+        let Some(session_id) = self.chat.session_id() else { return };
         let has_values = given
             .as_ref()
             .map_or(action.inputs.is_empty(), |given| input::resolve(&action.inputs, given).is_ok());
-        if has_values && !action.confirm { self.perform(given.unwrap_or_default()) } else { self.ask(given) }
+        let asks = action.confirm || !has_values;
+        let folder = worktree.clone().or_else(|| Some(self.project.0.get()?.path)).unwrap_or_default();
+        let press = Press { session_id, worktree, shown: Shown { action, folder } };
+        if asks { self.ask(press, given) } else { self.perform(press, given.unwrap_or_default()) }
     }
 
-    fn ask(self, given: Option<Fields>) {
-        let Shown { action, folder } = self.shown.clone();
-        ask_first(self.app, action, folder, given, move |given| self.clone().perform(given));
+    fn ask(self, press: Press, given: Option<Fields>) {
+        ask_first(self.dialogs, press.shown.clone(), given, move |given| self.perform(press.clone(), given));
     }
 
-    fn perform(self, given: Fields) {
-        let (app, action) = (self.app, &self.shown.action);
+    fn perform(self, press: Press, given: Fields) {
+        let action = &press.shown.action;
         if action.prompt().is_some_and(|prompt| prompt.mode == Mode::Insert) {
-            return action
-                .filled(&given)
-                .map_or_else(|error| app.complain(error.message), |text| insert_in_draft(&text));
+            return match action.filled(&given) {
+                Ok(text) => self.draft.insert(&text),
+                Err(error) => self.toasts.error(error.message),
+            };
         }
-        scroll_to_end();
-        app.call_once(format!("press {} in {}", action.id, self.session_id), async move {
-            let Self { session_id, worktree, shown, .. } = self.clone();
-            let (id, name) = (shown.action.id.clone(), shown.action.name.clone());
+        self.chat.scroll_to_end();
+        self.requests.send_once(format!("press {} in {}", action.id, press.session_id), async move {
+            let Press { session_id, worktree, shown } = press.clone();
+            let Action { id, name, .. } = shown.action.clone();
             let pressed = if shown.action.prompt().is_some() {
                 rpc::send_action(session_id, id, given.clone(), Some(shown)).await?
             } else {
@@ -132,10 +169,10 @@ impl Pressing {
             };
             match pressed {
                 Pressed::Done => {}
-                Pressed::WasRunning => say_running(app, &name),
+                Pressed::WasRunning => self.note_running(&name),
                 Pressed::Changed(shown) => {
-                    app.say(format!("\"{name}\" has changed, so look at it again."));
-                    Self { shown: *shown, ..self }.ask(Some(given));
+                    self.toasts.note(format!("\"{name}\" has changed, so look at it again."));
+                    self.ask(Press { shown: *shown, ..press }, Some(given));
                 }
             }
             Ok(())

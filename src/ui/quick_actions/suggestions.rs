@@ -3,16 +3,18 @@
 use leptos::prelude::*;
 use serde_json::{Value, json};
 
+use super::press::icon_of;
 use crate::{
-    model::suggestion::Suggestion,
+    model::{action::Action, suggestion::Suggestion},
     rpc,
     ui::{
-        kit::{Erase, Icon, button, close_dialog, dialog, load, open_dialog, when},
-        state::{App, use_app},
+        kit::{Button, Dialog, Dialogs, Icon, Requests, use_last_answer},
+        state::{CurrentProject, Editing, use_toolbox},
     },
 };
 
 const FIRST_SHOWN: usize = 5;
+const NONE_FOUND: &str = "No package.json, justfile, Makefile, Cargo.toml, pyproject.toml, go.mod or tasks.json here names a command.";
 const STARTERS: [(&str, &str, &str); 3] = [
     (
         "Review changes",
@@ -23,93 +25,104 @@ const STARTERS: [(&str, &str, &str); 3] = [
     ("Explain", "Explain how this works, step by step: ", "insert"),
 ];
 
-pub fn open_suggestions(app: App) {
-    open_dialog(app, || dialog("Add a chip", "wide", view! { <SuggestionList /> }));
+#[component]
+pub fn SuggestionDialog() -> impl IntoView {
+    view! {
+        <Dialog title="Add a chip" class="wide">
+            <SuggestionList />
+        </Dialog>
+    }
 }
 
 #[component]
 pub fn SuggestionList() -> impl IntoView {
-    let app = use_app();
-    let project_id = Memo::new(move |_| app.project_id());
-    let found = load(move || Some(project_id.get()).filter(|id| !id.is_empty()).map(rpc::list_suggestions));
+    let dialogs = expect_context::<Dialogs>();
+    let editing = expect_context::<Editing>();
+    let project = expect_context::<CurrentProject>();
+    let found = use_last_answer(LocalResource::new(move || {
+        let project_id = project.id();
+        async move {
+            match project_id {
+                Some(id) => rpc::list_suggestions(id).await.map(Some),
+                None => Ok(None),
+            }
+        }
+    }));
     let shows_all = RwSignal::new(false);
-    let count = move || found.with(|found| found.as_ref().map_or(0, |found| found.suggestions.len()));
+    let count = move || found.read().iter().flatten().map(|found| found.suggestions.len()).sum::<usize>();
     let command = move |suggestion: Suggestion| {
         let mut fields = json!(suggestion);
-        fields["projects"] = json!([project_id.get()]);
-        let note = suggestion
-            .detail
-            .map_or(suggestion.source.clone(), |detail| format!("{}: {detail}", suggestion.source));
-        row(
-            app,
-            if suggestion.long_running { Icon::Play } else { Icon::Command },
-            suggestion.name,
-            suggestion.command,
-            note,
-            fields,
-        )
+        fields["projects"] = json!([project.id()]);
+        let Suggestion { source, detail, .. } = suggestion;
+        let note = detail.map_or(source.clone(), |detail| format!("{source}: {detail}"));
+        view! { <SuggestionRow fields note /> }
     };
     let commands = move || {
-        let found = found.get()?;
+        let found = found.get()??;
+        let none = found.suggestions.is_empty().then(|| NONE_FOUND.to_owned());
+        let notes = none.into_iter().chain(found.problems).map(|note| view! { <p class="hint">{note}</p> });
         let shown =
             found.suggestions.into_iter().take(if shows_all.get() { usize::MAX } else { FIRST_SHOWN });
-        let none = (shown.len() == 0).then(|| "No package.json, justfile, Makefile, Cargo.toml, pyproject.toml, go.mod or tasks.json here names a command.".to_owned());
-        let notes = none.into_iter().chain(found.problems).map(|note| view! { <p class="hint">{note}</p> });
-        Some(view! { <ul class="rows">{shown.map(command).collect_view()}</ul> {notes.collect_view()} })
+        Some(view! {
+            <ul class="rows">{shown.map(command).collect_view()}</ul>
+            {notes.collect_view()}
+        })
     };
-    let starters = STARTERS.map(|(name, text, mode)| {
-        let icon = if mode == "send" { Icon::Prompt } else { Icon::Insert };
-        row(
-            app,
-            icon,
-            name.into(),
-            text.into(),
-            String::new(),
-            json!({"name": name, "text": text, "mode": mode}),
-        )
-    });
+    let starter = |(name, text, mode)| view! { <SuggestionRow fields=json!({ "name": name, "text": text, "mode": mode }) /> };
+    let write_own = move || {
+        dialogs.close();
+        editing.begin_new();
+    };
     // Shown whole or not at all, so that nothing moves under the pointer.
     view! {
-        <div class="suggestions" hidden=move || found.with(Option::is_none) && !project_id.read().is_empty()>
+        <div class="suggestions" hidden=move || found.read().is_none() && project.id().is_some()>
             <h3>"From this project"</h3>
             {commands}
-            {when(move || !shows_all.get() && count() > FIRST_SHOWN, move || button("quiet", None, format!("Show all {}", count()), move || shows_all.set(true)))}
+            <Show when=move || { !shows_all.get() && count() > FIRST_SHOWN }>
+                <Button class="quiet" on_click=move || shows_all.set(true)>{move || format!("Show all {}", count())}</Button>
+            </Show>
             <h3>"Prompts"</h3>
-            <ul class="rows">{starters.into_iter().collect_view()}</ul>
-            {button("own", Some(Icon::Edit), "Write your own", move || {
-                close_dialog(app);
-                app.write_action();
-            })}
+            <ul class="rows">{STARTERS.into_iter().map(starter).collect_view()}</ul>
+            <Button class="own" icon=Icon::Edit on_click=write_own>"Write your own"</Button>
         </div>
     }
-    .erase()
+    .into_any()
 }
 
-fn row(app: App, icon: Icon, name: String, body: String, note: String, fields: Value) -> AnyView {
-    let (is_command, label, own) = (fields.get("command").is_some(), format!("Add {name}"), body.clone());
-    let is_there = Memo::new(move |_| {
-        let project_id = app.project_id();
-        app.toolbox.with(|toolbox| {
-            toolbox.actions.iter().any(|action| action.body() == own && action.covers(&project_id))
-        })
+/// `fields` are those of the action that it would add.
+#[component]
+fn SuggestionRow(fields: Value, #[prop(optional)] note: Option<String>) -> impl IntoView {
+    let project = expect_context::<CurrentProject>();
+    let requests = expect_context::<Requests>();
+    let toolbox = use_toolbox();
+    let fields = fields.as_object()?.clone();
+    let action = Action::draft(&fields).ok()?;
+    let is_command = action.command().is_some();
+    let body = StoredValue::new(action.body().to_owned());
+    let is_added = Memo::new(move |_| {
+        let project_id = project.id();
+        let is_same = |other: &Action| {
+            other.body() == *body.read_value() && project_id.as_ref().is_none_or(|id| other.covers(id))
+        };
+        toolbox.read().actions.iter().any(is_same)
     });
-    let asks_first = fields["confirm"] == true;
-    let purpose = format!("add {body}");
-    let add = move |_| {
-        app.call_once(purpose.clone(), rpc::create_action(fields.as_object().cloned().unwrap_or_default()))
-    };
-    view! {
+    let add =
+        move |_| requests.send_once(format!("add {}", body.get_value()), rpc::create_action(fields.clone()));
+    Some(view! {
         <li>
-            {icon.view()}
+            <Icon icon=icon_of(&action) />
             <div class="grow">
-                <p><strong>{name}</strong> " " <span class="muted" class:mono=is_command>{body}</span></p>
-                {(!note.is_empty()).then(|| view! { <p class="hint clip" title=note.clone()>{note.clone()}</p> })}
+                <p>
+                    <strong>{action.name.clone()}</strong>
+                    " "
+                    <span class="muted" class:mono=is_command>{body.get_value()}</span>
+                </p>
+                {note.map(|note| view! { <p class="hint clip" title=note.clone()>{note.clone()}</p> })}
             </div>
-            {asks_first.then(|| view! { <span class="tag">"Asks first"</span> })}
-            <button type="button" class="button" aria-label=label aria-disabled=move || is_there.get().to_string() on:click=add>
-                {move || if is_there.get() { "Added" } else { "Add" }}
+            {action.confirm.then(|| view! { <span class="tag">"Asks first"</span> })}
+            <button type="button" class="button" aria-label=format!("Add {}", action.name) aria-disabled=move || is_added.get().to_string() on:click=add>
+                {move || if is_added.get() { "Added" } else { "Add" }}
             </button>
         </li>
-    }
-    .erase()
+    }.into_any())
 }

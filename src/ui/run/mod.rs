@@ -3,9 +3,9 @@
 mod actions;
 mod card;
 mod output;
+mod reading;
 mod search;
 mod sharing;
 
 pub use card::{QuickActionRunCard, RunById};
-pub use search::open_search;
-pub use sharing::fix;
+pub use sharing::use_sharer;

@@ -1,116 +1,117 @@
 //! Finding things in a log: any text, and the errors and warnings that tools print.
 
-use leptos::{html, prelude::*};
+use leptos::{ev, prelude::*};
 
-use super::output::Reading;
+use super::reading::Reading;
 use crate::{
     model::{
         log::{Diagnostic, Severity, Window},
         wording,
     },
     rpc,
-    ui::kit::{Erase, Icon, dom, icon_button, load},
-    ui::state::use_app,
+    ui::{
+        kit::{Icon, IconButton, dom, use_last_answer},
+        state::CurrentProject,
+    },
 };
-
-fn search_button(run_id: &str) -> String {
-    format!("[data-run='{run_id}'] .card-foot > button")
-}
-
-pub fn open_search(run_id: &str) {
-    match dom::find::<web_sys::HtmlElement>(&format!("[data-run='{run_id}'] .card-search input")) {
-        Some(open) => _ = open.focus(),
-        None => _ = dom::find::<web_sys::HtmlElement>(&search_button(run_id)).map(|button| button.click()),
-    }
-}
 
 #[component]
 pub fn SearchBar(reading: Reading) -> impl IntoView {
-    let (input, current) = (NodeRef::<html::Input>::new(), RwSignal::new(None::<usize>));
-    Effect::new(move || _ = input.get().map(|input| input.focus()));
-    let matches = Memo::new(move |_| {
-        reading.page.with(|page| {
-            page.as_ref().map(|(_, page)| (page.matches.clone(), page.match_count)).unwrap_or_default()
-        })
-    });
-    let go = move |index: usize| {
-        if let Some(line) = matches.read_untracked().0.get(index).copied() {
+    Effect::new(move || _ = reading.search_box.get_untracked().map(|search_box| search_box.focus()));
+    let status = Memo::new(move |_| reading.run.read().status());
+    let diagnostics = use_last_answer(LocalResource::new(move || {
+        status.track();
+        rpc::list_diagnostics(reading.run_id())
+    }));
+
+    let current = RwSignal::new(None::<usize>);
+    let matches =
+        Memo::new(move |_| reading.with_loaded(|answer| answer.page.matches.clone()).unwrap_or_default());
+    let go_to = move |index: usize| {
+        if let Some(line) = matches.read_untracked().get(index).copied() {
             current.set(Some(index));
             reading.ask(|query| query.window = Window::Around(line));
         }
     };
     // A new search goes to its first match once its answer is in.
     Effect::new(move || {
-        let answered = reading.page.with(|page| page.as_ref().map(|(query, _)| query.clone()));
+        let answered = reading.with_loaded(|answer| answer.query.clone());
         if current.get_untracked().is_none() && answered == reading.query.get_untracked() {
-            go(0);
+            go_to(0);
         }
     });
     let step = move |forward: bool| {
-        let count = matches.read().0.len().max(1);
-        go(current.get().map_or(0, |index| (index + if forward { 1 } else { count - 1 }) % count));
+        let count = matches.read().len().max(1);
+        go_to(current.get().map_or(0, |index| (index + if forward { 1 } else { count - 1 }) % count));
     };
-    let on_key = move |event: leptos::ev::KeyboardEvent| match event.key().as_str() {
+    let on_key = move |event: ev::KeyboardEvent| match event.key().as_str() {
         "Enter" => step(!event.shift_key()),
         "Escape" => {
-            dom::focus_soon(search_button(&reading.run_id()));
+            dom::focus_soon(reading.search_button);
             reading.toggle_search();
         }
         _ => {}
     };
-    let tally = move || match (current.get(), matches.read().1) {
+    let on_input = move |event| {
+        current.set(None);
+        reading.ask(|query| query.search = event_target_value(&event));
+    };
+    let tally = move || match reading.with_loaded(|answer| answer.page.match_count).unwrap_or(0) {
         _ if reading.query.read().as_ref().is_none_or(|query| query.search.is_empty()) => String::new(),
-        (_, 0) => "No matches".to_owned(),
-        (index, count) => format!("{} of {}", index.unwrap_or(0) + 1, wording::number(count)),
+        0 => "No matches".to_owned(),
+        count => format!("{} of {}", current.get().unwrap_or(0) + 1, wording::number(count)),
     };
     view! {
         <div class="card-search">
             <input
-                node_ref=input
+                node_ref=reading.search_box
                 type="search"
                 aria-label="Search the log"
                 placeholder="Search the log"
                 on:keydown=on_key
-                on:input=move |event| {
-                    current.set(None);
-                    reading.ask(|query| query.search = event_target_value(&event));
-                }
+                on:input=on_input
             />
             <span class="hint" role="status">{tally}</span>
-            {icon_button(Icon::Up, "Previous match", move || step(false))}
-            {icon_button(Icon::Down, "Next match", move || step(true))}
+            <IconButton icon=Icon::Up label="Previous match" repeats=true on_click=move || step(false) />
+            <IconButton icon=Icon::Down label="Next match" repeats=true on_click=move || step(true) />
         </div>
-        <Diagnostics reading />
+        <DiagnosticList reading diagnostics=Signal::derive(move || diagnostics.get().unwrap_or_default()) />
     }
-    .erase()
+    .into_any()
 }
 
 #[component]
-fn Diagnostics(reading: Reading) -> impl IntoView {
-    let status = Memo::new(move |_| reading.run.read().status);
-    let found = load(move || {
-        status.track();
-        Some(rpc::list_diagnostics(reading.run_id()))
-    });
-    diagnostic_list(reading, Signal::derive(move || found.get().unwrap_or_default()))
-}
-
-pub fn diagnostic_list(reading: Reading, found: Signal<Vec<Diagnostic>>) -> AnyView {
-    let app = use_app();
+pub fn DiagnosticList(reading: Reading, #[prop(into)] diagnostics: Signal<Vec<Diagnostic>>) -> impl IntoView {
+    let CurrentProject(project) = expect_context();
+    let folder = reading.run.get_untracked().folder.or_else(|| Some(project.get_untracked()?.path));
+    let prefix = folder.map(|folder| folder + "/").unwrap_or_default();
     let row = move |Diagnostic { line, severity, location, message }| {
-        let (class, word) =
-            if severity == Severity::Error { ("ink-red", "error") } else { ("ink-yellow", "warning") };
-        let jump = move |_| reading.ask(|query| (query.stream, query.window) = (None, Window::Around(line)));
-        let folder = reading.run.get_untracked().folder.or_else(|| Some(untrack(|| app.project())?.path));
-        let folder = folder.map(|folder| folder + "/").unwrap_or_default();
-        let place = location.map(|place| place.strip_prefix(&folder).unwrap_or(&place).to_owned());
+        let (class, word) = match severity {
+            Severity::Error => ("ink-red", "error"),
+            Severity::Warning => ("ink-yellow", "warning"),
+        };
+        let location =
+            location.map(|location| location.strip_prefix(&prefix).unwrap_or(&location).to_owned());
+        let jump = move |_| {
+            reading.ask(|query| {
+                query.stream = None;
+                query.window = Window::Around(line);
+            });
+        };
         view! {
             <li>
                 <button type="button" on:click=jump>
-                    <span class=class>{word}</span> <span class="place">{place}</span> <span class="clip">{message}</span>
+                    <span class=class>{word}</span>
+                    <span class="place">{location}</span>
+                    <span class="clip">{message}</span>
                 </button>
             </li>
         }
     };
-    view! { <ul class="diagnostics" aria-label="Errors and warnings">{move || found.get().into_iter().map(row).collect_view()}</ul> }.erase()
+    view! {
+        <ul class="diagnostics" aria-label="Errors and warnings">
+            {move || diagnostics.get().into_iter().map(&row).collect_view()}
+        </ul>
+    }
+    .into_any()
 }

@@ -3,91 +3,129 @@
 use leptos::prelude::*;
 
 use crate::{
-    model::run::{Run, Sharing},
+    model::{
+        ids::RunId,
+        run::{Run, Sharing},
+    },
     rpc,
     ui::{
-        kit::{Erase, button, close_dialog, dialog, open_dialog, scroll_to_end, when},
-        state::{App, use_app},
+        kit::{Button, Dialog, Dialogs, Requests},
+        state::{OpenChat, use_workspace},
     },
 };
 
-/// Asks the agent to fix a failed run. One that is held back must be shared first.
-pub fn fix(app: App, run: &Run) {
-    let ask = |app: App, run_id: String| {
-        app.call_once(format!("fix {run_id}"), async {
-            rpc::fix_run(run_id).await.map(|()| scroll_to_end())
+/// Lets the agent have runs.
+#[derive(Clone, Copy)]
+pub struct Sharer {
+    chat: OpenChat,
+    dialogs: Dialogs,
+    requests: Requests,
+}
+
+pub fn use_sharer() -> Sharer {
+    Sharer { chat: expect_context(), dialogs: expect_context(), requests: expect_context() }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Read,
+    Share,
+    ShareAndFix,
+}
+
+impl Sharer {
+    /// A run that is held back must be shared first.
+    pub fn ask_for_fix(self, run: &Run) {
+        if run.sharing == Sharing::Held {
+            self.show_digest(run.run_id.clone(), Purpose::ShareAndFix);
+        } else {
+            self.send_fix(run.run_id.clone());
+        }
+    }
+
+    fn send_fix(self, run_id: RunId) {
+        self.requests.send_once(format!("fix {run_id}"), async move {
+            rpc::fix_run(run_id).await.map(|()| self.chat.scroll_to_end())
         });
-    };
-    if run.sharing == Sharing::Held {
-        offer_to_share(app, run.run_id.clone(), "Share and ask for a fix", ask);
-    } else {
-        ask(app, run.run_id.clone());
+    }
+
+    fn show_digest(self, run_id: RunId, purpose: Purpose) {
+        self.requests.send(async move {
+            let digest = rpc::run_digest(run_id.clone()).await?;
+            self.dialogs
+                .open(move || view! { <DigestDialog run_id=run_id.clone() digest=digest.clone() purpose /> });
+            Ok(())
+        });
+    }
+
+    fn share(self, run_id: RunId, purpose: Purpose) {
+        self.dialogs.close();
+        self.requests.send(async move {
+            rpc::hold_run(run_id.clone(), false).await?;
+            if purpose == Purpose::ShareAndFix {
+                self.send_fix(run_id);
+            }
+            Ok(())
+        });
     }
 }
 
-fn digest_view(digest: String) -> impl IntoView {
-    view! { <pre class="preview tall" tabindex="0">{digest}</pre> }
-}
-
 /// The only way out for a run that is held back: the person sees what will be sent, and agrees.
-fn offer_to_share(app: App, run_id: String, verb: &'static str, then: fn(App, String)) {
-    app.call_then(rpc::run_digest(run_id.clone()), move |digest| {
-        open_dialog(app, move || {
-            let run_id = run_id.clone();
-            let share = move || {
-                let run_id = run_id.clone();
-                close_dialog(app);
-                app.call_then(rpc::hold_run(run_id.clone(), false), move |()| then(app, run_id));
-            };
-            let content = view! {
-                <p>"The agent will be sent this, and can then read the run's whole log."</p>
-                {digest_view(digest.clone())}
-                <div class="buttons end">
-                    {button("", None, "Cancel", move || close_dialog(app))}
-                    {button("", None, verb, share)}
-                </div>
-            };
-            dialog("Share with the agent?", "wide", content)
-        });
-    });
+#[component]
+fn DigestDialog(run_id: RunId, digest: String, purpose: Purpose) -> impl IntoView {
+    let sharer = use_sharer();
+    let digest = view! { <pre class="preview tall" tabindex="0">{digest}</pre> };
+    let verb = match purpose {
+        Purpose::Read => {
+            return view! { <Dialog title="What the agent reads" class="wide">{digest}</Dialog> }.into_any();
+        }
+        Purpose::Share => "Share",
+        Purpose::ShareAndFix => "Share and ask for a fix",
+    };
+    view! {
+        <Dialog title="Share with the agent?" class="wide">
+            <p>"The agent will be sent this, and can then read the run's whole log."</p>
+            {digest}
+            <div class="buttons end">
+                <Button on_click=move || sharer.dialogs.close()>"Cancel"</Button>
+                <Button on_click=move || sharer.share(run_id.clone(), purpose)>{verb}</Button>
+            </div>
+        </Dialog>
+    }
+    .into_any()
 }
 
 #[component]
 pub fn SharingControls(run: Memo<Run>) -> impl IntoView {
-    let app = use_app();
+    let sharer = use_sharer();
+    let workspace = use_workspace();
     let sharing = Memo::new(move |_| run.read().sharing);
     let id = move || run.read_untracked().run_id.clone();
     let state = move || match sharing.get() {
-        Sharing::Pending if app.has_agent() => "Agent sees it next turn",
+        Sharing::Pending if workspace.read().agent_attached => "Agent sees it next turn",
         Sharing::Pending => "Not seen by an agent",
         Sharing::Seen => "Seen by the agent",
         Sharing::Forgotten => "Seen in an earlier conversation",
         Sharing::Held if run.read().was_sent => "Held back, after the agent had seen it",
         Sharing::Held => "Held back from the agent",
     };
-    let show_digest = move || {
-        app.call_then(rpc::run_digest(id()), move |digest| {
-            open_dialog(app, move || dialog("What the agent reads", "wide", digest_view(digest.clone())));
-        });
-    };
     let can_share = move || matches!(sharing.get(), Sharing::Held | Sharing::Forgotten);
-    let toggle = move |_| {
+    let toggle = move || {
         if can_share() {
-            offer_to_share(app, id(), "Share", |_, _| {})
+            sharer.show_digest(id(), Purpose::Share)
         } else {
-            app.call(rpc::hold_run(id(), true))
+            sharer.requests.send(rpc::hold_run(id(), true))
         }
     };
-    // A run that has been seen can still have more to tell.
-    let has_choice = move || sharing.get() != Sharing::Seen || run.read().is_running();
     view! {
         <div class="buttons push sharing">
             <span class="hint">{state}</span>
-            {button("quiet", None, "Digest", show_digest)}
-            {when(has_choice, move || view! {
-                <button type="button" class="button quiet" on:click=toggle>{move || if can_share() { "Share" } else { "Hold back" }}</button>
-            })}
+            <Button class="quiet" on_click=move || sharer.show_digest(id(), Purpose::Read)>"Digest"</Button>
+            // A run that has been seen can still have more to tell.
+            <Show when=move || sharing.get() != Sharing::Seen || run.read().is_running()>
+                <Button class="quiet" on_click=toggle>{move || if can_share() { "Share" } else { "Hold back" }}</Button>
+            </Show>
         </div>
     }
-    .erase()
+    .into_any()
 }

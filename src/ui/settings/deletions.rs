@@ -1,19 +1,27 @@
 //! Deleting actions. Each delete can be undone for as long as the tab is open.
 
-use leptos::prelude::*;
+use leptos::{html, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    model::{action::Action, toolbox::Deleted},
-    rpc,
-    ui::{
-        kit::{Erase, Icon, button, dom, each, icon_button},
-        state::{App, use_app},
+    model::{
+        action::Action,
+        ids::ActionId,
+        toolbox::{Deleted, Toolbox},
     },
+    rpc,
+    ui::kit::{Button, Icon, IconButton, Requests, dom, storage},
 };
 
+/// Context.
 #[derive(Clone, Copy)]
-pub struct Deletions(RwSignal<Vec<Deletion>>);
+pub struct Deletions {
+    list: RwSignal<Vec<Deletion>>,
+    /// Until its Undo has taken the focus.
+    latest: StoredValue<Option<ActionId>>,
+    toolbox: RwSignal<Toolbox>,
+    requests: Requests,
+}
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Deletion {
@@ -23,66 +31,81 @@ struct Deletion {
 
 impl Deletions {
     pub fn new() -> Self {
-        Self(dom::kept_in_tab("deletions", |_| {}))
+        Self {
+            list: storage::signal_in_tab("deletions", |_| {}),
+            latest: StoredValue::default(),
+            toolbox: expect_context(),
+            requests: expect_context(),
+        }
     }
 
-    pub fn delete(self, app: App, action: &Action) {
-        let names_it = |other: &&Action| {
-            other.command().is_some_and(|command| command.on_failure.as_ref() == Some(&action.id))
-        };
-        let notice = match app.toolbox.read().actions.iter().find(names_it) {
-            Some(other) => {
-                format!("Deleted \"{}\". It no longer follows a failure of \"{}\".", action.name, other.name)
-            }
-            None => format!("Deleted \"{}\".", action.name),
-        };
-        let call = rpc::delete_action(action.id.clone());
-        app.call_once(format!("delete {}", action.id), async move {
-            let mut deleted = call.await?;
-            self.forget(&deleted.id);
-            self.0.update(|deletions| {
-                // With one order for all, they find their places in whatever order they come back.
-                if let Some(earlier) = deletions.last().map(|last| &last.deleted.order) {
-                    let (known, present) =
-                        (earlier.iter().filter(|id| deleted.order.contains(id)), &deleted.order);
-                    if known.eq(present) {
-                        deleted.order.clone_from(earlier);
-                    }
-                }
-                deletions.push(Deletion { notice, deleted });
-            });
-            dom::focus_soon(".deletions .toast:last-child .button".into());
-            Ok(())
+    pub fn delete(self, action: &Action) {
+        let notice =
+            match self.toolbox.read().actions.iter().find(|other| other.on_failure() == Some(&action.id)) {
+                Some(other) => format!(
+                    "Deleted \"{}\". It no longer follows a failure of \"{}\".",
+                    action.name, other.name
+                ),
+                None => format!("Deleted \"{}\".", action.name),
+            };
+        let request = rpc::delete_action(action.id.clone());
+        self.requests.send_once(format!("delete {}", action.id), async move {
+            request.await.map(|deleted| self.add(notice, deleted))
         });
     }
 
-    fn undo(self, app: App, deleted: Deleted) {
+    fn add(self, notice: String, mut deleted: Deleted) {
+        self.forget(&deleted.id);
+        self.latest.set_value(Some(deleted.id.clone()));
+        self.list.update(|list| {
+            // Deletions share the order from before the first, so that they can be undone in any order.
+            if let Some(earlier) = list.last().map(|last| &last.deleted.order)
+                && earlier.iter().filter(|id| deleted.order.contains(id)).eq(&deleted.order)
+            {
+                deleted.order.clone_from(earlier);
+            }
+            list.push(Deletion { notice, deleted });
+        });
+    }
+
+    fn undo(self, deleted: Deleted) {
         let id = deleted.id.clone();
-        app.call_once(format!("restore {id}"), async move {
+        self.requests.send_once(format!("restore {id}"), async move {
             rpc::restore_action(deleted).await.map(|()| self.forget(&id))
         });
     }
 
-    fn forget(self, id: &str) {
-        self.0.update(|deletions| deletions.retain(|deletion| deletion.deleted.id != id));
+    fn forget(self, id: &ActionId) {
+        self.list.update(|list| list.retain(|deletion| deletion.deleted.id != *id));
     }
 }
 
 #[component]
 pub fn DeletionList() -> impl IntoView {
-    let (app, deletions) = (use_app(), expect_context::<Deletions>());
-    let offer = move |Deletion { notice, deleted }| {
-        let id = deleted.id.clone();
-        view! {
-            <div class="toast">
-                <span class="grow">{notice}</span>
-                {button("", None, "Undo", move || deletions.undo(app, deleted.clone()))}
-                {icon_button(Icon::Cross, "Dismiss", move || deletions.forget(&id))}
-            </div>
-        }
-    };
+    let deletions = expect_context::<Deletions>();
     view! {
-        <div class="deletions" role="status">{each(move || deletions.0.get(), |deletion| deletion.deleted.id.clone(), offer)}</div>
+        <div class="deletions" role="status">
+            <For each=move || deletions.list.get() key=|deletion| deletion.deleted.id.clone() let(deletion)>
+                <UndoOffer deletion />
+            </For>
+        </div>
     }
-    .erase()
+}
+
+#[component]
+fn UndoOffer(deletion: Deletion) -> impl IntoView {
+    let deletions = expect_context::<Deletions>();
+    let Deletion { notice, deleted } = deletion;
+    let id = deleted.id.clone();
+    let undo = NodeRef::<html::Button>::new();
+    if deletions.latest.write_value().take_if(|latest| *latest == id).is_some() {
+        dom::focus_soon(undo);
+    }
+    view! {
+        <div class="toast">
+            <span class="grow">{notice}</span>
+            <Button node_ref=undo on_click=move || deletions.undo(deleted.clone())>"Undo"</Button>
+            <IconButton icon=Icon::Cross label="Dismiss" on_click=move || deletions.forget(&id) />
+        </div>
+    }
 }

@@ -3,27 +3,46 @@
 use leptos::prelude::*;
 use serde_json::Value;
 
-use crate::{model::merge::Difference, ui::kit::Erase};
+use crate::model::merge::Difference;
 
-/// `headings` say whose the saved values and the new ones are.
-pub fn differences_table(differences: Vec<Difference>, headings: [&'static str; 2]) -> AnyView {
-    let cell = |value: Value| {
-        let class = if value.is_null() { "muted" } else { "mono" };
-        let text = match value {
-            Value::Null => "not set".to_owned(),
-            Value::String(text) => text,
-            other => other.to_string(),
-        };
-        view! { <td class=class>{text}</td> }
+#[component]
+pub fn DifferenceTable(
+    differences: Vec<Difference>,
+    saved_heading: &'static str,
+    new_heading: &'static str,
+) -> impl IntoView {
+    let row = |Difference { field, saved, new }| {
+        view! {
+            <tr>
+                <th scope="row">{field}</th>
+                <ValueCell value=saved />
+                <ValueCell value=new />
+            </tr>
+        }
     };
-    let row = |Difference { field, saved, new }| view! { <tr><th scope="row">{field}</th> {cell(saved)} {cell(new)}</tr> };
     let table = (!differences.is_empty()).then(|| {
         view! {
             <table class="differences">
-                <thead><tr><th scope="col">"Field"</th> <th scope="col">{headings[0]}</th> <th scope="col">{headings[1]}</th></tr></thead>
+                <thead>
+                    <tr>
+                        <th scope="col">"Field"</th>
+                        <th scope="col">{saved_heading}</th>
+                        <th scope="col">{new_heading}</th>
+                    </tr>
+                </thead>
                 <tbody>{differences.into_iter().map(row).collect_view()}</tbody>
             </table>
         }
     });
-    table.erase()
+    table.into_any()
+}
+
+#[component]
+fn ValueCell(value: Value) -> impl IntoView {
+    let (class, text) = match value {
+        Value::Null => ("muted", "not set".to_owned()),
+        Value::String(text) => ("mono", text),
+        other => ("mono", other.to_string()),
+    };
+    view! { <td class=class>{text}</td> }
 }

@@ -1,14 +1,18 @@
-//! Form controls on the flat fields of an action, or of one of its inputs.
+//! Controls for the flat fields of an action, or of one of its inputs. Each takes the field's name in JSON.
 
-use leptos::{html, prelude::*};
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use leptos::{html, html::ElementType, prelude::*};
 use serde_json::Value;
+use wasm_bindgen::JsCast;
+use web_sys::HtmlElement;
 
 use crate::{
     model::{
         error::Error,
         fields::{self, Fields},
     },
-    ui::kit::{self, Erase},
+    ui::kit::{Checkbox, Select, SelectOption, dom},
 };
 
 #[derive(Clone, Copy)]
@@ -16,21 +20,27 @@ pub struct Form {
     pub fields: RwSignal<Fields>,
     /// Shown beside the field that it names.
     pub error: RwSignal<Option<Error>>,
+    /// The field that should take the focus, until it has.
+    to_focus: RwSignal<Option<String>>,
 }
 
 impl Form {
-    pub fn text(self, key: &str) -> String {
-        self.fields.read().get(key).and_then(fields::scalar).unwrap_or_default()
+    pub fn new(fields: RwSignal<Fields>) -> Self {
+        Self { fields, error: RwSignal::default(), to_focus: RwSignal::default() }
     }
 
-    pub fn flag(self, key: &str, default: bool) -> bool {
-        self.fields.read().get(key).and_then(Value::as_bool).unwrap_or(default)
+    pub fn text(self, name: &str) -> String {
+        self.fields.read().get(name).and_then(fields::scalar).unwrap_or_default()
     }
 
-    pub fn list(self, key: &str) -> Vec<String> {
+    pub fn flag(self, name: &str) -> Option<bool> {
+        self.fields.read().get(name).and_then(Value::as_bool)
+    }
+
+    pub fn list(self, name: &str) -> Vec<String> {
         self.fields
             .read()
-            .get(key)
+            .get(name)
             .and_then(Value::as_array)
             .into_iter()
             .flatten()
@@ -38,135 +48,181 @@ impl Form {
             .collect()
     }
 
-    pub fn set(self, key: &str, value: impl Into<Value>) {
-        self.fields.update(|fields| _ = fields.insert(key.to_owned(), value.into()));
+    pub fn set(self, name: &str, value: impl Into<Value>) {
+        self.fields.write().insert(name.to_owned(), value.into());
     }
 
-    pub fn error_at(self, key: &str) -> Option<String> {
-        self.error.get().filter(|error| error.field.as_deref() == Some(key)).map(|error| error.message)
+    pub fn error_at(self, name: &str) -> Option<String> {
+        self.error.get().filter(|error| error.field.as_deref() == Some(name)).map(|error| error.message)
     }
 
-    /// A control with its label above, and its hint and error below. `control` is given its id.
-    pub fn field(
-        self,
-        key: &'static str,
-        label: &'static str,
-        hint: Signal<String>,
-        control: impl FnOnce(String) -> AnyView,
-    ) -> AnyView {
-        let id = format!("{key}-{}", next_number());
-        self.draw_field(key, label, hint, id.clone(), control(id))
+    pub fn focus(self, name: &str) {
+        self.to_focus.set(Some(name.to_owned()));
     }
 
-    fn draw_field(
-        self,
-        key: &'static str,
-        label: &'static str,
-        hint: Signal<String>,
-        id: String,
-        control: AnyView,
-    ) -> AnyView {
-        view! {
-            <div class="field" data-field=key>
-                <label for=id.clone()>{label}</label>
-                {control}
-                <div id=format!("{id}-notes")>
-                    <p class="error" role="alert">{move || self.error_at(key)}</p>
-                    <p class="hint">{hint}</p>
-                </div>
-            </div>
-        }
-        .erase()
-    }
-
-    pub fn line(
-        self,
-        key: &'static str,
-        label: &'static str,
-        placeholder: &'static str,
-        hint: Signal<String>,
-    ) -> AnyView {
-        self.field(key, label, hint, |id| {
-            view! {
-                <input
-                    aria-describedby=format!("{id}-notes")
-                    id=id
-                    placeholder=placeholder
-                    autocomplete="off"
-                    aria-invalid=move || self.error_at(key).is_some().to_string()
-                    prop:value=untrack(|| self.text(key))
-                    on:input=move |event| self.set(key, event_target_value(&event))
-                />
+    /// Runs `focus` each time that this field is to take the focus.
+    pub fn on_focus(self, name: &'static str, focus: impl Fn() + 'static) {
+        Effect::new(move || {
+            if self.to_focus.read().as_deref() == Some(name) {
+                self.to_focus.set(None);
+                focus();
             }
-            .erase()
-        })
+        });
     }
 
-    /// The text is set as a property, never as markup.
-    pub fn area(
-        self,
-        key: &'static str,
-        label: &'static str,
-        hint: &'static str,
-        start: String,
-        read: fn(String) -> Value,
-    ) -> AnyView {
-        self.field(key, label, hint.into(), |id| {
-            html::textarea()
-                .attr("aria-describedby", format!("{id}-notes"))
-                .attr("aria-invalid", move || self.error_at(key).is_some().to_string())
-                .attr("spellcheck", (key == "text").to_string())
-                .id(id)
-                .prop("value", start)
-                .on(leptos::ev::input, move |event| self.set(key, read(event_target_value(&event))))
-                .erase()
-        })
+    /// A `NodeRef` for the field's control. When it is to take the focus, a fold around it opens.
+    pub fn control_ref<E>(self, name: &'static str) -> NodeRef<E>
+    where
+        E: ElementType + 'static,
+        E::Output: JsCast + Clone + AsRef<HtmlElement>,
+    {
+        let control = NodeRef::<E>::new();
+        self.on_focus(name, move || {
+            let fold = control
+                .get_untracked()
+                .and_then(|control| AsRef::<HtmlElement>::as_ref(&control).closest("details").ok()?);
+            _ = fold.map(|fold| fold.set_attribute("open", ""));
+            dom::focus_soon(control);
+        });
+        control
     }
-
-    pub fn choice(
-        self,
-        key: &'static str,
-        label: &'static str,
-        options: Signal<Vec<(String, String)>>,
-    ) -> AnyView {
-        let select = kit::select(
-            label.into(),
-            options,
-            Signal::derive(move || self.text(key)),
-            Box::new(move |value| self.set(key, value)),
-        );
-        view! { <div class="field" data-field=key><label>{label} {select}</label> <p class="error" role="alert">{move || self.error_at(key)}</p></div> }
-            .erase()
-    }
-
-    pub fn switch(
-        self,
-        key: &'static str,
-        default: bool,
-        label: &'static str,
-        hint: &'static str,
-    ) -> AnyView {
-        checkbox(
-            label.into(),
-            hint,
-            Signal::derive(move || self.flag(key, default)),
-            Box::new(move |on| self.set(key, on)),
-        )
-    }
-}
-
-pub fn checkbox(label: String, hint: &'static str, is_on: Signal<bool>, set: Box<dyn Fn(bool)>) -> AnyView {
-    view! {
-        <label class="check">
-            <input type="checkbox" prop:checked=is_on on:change=move |event| set(event_target_checked(&event)) />
-            <span>{label} " " <span class="hint">{hint}</span></span>
-        </label>
-    }
-    .erase()
 }
 
 /// Forms are built only in the browser, so the server need not agree on these.
 pub fn next_number() -> usize {
-    static COUNT: std::sync::atomic::AtomicUsize = std::sync::atomic::AtomicUsize::new(0);
-    COUNT.fetch_add(1, std::sync::atomic::Ordering::Relaxed)
+    static COUNT: AtomicUsize = AtomicUsize::new(0);
+    COUNT.fetch_add(1, Ordering::Relaxed)
+}
+
+/// The ids that tie a control to its label and its notes.
+#[derive(Clone, Copy)]
+pub struct FieldId(usize);
+
+impl FieldId {
+    pub fn next() -> Self {
+        Self(next_number())
+    }
+
+    pub fn control(self) -> String {
+        format!("field-{}", self.0)
+    }
+
+    pub fn notes(self) -> String {
+        format!("field-{}-notes", self.0)
+    }
+}
+
+/// A control with its label above, and its error and hint below.
+#[component]
+pub fn Field(
+    form: Form,
+    name: &'static str,
+    id: FieldId,
+    label: &'static str,
+    #[prop(into)] hint: MaybeProp<String>,
+    children: Children,
+) -> impl IntoView {
+    view! {
+        <div class="field" data-field=name>
+            <label for=id.control()>{label}</label>
+            {children()}
+            <div id=id.notes()>
+                <p class="error" role="alert">{move || form.error_at(name)}</p>
+                <p class="hint">{move || hint.get()}</p>
+            </div>
+        </div>
+    }
+    .into_any()
+}
+
+#[component]
+pub fn TextField(
+    form: Form,
+    name: &'static str,
+    label: &'static str,
+    #[prop(optional)] placeholder: &'static str,
+    #[prop(optional, into)] hint: MaybeProp<String>,
+) -> impl IntoView {
+    let id = FieldId::next();
+    let control = form.control_ref::<html::Input>(name);
+    view! {
+        <Field form name id label hint>
+            <input
+                node_ref=control
+                id=id.control()
+                placeholder=placeholder
+                autocomplete="off"
+                aria-describedby=id.notes()
+                aria-invalid=move || form.error_at(name).is_some().to_string()
+                prop:value=untrack(|| form.text(name))
+                on:input=move |event| form.set(name, event_target_value(&event))
+            />
+        </Field>
+    }
+}
+
+#[component]
+pub fn TextArea(
+    form: Form,
+    name: &'static str,
+    label: &'static str,
+    hint: &'static str,
+    #[prop(optional)] is_prose: bool,
+    /// The field is a list, with one item on each line.
+    #[prop(optional)]
+    is_list: bool,
+) -> impl IntoView {
+    let id = FieldId::next();
+    let control = form.control_ref::<html::Textarea>(name);
+    let start = untrack(|| if is_list { form.list(name).join("\n") } else { form.text(name) });
+    let on_input = move |event| {
+        let text = event_target_value(&event);
+        let items = || text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+        form.set(name, if is_list { items() } else { Value::from(text.as_str()) });
+    };
+    view! {
+        <Field form name id label hint>
+            <textarea
+                node_ref=control
+                id=id.control()
+                spellcheck=is_prose.to_string()
+                aria-describedby=id.notes()
+                aria-invalid=move || form.error_at(name).is_some().to_string()
+                prop:value=start
+                on:input=on_input
+            ></textarea>
+        </Field>
+    }
+}
+
+#[component]
+pub fn SelectField(
+    form: Form,
+    name: &'static str,
+    label: &'static str,
+    #[prop(into)] options: Signal<Vec<SelectOption>>,
+) -> impl IntoView {
+    let value = Signal::derive(move || form.text(name));
+    view! {
+        <div class="field" data-field=name>
+            <label>
+                {label}
+                <Select node_ref=form.control_ref(name) label options value on_choose=move |value: String| form.set(name, value) />
+            </label>
+            <p class="error" role="alert">{move || form.error_at(name)}</p>
+        </div>
+    }
+    .into_any()
+}
+
+#[component]
+pub fn FlagField(
+    form: Form,
+    name: &'static str,
+    label: &'static str,
+    #[prop(optional)] hint: &'static str,
+    #[prop(optional)] default: bool,
+) -> impl IntoView {
+    let checked = Signal::derive(move || form.flag(name).unwrap_or(default));
+    view! { <Checkbox label hint checked on_change=move |on: bool| form.set(name, on) attr:data-field=name /> }
 }

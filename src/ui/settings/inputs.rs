@@ -1,65 +1,90 @@
 //! Declaring the values that an action asks for.
 
-use leptos::prelude::*;
+use leptos::{html, prelude::*};
 use serde_json::Value;
 
-use super::form::{Form, next_number};
+use super::form::{FlagField, Form, SelectField, TextArea, TextField, next_number};
 use crate::{
     model::{
         fields::Fields,
         input::{Input, InputKind},
     },
-    ui::kit::{Erase, Icon, button, dom, each, icon_button, when},
+    ui::kit::{Button, Icon, IconButton, SelectOption, dom},
 };
+
+#[derive(Clone)]
+struct Row {
+    key: usize,
+    fields: ArcRwSignal<Fields>,
+}
+
+impl Row {
+    fn new(fields: Fields) -> Self {
+        Self { key: next_number(), fields: ArcRwSignal::new(fields) }
+    }
+}
 
 #[component]
 pub fn InputsEditor(form: Form, is_prompt: Signal<bool>) -> impl IntoView {
-    let new_row = |fields: Fields| (next_number(), ArcRwSignal::new(fields));
     let declared =
         form.fields.read_untracked().get("inputs").and_then(Value::as_array).cloned().unwrap_or_default();
-    let rows =
-        RwSignal::new(declared.iter().filter_map(Value::as_object).cloned().map(new_row).collect::<Vec<_>>());
-    Effect::new(move || {
-        form.set("inputs", rows.get().iter().map(|(_, fields)| Value::from(fields.get())).collect::<Vec<_>>())
-    });
+    let rows = RwSignal::new(
+        declared.iter().filter_map(Value::as_object).cloned().map(Row::new).collect::<Vec<_>>(),
+    );
+    Effect::new(move || form.set("inputs", rows.get().iter().map(|row| row.fields.get()).collect::<Value>()));
+
+    let add_button = NodeRef::<html::Button>::new();
+    let focused_row = RwSignal::new(None);
+    form.on_focus("inputs", move || focused_row.set(rows.read_untracked().first().map(|row| row.key)));
     let add = move || {
-        rows.update(|rows| rows.push(new_row(Fields::new())));
-        dom::focus_soon(".input-row:last-of-type input".into());
+        let row = Row::new(Fields::new());
+        focused_row.set(Some(row.key));
+        rows.write().push(row);
     };
-    let row = move |(number, fields): (usize, ArcRwSignal<Fields>)| {
-        let input = Form { fields: fields.into(), error: RwSignal::new(None) };
-        let usage = move || match input.text("name").trim() {
-            "" => "Letters, digits and _".to_owned(),
-            name if is_prompt.get() => format!("Write {{{{{name}}}}} in the prompt"),
-            name => format!("Write \"${}\" in the command", Input::variable(name)),
-        };
-        let kinds: Vec<_> = InputKind::ALL.map(|(word, _)| (word.to_owned(), word.to_owned())).into();
+    let draw_row = move |Row { key, fields }| {
+        let input = Form::new(fields.into());
+        Effect::new(move || _ = (focused_row.get() == Some(key)).then(|| input.focus("name")));
         let remove = move || {
-            rows.update(|rows| rows.retain(|row| row.0 != number));
-            dom::focus_soon("[data-field=inputs] > .button".into());
+            rows.write().retain(|row| row.key != key);
+            dom::focus_soon(add_button);
         };
-        let lines = |text: String| text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
-        view! {
-            <div class="input-row" role="group" aria-label="Input">
-                {input.line("name", "Input name", "", Signal::derive(usage))}
-                {input.line("label", "Label", "", "".into())}
-                {input.choice("type", "Type", kinds.into())}
-                {input.line("default", "Default", "", "".into())}
-                {when(move || input.text("type") == "choice", move || input.area("choices", "Choices", "One on each line.", input.list("choices").join("\n"), lines))}
-                <div class="buttons">
-                    {input.switch("required", false, "Required", "")}
-                    <span class="push">{icon_button(Icon::Trash, "Remove input", remove)}</span>
-                </div>
-            </div>
-        }
+        view! { <InputRow form=input is_prompt on_remove=remove /> }
     };
     view! {
         <fieldset class="checks" data-field="inputs">
             <legend>"Inputs " <span class="hint">"Values to ask for on each click."</span></legend>
-            {each(move || rows.get(), |row| row.0.to_string(), row)}
+            <For each=move || rows.get() key=|row| row.key children=draw_row />
             <p class="error" role="alert">{move || form.error_at("inputs")}</p>
-            {button("", Some(Icon::Plus), "Add input", add)}
+            <Button node_ref=add_button icon=Icon::Plus on_click=add>"Add input"</Button>
         </fieldset>
     }
-    .erase()
+    .into_any()
+}
+
+#[component]
+fn InputRow(form: Form, is_prompt: Signal<bool>, #[prop(into)] on_remove: Callback<()>) -> impl IntoView {
+    let usage = Signal::derive(move || match form.text("name").trim() {
+        "" => "Letters, digits and _".to_owned(),
+        name if is_prompt.get() => format!("Write {{{{{name}}}}} in the prompt"),
+        name => format!("Write \"${}\" in the command", Input::variable(name)),
+    });
+    let kinds = Vec::from(InputKind::ALL.map(|(word, _)| SelectOption::new(word, word)));
+    view! {
+        <div class="input-row" role="group" aria-label="Input">
+            <TextField form name="name" label="Input name" hint=usage />
+            <TextField form name="label" label="Label" />
+            <SelectField form name="type" label="Type" options=kinds />
+            <TextField form name="default" label="Default" />
+            <Show when=move || form.text("type") == "choice">
+                <TextArea form name="choices" label="Choices" hint="One on each line." is_list=true />
+            </Show>
+            <div class="buttons">
+                <FlagField form name="required" label="Required" />
+                <span class="push">
+                    <IconButton icon=Icon::Trash label="Remove input" on_click=on_remove />
+                </span>
+            </div>
+        </div>
+    }
+    .into_any()
 }

@@ -1,31 +1,21 @@
-//! `/settings`: the toolbox and the agent.
+//! The settings: the toolbox and the agent.
 
 mod actions;
 mod agent;
+mod conflict;
 mod deletions;
 mod differences;
+mod edit;
 mod editor;
 mod form;
+mod header;
 mod import;
 mod inputs;
 mod options;
 mod row;
+mod trial;
 mod unsaved;
 
 pub use actions::ActionsPage;
 pub use agent::AgentPage;
 pub use deletions::Deletions;
-use leptos::prelude::*;
-use leptos_router::components::A;
-
-use super::kit::page_header;
-
-fn header() -> AnyView {
-    page_header(view! {
-        <h1>"Settings"</h1>
-        <nav class="tabs" aria-label="Settings">
-            <A href="/settings/quick-actions">"Quick Actions"</A>
-            <A href="/settings/agent">"Agent"</A>
-        </nav>
-    })
-}

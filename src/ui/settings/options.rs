@@ -1,76 +1,88 @@
 //! The fields of an action that most people never need, folded away.
 
-use leptos::{ev, prelude::*};
+use leptos::{ev, html, prelude::*};
 
 use super::{
-    form::{Form, checkbox},
+    form::{Field, FieldId, FlagField, Form, SelectField, TextField},
     inputs::InputsEditor,
 };
 use crate::{
-    model::{action::Action, action_fields, limits, project::Project, shortcut, wording},
+    model::{action::Action, action_fields, ids::ProjectId, limits, shortcut, wording},
     ui::{
-        kit::{Erase, dom, when},
-        state::use_app,
+        kit::{Checkbox, SelectOption, dom},
+        state::{use_toolbox, use_workspace},
     },
 };
 
 #[component]
-pub fn MoreOptions(form: Form, is_prompt: Signal<bool>) -> impl IntoView {
-    let has_timeout = move || !is_prompt.get() && !form.flag("longRunning", false);
+pub fn MoreOptions(form: Form, #[prop(into)] is_prompt: Signal<bool>) -> impl IntoView {
+    let has_timeout = move || !is_prompt.get() && form.flag("longRunning") != Some(true);
     let typed_ms =
         move || form.text("timeoutMs").trim().parse::<u64>().unwrap_or(limits::DEFAULT_TIMEOUT_MS.into());
     let timeout = move || wording::duration(typed_ms().min(limits::TIMEOUT_MS.into()));
-    let timeout_hint = move || match action_fields::timeout_remark(&form.fields.read()) {
+    let timeout_hint = Signal::derive(move || match action_fields::timeout_remark(&form.fields.read()) {
         Some(remark) => format!("{remark} For more, make it long-running."),
         None => format!("The command is ended after {}.", timeout()),
-    };
+    });
     view! {
         <details class="fold">
-            <summary>"More options" <span class="hint">{move || has_timeout().then(|| format!(" · ends after {}", timeout()))}</span></summary>
+            <summary>
+                "More options"
+                <span class="hint">{move || has_timeout().then(|| format!(" · ends after {}", timeout()))}</span>
+            </summary>
             <div class="form">
-                {when(has_timeout, move || form.line("timeoutMs", "Timeout (ms)", "30000", Signal::derive(timeout_hint)))}
+                <Show when=has_timeout>
+                    <TextField form name="timeoutMs" label="Timeout (ms)" placeholder="30000" hint=timeout_hint />
+                </Show>
                 <div class="checks">
-                    {form.switch("confirm", false, "Ask first", "Shows what it will do before it does.")}
-                    {when(move || !is_prompt.get(), move || view! {
-                        {form.switch("longRunning", false, "Long-running", "A dev server or watcher: no timeout, and the chip starts and stops it.")}
-                        {form.switch("terminal", false, "Run on a terminal", "Tools print their colours and progress.")}
-                        {form.switch("shareWithAgent", true, "Share runs with the agent", "It gets a digest with your next message.")}
-                        {form.switch("agentCanRun", false, "The agent can run it", "It becomes one of the agent's tools.")}
-                    })}
+                    <FlagField form name="confirm" label="Ask first" hint="Shows what it will do before it does." />
+                    <Show when=move || !is_prompt.get()>
+                        <FlagField form name="longRunning" label="Long-running" hint="A dev server or watcher: no timeout, and the chip starts and stops it." />
+                        <FlagField form name="terminal" label="Run on a terminal" hint="Tools print their colours and progress." />
+                        <FlagField form name="shareWithAgent" default=true label="Share runs with the agent" hint="It gets a digest with your next message." />
+                        <FlagField form name="agentCanRun" label="The agent can run it" hint="It becomes one of the agent's tools." />
+                    </Show>
                 </div>
-                {when(move || !is_prompt.get(), move || view! { <OnFailure form /> })}
+                <Show when=move || !is_prompt.get()>
+                    <OnFailure form />
+                </Show>
                 <Shortcut form />
                 <Scope form />
                 <InputsEditor form is_prompt />
             </div>
         </details>
     }
-    .erase()
+    .into_any()
 }
 
 #[component]
 fn OnFailure(form: Form) -> impl IntoView {
-    let (app, chosen) = (use_app(), untrack(|| form.text("onFailure")));
+    let toolbox = use_toolbox();
+    let at_first = untrack(|| form.text("onFailure"));
     let options = Signal::derive(move || {
-        let prompts = app.toolbox.get().actions.into_iter().filter(|action| action.prompt().is_some());
-        let mut options = vec![(String::new(), "Do nothing".to_owned())];
-        options.extend(prompts.map(|action| (action.id, action.name)));
-        if options.iter().all(|(id, _)| *id != chosen) {
-            options.push((chosen.clone(), "A prompt that was deleted".into()));
+        let toolbox = toolbox.read();
+        let prompts = toolbox.actions.iter().filter(|action| action.prompt().is_some());
+        let mut options = vec![SelectOption::new("", "Do nothing")];
+        options.extend(prompts.map(|action| SelectOption::new(&action.id, &action.name)));
+        if options.iter().all(|option| option.value != at_first) {
+            options.push(SelectOption::new(&at_first, "A prompt that was deleted"));
         }
         options
     });
-    form.choice("onFailure", "When it fails, follow with", options)
+    view! { <SelectField form name="onFailure" label="When it fails, follow with" options /> }
 }
 
 #[component]
 fn Shortcut(form: Form) -> impl IntoView {
-    let app = use_app();
+    let toolbox = use_toolbox();
     let clash = move |keys: String| {
-        let toolbox = app.toolbox.read_untracked();
-        let any = toolbox.actions.first()?.clone();
-        let mine =
-            Action { id: form.text("id"), shortcut: Some(keys), projects: form.list("projects"), ..any };
+        let toolbox = toolbox.read_untracked();
+        let mine = Action {
+            id: form.text("id").into(),
+            shortcut: Some(keys),
+            projects: form.list("projects").into_iter().map(ProjectId::from).collect(),
+            ..toolbox.actions.first()?.clone()
+        };
         mine.check_shortcut(&toolbox.actions).err()
     };
     let record = move |event: ev::KeyboardEvent| {
@@ -92,41 +104,50 @@ fn Shortcut(form: Form) -> impl IntoView {
         }
         event.prevent_default();
     };
-    form.field("shortcut", "Shortcut", "Press the keys, such as Alt+T. Backspace clears it.".into(), |id| {
-        view! { <input aria-describedby=format!("{id}-notes") id=id readonly placeholder="None" prop:value=move || form.text("shortcut") on:keydown=record /> }
-            .erase()
-    })
+    let id = FieldId::next();
+    let control = form.control_ref::<html::Input>("shortcut");
+    view! {
+        <Field form name="shortcut" id label="Shortcut" hint="Press the keys, such as Alt+T. Backspace clears it.">
+            <input
+                node_ref=control
+                id=id.control()
+                aria-describedby=id.notes()
+                readonly
+                placeholder="None"
+                prop:value=move || form.text("shortcut")
+                on:keydown=record
+            />
+        </Field>
+    }
 }
 
 #[component]
 fn Scope(form: Form) -> impl IntoView {
-    let (app, at_first) = (use_app(), untrack(|| form.list("projects")));
-    let choice = move |(id, name): (String, String)| {
-        let own = id.clone();
-        let toggle = move |on: bool| {
-            let others = form.list("projects").into_iter().filter(|other| *other != id);
-            form.set("projects", others.chain(on.then(|| id.clone())).collect::<Vec<_>>());
-        };
-        checkbox(name, "", Signal::derive(move || form.list("projects").contains(&own)), Box::new(toggle))
-    };
-    let choices = move || {
-        let known = app.workspace.get().projects;
-        let gone = at_first
-            .iter()
-            .filter(|id| known.iter().all(|project| project.id != **id))
-            .map(|id| (id.clone(), format!("Unknown project {id}")));
-        known
-            .iter()
-            .map(|Project { id, name, .. }| (id.clone(), name.clone()))
-            .chain(gone)
-            .map(choice)
-            .collect_view()
-    };
+    let workspace = use_workspace();
+    let at_first = untrack(|| form.list("projects"));
+    let projects = Memo::new(move |_| {
+        let workspace = workspace.read();
+        let known = workspace.projects.iter().map(|project| (project.id.to_string(), project.name.clone()));
+        let gone = at_first.iter().filter(|id| workspace.project(&id.as_str().into()).is_none());
+        known.chain(gone.map(|id| (id.clone(), format!("Unknown project {id}")))).collect::<Vec<_>>()
+    });
     view! {
-        <fieldset class="checks">
+        <fieldset class="checks" data-field="projects">
             <legend>"Only in these projects " <span class="hint">"With none ticked, it shows in all."</span></legend>
-            {choices}
+            <For each=move || projects.get() key=Clone::clone let((id, name))>
+                <ProjectCheckbox form id name />
+            </For>
         </fieldset>
     }
-    .erase()
+}
+
+#[component]
+fn ProjectCheckbox(form: Form, id: String, name: String) -> impl IntoView {
+    let own = id.clone();
+    let checked = Signal::derive(move || form.list("projects").contains(&own));
+    let toggle = move |on: bool| {
+        let others = form.list("projects").into_iter().filter(|other| *other != id);
+        form.set("projects", others.chain(on.then(|| id.clone())).collect::<Vec<_>>());
+    };
+    view! { <Checkbox label=name checked on_change=toggle /> }
 }

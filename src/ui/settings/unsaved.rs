@@ -4,11 +4,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    model::{action::Action, fields::Fields},
-    ui::{
-        kit::dom,
-        state::{App, Edited},
-    },
+    model::{action::Action, fields::Fields, toolbox::Toolbox},
+    ui::{kit::storage, state::Edited},
 };
 
 const OPEN: &str = "editor";
@@ -29,13 +26,13 @@ fn key(edited: &Edited) -> String {
 }
 
 pub fn recall(edited: &Edited) -> Option<Typed> {
-    dom::recall_in_tab(&key(edited))
+    storage::recall_in_tab(&key(edited))
 }
 
 /// What the editor shows when nothing has been typed.
-pub fn untouched(app: App, edited: &Edited) -> Typed {
+pub fn untouched(toolbox: &Toolbox, edited: &Edited) -> Typed {
     let Edited::Action(id) = edited else { return Typed::default() };
-    let base = app.action(id);
+    let base = toolbox.action(id).cloned();
     Typed {
         fields: base.as_ref().map(Action::to_fields).unwrap_or_default(),
         is_prompt: base.as_ref().is_some_and(|action| action.prompt().is_some()),
@@ -45,11 +42,11 @@ pub fn untouched(app: App, edited: &Edited) -> Typed {
 
 /// `None` when there is nothing to lose.
 pub fn keep(edited: &Edited, typed: Option<&Typed>) {
-    dom::remember_in_tab(&key(edited), typed);
-    dom::remember_in_tab(OPEN, typed.map(|_| edited));
+    storage::remember_in_tab(&key(edited), typed);
+    storage::remember_in_tab(OPEN, typed.map(|_| edited));
 }
 
 /// What the editor was open on before the reload, if anything typed there is unsaved.
 pub fn interrupted() -> Option<Edited> {
-    dom::recall_in_tab(OPEN)
+    storage::recall_in_tab(OPEN)
 }

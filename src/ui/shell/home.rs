@@ -1,41 +1,50 @@
-//! `/`: leads to the latest session, or asks for a first project.
+//! Leads to the latest session, or asks for a first project.
 
 use leptos::prelude::*;
-use leptos_router::{NavigateOptions, hooks::use_navigate};
 
-use super::add_project::open_add_project;
+use super::add_project::AddProjectDialog;
 use crate::{
+    model::page::Page,
     rpc,
     ui::{
-        kit::{Icon, blank, button, load, when},
-        state::{session_path, use_app},
+        kit::{Button, Dialogs, EmptyPage, Icon, use_last_answer},
+        state::{Navigation, use_workspace},
     },
 };
 
 #[component]
 pub fn Home() -> impl IntoView {
-    let (app, navigate) = (use_app(), use_navigate());
-    let has_projects = Memo::new(move |_| app.workspace.with(|workspace| !workspace.projects.is_empty()));
-    let latest = load(move || has_projects.get().then(|| rpc::latest_session(None)));
+    let workspace = use_workspace();
+    view! {
+        <Show when=move || workspace.read().projects.is_empty() fallback=ToLatestSession>
+            <NoProject />
+        </Show>
+    }
+}
+
+#[component]
+fn ToLatestSession() -> impl IntoView {
+    let navigation = expect_context::<Navigation>();
+    let latest = use_last_answer(LocalResource::new(|| rpc::latest_session(None)));
     Effect::new(move || {
         if let Some(session) = latest.get().flatten() {
-            navigate(
-                &session_path(&session),
-                NavigateOptions { replace: true, ..NavigateOptions::default() },
-            );
+            navigation.redirect(Page::Chat(session.session_id));
         }
     });
-    when(
-        move || !has_projects.get(),
-        move || {
-            if !app.workspace.with(|workspace| workspace.can_add_projects) {
-                return blank("There is no project yet", "Ask the operator to add one.", None);
-            }
-            blank(
-                "Add a project to begin",
-                "A project is a folder on the server. Commands and the agent work in it.",
-                Some(button("primary", Some(Icon::Plus), "Add a project", move || open_add_project(app))),
-            )
-        },
-    )
+}
+
+#[component]
+fn NoProject() -> impl IntoView {
+    let dialogs = expect_context::<Dialogs>();
+    let workspace = use_workspace();
+    view! {
+        <Show
+            when=move || workspace.read().can_add_projects
+            fallback=|| view! { <EmptyPage title="There is no project yet" text="Ask the operator to add one." /> }
+        >
+            <EmptyPage title="Add a project to begin" text="A project is a folder on the server. Commands and the agent work in it.">
+                <Button class="primary" icon=Icon::Plus on_click=move || dialogs.open(AddProjectDialog)>"Add a project"</Button>
+            </EmptyPage>
+        </Show>
+    }
 }

@@ -2,32 +2,30 @@
 
 mod add_project;
 mod attention;
+mod banners;
 mod home;
 mod keys;
-mod notices;
+mod new_session;
 mod palette;
 mod sidebar;
 mod socket;
+mod theme;
 
-use std::time::Duration;
-
+pub use banners::Banners;
 pub use home::Home;
 use leptos::prelude::*;
-pub use notices::{Banners, Toasts};
 pub use sidebar::Sidebar;
 
-use super::{
-    kit::{dom, presses},
-    state::App,
-};
+use super::kit::{dom, presses};
 
-/// Runs once in the browser, when the page has been hydrated.
-pub fn come_alive(app: App) {
-    socket::connect(app);
+/// Sets up what listens to the server and to the person on every page. It takes effect in the browser.
+pub fn listen() {
     presses::ignore_unmeant();
-    keys::listen(app);
-    attention::watch_title(app);
-    set_interval(move || app.tick.notify(), Duration::from_millis(500));
-    let _ = document().body().map(|body| body.set_attribute("data-hydrated", ""));
-    dom::announce("hydrated");
+    keys::listen();
+    attention::keep_title_current();
+    socket::keep_connected();
+    Effect::new(|| {
+        _ = document().body().map(|body| body.set_attribute("data-hydrated", ""));
+        dom::dispatch("hydrated");
+    });
 }

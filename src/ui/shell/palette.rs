@@ -1,99 +1,110 @@
 //! Ctrl+K: every action, session and page, by a few letters of its name.
 
-use super::{
-    add_project::open_add_project,
-    sidebar::{start_session, switch_theme},
-};
-use crate::{
-    model::{agent::PermissionOption, message::Body, session::Phase, shortcut},
-    rpc,
-    ui::{
-        kit::{Choice, Icon, is_chat_open, open_finder},
-        quick_actions::{action_choices, last_run, open_suggestions, rerun_last},
-        run::{fix, open_search},
-        state::{App, session_path},
-    },
-};
 use leptos::prelude::*;
 
-pub fn open_palette(app: App) {
-    open_finder(app, "Palette", "Find an action, a session or a page", untrack(|| choices(app)));
+use super::{add_project::AddProjectDialog, new_session::use_new_session, theme::switch_theme};
+use crate::{
+    model::{agent::PermissionOption, message::Body, page::Page, run::Run, shortcut},
+    rpc,
+    ui::{
+        kit::{Choice, Dialogs, Finder, Icon, Requests},
+        quick_actions::{SuggestionDialog, use_presser},
+        run::use_sharer,
+        state::{CardRequest, Draft, Editing, Navigation, OpenChat, use_workspace},
+    },
+};
+
+/// The choices are those of the moment when it opens.
+#[component]
+pub fn Palette() -> impl IntoView {
+    let is_chat = expect_context::<Draft>().is_shown();
+    let choices = untrack(|| {
+        [if is_chat { chat_choices() } else { Vec::new() }, session_choices(), app_choices()].concat()
+    });
+    view! { <Finder title="Palette" prompt="Find an action, a session or a page" choices /> }
 }
 
 /// The actions, and what the latest card and the agent offer.
-fn chat_choices(app: App) -> Vec<Choice> {
-    let mut choices = action_choices(app);
-    if let Some(run) = last_run(app) {
-        let rerun = Choice::new(Icon::Again, "Rerun the last command", &run.name, move || rerun_last(app));
-        choices.push(Choice { keys: Some(shortcut::RERUN.into()), ..rerun });
-        let on_card = |icon, label, act: fn(App, String)| {
-            let id = run.run_id.clone();
-            Choice::new(icon, label, &run.name, move || act(app, id.clone()))
-        };
-        choices.push(on_card(Icon::Search, "Search the last log", |_, id| open_search(&id)));
-        choices
-            .extend(run.is_running().then(|| {
-                on_card(Icon::Stop, "Stop the last command", |app, id| app.call(rpc::stop_run(id)))
-            }));
-        let failed = run.clone();
-        let fix = Choice::new(Icon::Prompt, "Fix this", &run.name, move || fix(app, &failed));
-        choices.extend(run.status.is_failure().then_some(fix));
+fn chat_choices() -> Vec<Choice> {
+    let chat = expect_context::<OpenChat>();
+    let mut choices = use_presser().choices();
+    choices.extend(chat.last_run().into_iter().flat_map(run_choices));
+    if chat.is_agent_busy() {
+        choices.push(Choice::new(Icon::Stop, "Stop the agent", "", move || chat.stop_agent()));
     }
-    let stop_agent =
-        Choice::new(Icon::Stop, "Stop the agent", "", move || app.call(rpc::abort_turn(app.session_id())));
-    choices.extend((app.agent.read().phase != Phase::Idle).then_some(stop_agent));
-    for (id, entry) in app.entries.get() {
-        if let Body::Permission { request, answer: None } = &entry.read().message.body {
-            choices.extend(request.options.iter().cloned().map(
-                |PermissionOption { id: option, name, allows, .. }| {
-                    let answer = move || app.call(rpc::answer_question(app.session_id(), id, option.clone()));
-                    Choice::new(
-                        if allows { Icon::Check } else { Icon::Cross },
-                        &name,
-                        &request.call.title,
-                        answer,
-                    )
-                },
-            ));
+    for slot in chat.entries.get() {
+        let Body::Permission { request, answer: None } = &slot.entry.read().message.body else { continue };
+        for PermissionOption { id, name, allows, .. } in request.options.clone() {
+            let icon = if allows { Icon::Check } else { Icon::Cross };
+            choices.push(Choice::new(icon, &name, &request.call.title, move || {
+                chat.answer(slot.id, id.clone())
+            }));
         }
     }
     choices
 }
 
-fn choices(app: App) -> Vec<Choice> {
-    let (workspace, is_chat) = (app.workspace.get(), is_chat_open());
-    let mut choices = if is_chat { chat_choices(app) } else { Vec::new() };
+fn run_choices(run: Run) -> Vec<Choice> {
+    let chat = expect_context::<OpenChat>();
+    let requests = expect_context::<Requests>();
+    let presser = use_presser();
+    let sharer = use_sharer();
+    let name = run.name.clone();
+    let search = CardRequest::Search(run.run_id.clone());
+    let mut choices = vec![
+        Choice::new(Icon::Again, "Rerun the last command", &name, move || presser.rerun_last())
+            .with_keys(Some(shortcut::RERUN.into())),
+        Choice::new(Icon::Search, "Search the last log", &name, move || {
+            chat.card_request.set(Some(search.clone()))
+        }),
+    ];
+    if run.is_running() {
+        choices.push(Choice::new(Icon::Stop, "Stop the last command", &name, move || {
+            requests.send(rpc::stop_run(run.run_id.clone()))
+        }));
+    } else if run.status().is_failure() {
+        choices.push(Choice::new(Icon::Prompt, "Fix this", &name, move || sharer.ask_for_fix(&run)));
+    }
+    choices
+}
+
+fn session_choices() -> Vec<Choice> {
+    let navigation = expect_context::<Navigation>();
+    let new_session = use_new_session();
+    let workspace = use_workspace().get();
+    let mut choices = Vec::new();
     for session in &workspace.sessions {
-        let (project, path) = (
-            workspace.projects.iter().find(|project| project.id == session.project_id),
-            session_path(session),
-        );
-        choices.push(Choice::new(
-            Icon::Prompt,
-            &session.name,
-            project.map_or("", |project| &project.name),
-            move || app.go(&path),
-        ));
+        let project = workspace.project(&session.project_id).map_or("", |project| &project.name);
+        let page = Page::Chat(session.session_id.clone());
+        choices.push(Choice::new(Icon::Prompt, &session.name, project, move || navigation.go(page.clone())));
     }
     for project in workspace.projects {
         let label = format!("New session in {}", project.name);
-        choices.push(Choice::new(Icon::Plus, &label, "", move || start_session(app, project.id.clone())));
+        choices.push(Choice::new(Icon::Plus, &label, "", move || new_session(project.id.clone())));
     }
-    let pages = [
-        (Icon::Sliders, "Settings: Quick Actions", "/settings/quick-actions"),
-        (Icon::Sliders, "Settings: Agent", "/settings/agent"),
-        (Icon::Clock, "History", "/history"),
-    ];
-    let pages = pages.into_iter().filter(|_| !workspace.minimal_ui);
-    choices.extend(pages.map(|(icon, label, path)| Choice::new(icon, label, "", move || app.go(path))));
-    choices.extend(
-        workspace
-            .can_add_projects
-            .then(|| Choice::new(Icon::Folder, "Add project", "", move || open_add_project(app))),
-    );
+    choices
+}
+
+fn app_choices() -> Vec<Choice> {
+    let dialogs = expect_context::<Dialogs>();
+    let editing = expect_context::<Editing>();
+    let navigation = expect_context::<Navigation>();
+    let workspace = use_workspace().read();
+    let page = |icon, label, page: Page| Choice::new(icon, label, "", move || navigation.go(page.clone()));
+    let mut choices = Vec::new();
     if !workspace.minimal_ui {
-        choices.push(Choice::new(Icon::Plus, "New action", "", move || app.write_action()));
-        choices.push(Choice::new(Icon::Bolt, "Add a suggested chip", "", move || open_suggestions(app)));
+        choices.push(page(Icon::Sliders, "Settings: Quick Actions", Page::ActionSettings));
+        choices.push(page(Icon::Sliders, "Settings: Agent", Page::AgentSettings));
+        choices.push(page(Icon::Clock, "History", Page::History));
+    }
+    if workspace.can_add_projects {
+        choices.push(Choice::new(Icon::Folder, "Add project", "", move || dialogs.open(AddProjectDialog)));
+    }
+    if !workspace.minimal_ui {
+        choices.push(Choice::new(Icon::Plus, "New action", "", move || editing.begin_new()));
+        choices.push(Choice::new(Icon::Bolt, "Add a suggested chip", "", move || {
+            dialogs.open(SuggestionDialog)
+        }));
     }
     choices.push(Choice::new(Icon::Theme, "Switch theme", "", switch_theme));
     choices

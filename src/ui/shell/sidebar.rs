@@ -1,121 +1,176 @@
-//! Projects and their sessions, and the way to the other pages.
+//! The projects and their sessions.
 
 use leptos::prelude::*;
-use leptos_router::hooks::use_location;
 
-use super::{add_project::open_add_project, palette::open_palette};
+use super::{
+    add_project::AddProjectDialog, new_session::use_new_session, palette::Palette, theme::switch_theme,
+};
 use crate::{
-    model::{project::Project, session::Session},
+    model::{error::Result, ids::ProjectId, page::Page, project::Project, session::Session},
     rpc,
     ui::{
-        kit::{Erase, Icon, button, confirm, dom, each, icon_button, load, when},
-        state::{App, session_path, use_app},
+        kit::{Button, Confirm, Dialogs, Icon, IconButton, Requests, SidebarOpen, use_last_answer},
+        state::{Navigation, use_workspace},
     },
 };
 
-pub fn start_session(app: App, project_id: String) {
-    app.call_once(format!("new session in {project_id}"), async move {
-        rpc::create_session(project_id).await.map(|session| app.go(session_path(&session)))
-    });
-}
-
-/// To the other theme, or back to following the system when that is the same.
-pub fn switch_theme() {
-    let Some(html) = document().document_element() else { return };
-    let system_is_dark = window()
-        .match_media("(prefers-color-scheme: dark)")
-        .ok()
-        .flatten()
-        .is_some_and(|query| query.matches());
-    let opposite = if system_is_dark { "light" } else { "dark" };
-    let theme = if html.get_attribute("data-theme").as_deref() == Some(opposite) { "" } else { opposite };
-    let _ = html.set_attribute("data-theme", theme);
-    dom::remember("theme", theme);
-}
+const MATCHES_SHOWN: usize = 200;
 
 #[component]
 pub fn Sidebar() -> impl IntoView {
-    let (app, here) = (use_app(), use_location().pathname);
-    Effect::watch(move || here.track(), move |(), _, _| app.is_sidebar_open.set(false), false);
+    let dialogs = expect_context::<Dialogs>();
+    let page = expect_context::<Navigation>().page;
+    let SidebarOpen(is_open) = expect_context();
+    let workspace = use_workspace();
+    Effect::watch(move || page.track(), move |(), _, _| is_open.set(false), false);
+
     let search = RwSignal::new(String::new());
-    let found = load(move || {
-        app.workspace.track();
-        Some(search.get()).filter(|text| !text.trim().is_empty()).map(rpc::search_sessions)
+    let is_searching = Memo::new(move |_| !search.read().trim().is_empty());
+    let found = use_last_answer(LocalResource::new(move || {
+        workspace.track();
+        find_sessions(search.get())
+    }));
+    let sessions = Memo::new(move |_| {
+        found
+            .get()
+            .flatten()
+            .filter(|_| is_searching.get())
+            .unwrap_or_else(|| workspace.read().sessions.clone())
     });
-    let is_searching = Memo::new(move |_| search.with(|text| !text.trim().is_empty()));
-    let sessions = Memo::new(move |_| match found.get().filter(|_| is_searching.get()) {
-        Some(found) => found.into_iter().take(200).collect(),
-        None => app.workspace.with(|workspace| workspace.sessions.clone()),
-    });
-    let projects = move || app.workspace.with(|workspace| workspace.projects.clone());
-    let link = move |path: &'static str, section: &'static str, icon: Icon, label: &'static str| {
-        let current = move || here.with(|here| here.starts_with(section)).then_some("page");
-        view! { <a class="side-link" href=path aria-current=current>{icon.view()} {label}</a> }
-    };
+    let is_on_settings = Signal::derive(move || page.read().as_ref().is_some_and(Page::is_settings));
+    let is_on_history = Signal::derive(move || page.get() == Some(Page::History));
     view! {
-        <div class="scrim" class:open=app.is_sidebar_open on:click=move |_| app.is_sidebar_open.set(false)></div>
-        <nav class="sidebar" class:open=app.is_sidebar_open aria-label="Projects and sessions">
+        <div class="scrim" class:open=is_open on:click=move |_| is_open.set(false)></div>
+        <nav class="sidebar" class:open=is_open aria-label="Projects and sessions">
             <div class="sidebar-head">
-                <a class="brand" href="/">{Icon::Bolt.view()} "Quick Actions"</a>
-                {icon_button(Icon::Search, "Open the palette (Ctrl+K)", move || open_palette(app))}
+                <a class="brand" href=Page::Home.path()>
+                    <Icon icon=Icon::Bolt />
+                    "Quick Actions"
+                </a>
+                <IconButton icon=Icon::Search label="Open the palette (Ctrl+K)" on_click=move || dialogs.open(Palette) />
             </div>
             <input type="search" class="sidebar-search" aria-label="Search sessions" placeholder="Search sessions" bind:value=search />
             <div class="projects">
-                {each(projects, |project| format!("{} {}", project.id, project.name), move |project| view! { <ProjectGroup project sessions /> })}
-                {when(move || is_searching.get() && sessions.with(Vec::is_empty), || view! { <p class="hint">"No session has that in its name."</p> })}
-                {when(
-                    move || app.workspace.with(|workspace| workspace.can_add_projects),
-                    move || button("quiet side-link", Some(Icon::Plus), "Add project", move || open_add_project(app)),
-                )}
+                <For each=move || workspace.read().projects.clone() key=|project| (project.id.clone(), project.name.clone()) let(project)>
+                    <ProjectGroup project sessions />
+                </For>
+                <Show when=move || is_searching.get() && sessions.read().is_empty()>
+                    <p class="hint">"No session has that in its name."</p>
+                </Show>
+                <Show when=move || workspace.read().can_add_projects>
+                    <Button class="quiet side-link" icon=Icon::Plus on_click=move || dialogs.open(AddProjectDialog)>"Add project"</Button>
+                </Show>
             </div>
             <div class="sidebar-foot">
-                {when(move || !app.is_minimal(), move || view! {
-                    {link("/history", "/history", Icon::Clock, "History")}
-                    {link("/settings/quick-actions", "/settings", Icon::Sliders, "Settings")}
-                })}
-                {icon_button(Icon::Theme, "Switch theme", switch_theme)}
+                <Show when=move || !workspace.read().minimal_ui>
+                    <SideLink page=Page::History is_current=is_on_history>
+                        <Icon icon=Icon::Clock />
+                        "History"
+                    </SideLink>
+                    <SideLink page=Page::ActionSettings is_current=is_on_settings>
+                        <Icon icon=Icon::Sliders />
+                        "Settings"
+                    </SideLink>
+                </Show>
+                <IconButton icon=Icon::Theme label="Switch theme" on_click=switch_theme />
             </div>
         </nav>
     }
-    .erase()
+    .into_any()
+}
+
+/// `None` when nothing is searched for.
+async fn find_sessions(search: String) -> Result<Option<Vec<Session>>> {
+    if search.trim().is_empty() {
+        return Ok(None);
+    }
+    let mut found = rpc::search_sessions(search).await?;
+    found.truncate(MATCHES_SHOWN);
+    Ok(Some(found))
+}
+
+#[component]
+fn SideLink(page: Page, is_current: Signal<bool>, children: Children) -> impl IntoView {
+    view! {
+        <a class="side-link" href=page.path() aria-current=move || is_current.get().then_some("page")>
+            {children()}
+        </a>
+    }
 }
 
 #[component]
 fn ProjectGroup(project: Project, sessions: Memo<Vec<Session>>) -> impl IntoView {
-    let (app, here) = (use_app(), use_location().pathname);
-    let (id, name) = (StoredValue::new(project.id), StoredValue::new(project.name));
-    let own = move || {
+    let dialogs = expect_context::<Dialogs>();
+    let workspace = use_workspace();
+    let new_session = use_new_session();
+    let id = StoredValue::new(project.id);
+    let name = StoredValue::new(project.name);
+    let own_sessions = move || {
         sessions
-            .get()
-            .into_iter()
+            .read()
+            .iter()
             .filter(|session| *id.read_value() == session.project_id)
+            .cloned()
             .collect::<Vec<_>>()
     };
     let remove = move || {
-        let (id, text) =
-            (id.get_value(), "Its sessions and runs are deleted. The folder and its files are not touched.");
-        confirm(app, format!("Remove {}?", name.get_value()), text, "Remove project", move || {
-            app.call_then(rpc::delete_project(id.clone()), move |()| app.go("/"));
-        });
-    };
-    let row = move |session: Session| {
-        let path = session_path(&session);
-        let href = path.clone();
-        let is_asking = move || app.workspace.read().asking.contains(&session.session_id);
-        let current = move || here.with(|here| *here == path).then_some("page");
-        view! { <li><a class="side-link" href=href aria-current=current><span class="clip">{session.name}</span> {when(is_asking, || view! { <span class="tag asking push">"Needs you"</span> })}</a></li> }
+        let id = id.get_value();
+        let name = name.get_value();
+        dialogs.open(move || view! { <RemoveProject id=id.clone() name=name.clone() /> });
     };
     view! {
         <div class="project">
             <div class="project-head">
                 <span class="clip" title=project.path>{name.get_value()}</span>
-                {when(move || !app.is_minimal(), move || {
-                    view! { <span class="on-hover">{icon_button(Icon::Trash, format!("Remove project {}", name.get_value()), remove)}</span> }
-                })}
-                {icon_button(Icon::Plus, format!("New session in {}", name.get_value()), move || start_session(app, id.get_value()))}
+                <Show when=move || !workspace.read().minimal_ui>
+                    <span class="on-hover">
+                        <IconButton icon=Icon::Trash label=format!("Remove project {}", name.get_value()) on_click=remove />
+                    </span>
+                </Show>
+                <IconButton icon=Icon::Plus label=format!("New session in {}", name.get_value()) on_click=move || new_session(id.get_value()) />
             </div>
-            <ul>{each(own, |session| format!("{} {}", session.session_id, session.name), row)}</ul>
+            <ul>
+                <For each=own_sessions key=|session| (session.session_id.clone(), session.name.clone()) let(session)>
+                    <SessionLink session />
+                </For>
+            </ul>
         </div>
     }
-    .erase()
+    .into_any()
+}
+
+#[component]
+fn SessionLink(session: Session) -> impl IntoView {
+    let navigation = expect_context::<Navigation>();
+    let workspace = use_workspace();
+    let page = Page::Chat(session.session_id.clone());
+    let own = Some(page.clone());
+    view! {
+        <li>
+            <SideLink page is_current=Signal::derive(move || *navigation.page.read() == own)>
+                <span class="clip">{session.name}</span>
+                <Show when=move || workspace.read().asking.contains(&session.session_id)>
+                    <span class="tag asking push">"Needs you"</span>
+                </Show>
+            </SideLink>
+        </li>
+    }
+}
+
+#[component]
+fn RemoveProject(id: ProjectId, name: String) -> impl IntoView {
+    let navigation = expect_context::<Navigation>();
+    let requests = expect_context::<Requests>();
+    let remove = move || {
+        let removed = rpc::delete_project(id.clone());
+        requests.send(async move { removed.await.map(|()| navigation.go(Page::Home)) });
+    };
+    view! {
+        <Confirm
+            title=format!("Remove {name}?")
+            text="Its sessions and runs are deleted. The folder and its files are not touched."
+            verb="Remove project"
+            on_confirm=remove
+        />
+    }
 }

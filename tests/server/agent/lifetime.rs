@@ -161,3 +161,15 @@ fn an_agent_outlives_the_threads_that_the_server_retires() {
     assert_eq!(chat.ask("say two"), "two");
     assert_eq!(chat.calls("initialize").len(), 1);
 }
+
+#[test]
+fn the_start_and_the_end_of_an_agent_are_logged_without_its_words() {
+    let mut chat = Chat::start();
+    assert_eq!(chat.ask("say hush"), "hush");
+    chat.server.stop(Signal::TERM);
+    let log = chat.server.scratch.read("server.log");
+    for event in ["agent started", "agent ended"] {
+        assert!(log.lines().any(|line| line.contains(event) && line.contains(&chat.id)), "{log}");
+    }
+    assert_lacks(&log, "hush");
+}

@@ -1,6 +1,7 @@
 //! What the tests share: a scratch folder, a server in it, and a client for that server.
 
 mod client;
+mod namespace;
 mod scratch;
 mod server;
 mod streams;
@@ -12,6 +13,7 @@ use std::{
 };
 
 pub use client::{Client, Reply};
+pub use namespace::Namespace;
 pub use rustix::process::Signal;
 pub use scratch::{Finished, Scratch, finish, signal};
 pub use serde_json::{Value, json};

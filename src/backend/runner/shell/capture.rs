@@ -62,9 +62,10 @@ impl Shells {
         let dump = tokio::time::timeout(TIME_LIMIT, self.dump(folder, &shell.variables)).await;
         let dump = dump.unwrap_or_else(|_| bail!("it did not finish in {} s", TIME_LIMIT.as_secs()));
         if let Err(cause) = dump.and_then(|dump| self.adopt(&mut shell, &dump, folder)) {
+            tracing::warn!(?folder, "the login profile failed");
             shell.failure =
                 Some(format!("The login profile failed, so the command ran without it: {cause:#}."));
-            // A command can still read the profile, or what it reads.
+            // A command can still read the profile's files, so what they held stays masked.
             if let Some(earlier) = earlier {
                 shell.secrets.clone_from(&earlier.secrets);
             }

@@ -17,7 +17,7 @@ use anyhow::Context;
 use parking_lot::Mutex;
 
 use super::environment::{Policy, Variables};
-use crate::backend::{config::Config, secrets::Secret, stamp::Stamp};
+use crate::backend::{config::Config, probe::probe, secrets::Secret, stamp::Stamp};
 
 /// A profile can depend on more than its files: the date, a tool's settings, a mounted disk.
 const OLD_AFTER: Duration = Duration::from_mins(5);
@@ -88,9 +88,12 @@ impl Shells {
 
     /// Captures in the background, ahead of the first click.
     pub fn warm(self: &Arc<Self>, folder: PathBuf) {
-        if folder.is_dir() {
-            let shells = Arc::clone(self);
-            tokio::spawn(async move { shells.get(&folder).await });
-        }
+        let shells = Arc::clone(self);
+        tokio::spawn(async move { shells.get_if_there(&folder).await });
+    }
+
+    /// `None` if the folder is gone, or does not answer.
+    pub async fn get_if_there(self: &Arc<Self>, folder: &Path) -> Option<Arc<Shell>> {
+        if probe(folder, Path::is_dir)? { Some(self.get(folder).await) } else { None }
     }
 }

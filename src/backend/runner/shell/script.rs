@@ -11,6 +11,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use crate::backend::logging::remove_file_or_log;
+
 /// These can reach a function without naming it.
 const INDIRECT_WORDS: [&str; 7] = [".", "source", "eval", "declare", "typeset", "compgen", "set"];
 const INDIRECT_MARKS: [char; 6] = ['$', '`', '{', '*', '?', '['];
@@ -78,7 +80,8 @@ impl Script {
 
 impl Drop for Script {
     fn drop(&mut self) {
-        let _ = [&self.whole, &self.lean].map(std::fs::remove_file);
+        remove_file_or_log(&self.whole);
+        remove_file_or_log(&self.lean);
     }
 }
 

@@ -2,34 +2,59 @@
 
 mod calls;
 
-use std::{collections::HashSet, path::PathBuf};
+use std::{collections::HashSet, path::PathBuf, sync::Arc};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use super::Service;
+use super::{
+    briefings::Briefings,
+    presses::Presses,
+    projects::Projects,
+    runs::{Masks, Runs},
+    toolbox::Toolbox,
+    transcript::{Questions, Sessions},
+};
 use crate::backend::secrets::Secret;
 use crate::model::{
     action::Action,
     error::Result,
     fields::Fields,
+    ids::{ProjectId, SessionId},
     input::{Input, InputKind, Values},
     wording,
 };
 
 const READ_LOG: &str = "read_run_log";
 
+pub struct Tools {
+    pub(super) presses: Arc<Presses>,
+    pub(super) briefings: Arc<Briefings>,
+    pub(super) runs: Arc<Runs>,
+    pub(super) masks: Arc<Masks>,
+    pub(super) questions: Arc<Questions>,
+    pub(super) sessions: Arc<Sessions>,
+    pub(super) toolbox: Arc<Toolbox>,
+    pub(super) projects: Arc<Projects>,
+}
+
 /// An agent that uses the tools.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Caller {
-    pub project_id: String,
+    pub project_id: ProjectId,
     /// Set for the agent that is attached to a session, and not for one outside the app.
-    pub session_id: Option<String>,
+    pub session_id: Option<SessionId>,
     /// The project's folder in the git worktree that the agent works in, if that is another.
     pub worktree: Option<PathBuf>,
     /// Cancelled when nobody is left to read the reply.
     pub gone: CancellationToken,
+}
+
+impl Caller {
+    pub fn in_project(project_id: ProjectId) -> Self {
+        Self { project_id, session_id: None, worktree: None, gone: CancellationToken::new() }
+    }
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
@@ -49,10 +74,11 @@ pub struct ToolReply {
     pub is_error: bool,
 }
 
-impl Service {
-    pub async fn tools(&self, caller: &Caller) -> Result<Vec<Tool>> {
+impl Tools {
+    pub async fn list(&self, caller: &Caller) -> Result<Vec<Tool>> {
         let runnable = self.runnable(caller)?;
-        let mask = self.present_mask(self.project(&caller.project_id)?.path.as_ref(), &Values::new()).await;
+        let mask =
+            self.masks.for_now(self.projects.get(&caller.project_id)?.path.as_ref(), &Values::new()).await;
         let chips = runnable.into_iter().map(|(name, action)| {
             let mask = mask.as_ref().filter(|_| !action.is_private());
             let command = mask.map(|mask| format!(": {}", mask.apply(action.body()))).unwrap_or_default();
@@ -77,25 +103,19 @@ impl Service {
         Ok(chips.chain([reader]).collect())
     }
 
-    pub(super) fn has_runnable(&self, caller: &Caller) -> bool {
-        self.runnable(caller).is_ok_and(|actions| !actions.is_empty())
-    }
-
     /// The actions that this agent may run, each with its tool's name.
     fn runnable(&self, caller: &Caller) -> Result<Vec<(String, Action)>> {
-        self.unlocked()?;
-        self.project(&caller.project_id)?;
-        let (listing, mut taken) = (self.actions.get(), HashSet::from([READ_LOG.to_owned()]));
-        let offered = listing.items.iter().filter(|action| action.is_offered_in(&caller.project_id));
-        let runnable = offered.filter(|action| action.command().is_some_and(|command| command.agent_can_run));
-        let named = runnable.map(|action| {
-            let (name, id) = (slug(&action.name, 36), slug(&action.id, 8));
+        self.projects.get(&caller.project_id)?;
+        let mut taken = HashSet::from([READ_LOG.to_owned()]);
+        let named = self.toolbox.for_agents(&caller.project_id).into_iter().map(|action| {
+            let name = slug(&action.name, 36);
+            let id = slug(action.id.as_str(), 8);
             let numbered = (2..).map(|number| format!("{name}_{id}_{number}"));
             let free = [name.clone(), format!("{name}_{id}")]
                 .into_iter()
                 .chain(numbered)
                 .find(|name| taken.insert(name.clone()));
-            (free.unwrap_or_default(), action.clone())
+            (free.unwrap_or_default(), action)
         });
         Ok(named.collect())
     }

@@ -1,0 +1,75 @@
+//! What is kept of one session's agent, whether or not it is running.
+
+use super::Agents;
+use crate::{
+    backend::{logging::OrLog, service::changes::Change, store::AgentMemory},
+    model::{
+        error::{Code, Result},
+        ids::SessionId,
+        message::{Body, MessageId},
+        run::Daemon,
+        session::Phase,
+    },
+};
+
+#[derive(Clone, Copy)]
+pub(super) struct SessionAgent<'a> {
+    pub agents: &'a Agents,
+    pub id: &'a SessionId,
+}
+
+impl SessionAgent<'_> {
+    pub fn memory(self) -> Result<AgentMemory> {
+        self.agents.uses.storage.database.agent_memory(self.id)
+    }
+
+    pub fn remember<R>(self, change: impl FnOnce(&mut AgentMemory) -> R) -> Result<R> {
+        let outcome = self.agents.uses.storage.database.update_agent_memory(self.id, change)?;
+        outcome.ok_or_else(|| Code::SessionNotFound.because("The session was deleted."))
+    }
+
+    pub fn set_phase(self, phase: Phase) {
+        if let Some(worker) = self.agents.workers.lock().get_mut(self.id) {
+            worker.phase = phase;
+        }
+        self.announce();
+    }
+
+    pub fn announce(self) {
+        self.agents.uses.changes.announce(Change::Agent(self.id.clone()));
+    }
+
+    /// `retry` is the prompt that it offers to send again.
+    pub fn notice(self, text: impl Into<String>, retry: Option<MessageId>) -> Result<MessageId> {
+        self.agents.uses.transcript.append(self.id, &Body::notice(text, retry))
+    }
+
+    /// An agent has no card, so a notice names what it left running.
+    pub fn name_daemons(self, job: String, daemons: &[Daemon]) {
+        if !daemons.is_empty() {
+            let text = format!("The agent has stopped. {}", Daemon::notice(daemons));
+            let notice = Body::Notice { text, retry: None, daemons_of: Some(job) };
+            self.agents
+                .uses
+                .transcript
+                .append(self.id, &notice)
+                .or_log_for(self.id, "an agent's daemons were not named");
+        }
+    }
+
+    /// Closes what a turn leaves open, and tells the listener.
+    pub fn end_turn(self) -> Result<()> {
+        self.agents.uses.questions.withdraw_of_turn(self.id)?;
+        self.agents.uses.listener.turn_ended(self.id)
+    }
+
+    /// Ends the turn that is noted as under way, if one is, when no agent is answering any more.
+    pub fn end_lost_turn(self, cause: &str) -> Result<()> {
+        self.end_turn()?;
+        if let turn @ Some(_) = self.memory()?.turn {
+            self.notice(cause, turn)?;
+            self.remember(|memory| memory.turn = None)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,171 @@
+//! Puts the parts together.
+
+use std::sync::Arc;
+
+use super::{
+    access::Access,
+    agents::{self, AgentChoice, Agents, Queue},
+    briefings::Briefings,
+    changes::Changes,
+    deletion::Deletion,
+    follow_ups::FollowUps,
+    presses::Presses,
+    projects::{Folders, Projects},
+    prompts::Prompts,
+    runs::{Masks, Runs},
+    runs_in_turns::RunsInTurns,
+    storage::Storage,
+    tasks::Tasks,
+    toolbox::Toolbox,
+    tools::Tools,
+    transcript::{Questions, Sessions, Transcript},
+    views::Views,
+};
+use crate::backend::{
+    config::Config,
+    logging::OrLog,
+    runner::{Policy, Shells},
+    store::DataFolder,
+};
+
+/// A door gets these only from `Service::unlocked`.
+pub struct Parts {
+    pub views: Arc<Views>,
+    pub tools: Tools,
+    pub deletion: Deletion,
+    pub presses: Arc<Presses>,
+    pub follow_ups: Arc<FollowUps>,
+    pub prompts: Arc<Prompts>,
+    pub briefings: Arc<Briefings>,
+    pub agents: Arc<Agents>,
+    pub runs: Arc<Runs>,
+    pub questions: Arc<Questions>,
+    pub sessions: Arc<Sessions>,
+    pub toolbox: Arc<Toolbox>,
+    pub projects: Arc<Projects>,
+    pub(super) masks: Arc<Masks>,
+    pub(super) storage: Arc<Storage>,
+    pub(super) changes: Changes,
+    pub(super) tasks: Tasks,
+}
+
+impl Parts {
+    #[expect(clippy::too_many_lines, reason = "one statement for each part, from the bottom up")]
+    pub(super) fn open(config: &Config, access: Access) -> anyhow::Result<Self> {
+        let folder = DataFolder(config.data_dir()?);
+        let shells = Shells::new(Policy { passthrough: config.passthrough() }, folder.shell_scripts())?;
+        let folders = Folders::new(config.workspace_path.as_deref(), access)?;
+        let changes = Changes::new();
+        let tasks = Tasks::default();
+        let storage = Storage::open(folder, changes.clone())?;
+
+        let projects = Projects::new(folders, storage.clone(), changes.clone());
+        let toolbox = Toolbox::new(&storage.folder, projects.clone(), changes.clone());
+        let sessions = Sessions::new(access, storage.clone(), projects.clone(), changes.clone());
+        let transcript = Transcript::new(access, storage.clone(), changes.clone());
+        let questions = Questions::new(transcript.clone(), changes.clone());
+
+        let masks = Masks::new(shells.clone(), projects.clone(), storage.clone());
+        let runs = Runs::new(
+            shells,
+            masks.clone(),
+            toolbox.clone(),
+            storage.clone(),
+            changes.clone(),
+            tasks.clone(),
+        )?;
+        let briefings = Briefings::new(runs.clone(), projects.clone(), storage.clone());
+
+        let queue = Queue::new(transcript.clone());
+        let agents = Agents::new(
+            AgentChoice::new(config.agent_command.clone(), &storage.database)?,
+            agents::Dependencies {
+                access,
+                listener: Arc::new(RunsInTurns { access, briefings: briefings.clone(), runs: runs.clone() }),
+                queue: queue.clone(),
+                questions: questions.clone(),
+                transcript: transcript.clone(),
+                sessions: sessions.clone(),
+                toolbox: toolbox.clone(),
+                projects: projects.clone(),
+                storage: storage.clone(),
+                changes: changes.clone(),
+                tasks: tasks.clone(),
+            },
+        );
+        let prompts = Arc::new(Prompts {
+            agents: agents.clone(),
+            queue,
+            transcript: transcript.clone(),
+            sessions: sessions.clone(),
+            storage: storage.clone(),
+        });
+        let follow_ups = Arc::new(FollowUps {
+            prompts: prompts.clone(),
+            runs: runs.clone(),
+            toolbox: toolbox.clone(),
+            projects: projects.clone(),
+        });
+        let presses = Arc::new(Presses {
+            prompts: prompts.clone(),
+            runs: runs.clone(),
+            sessions: sessions.clone(),
+            toolbox: toolbox.clone(),
+            projects: projects.clone(),
+        });
+        let deletion = Deletion {
+            agents: agents.clone(),
+            runs: runs.clone(),
+            questions: questions.clone(),
+            sessions: sessions.clone(),
+            projects: projects.clone(),
+            storage: storage.clone(),
+        };
+        let tools = Tools {
+            presses: presses.clone(),
+            briefings: briefings.clone(),
+            runs: runs.clone(),
+            masks: masks.clone(),
+            questions: questions.clone(),
+            sessions: sessions.clone(),
+            toolbox: toolbox.clone(),
+            projects: projects.clone(),
+        };
+        let views = Arc::new(Views {
+            access,
+            agents: agents.clone(),
+            runs: runs.clone(),
+            questions: questions.clone(),
+            transcript,
+            sessions: sessions.clone(),
+            toolbox: toolbox.clone(),
+            projects: projects.clone(),
+            storage: storage.clone(),
+        });
+
+        runs.listeners.add(follow_ups.clone());
+        toolbox.on_edit.add(Arc::new({
+            let runs = runs.clone();
+            move || _ = runs.hold_private_runs().or_log("runs of a private action were not held back yet")
+        }));
+        Ok(Self {
+            views,
+            tools,
+            deletion,
+            presses,
+            follow_ups,
+            prompts,
+            briefings,
+            agents,
+            runs,
+            questions,
+            sessions,
+            toolbox,
+            projects,
+            masks,
+            storage,
+            changes,
+            tasks,
+        })
+    }
+}

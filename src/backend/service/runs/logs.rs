@@ -1,0 +1,170 @@
+//! Reading a run's output, wherever it is kept, and the limit on all logs together.
+
+use std::sync::atomic::Ordering;
+
+use futures::Stream;
+use tokio::task::block_in_place;
+
+use super::Runs;
+use crate::{
+    backend::{
+        digest::diagnostics::Scanner,
+        logging::{OrLog, remove_file_or_log},
+        output::{self, Cursor, PerStream, Reader},
+        store::Erased,
+    },
+    model::{
+        error::{Code, Result},
+        ids::RunId,
+        limits,
+        log::{Chunk, Diagnostic, LogPage, LogQuery},
+        run::{Run, RunResult},
+    },
+};
+
+impl Runs {
+    /// From memory while it runs, then from its file, and from its card whatever no file holds.
+    pub(in crate::backend::service) fn read_log(&self, id: &RunId, cursor: Cursor) -> Result<Reader> {
+        if let Some(live) = self.live(id) {
+            return live.read(cursor);
+        }
+        let bytes = self.stored(id)?.log_bytes;
+        let card = self.stored_card(id)?;
+        match (bytes > 0).then(|| self.storage.folder.log(id)).filter(|file| file.exists()) {
+            Some(file) => Reader::of_file(&file, bytes, card, cursor)
+                .map_err(|error| Code::LogExpired.because(format!("The log cannot be read: {error}."))),
+            None => Ok(Reader::of_chunks(card, cursor)),
+        }
+    }
+
+    fn scan_log<R>(&self, id: &RunId, read: impl FnOnce(Reader) -> R) -> Result<R> {
+        Ok(self.read_log(id, Cursor::default())?.scan_with(read))
+    }
+
+    /// The start and the end of its output.
+    pub(in crate::backend::service) fn card_output(&self, id: &RunId) -> Result<Vec<Chunk>> {
+        self.live(id).map_or_else(|| self.stored_card(id), |live| Ok(live.log.lock().card()))
+    }
+
+    fn stored_card(&self, id: &RunId) -> Result<Vec<Chunk>> {
+        Ok(Reader::of_frames(&self.storage.database.card(id)?, Cursor::default()).collect())
+    }
+
+    /// The run with its output so far.
+    pub fn result(&self, id: &RunId) -> Result<RunResult> {
+        let run = self.get(id)?;
+        Ok(with_output(run, self.read_log(id, Cursor::default())?))
+    }
+
+    /// As `result`, once the run has ended.
+    pub async fn finished(&self, id: &RunId) -> Result<RunResult> {
+        let Some(live) = self.live(id) else { return self.result(id) };
+        let run = live.ended().await;
+        // Its file may have gone already, with its session or to make room.
+        live.read(Cursor::default()).map_or_else(|_| self.result(id), |log| Ok(with_output(run, log)))
+    }
+
+    /// The whole log as text, piece by piece.
+    pub fn download_log(&self, id: &RunId) -> Result<impl Iterator<Item = String> + use<>> {
+        if self.get(id)?.log_expired {
+            return Err(Code::LogExpired
+                .because("This run's whole log is no longer kept. Its start and end are in the run."));
+        }
+        Ok(self.read_log(id, Cursor::default())?.map(Chunk::into_marked_text))
+    }
+
+    /// The output from offset `at` on, as it comes, until the run has ended.
+    pub fn follow_log(&self, id: &RunId, at: u64) -> Result<impl Stream<Item = Chunk> + use<>> {
+        let permit = self.changes.admit_client()?;
+        let following = self.live(id).map(|live| {
+            let mut progress = live.progress.subscribe();
+            // It may have ended between the look-up and the subscription.
+            progress.mark_changed();
+            (live, progress)
+        });
+        let reader = self.read_log(id, Cursor::at(at))?;
+        Ok(futures::stream::unfold(
+            (reader, following, permit),
+            |(mut reader, mut following, permit)| async {
+                loop {
+                    if let Some(chunk) = reader.next() {
+                        return Some((chunk, (reader, following, permit)));
+                    }
+                    let (live, mut progress) = following.take()?;
+                    progress.changed().await.ok()?;
+                    let has_ended = live.has_ended();
+                    reader = live
+                        .read(reader.cursor)
+                        .or_log_for(&live.began.run_id, "a log could not be followed")?;
+                    following = (!has_ended).then_some((live, progress));
+                }
+            },
+        ))
+    }
+
+    pub fn log_page(&self, id: &RunId, query: &LogQuery) -> Result<LogPage> {
+        self.scan_log(id, |log| output::page(log, query))
+    }
+
+    /// The errors and warnings in the log, found as the digest finds them.
+    pub fn diagnostics(&self, id: &RunId) -> Result<Vec<Diagnostic>> {
+        let mut scanner = Scanner::default();
+        self.scan_log(id, |log| output::plain_lines(log, |line| scanner.push(line)))?;
+        Ok(scanner.finish())
+    }
+
+    /// As plain text, as a terminal would have left it.
+    pub fn output_text(&self, id: &RunId) -> Result<String> {
+        let mut kept = output::Excerpt::for_result();
+        self.scan_log(id, |log| kept.extend(log))?;
+        Ok(output::plain_text(kept.chunks()))
+    }
+
+    /// Adds a finished log to the total. The oldest logs make room for it; their cards stay.
+    pub(super) fn count_log(&self, id: &RunId, bytes: u64) {
+        self.log_bytes.fetch_add(bytes, Ordering::Relaxed);
+        while self.log_bytes.load(Ordering::Relaxed) > limits::ALL_LOGS_BYTES
+            && block_in_place(|| self.expire_oldest_log(id)).or_log("an old log was not removed")
+                == Some(true)
+        {}
+    }
+
+    /// Says whether there was one.
+    fn expire_oldest_log(&self, except: &RunId) -> Result<bool> {
+        let Some(oldest) = self.storage.database.oldest_log(except)? else { return Ok(false) };
+        let mut freed = 0;
+        self.update(&oldest, |stored| {
+            freed = std::mem::take(&mut stored.log_bytes);
+            stored.run.log_expired = true;
+            stored.run.truncated = true;
+        })?;
+        self.remove_log(&oldest, freed);
+        Ok(true)
+    }
+
+    pub(super) fn remove_log(&self, id: &RunId, bytes: u64) {
+        remove_file_or_log(&self.storage.folder.log(id));
+        _ = self
+            .log_bytes
+            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |total| Some(total.saturating_sub(bytes)));
+    }
+
+    pub(in crate::backend::service) fn remove_logs_of(&self, erased: Erased) -> Result<()> {
+        self.storage.database.logs_of(erased)?.iter().for_each(|(id, bytes)| self.remove_log(id, *bytes));
+        Ok(())
+    }
+
+    /// A crash leaves the log of a run that was deleted while it was still stopping.
+    pub(in crate::backend::service) fn remove_stray_logs(&self) {
+        let files = self.storage.folder.logs().read_dir().or_log("the logs were not listed");
+        let ids =
+            files.into_iter().flatten().flatten().filter_map(|file| Some(file.file_name().to_str()?.into()));
+        ids.filter(|id| matches!(self.storage.database.run(id), Ok(None)))
+            .for_each(|id| self.remove_log(&id, 0));
+    }
+}
+
+fn with_output(run: Run, log: Reader) -> RunResult {
+    let PerStream { stdout, stderr } = log.scan_with(output::streams);
+    RunResult { run, stdout, stderr }
+}

@@ -1,0 +1,198 @@
+//! The task that sees one run from its start to its record.
+
+use std::{convert::Infallible, sync::Arc, time::Duration};
+
+use tokio::time::sleep;
+
+use super::{LiveRun, Runs};
+use crate::{
+    backend::{
+        logging::OrLog,
+        output::{self, UrlFinder},
+        runner::{Ending, Job, Running, process, tree::Origin},
+        store::Attachments,
+    },
+    model::{
+        action::Command,
+        input::Input,
+        log::{Diagnostic, Severity, Stream},
+        outcome::{Cutoff, Outcome, Status},
+        run::Run,
+    },
+};
+
+/// A run that is over sooner is drawn once, as finished.
+const FIRST_FRAME: Duration = Duration::from_millis(6);
+/// Pages hear of new output at once, and then no more often than this.
+const FRAME: Duration = Duration::from_millis(16);
+/// How often progress is saved. A run that is over sooner is saved only at its end.
+const SAVE_EVERY: Duration = Duration::from_millis(100);
+const ERRORS_ON_CARD: usize = 3;
+
+impl Runs {
+    /// `stopping` are earlier runs that it takes over from, and waits for.
+    pub(super) async fn drive(
+        self: Arc<Self>,
+        live: Arc<LiveRun>,
+        command: Command,
+        stopping: Vec<Arc<LiveRun>>,
+    ) {
+        let mut run = live.began.clone();
+        tracing::info!(
+            run = run.run_id.as_str(),
+            action = run.action_id.as_ref().map(AsRef::<str>::as_ref),
+            project = run.project_id.as_str(),
+            session = run.session_id.as_ref().map(AsRef::<str>::as_ref),
+            "run started"
+        );
+        let ending = tokio::select! {
+            biased;
+            never = self.announce_progress(&live) => match never {},
+            ending = self.execute(&live, job_of(&run, &command), stopping) => ending,
+        };
+        live.mask.get_or_init(|| self.masks.at_start(&run, None));
+        live.describe(&mut run);
+        run.outcome = ending.outcome;
+        run.notices = ending.notices;
+        run.daemons = ending.daemons;
+        // A larger log would hold up the result. Its errors are found when someone asks.
+        if run.status().is_failure() && live.card.is_some() && !run.truncated {
+            run.errors = self.first_errors(&run);
+        }
+        run.truncated |= ending.was_cut;
+
+        let listeners = self.listeners.all();
+        let after_record =
+            listeners.iter().filter_map(|listener| listener.run_ended(&mut run, &command)).collect();
+        self.record_end(&live, run, after_record);
+    }
+
+    async fn execute(&self, live: &LiveRun, job: Job, stopping: Vec<Arc<LiveRun>>) -> Ending {
+        let stop = || async {
+            tokio::select! {
+                () = live.stop.cancelled() => Cutoff::Stop,
+                () = self.tasks.closing.cancelled() => Cutoff::ServerStop,
+            }
+        };
+        let start = async {
+            for earlier in stopping {
+                earlier.ended().await;
+            }
+            Running::start(job, &self.shells).await
+        };
+        let started = tokio::select! {
+            biased;
+            by = stop() => return Ending::before_start(Outcome::CutShort { by, exit_code: None }),
+            started = start => started,
+        };
+        let running = match started {
+            Ok(running) => running,
+            Err(cause) => {
+                live.print(Stream::Stderr, &cause);
+                return Ending::before_start(Outcome::NotStarted);
+            }
+        };
+        live.started.get_or_init(|| running.started);
+        live.mask.get_or_init(|| self.masks.at_start(&live.began, Some(running.shell())));
+        let save_progress = self.save_progress(live, running.pid(), running.origin.clone());
+        tokio::select! {
+            biased;
+            never = save_progress => match never {},
+            ending = running.finish(stop(), |stream, text| live.print(stream, text)) => ending,
+        }
+    }
+
+    async fn announce_progress(&self, live: &LiveRun) -> Infallible {
+        sleep(FIRST_FRAME).await;
+        let mut progress = live.progress.subscribe();
+        self.announce_run(live);
+        loop {
+            _ = progress.changed().await;
+            self.announce_card(live);
+            sleep(FRAME).await;
+        }
+    }
+
+    /// Stores what a crash would otherwise lose, and what helps someone who is waiting.
+    async fn save_progress(&self, live: &LiveRun, pid: Option<u32>, origin: Origin) -> Infallible {
+        let id = &live.began.run_id;
+        let mut progress = live.progress.subscribe();
+        sleep(SAVE_EVERY).await;
+        let process = pid.and_then(process::fingerprint);
+        let usual_ms = self.usual_ms(&live.began);
+        let attachments = Attachments { mask: live.mask.get(), card: None };
+        let noted = self.update_with(id, attachments, |stored| {
+            stored.process = process;
+            stored.origin = Some(origin);
+            stored.run.usual_ms = usual_ms;
+        });
+        noted.or_log_for(id, "a run's process was not noted");
+
+        let mut url_finder = live.began.long_running.then(UrlFinder::default);
+        loop {
+            _ = progress.changed().await;
+            // A failure is tried again, and storage logs its cause once.
+            let is_overflowing =
+                self.save_output(live).inspect_err(|_| progress.mark_changed()).unwrap_or(true);
+            if let Some(finder) = url_finder.as_mut().filter(|finder| !finder.is_done) {
+                self.look_for_url(live, finder);
+            }
+            self.mark_unseen_if_printed(live);
+            sleep(if is_overflowing { 5 * SAVE_EVERY } else { SAVE_EVERY }).await;
+        }
+    }
+
+    /// Says whether the file is full. The card is then stored too, so that a crash still leaves the end.
+    fn save_output(&self, live: &LiveRun) -> std::io::Result<bool> {
+        let id = &live.began.run_id;
+        let mut log = live.log.lock();
+        log.save().inspect_err(|_| self.storage.check_soon())?;
+        let Some(card) = log.is_overflowing().then(|| output::encode(&log.card())) else { return Ok(false) };
+        drop(log);
+        let attachments = Attachments { card: Some(&card), mask: None };
+        self.storage
+            .database
+            .update_run(id, attachments, |_| {})
+            .or_log_for(id, "a run's latest output was not saved");
+        Ok(true)
+    }
+
+    fn look_for_url(&self, live: &LiveRun, finder: &mut UrlFinder) {
+        let id = &live.began.run_id;
+        let log = live.read(finder.cursor).or_log_for(id, "a run's address was not looked for");
+        if let Some(url) = log.and_then(|log| log.scan_with(|log| finder.read(log))) {
+            self.update(id, |stored| stored.run.url = Some(url))
+                .or_log_for(id, "a run's address was not saved");
+            self.announce_run(live);
+        }
+    }
+
+    fn first_errors(&self, run: &Run) -> Vec<Diagnostic> {
+        let found = self.diagnostics(&run.run_id).or_log_for(&run.run_id, "a run's errors were not listed");
+        let is_located_error =
+            |found: &Diagnostic| found.severity == Severity::Error && found.location.is_some();
+        found.into_iter().flatten().filter(is_located_error).take(ERRORS_ON_CARD).collect()
+    }
+
+    /// The median of the action's latest successful runs.
+    fn usual_ms(&self, run: &Run) -> Option<u64> {
+        let action_id = run.action_id.as_ref().filter(|_| !run.long_running)?;
+        let outcomes = self.storage.database.outcomes(action_id, &run.project_id, 10);
+        let outcomes = outcomes.or_log_for(&run.run_id, "a run's usual time was not read")?;
+        let successes = outcomes.into_iter().filter(|(status, _)| *status == Status::Succeeded);
+        let mut times: Vec<_> = successes.map(|(_, ms)| ms).collect();
+        times.sort_unstable();
+        times.get(times.len() / 2).copied()
+    }
+}
+
+fn job_of(run: &Run, command: &Command) -> Job {
+    Job {
+        id: run.run_id.clone(),
+        command: run.command.clone(),
+        folder: run.folder.clone().unwrap_or_default().into(),
+        variables: run.inputs.iter().map(|(name, value)| (Input::variable(name), value.clone())).collect(),
+        time_limit: command.time_limit_ms().map(|ms| Duration::from_millis(ms.into())),
+        terminal: command.terminal,
+    }
+}

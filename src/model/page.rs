@@ -1,0 +1,59 @@
+//! The app's pages, and the path of each.
+
+use super::ids::SessionId;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Page {
+    Home,
+    Chat(SessionId),
+    History,
+    ActionSettings,
+    AgentSettings,
+}
+
+const SESSIONS: &str = "/sessions/";
+
+impl Page {
+    /// It leads to `ActionSettings`.
+    pub const SETTINGS: &str = "/settings";
+
+    pub fn path(&self) -> String {
+        match self {
+            Self::Home => "/".into(),
+            Self::Chat(id) => format!("{SESSIONS}{id}"),
+            Self::History => "/history".into(),
+            Self::ActionSettings => "/settings/quick-actions".into(),
+            Self::AgentSettings => "/settings/agent".into(),
+        }
+    }
+
+    pub fn at(path: &str) -> Option<Self> {
+        match path.strip_prefix(SESSIONS) {
+            Some(id) => (!id.is_empty() && !id.contains('/')).then(|| Self::Chat(id.into())),
+            None => [Self::Home, Self::History, Self::ActionSettings, Self::AgentSettings]
+                .into_iter()
+                .find(|page| page.path() == path),
+        }
+    }
+
+    /// Whether `MINIMAL_UI` leaves it open.
+    pub fn is_for_chat(&self) -> bool {
+        matches!(self, Self::Home | Self::Chat(_))
+    }
+
+    pub fn is_settings(&self) -> bool {
+        matches!(self, Self::ActionSettings | Self::AgentSettings)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_session_is_found_at_its_path_and_nothing_is_below_it() {
+        let chat = Page::Chat("abc".into());
+        assert_eq!(Page::at(&chat.path()), Some(chat));
+        assert_eq!(["/sessions/", "/sessions/abc/x", "/history/x"].map(Page::at), [None, None, None]);
+    }
+}

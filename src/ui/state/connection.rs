@@ -1,0 +1,22 @@
+use leptos::prelude::*;
+use leptos_use_interval_fn::use_interval_fn;
+
+const TICK_MS: u64 = 500;
+
+/// When to ask the server again.
+#[derive(Clone, Copy)]
+pub struct Connection {
+    pub is_online: RwSignal<bool>,
+    /// Some run has begun or ended.
+    pub runs_changed: Trigger,
+    /// Twice a second.
+    pub tick: Trigger,
+}
+
+impl Connection {
+    pub(super) fn new() -> Self {
+        let tick = Trigger::new();
+        use_interval_fn(move || tick.notify(), TICK_MS);
+        Self { is_online: RwSignal::new(true), runs_changed: Trigger::new(), tick }
+    }
+}

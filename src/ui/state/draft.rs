@@ -1,0 +1,145 @@
+//! The composer's text, for the parts of the page that act on it.
+//!
+//! The text box owns its text, so hydration never overwrites early typing. `public/drafts.js` stores it.
+
+use std::time::Duration;
+
+use leptos::{html, prelude::*};
+use wasm_bindgen::JsCast;
+use web_sys::{HtmlDocument, HtmlTextAreaElement, InputEvent};
+
+use crate::ui::kit::{dom, storage};
+
+const NEW_PARAGRAPH: &str = "\n\n";
+/// In the tab's storage: the text that was offered in an empty composer, until the next key.
+const OFFERED: &str = "offered";
+
+#[derive(Clone, Copy, Default)]
+pub struct Draft {
+    pub element: NodeRef<html::Textarea>,
+    /// An input method is in the middle of a word.
+    pub is_composing: StoredValue<bool>,
+}
+
+impl Draft {
+    fn composer(self) -> Option<HtmlTextAreaElement> {
+        self.element.get_untracked().filter(|composer| composer.is_connected())
+    }
+
+    pub fn is_shown(self) -> bool {
+        self.composer().is_some()
+    }
+
+    pub fn text(self) -> String {
+        self.composer().map(|composer| composer.value()).unwrap_or_default()
+    }
+
+    /// For a control that is about to go, and would take the focus with it.
+    pub fn focus(self) {
+        dom::focus_soon(self.element);
+    }
+
+    /// It sends an `input` event as typing does, so that the draft is stored and the slash list follows.
+    pub fn set(self, text: &str) {
+        if let Some((composer, typed)) = self.composer().zip(web_sys::Event::new("input").ok()) {
+            composer.set_value(text);
+            typed.init_event_with_bubbles("input", true);
+            _ = composer.dispatch_event(&typed);
+        }
+    }
+
+    /// As if typed at the caret, so that the browser's undo takes it back. A selection is kept, not replaced.
+    pub fn insert(self, text: &str) {
+        let Some(composer) = self.composer() else { return };
+        _ = composer.focus();
+        _ = composer.set_selection_start(composer.selection_end().unwrap_or_default());
+        // Under a dialog the composer cannot take the focus, and the text would land in the dialog.
+        if dom::has_focus(&composer) {
+            _ = document().unchecked_into::<HtmlDocument>().exec_command_with_show_ui_and_value(
+                "insertText",
+                false,
+                text,
+            );
+        }
+    }
+
+    /// Puts text after the draft, as a paragraph of its own. The focus and the caret stay where they are.
+    pub fn append(self, text: &str) {
+        let Some(composer) = self.composer() else { return };
+        // To change the text now would end the word that an input method is composing.
+        if self.is_composing.get_value() {
+            let text = text.to_owned();
+            return set_timeout(move || self.append(&text), Duration::from_millis(100));
+        }
+        let draft = composer.value();
+        if draft.is_empty() {
+            return self.set(text);
+        }
+        let [start, end] =
+            [composer.selection_start(), composer.selection_end()].map(|at| at.ok().flatten().unwrap_or(0));
+        if dom::has_focus(&composer) {
+            _ = composer.set_selection_range(u32::MAX, u32::MAX);
+            self.insert(&[NEW_PARAGRAPH, text].concat());
+        } else {
+            self.set(&[&draft, NEW_PARAGRAPH, text].concat());
+        }
+        _ = composer.set_selection_range(start, end);
+    }
+
+    /// As `append`, when the person has asked for the text and will go on from its end.
+    pub fn append_and_focus(self, text: &str) {
+        self.append(text);
+        if let Some(composer) = self.composer() {
+            _ = composer.set_selection_range(u32::MAX, u32::MAX);
+            _ = composer.focus();
+        }
+    }
+
+    /// Undoes `append`, if the text is still as it was put there.
+    pub fn remove_appended(self, text: &str) {
+        let draft = self.text();
+        let rest = draft
+            .strip_suffix(text)
+            .and_then(|rest| if rest.is_empty() { Some(rest) } else { rest.strip_suffix(NEW_PARAGRAPH) });
+        if let Some(rest) = rest {
+            self.set(rest);
+        }
+    }
+
+    /// As `append`, for text that nobody asked for just now. It waits for a pause in the typing, and for
+    /// the end of a slash command, so that an Enter does not send what the person has not seen.
+    pub fn offer(self, text: String) {
+        if let Some(composer) = self.composer() {
+            self.offer_after_pause(composer, "", text);
+        }
+    }
+
+    fn offer_after_pause(self, composer: HtmlTextAreaElement, earlier: &str, text: String) {
+        let draft = composer.value();
+        if draft.starts_with('/') || (dom::has_focus(&composer) && draft != earlier) {
+            let again =
+                move || _ = composer.is_connected().then(|| self.offer_after_pause(composer, &draft, text));
+            return set_timeout(again, Duration::from_secs(1));
+        }
+        self.append(&text);
+        if draft.is_empty() {
+            storage::remember_in_tab(OFFERED, Some(&text));
+        }
+    }
+
+    /// For the first key after an offer, which would otherwise join the offer's last word.
+    pub fn set_apart_from_offer(self, key: &InputEvent) {
+        let Some((composer, offer)) = self.composer().zip(storage::recall_in_tab::<String>(OFFERED)) else {
+            return;
+        };
+        storage::remember_in_tab(OFFERED, None::<&String>);
+        let caret = composer.selection_start().ok().flatten().unwrap_or(0);
+        let is_at_its_end =
+            caret as usize == offer.encode_utf16().count() && !offer.ends_with(char::is_whitespace);
+        let begins_word = key.data().is_some_and(|typed| !typed.starts_with(char::is_whitespace));
+        if let Some(rest) = composer.value().strip_prefix(&offer).filter(|_| is_at_its_end && begins_word) {
+            composer.set_value(&[&offer, NEW_PARAGRAPH, rest].concat());
+            _ = composer.set_selection_range(caret + 2, caret + 2);
+        }
+    }
+}
