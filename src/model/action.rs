@@ -86,7 +86,7 @@ pub enum Mode {
     Insert,
 }
 
-/// What a person had before them when they pressed an action, or agreed to it.
+/// What a person was shown when they pressed an action, or agreed to it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 pub struct Shown {

@@ -82,7 +82,7 @@ impl Action {
         fields
     }
 
-    /// Its fields, and all else that was typed in its entry.
+    /// Its fields, and the unknown fields of its entry in the file.
     pub fn fields_with(&self, typed: &Value) -> Fields {
         let mut fields = self.to_fields();
         // An import drops the projects that are not here.
@@ -166,6 +166,7 @@ pub fn within(field: &str, text: &str, limit: usize, code: Code) -> Result<()> {
     if text.len() <= limit {
         return Ok(());
     }
-    let (size, limit) = (wording::number(text.len()), wording::number(limit));
+    let size = wording::number(text.len());
+    let limit = wording::number(limit);
     Err(code.because(format!("The {field} is {size} bytes long. The limit is {limit}.")).at(field))
 }

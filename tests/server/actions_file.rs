@@ -200,7 +200,8 @@ fn a_save_changes_only_what_changed_inside_the_inputs() {
 fn a_comment_stays_with_its_choice_or_input_through_a_rename_and_a_move() {
     let server = Scratch::new().file(FILE, COMMENTED).start();
     let mut place = server.actions()[0]["inputs"][1].take();
-    (place["name"], place["choices"]) = ("place".into(), json!(["there", "home"]));
+    place["name"] = "place".into();
+    place["choices"] = json!(["there", "home"]);
     server.put("quick-actions/a", json!({"inputs": [place]})).ok();
     let file = server.scratch.read(FILE);
     for kept in

@@ -183,8 +183,8 @@ fn mcp_serves_the_tools_on_stdio_and_leaves_when_its_input_ends() {
     let server = TestServer::start();
     server.action(json!({"name": "Unit tests", "command": "echo dessap | rev", "agentCanRun": true}));
     let mut cli = server.scratch.command(&["mcp"]).stdin(Stdio::piped()).spawn().unwrap();
-    let (mut input, mut output) =
-        (cli.stdin.take().unwrap(), BufReader::new(cli.stdout.take().unwrap()).lines());
+    let mut input = cli.stdin.take().unwrap();
+    let mut output = BufReader::new(cli.stdout.take().unwrap()).lines();
     let mut call = |method: &str, params: Value| {
         writeln!(input, "{}", json!({"jsonrpc": "2.0", "id": method, "method": method, "params": params}))
             .unwrap();

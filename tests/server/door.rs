@@ -9,7 +9,8 @@ pub const PAGES: [&str; 6] =
 
 /// The method and path of each operation in the OpenAPI document.
 pub fn rest_routes(server: &TestServer) -> Vec<(String, String)> {
-    let (document, mut routes) = (server.get("/api/docs/json").ok(), Vec::new());
+    let document = server.get("/api/docs/json").ok();
+    let mut routes = Vec::new();
     for (path, operations) in document["paths"].as_object().unwrap() {
         routes.extend(
             operations.as_object().unwrap().keys().map(|method| (method.to_uppercase(), path.clone())),
@@ -46,7 +47,8 @@ pub fn signed_in(server: &TestServer) -> Client {
 #[test]
 fn without_a_good_credential_every_route_gives_401() {
     let server = TestServer::start();
-    let (stranger, key) = (server.stranger(), server.key());
+    let stranger = server.stranger();
+    let key = server.key();
     let cookie = format!("quick_actions_{}", server.address.rsplit(':').next().unwrap());
     let routes = closed_routes(&server);
     for client in [
@@ -96,7 +98,8 @@ fn an_open_path_opens_nothing_beside_it() {
 #[test]
 fn a_good_cookie_from_another_origin_or_host_gives_403_on_every_route() {
     let server = TestServer::start();
-    let (browser, routes) = (signed_in(&server), closed_routes(&server));
+    let browser = signed_in(&server);
+    let routes = closed_routes(&server);
     let own = format!("http://{}", server.address);
     for (header, value, code) in [
         ("origin", "http://other.example", "origin_not_allowed"),

@@ -60,7 +60,8 @@ fn a_kill_among_writes_loses_none_that_was_acknowledged() {
 fn a_save_to_a_full_disk_is_refused_and_changes_nothing() {
     let server = TestServer::start();
     let id = server.action("true");
-    let (file, actions) = (server.scratch.read(FILE), server.actions());
+    let file = server.scratch.read(FILE);
+    let actions = server.actions();
     server.limit_files_to(Some(1));
     for write in [
         server.post("quick-actions", json!({"name": "New", "command": "true"})),
@@ -85,7 +86,8 @@ fn a_save_to_a_folder_that_is_gone_is_refused() {
 #[test]
 fn with_a_full_disk_no_prompt_is_accepted_and_no_command_starts_unrecorded() {
     let server = TestServer::start();
-    let (session, action) = (server.session(), server.action("mkdir ran"));
+    let session = server.session();
+    let action = server.action("mkdir ran");
     server.limit_files_to(Some(1));
     server.post(format!("sessions/{session}/prompt"), json!({"text": "Hi"})).refused(507, "storage_failed");
     server.press(&action, json!({"sessionId": session})).refused(507, "storage_failed");

@@ -99,7 +99,8 @@ fn a_run_that_ends_on_a_full_disk_keeps_its_verdict_and_what_was_saved_through_a
 fn on_a_full_disk_deleting_a_session_or_a_project_makes_room() {
     for what in ["session with a log", "session", "project"] {
         let mut disk = SmallDisk::start();
-        let (server, project) = (&disk.server, disk.server.add_project("other"));
+        let server = &disk.server;
+        let project = disk.server.add_project("other");
         let session = server.post("sessions", json!({"projectId": project})).is(201)["sessionId"].take();
         let action = server.action(if what == "session with a log" { "seq 500000" } else { "seq 5000" });
         server.post(format!("quick-actions/{action}/run"), json!({"sessionId": session})).ok();
@@ -125,7 +126,8 @@ fn on_a_full_disk_deleting_a_session_or_a_project_makes_room() {
 #[test]
 fn one_delete_after_another_makes_room_and_runs_go_on() {
     let disk = SmallDisk::start();
-    let (server, action) = (&disk.server, disk.server.action("seq 6000"));
+    let server = &disk.server;
+    let action = disk.server.action("seq 6000");
     let press = |session: &str| server.press(&action, json!({"sessionId": session})).ok();
     let sessions = [server.session(), server.session(), server.session()];
     sessions.iter().cycle().take(45).for_each(|session| _ = press(session));
@@ -141,7 +143,8 @@ fn one_delete_after_another_makes_room_and_runs_go_on() {
 #[test]
 fn when_runs_themselves_fill_the_disk_their_session_can_be_deleted() {
     let disk = SmallDisk::start();
-    let (server, action) = (&disk.server, disk.server.action("seq 6000"));
+    let server = &disk.server;
+    let action = disk.server.action("seq 6000");
     let session = server.session();
     let is_refused = |_| server.press(&action, json!({"sessionId": session})).status == 507;
     assert!((0..1000).any(is_refused));

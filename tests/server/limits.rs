@@ -135,7 +135,8 @@ fn the_most_inputs_at_their_largest_reach_the_command() {
 #[test]
 fn a_session_full_of_the_largest_messages_still_opens() {
     let mut server = TestServer::start();
-    let (session, text) = (server.session(), "x".repeat(MESSAGE_BYTES));
+    let session = server.session();
+    let text = "x".repeat(MESSAGE_BYTES);
     let too_long = json!({"text": format!("{text}x")});
     server.post(format!("sessions/{session}/prompt"), too_long).refused(400, "prompt_too_large");
     server.prompt(&session, &text);

@@ -37,7 +37,9 @@ fn callers_with_no_key_cannot_take_every_connection() {
 #[test]
 fn nor_can_they_by_connecting_again_whenever_they_are_closed() {
     allow_many_files();
-    let (server, is_over, closed) = (TestServer::start(), AtomicBool::new(false), AtomicUsize::new(0));
+    let server = TestServer::start();
+    let is_over = AtomicBool::new(false);
+    let closed = AtomicUsize::new(0);
     let stall = || {
         while !is_over.load(Ordering::Relaxed) {
             let mut connection = TcpStream::connect(&server.address).unwrap();

@@ -45,7 +45,8 @@ fn a_long_failure_keeps_its_start_and_end_says_what_is_missing_and_can_be_downlo
     let run = server.run("seq 400000; echo FAILED; exit 1");
     let whole: String = (1..=400_000).map(|n| n.to_string() + "\n").chain(["FAILED\n".into()]).collect();
     let stdout = run.has(json!({"truncated": true, "exitCode": 1}))["stdout"].text();
-    let ((start, _), (_, end)) = (stdout.split_once("\n[").unwrap(), stdout.split_once("]\n").unwrap());
+    let (start, _) = stdout.split_once("\n[").unwrap();
+    let (_, end) = stdout.split_once("]\n").unwrap();
     assert!(stdout.len() <= KEPT && whole.starts_with(start) && whole.ends_with(end));
     assert!(start.len() > 10_000 && end.len() > 10_000);
     let marker = &stdout[start.len()..stdout.len() - end.len()];
@@ -147,8 +148,9 @@ fn a_follower_gets_every_byte_and_a_stalled_one_holds_nobody_up() {
     let server = TestServer::start();
     let session = server.session();
     let run = server.begin(Some(&session), format!("{GATE}; seq 2000000"));
-    let (_stalled, _stalled_page, follower) =
-        (server.follow(&run), server.watch(&session), server.follow(&run));
+    let _stalled = server.follow(&run);
+    let _stalled_page = server.watch(&session);
+    let follower = server.follow(&run);
     server.scratch.write("project/go", "");
     let pieces: Vec<_> = follower.filter(|event| event.name == "output").collect();
     let text: String = pieces.iter().map(|event| event.data["text"].text()).collect();

@@ -216,7 +216,9 @@ fn a_signal_to_the_server_interrupts_its_runs_and_it_exits_within_five_seconds()
         let session = server.session();
         let run = server.begin(Some(&session), command);
         server.wait_for_output(&run, "up");
-        let (_page, _stream, asked) = (server.watch(&session), server.follow(&run), Instant::now());
+        let _page = server.watch(&session);
+        let _stream = server.follow(&run);
+        let asked = Instant::now();
         assert!(server.stop(with).success());
         assert!(asked.elapsed().as_secs() < 5);
         assert_eq!(server.others(), [""; 0]);

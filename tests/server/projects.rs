@@ -71,7 +71,8 @@ fn nothing_outside_the_workspace_can_be_added_or_browsed() {
 #[test]
 fn a_project_that_later_leaves_the_workspace_by_a_symlink_runs_nothing() {
     let server = Scratch::new().env("WORKSPACE_PATH", "{root}/project").start();
-    let (project, folder) = (server.add_project("project/app"), server.scratch.path("project/app"));
+    let project = server.add_project("project/app");
+    let folder = server.scratch.path("project/app");
     fs::remove_dir(&folder).unwrap();
     symlink("../home", &folder).unwrap();
     let run =
@@ -95,7 +96,8 @@ fn the_projects_file_is_kept_as_the_actions_file_is() {
 #[test]
 fn a_broken_projects_file_is_left_untouched_and_costs_no_session() {
     let mut server = TestServer::start();
-    let (session, good) = (server.session(), server.scratch.read(FILE));
+    let session = server.session();
+    let good = server.scratch.read(FILE);
     server.scratch.write(FILE, "[{");
     server.run("true");
     server.post("projects", json!({"path": "~"})).refused(409, "projects_file_invalid");

@@ -20,8 +20,8 @@ fn the_project_may_be_in_the_query_or_the_body_but_must_be_given() {
 #[test]
 fn what_cannot_run_is_refused_and_leaves_no_run() {
     let server = TestServer::start();
-    let (action, disabled) =
-        (server.action("true"), server.action(json!({"command": "true", "enabled": false})));
+    let action = server.action("true");
+    let disabled = server.action(json!({"command": "true", "enabled": false}));
     server.press("other", json!({})).refused(404, "action_not_found");
     server.press(&server.action(json!({"text": "Hi"})), json!({})).refused(400, "not_a_command_action");
     server.press(&disabled, json!({})).refused(409, "action_disabled");
@@ -53,7 +53,8 @@ fn a_card_stands_where_its_run_began_and_keeps_what_ran() {
 #[test]
 fn an_action_runs_once_at_a_time_in_a_session_and_freely_without_one() {
     let server = TestServer::start();
-    let (action, session) = (server.action("sleep 300"), server.session());
+    let action = server.action("sleep 300");
+    let session = server.session();
     let press = |session: Option<&str>| server.press(&action, json!({"sessionId": session, "wait": false}));
     let mut replies: Vec<_> = thread::scope(|scope| {
         [(); 8].map(|()| scope.spawn(|| press(Some(&session)))).map(|click| click.join().unwrap()).into()
@@ -95,12 +96,15 @@ fn stopping_a_run_that_has_ended_changes_nothing() {
 #[test]
 fn runs_are_listed_newest_first_in_pages_without_output() {
     let server = TestServer::start();
-    let (passes, fails, session) = (server.action("echo out"), server.action("false"), server.session());
+    let passes = server.action("echo out");
+    let fails = server.action("false");
+    let session = server.session();
     let mut ids: Vec<_> = (0..7).map(|_| server.press(&passes, json!({})).ok()["runId"].take()).collect();
     ids.push(server.press(&fails, json!({"sessionId": session})).ok()["runId"].take());
     ids.reverse();
 
-    let (mut page, mut listed) = (server.get("runs?limit=3").ok(), Vec::new());
+    let mut page = server.get("runs?limit=3").ok();
+    let mut listed = Vec::new();
     page.has(json!({"runs": [{"status": "failed"}, {"stdout": null}, {"stdout": null}]}));
     while !page["next"].is_null() {
         listed.extend(page["runs"].each("runId"));

@@ -33,7 +33,8 @@ fn a_session_is_created_renamed_found_and_deleted() {
 #[test]
 fn a_prompt_is_stored_exactly_and_no_reply_is_faked() {
     let mut server = TestServer::start();
-    let (session, text) = (server.session(), "  {{range .}}{{.ID}}{{end}} ${HOME} $1\r\n\u{0}😀\n");
+    let session = server.session();
+    let text = "  {{range .}}{{.ID}}{{end}} ${HOME} $1\r\n\u{0}😀\n";
     server.prompt(&session, text);
     for body in [json!({}), json!({"text": " \n"}), json!({"text": 1})] {
         server.post(format!("sessions/{session}/prompt"), body).refused(400, "invalid_body");
@@ -48,7 +49,8 @@ fn a_prompt_is_stored_exactly_and_no_reply_is_faked() {
 #[test]
 fn a_session_names_itself_until_a_person_does() {
     let server = TestServer::start();
-    let (session, named) = (server.session(), server.session());
+    let session = server.session();
+    let named = server.session();
     server.patch(format!("sessions/{named}"), json!({"name": "Mine"})).ok();
     for session in [&named, &session] {
         server.prompt(session, "\nFix the build\nplease");
@@ -63,7 +65,8 @@ fn messages_come_in_pages_in_order() {
     let server = TestServer::start();
     let session = server.session();
     (0..7).for_each(|n| server.prompt(&session, &n.to_string()));
-    let (mut before, mut pages) = (String::new(), Vec::new());
+    let mut before = String::new();
+    let mut pages = Vec::new();
     for _ in 0..3 {
         let page = server.get(format!("sessions/{session}/messages?limit=3{before}")).ok();
         pages.push(
@@ -105,7 +108,8 @@ fn an_export_holds_prompts_and_runs_as_plain_markdown() {
 #[test]
 fn markup_is_served_as_text() {
     let server = TestServer::start();
-    let (session, markup) = (server.session(), "</textarea></script><!--<b>x</b>");
+    let session = server.session();
+    let markup = "</textarea></script><!--<b>x</b>";
     server.prompt(&session, markup);
     server.action(json!({"name": markup, "text": markup}));
     server.run_in(&session, json!({"name": markup, "command": format!("echo '{markup}'")}));

@@ -157,7 +157,8 @@ fn a_profile_may_be_strict_or_start_a_daemon() {
 fn a_folder_with_spaces_and_accents_works_and_is_named_once_it_is_gone() {
     let server = TestServer::start();
     let name = "mon projet d'été $HOME";
-    let (project, folder) = (server.add_project(name), server.scratch.path(name));
+    let project = server.add_project(name);
+    let folder = server.scratch.path(name);
     let path = format!("quick-actions/{}/run?projectId={project}", server.action("pwd"));
     server.post(&path, json!({})).ok().has(json!({"stdout": format!("{}\n", folder.display())}));
 

@@ -24,7 +24,8 @@ fn a_log_is_told_where_the_key_is_and_never_holds_a_key_or_output() {
 
 #[test]
 fn the_key_is_random_and_outlasts_a_restart() {
-    let (mut server, other) = (TestServer::start(), TestServer::start());
+    let mut server = TestServer::start();
+    let other = TestServer::start();
     let key = server.key();
     assert!(key.len() >= 32 && key != other.key() && server.address.starts_with("127.0.0.1:"));
     server.restart(Signal::TERM);

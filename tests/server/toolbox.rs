@@ -53,7 +53,8 @@ fn a_shortcut_clashes_however_it_is_spelt_but_only_within_a_project() {
 
 #[test]
 fn an_export_imports_whole_into_another_installation() {
-    let (from, to) = (TestServer::start(), TestServer::start());
+    let from = TestServer::start();
+    let to = TestServer::start();
     let prompt = from.action(json!({"text": "Fix {{what}}", "mode": "insert", "inputs": [{"name": "what"}]}));
     from.action(json!({
         "command": "make", "timeoutMs": 9, "enabled": false, "confirm": true, "shortcut": "Alt+M", "terminal": true,
@@ -105,7 +106,8 @@ fn an_export_has_every_entry_and_field_and_an_import_keeps_unknown_fields() {
         {"id": "bad", "name": "Bad", "timeoutMs": "60s"},
         "not an entry",
     ]);
-    let (from, to) = (Scratch::new().file(FILE, &entries.to_string()).start(), TestServer::start());
+    let from = Scratch::new().file(FILE, &entries.to_string()).start();
+    let to = TestServer::start();
     assert_eq!(from.get("toolbox").ok(), entries);
     to.post("toolbox", entries.clone()).ok();
     assert_eq!(to.get("toolbox").ok(), json!([entries[0]]));

@@ -29,7 +29,8 @@ pub async fn run(
     events: mpsc::Sender<Event>,
 ) -> Result<(), Fault> {
     let reporter = Reporter { updates: Arc::default(), events };
-    let (for_updates, for_permissions) = (reporter.clone(), reporter.clone());
+    let for_updates = reporter.clone();
+    let for_permissions = reporter.clone();
     Client
         .v1()
         .on_receive_notification(

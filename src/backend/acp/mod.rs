@@ -86,7 +86,7 @@ enum Fault {
     Gone,
     /// It did not finish the handshake in time.
     Silent,
-    /// A cause that needs nothing added.
+    /// A whole sentence for the person.
     Explained(String),
 }
 

@@ -12,7 +12,7 @@ use crate::model::agent::{FileDiff, Progress, ToolCall};
 
 const REMEMBERED_CALLS: usize = 128;
 const MAX_TEXT_BYTES: usize = 32 << 10;
-/// What a person is asked to allow is not cut to the size of what they only watch.
+/// A permission request has a higher limit than other calls, since the person must see what they allow.
 const MAX_ASKED_BYTES: usize = 256 << 10;
 const MAX_DIFFS: usize = 64;
 /// Shared by the diffs of one call, as is the time to work them out. Out of time, a diff is only coarser.
@@ -97,9 +97,10 @@ fn apply(call: &mut ToolCall, update: ToolCallUpdate) {
     call.output = clip(std::mem::take(&mut call.output), MAX_TEXT_BYTES);
 }
 
-/// Text replaces text and diffs replace diffs, so an edit's diff outlasts its closing "done".
+/// New text replaces only text, and new diffs only diffs, so an edit's final "done" leaves its diff in place.
 fn apply_content(call: &mut ToolCall, content: Vec<ToolCallContent>) {
-    let (mut texts, mut diffs) = (Vec::new(), Vec::new());
+    let mut texts = Vec::new();
+    let mut diffs = Vec::new();
     for item in content {
         match item {
             ToolCallContent::Content(item) => texts.extend(text_of(item.content)),

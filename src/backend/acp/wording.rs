@@ -79,7 +79,8 @@ pub fn clip(text: String, limit: usize) -> String {
         return text;
     }
     let half = (limit - GAP.len()) / 2;
-    let (start, end) = (text.floor_char_boundary(half), text.ceil_char_boundary(text.len() - half));
+    let start = text.floor_char_boundary(half);
+    let end = text.ceil_char_boundary(text.len() - half);
     [&text[..start], GAP, &text[end..]].concat()
 }
 

@@ -20,7 +20,9 @@ impl Condensed {
     /// share of the bytes of any budget. What one list leaves unused goes to the others.
     pub(super) fn weave<const N: usize>(line_count: usize, lists: [(Vec<Line>, usize); N]) -> Self {
         let mut lists = lists.map(|(lines, share)| (lines.into_iter(), share, 0));
-        let (mut lines, mut taken, mut bytes) = (Vec::new(), HashSet::new(), 0);
+        let mut lines = Vec::new();
+        let mut taken = HashSet::new();
+        let mut bytes = 0;
         while bytes <= MAX_BUDGET {
             let unfinished = lists.iter_mut().filter(|(rest, ..)| rest.len() > 0);
             let Some((rest, _, spent)) = unfinished.min_by_key(|(_, share, spent)| spent / share) else {
@@ -69,7 +71,8 @@ impl Condensed {
     }
 
     fn render(&self, chosen: &BTreeMap<usize, &Line>, line_bytes: usize) -> String {
-        let (mut text, mut above) = (String::new(), 0);
+        let mut text = String::new();
+        let mut above = 0;
         for line in chosen.values() {
             text.extend([&gap(above, line.first), &*line.within(line_bytes), "\n"]);
             above = line.last;

@@ -5,7 +5,7 @@ use std::mem;
 use super::line::start_of;
 use super::rules::{self, Match, Role};
 
-/// From the most telling to the least.
+/// From the most important to the least.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Kind {
     Cause,
@@ -29,7 +29,7 @@ pub enum Clue {
     Heading,
 }
 
-/// Adds to the rules what depends on earlier lines.
+/// The rules look at one line. This keeps the state for what depends on earlier lines.
 #[derive(Default)]
 pub struct Detector {
     heading: Option<String>,

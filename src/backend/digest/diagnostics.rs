@@ -33,7 +33,8 @@ impl Scanner {
                 self.close();
                 let severity =
                     if finding.kind == Kind::Warning { Severity::Warning } else { Severity::Error };
-                let (location, message) = (finding.location, finding.message);
+                let location = finding.location;
+                let message = finding.message;
                 self.open =
                     Some((finding.kind, Diagnostic { line: self.line_count, severity, location, message }));
             }

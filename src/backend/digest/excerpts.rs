@@ -15,16 +15,16 @@ const RING: usize = 3;
 
 struct Excerpt {
     kind: Kind,
-    /// The lower, the more telling.
+    /// Lower is more important.
     penalty: usize,
-    /// Each with its ring: 1 for the finding and its nearest lines.
+    /// Each with its distance from the finding, in rings: 1 is the finding and its nearest lines.
     lines: Vec<(usize, Line)>,
     lines_after: usize,
 }
 
 #[derive(Default)]
 pub struct Excerpts {
-    /// The most telling first, and among equals the earliest.
+    /// The most important first, and among equals the earliest.
     best: Vec<Excerpt>,
     /// Whether any of them still waits for the lines that follow it.
     collecting: bool,
@@ -75,7 +75,7 @@ impl Excerpts {
         self.collecting = true;
     }
 
-    /// The one error that differs matters more than the hundredth of a kind.
+    /// An error that appears once ranks above the repeats of another.
     fn penalty(&mut self, finding: &Finding) -> usize {
         let shape = shape(finding);
         let repeats = self.sightings.get(&shape).copied().unwrap_or(0);
@@ -110,7 +110,7 @@ fn shape(finding: &Finding) -> u64 {
     hasher.finish()
 }
 
-/// Trades depth against breadth: the far context of a telling finding comes before a dull finding.
+/// Ranks the distant context of an important finding above a finding of little importance.
 fn by_importance(excerpts: Vec<Excerpt>) -> Vec<Line> {
     let mut lines = Vec::new();
     for (rank, excerpt) in (1..).zip(excerpts) {

@@ -27,7 +27,9 @@ pub struct Run {
 
 impl Run {
     pub fn restart(&mut self, number: usize, line: &str) {
-        (self.first, self.count, self.is_progress) = (number, 1, false);
+        self.first = number;
+        self.count = 1;
+        self.is_progress = false;
         line.clone_into(&mut self.latest);
     }
 

@@ -17,7 +17,7 @@ impl Decoder {
         self.text.clear();
         let mut rest = bytes;
         loop {
-            // Valid text takes this much. Each invalid byte takes three, and another round.
+            // Enough for valid text. An invalid byte becomes three, and the loop then reserves more.
             self.text.reserve(rest.len() + 4);
             let (result, read, _) = self.utf8.decode_to_string(rest, &mut self.text, bytes.is_empty());
             if result == encoding_rs::CoderResult::InputEmpty {

@@ -46,7 +46,7 @@ impl Excerpt {
         ends.head_used = ends.head_used.saturating_add(text.len());
         append(&mut ends.head, stream, at, head, &mut ends.omitted);
 
-        // What the head could not use is the tail's, so output that fits in both is kept whole.
+        // What does not fit in the head goes to the tail, so output that fits in both is kept whole.
         let keep = self.tail_limit + char::MAX_LEN_UTF8;
         let (skipped, tail) = rest.split_at(rest.floor_char_boundary(rest.len().saturating_sub(keep)));
         ends.omitted += skipped.len() as u64;
@@ -71,7 +71,8 @@ impl Excerpt {
                 excess = excess.saturating_sub(cut);
                 omitted += chunk.omitted + cut as u64;
                 if cut < chunk.text.len() {
-                    let (at, text) = (chunk.at + cut as u64, chunk.text[cut..].to_owned());
+                    let at = chunk.at + cut as u64;
+                    let text = chunk.text[cut..].to_owned();
                     chunks.push(Chunk {
                         stream: chunk.stream,
                         at,

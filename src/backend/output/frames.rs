@@ -35,7 +35,8 @@ fn decode(frames: &mut impl Read) -> Option<(Chunk, u64)> {
         from.read_exact(&mut bytes).ok().map(|()| bytes)
     }
     let stream = *[Stream::Stdout, Stream::Stderr].get(usize::from(bytes::<1>(frames)?[0]))?;
-    let (at, omitted) = (u64::from_le_bytes(bytes(frames)?), u64::from_le_bytes(bytes(frames)?));
+    let at = u64::from_le_bytes(bytes(frames)?);
+    let omitted = u64::from_le_bytes(bytes(frames)?);
     let length =
         Some(u32::from_le_bytes(bytes(frames)?) as usize).filter(|&length| length <= MOST_TEXT_BYTES)?;
     let mut text = vec![0; length];

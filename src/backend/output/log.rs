@@ -55,10 +55,12 @@ impl Log {
 
     /// The log of a run that outlived its server: the file, and then what only its stored card has.
     pub fn recover(path: PathBuf, card: &[u8]) -> Self {
-        let (mut log, mut cursor) = (Self::new(path), Cursor::default());
+        let mut log = Self::new(path);
+        let mut cursor = Cursor::default();
         if let Ok(mut file) = Reader::of_file(&log.path, u64::MAX, Vec::new(), cursor) {
             file.by_ref().for_each(|chunk| log.count(chunk));
-            (cursor, log.file_bytes) = (file.cursor, file.cursor.file_position);
+            cursor = file.cursor;
+            log.file_bytes = file.cursor.file_position;
         }
         let mut later = Reader::of_frames(card, cursor);
         log.unsaved.extend(later.by_ref());
@@ -132,7 +134,8 @@ impl Log {
     fn write_unsaved(&mut self) -> io::Result<()> {
         if !self.unsaved.is_empty() {
             self.write(&frames::encode(&self.unsaved))?;
-            (self.unsaved, self.unsaved_bytes) = (VecDeque::new(), 0);
+            self.unsaved = VecDeque::new();
+            self.unsaved_bytes = 0;
         }
         Ok(())
     }
@@ -154,7 +157,9 @@ impl Log {
     pub fn finish(&mut self) -> io::Result<()> {
         if self.printed() <= CARD_BYTES as u64 {
             if self.file.take().is_some() || self.file_bytes > 0 {
-                (self.unsaved, self.overflow, self.file_bytes) = (self.card().into(), None, 0);
+                self.unsaved = self.card().into();
+                self.overflow = None;
+                self.file_bytes = 0;
             }
             return Ok(());
         }

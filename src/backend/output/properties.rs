@@ -27,7 +27,9 @@ fn bytes() -> impl Strategy<Value = Vec<u8>> {
 
 /// The bytes as the runner would hand them on, had they come in reads of these sizes.
 fn read_in(bytes: &[u8], sizes: &[usize]) -> Vec<Chunk> {
-    let (mut decoder, mut rest, mut chunks) = (Decoder::default(), bytes, Vec::<Chunk>::new());
+    let mut decoder = Decoder::default();
+    let mut rest = bytes;
+    let mut chunks = Vec::<Chunk>::new();
     for &size in sizes.iter().cycle() {
         let read;
         (read, rest) = rest.split_at(size.min(rest.len()));

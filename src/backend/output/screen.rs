@@ -142,8 +142,8 @@ impl<Sink: FnMut(&mut Line)> Screen<Sink> {
 
     /// Most of a log is this, added at the end of a line.
     fn put_ascii(&mut self, text: &str, style: Style) {
-        let (cells, line) =
-            (text.bytes().map(|byte| Cell { char: byte.into(), style }), &mut self.rows[self.row]);
+        let cells = text.bytes().map(|byte| Cell { char: byte.into(), style });
+        let line = &mut self.rows[self.row];
         if self.column == line.cells.len() && self.column + text.len() < COLUMNS {
             line.cells.extend(cells);
             self.column += text.len();
@@ -167,7 +167,8 @@ impl<Sink: FnMut(&mut Line)> Screen<Sink> {
     /// Sends the top line to the sink, and gives back its memory as a blank line.
     fn scroll(&mut self) -> Line {
         let mut line = self.rows.pop_front().unwrap_or_default();
-        (self.row, self.saved.0) = (self.row.saturating_sub(1), self.saved.0.saturating_sub(1));
+        self.row = self.row.saturating_sub(1);
+        self.saved.0 = self.saved.0.saturating_sub(1);
         if line.lost > 0 {
             let at = line.cells.len().min(COLUMNS / 2);
             let gap = format!("[… {} characters omitted …]", wording::number(std::mem::take(&mut line.lost)));
@@ -179,18 +180,20 @@ impl<Sink: FnMut(&mut Line)> Screen<Sink> {
         line
     }
 
-    /// Puts every line out of reach. A log keeps what a terminal would clear.
+    /// Sends every line to the sink, where a terminal would clear them: a log keeps everything.
     fn start_page(&mut self) {
         while self.rows.pop_back_if(|line| line.cells.is_empty()).is_some() {}
         while !self.rows.is_empty() {
             self.scroll();
         }
-        (self.rows, self.row, self.column) = ([Line::default()].into(), 0, 0);
+        self.rows = [Line::default()].into();
+        self.row = 0;
+        self.column = 0;
     }
 
     fn move_to(&mut self, row: usize, column: usize) {
-        (self.row, self.column) =
-            (row.min(self.rows.len() - 1), column.min(REDRAWN_COLUMNS).max(column.min(self.column)));
+        self.row = row.min(self.rows.len() - 1);
+        self.column = column.min(REDRAWN_COLUMNS).max(column.min(self.column));
     }
 
     fn erase_line(&mut self, part: u16) {
@@ -231,7 +234,9 @@ impl<Sink: FnMut(&mut Line)> Perform for Pen<'_, Sink> {
     fn csi_dispatch(&mut self, params: &Params, intermediates: &[u8], _ignore: bool, action: char) {
         let screen = &mut *self.screen;
         let param = |index: usize| params.iter().nth(index).map_or(0, |param| param[0]);
-        let (row, column, steps) = (screen.row, screen.column, usize::from(param(0).max(1)));
+        let row = screen.row;
+        let column = screen.column;
+        let steps = usize::from(param(0).max(1));
         match action {
             _ if !intermediates.is_empty() => {}
             'm' => self.style.apply(params),
@@ -243,7 +248,7 @@ impl<Sink: FnMut(&mut Line)> Perform for Pen<'_, Sink> {
             'F' => screen.move_to(row.saturating_sub(steps), 0),
             'G' => screen.move_to(row, steps - 1),
             'H' | 'f' if steps == 1 => screen.start_page(),
-            // Rows by number mean nothing in a log, so what is drawn there goes below.
+            // A log has no fixed rows, so text for an absolute row goes on a new line.
             'H' | 'f' if !screen.rows[row].cells.is_empty() => screen.line_feed(),
             'J' if param(0) == 0 => {
                 screen.erase_line(0);

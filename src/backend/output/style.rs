@@ -130,7 +130,8 @@ impl Hue {
 
     fn nearest(rgb: [u16; 3]) -> Self {
         let [red, green, blue] = rgb.map(|channel| channel.min(255));
-        let (low, high) = (red.min(green).min(blue), red.max(green).max(blue));
+        let low = red.min(green).min(blue);
+        let high = red.max(green).max(blue);
         if high - low < 32 {
             return if (48..192).contains(&high) { Self::Gray } else { Self::Plain };
         }

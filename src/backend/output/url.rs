@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::{Cursor, Reader, plain_lines};
 
-/// A watcher that has printed this much without one is not a server.
+/// A command that has printed this much with no URL is taken to be no server.
 const GIVE_UP_BYTES: u64 = 8_000_000;
 
 /// How much of an unfinished line is read again.
@@ -29,9 +29,12 @@ pub struct UrlFinder {
 
 impl UrlFinder {
     pub fn read(&mut self, mut log: Reader) -> Option<String> {
-        let (mut finished_lines, mut line_number, mut found) = (0, 0, None);
+        let mut finished_lines = 0;
+        let mut line_number = 0;
+        let mut found = None;
         let log = std::iter::from_fn(|| {
-            let (before, chunk) = (log.cursor, log.next()?);
+            let before = log.cursor;
+            let chunk = log.next()?;
             let line_start = chunk.text.rfind('\n').map_or(self.cursor.at, |end| chunk.at + end as u64 + 1);
             let from = line_start.max(chunk.end().saturating_sub(LINE_BYTES));
             self.cursor = if from >= chunk.at { before } else { self.cursor };

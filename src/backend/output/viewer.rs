@@ -28,7 +28,7 @@ impl Tail {
         Self { lines: VecDeque::new(), cells: 0, most_lines, most_weight }
     }
 
-    /// Takes the line, and leaves the memory of an old one in its place.
+    /// Takes the line, and leaves an old one's buffer in its place to be used again.
     fn push(&mut self, line: &mut Line) {
         self.cells += line.cells.len();
         self.lines.push_back(std::mem::take(line));
@@ -55,12 +55,14 @@ fn weight(line: &Line) -> usize {
 /// The last lines of a card's output as HTML, and whether there is more than that.
 pub fn preview(card: Vec<Chunk>) -> (String, bool) {
     let was_cut = card.iter().any(|chunk| chunk.omitted > 0);
-    let (mut tail, mut total) = (Tail::new(100, 16_000), 0);
+    let mut tail = Tail::new(100, 16_000);
+    let mut total = 0;
     screen::render(card.into_iter(), |line| {
         total += 1;
         tail.push(line);
     });
-    let (lines, mut page) = (tail.into_lines(), String::new());
+    let lines = tail.into_lines();
+    let mut page = String::new();
     lines.iter().for_each(|line| html::write_line(&mut page, line, None));
     (page, was_cut || lines.len() < total)
 }
@@ -78,8 +80,10 @@ pub fn page(log: impl Iterator<Item = Chunk>, query: &LogQuery) -> LogPage {
         Window::From(line) => (line, line.saturating_add(LINES - 1), WEIGHT),
         Window::Around(line) => (line, line.saturating_add(LINES / 2).max(LINES), WEIGHT / 2),
     };
-    let (mut tail, mut used, mut text, mut page) =
-        (Tail::new(LINES, WEIGHT), 0, String::new(), LogPage::default());
+    let mut tail = Tail::new(LINES, WEIGHT);
+    let mut used = 0;
+    let mut text = String::new();
+    let mut page = LogPage::default();
     // Without a search, nothing after the window matters but that there is more.
     let is_done = Cell::new(false);
     let log = log.take_while(|_| !is_done.get());

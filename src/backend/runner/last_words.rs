@@ -44,8 +44,11 @@ enum Filters {
 
 /// `group` is the process group of the shell.
 pub async fn read(pipes: &mut Pipes, group: Option<u32>, print: &mut impl FnMut(Stream, &str)) -> Leftover {
-    let (mut least, mut was_working, mut has_taken_in) = (u64::MAX, false, false);
-    let (mut took_in, mut printed) = (Instant::now(), Instant::now());
+    let mut least = u64::MAX;
+    let mut was_working = false;
+    let mut has_taken_in = false;
+    let mut took_in = Instant::now();
+    let mut printed = Instant::now();
     loop {
         let mut note = |stream, text: &str| {
             printed = Instant::now();
@@ -59,7 +62,8 @@ pub async fn read(pipes: &mut Pipes, group: Option<u32>, print: &mut impl FnMut(
         match filters {
             Filters::Working(bytes) if bytes < least => {
                 has_taken_in = bytes == 0 || least < u64::MAX;
-                (least, took_in) = (bytes, Instant::now());
+                least = bytes;
+                took_in = Instant::now();
             }
             Filters::Working(_) if is_stuck => return Leftover::Busy,
             Filters::Working(_) => {}
@@ -85,7 +89,8 @@ async fn read_waiting(pipes: &mut Pipes, print: &mut impl FnMut(Stream, &str)) -
 }
 
 async fn read_for(patience: Duration, pipes: &mut Pipes, print: &mut impl FnMut(Stream, &str)) -> Leftover {
-    let (mut deadline, mut bytes) = (pin!(tokio::time::sleep(patience)), 0);
+    let mut deadline = pin!(tokio::time::sleep(patience));
+    let mut bytes = 0;
     while bytes < ROUND_BYTES {
         let read = tokio::select! {
             biased;

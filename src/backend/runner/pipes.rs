@@ -28,7 +28,8 @@ pub struct Pipes {
 impl Pipes {
     /// Also gives the ends that the child writes its stdout and stderr to.
     pub fn open(terminal: bool) -> io::Result<(Self, [OwnedFd; 2])> {
-        let ((stdout, out), (stderr, err)) = (Source::open(terminal)?, Source::open(terminal)?);
+        let (stdout, out) = Source::open(terminal)?;
+        let (stderr, err) = Source::open(terminal)?;
         Ok((Self { stdout, stderr }, [out, err]))
     }
 

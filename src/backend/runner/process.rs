@@ -72,8 +72,8 @@ pub(super) fn input_file(pid: u32) -> Option<PathBuf> {
     file_of(pid, 0)
 }
 
-/// A shell has what it starts with `&` ignore both INT and QUIT, though not what that starts in turn.
-/// One that has gone since counts too.
+/// Bash makes a job started with `&` ignore INT and QUIT. The job's children may not, so parents are
+/// looked at too. True also for a process that has exited.
 pub(super) fn is_in_background_job(pid: u32) -> bool {
     const BOTH: u64 = 1 << (libc::SIGINT - 1) | 1 << (libc::SIGQUIT - 1);
     let Ok(status) = std::fs::read_to_string(format!("/proc/{pid}/status")) else { return true };

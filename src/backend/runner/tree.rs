@@ -109,7 +109,8 @@ impl Tree {
         let ending = move || {
             // Time may have passed since the survey, and a pid may have changed hands.
             self.refresh();
-            let (started, mut warned) = (Instant::now(), HashSet::new());
+            let started = Instant::now();
+            let mut warned = HashSet::new();
             while started.elapsed() < GIVE_UP && self.doomed().next().is_some() {
                 if started.elapsed() >= GRACE {
                     self.filters.clear();

@@ -47,7 +47,8 @@ impl Mask {
     }
 
     pub fn apply(&self, text: &str) -> String {
-        let (mut masked, mut copied) = (String::new(), 0);
+        let mut masked = String::new();
+        let mut copied = 0;
         for (range, label) in self.find(text) {
             masked.extend([&text[copied..range.start], &stand_in(label)]);
             copied = range.end;
@@ -65,8 +66,10 @@ impl Mask {
     }
 
     fn find_known(&self, text: &[u8]) -> Vec<Find<'_>> {
-        let (hinter, mut found) = (hinter(&self.salt), Vec::new());
-        let (mut table, bit) = ([0_u64; 1024], |hint: u16| (usize::from(hint / 64), 1 << (hint % 64)));
+        let hinter = hinter(&self.salt);
+        let mut found = Vec::new();
+        let mut table = [0_u64; 1024];
+        let bit = |hint: u16| (usize::from(hint / 64), 1 << (hint % 64));
         self.known.iter().map(|known| bit(known.hint)).for_each(|(word, bit)| table[word] |= bit);
         for (at, start) in text.array_windows().enumerate() {
             let hint = hinter(start);

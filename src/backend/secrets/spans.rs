@@ -33,7 +33,8 @@ pub struct Spans<'a> {
 impl<'a> Spans<'a> {
     /// Each stream is searched alone, and both as they arrived, since a secret may be whole in either way.
     pub fn find(mask: &'a Mask, log: impl Iterator<Item = Chunk>, is_running: bool) -> Self {
-        let (mut spans, mut end) = (Vec::new(), 0);
+        let mut spans = Vec::new();
+        let mut end = 0;
         let [mut stdout, mut stderr, mut both] = [Block::default(), Block::default(), Block::default()];
         for chunk in log {
             let own = if chunk.stream == Stream::Stdout { &mut stdout } else { &mut stderr };
@@ -74,7 +75,8 @@ impl<'a> Spans<'a> {
             let end = chunk.end().min(self.end);
             let place = |offset: u64| usize::try_from(offset.clamp(chunk.at, end) - chunk.at).unwrap_or(0);
             let first = self.hidden.partition_point(|(range, _)| range.end <= chunk.at);
-            let (mut text, mut copied) = (String::new(), 0);
+            let mut text = String::new();
+            let mut copied = 0;
             for (range, label) in self.hidden[first..].iter().take_while(|(range, _)| range.start < end) {
                 text.push_str(&chunk.text[copied..place(range.start)]);
                 text.extend(label.filter(|_| range.start >= chunk.at).map(mask::stand_in));
@@ -125,7 +127,9 @@ impl Block {
 
     fn search<'a>(&self, mask: &'a Mask) -> Vec<Span<'a>> {
         // Each stretch of visible text: where it begins in `seen`, and where in the block.
-        let (mut seen, mut stretches, mut copied) = (String::new(), vec![(0, 0)], 0);
+        let mut seen = String::new();
+        let mut stretches = vec![(0, 0)];
+        let mut copied = 0;
         for unseen in UNSEEN.find_iter(&self.text) {
             seen.push_str(&self.text[copied..unseen.start()]);
             copied = unseen.end();

@@ -149,7 +149,8 @@ fn hashes_ids_addresses_and_code_stay() {
 
 #[test]
 fn a_private_key_is_masked_line_by_line_however_it_is_laid_out() {
-    let (start, end) = ("-----BEGIN EC PRIVATE KEY-----", "-----END EC PRIVATE KEY-----");
+    let start = "-----BEGIN EC PRIVATE KEY-----";
+    let end = "-----END EC PRIVATE KEY-----";
     let line = "Zz09".repeat(16);
     for between in ["\n", "\r\n", "\\n", "\nweb-1 | ", " "] {
         let text = [start, &line, &line, "Zz09==", end].join(between) + "\nafter";
@@ -174,13 +175,15 @@ fn a_secret_that_changes_stream_half_way_is_masked() {
 fn a_word_that_a_gap_or_the_present_moment_cuts_is_left_out() {
     let mask = mask_of(&[("DB_PW", "hush-hush-hush")]);
     let mut log = log_of([(Stream::Stdout, "a hush-hush"), (Stream::Stdout, "sh-hush b\nc hush-hus")]);
-    (log[1].at, log[1].omitted) = (100, 89);
+    log[1].at = 100;
+    log[1].omitted = 89;
     assert!(!text_of(&hidden(&mask, &log, true), Stream::Stdout).contains("hush"));
 }
 
 #[test]
 fn a_secret_is_found_across_the_blocks_of_a_long_log() {
-    let (mask, filler) = (mask_of(&[("DB_PW", "hush-hush")]), "é filler\n".repeat(13_000));
+    let mask = mask_of(&[("DB_PW", "hush-hush")]);
+    let filler = "é filler\n".repeat(13_000);
     let pieces = ["-hush ", &filler, " hush"].repeat(20).into_iter().map(|text| (Stream::Stdout, text));
     let text = text_of(&hidden(&mask, &log_of(pieces), false), Stream::Stdout);
     assert_eq!((text.matches("[masked DB_PW]").count(), text.matches("hush").count()), (19, 2));
@@ -196,7 +199,8 @@ proptest! {
     ) {
         let coloured: String = "hüsh-hush".chars().zip(breaks).map(|(letter, code)| [code, &letter.to_string()].concat()).collect();
         let printed = format!("before {coloured} after\n");
-        let (mut rest, mut pieces) = (printed.as_str(), Vec::new());
+        let mut rest = printed.as_str();
+        let mut pieces = Vec::new();
         for (size, noise) in reads.iter().cycle().take(200) {
             let read;
             (read, rest) = rest.split_at(rest.ceil_char_boundary(*size));

@@ -87,7 +87,8 @@ fn update_inside(node: &CstNode, old: &Value, new: &Value) -> bool {
 
 /// Each item keeps its comments, wherever it moves.
 fn update_array(array: &CstArray, old: &[Value], new: &[Value]) {
-    let (nodes, sources) = (array.elements(), sources(old, new));
+    let nodes = array.elements();
+    let sources = sources(old, new);
     let mut kept = vec![None; old.len()];
     let mut added = Vec::new();
     for (to, item) in new.iter().enumerate() {

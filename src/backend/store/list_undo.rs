@@ -15,7 +15,8 @@ fn pieces_of(nodes: &[CstNode]) -> Vec<String> {
 
 /// The whole file, with these pieces in place of its array.
 fn with_array(editor: &Editor, pieces: &[String]) -> String {
-    let (outside, own) = (editor.root.children(), editor.array.child_index());
+    let outside = editor.root.children();
+    let own = editor.array.child_index();
     [text_of(&outside[..own]), pieces.concat(), text_of(&outside[own + 1..])].concat()
 }
 
@@ -28,12 +29,14 @@ fn neighbours<'a>(before: &'a str, after: &'a str) -> [&'a str; 2] {
 /// one may be about more than this entry, and so do those on a line that it shares.
 pub fn cut_out(text: &str, position: usize) -> Option<(String, Cutting)> {
     let editor = Editor::new(text)?;
-    let (nodes, own) = (editor.array.children(), editor.entries.get(position)?.child_index());
+    let nodes = editor.array.children();
+    let own = editor.entries.get(position)?.child_index();
     let is_gap = |node: &&CstNode| node.is_trivia() || node.is_comma();
     let on_its_line = |node: &&CstNode| is_gap(node) && !node.is_newline();
     let start = own - nodes[..own].iter().rev().take_while(on_its_line).count();
     let end = own + 1 + nodes[own + 1..].iter().take_while(on_its_line).count();
-    let (starts_line, ends_line) = (nodes[start - 1].is_newline(), nodes[end].is_newline());
+    let starts_line = nodes[start - 1].is_newline();
+    let ends_line = nodes[end].is_newline();
     let has_line = starts_line && ends_line;
     let line = if has_line { start } else { own }..if ends_line { end } else { own + 1 };
 
@@ -45,12 +48,12 @@ pub fn cut_out(text: &str, position: usize) -> Option<(String, Cutting)> {
     let gone = line.clone().filter(|&index| !nodes[index].is_comma());
     gone.chain(comma).chain(has_line.then_some(end)).for_each(|index| pieces[index].clear());
 
-    let (before, after) =
-        (text_of(&nodes[..line.start]), text_of(&nodes[line.end + usize::from(ends_line)..]));
+    let before = text_of(&nodes[..line.start]);
+    let after = text_of(&nodes[line.end + usize::from(ends_line)..]);
     let [above, below] = neighbours(&before, &after).map(String::from);
     let without_commas = |nodes: &[CstNode]| text_of(nodes.iter().filter(|node| !node.is_comma()));
-    let (entry, beside) =
-        (without_commas(&nodes[line.start..=own]), without_commas(&nodes[own + 1..line.end]));
+    let entry = without_commas(&nodes[line.start..=own]);
+    let beside = without_commas(&nodes[own + 1..line.end]);
     Some((with_array(&editor, &pieces), Cutting { above, entry, beside, below }))
 }
 
@@ -58,15 +61,18 @@ pub fn cut_out(text: &str, position: usize) -> Option<(String, Cutting)> {
 pub fn put_back(text: &str, position: usize, cutting: &Cutting) -> Option<String> {
     let editor = Editor::new(text)?;
     editor.array.ensure_multiline();
-    let (nodes, entries) = (editor.array.children(), editor.array.elements());
-    let (previous, next) = (entries[..position.min(entries.len())].last(), entries.get(position));
+    let nodes = editor.array.children();
+    let entries = editor.array.elements();
+    let previous = entries[..position.min(entries.len())].last();
+    let next = entries.get(position);
     let comma = previous.and_then(CstNode::trailing_comma);
     let previous = previous.map(CstNode::child_index);
     let gap_start = comma.as_ref().map(CstToken::child_index).or(previous).unwrap_or(0);
     let gap_end = next.map_or(nodes.len() - 1, CstNode::child_index);
 
     let likeness = |place: &usize| {
-        let (before, after) = (text_of(&nodes[..*place]), text_of(&nodes[*place..]));
+        let before = text_of(&nodes[..*place]);
+        let after = text_of(&nodes[*place..]);
         let [above, below] = neighbours(&before, &after);
         (above == cutting.above, below == cutting.below)
     };

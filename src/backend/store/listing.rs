@@ -119,7 +119,9 @@ impl<T: Listed> Listing<T> {
             let limit = wording::number(limits::LIST_ENTRIES);
             return Err(whole(extra.start(), format!("The file has more than {limit} entries.")));
         }
-        let (mut listing, mut line, mut counted) = (Self::default(), 1, 0);
+        let mut listing = Self::default();
+        let mut line = 1;
+        let mut counted = 0;
         for (position, entry) in entries.into_iter().enumerate() {
             line += text[counted..entry.start()].matches('\n').count();
             counted = entry.start();

@@ -111,7 +111,8 @@ impl Database {
         let sql = select_messages!("WHERE m.session_id = ? AND m.id < ? ORDER BY m.id DESC");
         let mut statement = connection.prepare_cached(sql)?;
         let mut rows = statement.query(params![session_id, before.unwrap_or(MessageId::MAX)])?;
-        let (mut page, mut bytes) = (MessagePage::default(), 0);
+        let mut page = MessagePage::default();
+        let mut bytes = 0;
         while let Some(row) = rows.next()? {
             let Some(message) = Some(message(row)?).filter(&wanted) else { continue };
             if page.messages.len() >= limit as usize || bytes >= limits::BODY_BYTES {

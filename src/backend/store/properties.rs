@@ -167,7 +167,8 @@ proptest! {
 fn a_file_that_an_editor_has_only_just_emptied_is_waited_for() -> std::io::Result<()> {
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("list.json");
-    let (file, mut saving) = (ListFile::<Action>::new(path.clone()), fs::File::create(&path)?);
+    let file = ListFile::<Action>::new(path.clone());
+    let mut saving = fs::File::create(&path)?;
     std::thread::scope(|scope| {
         let reader = scope.spawn(|| file.get().items.len());
         std::thread::sleep(std::time::Duration::from_millis(5));

@@ -16,7 +16,8 @@ pub fn tasks(text: &str) -> Vec<Task> {
         .collect();
 
     // A target can have several rules, of which one has the recipe.
-    let (mut names, mut targets) = (Vec::new(), HashMap::<_, (String, Vec<_>)>::new());
+    let mut names = Vec::new();
+    let mut targets = HashMap::<_, (String, Vec<_>)>::new();
     for (index, (named, prerequisites)) in rules {
         // A rule can name any number of targets, and each gets a copy of the recipe.
         for name in

@@ -38,7 +38,8 @@ const SOURCES: [(&[&str], Parser); 7] = [
 
 /// The suggestions, the most useful first, and a sentence for each file that could not be read.
 pub fn find(folder: &Path) -> (Vec<Suggestion>, Vec<String>) {
-    let (mut found, mut problems) = (Vec::new(), Vec::new());
+    let mut found = Vec::new();
+    let mut problems = Vec::new();
     for (names, parse) in SOURCES {
         let Some(&source) = names.iter().find(|name| folder.join(name).exists()) else { continue };
         let text = text::read(&folder.join(source), MAX_FILE_BYTES).map_err(|error| error.to_string());
@@ -60,7 +61,8 @@ pub fn find(folder: &Path) -> (Vec<Suggestion>, Vec<String>) {
 
 /// Drops repeated commands, and tells equal names apart by their file.
 fn distinct(suggestions: impl Iterator<Item = Suggestion>) -> Vec<Suggestion> {
-    let (mut commands, mut names) = (HashSet::new(), HashSet::new());
+    let mut commands = HashSet::new();
+    let mut names = HashSet::new();
     suggestions
         .filter(|suggestion| commands.insert(suggestion.command.clone()))
         .filter_map(|suggestion| {

@@ -12,7 +12,7 @@ use crate::model::limits;
 const PLATFORM: &str = if cfg!(target_os = "macos") { "osx" } else { "linux" };
 const MAX_TASKS: usize = 100;
 const MAX_DEPENDENCIES: usize = 8;
-/// Ends cycles too.
+/// The limit also stops tasks that depend on each other in a cycle.
 const MAX_DEPENDENCY_DEPTH: usize = 3;
 
 pub fn tasks(text: &str, folder: &Path) -> Result<Vec<Task>, String> {
@@ -78,7 +78,8 @@ impl File<'_> {
 
     /// The command, after whatever sets its folder and environment.
     fn in_its_setting(&self, task: &Value) -> Option<String> {
-        let (shared, own) = (property(self.root, "options"), property(task, "options"));
+        let shared = property(self.root, "options");
+        let own = property(task, "options");
         let mut steps = Vec::new();
         for (name, value) in
             [shared, own].into_iter().filter_map(|options| options["env"].as_object()).flatten()

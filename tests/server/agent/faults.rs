@@ -78,7 +78,8 @@ fn an_agent_that_dies_while_idle_is_started_again() {
 /// Both silences in one test, since each takes the app's whole patience.
 #[test]
 fn an_agent_that_is_silent_from_the_start_or_in_a_turn_is_reported_with_a_retry() {
-    let (at_start, in_turn) = (Chat::start_in(Scratch::new(), "--silent"), Chat::start());
+    let at_start = Chat::start_in(Scratch::new(), "--silent");
+    let in_turn = Chat::start();
     at_start.send("say kept");
     in_turn.ask("Hello");
     signal(in_turn.log()[0]["pid"].as_u64().unwrap().try_into().unwrap(), Signal::STOP);

@@ -62,7 +62,8 @@ fn a_retry_while_the_agent_is_silent_has_its_digest() {
 #[test]
 fn fix_this_sends_its_own_run_however_many_came_after() {
     let chat = Chat::start();
-    let (run, passes) = (chat.run(FAILS), chat.server.action("true"));
+    let run = chat.run(FAILS);
+    let passes = chat.server.action("true");
     (0..35).for_each(|_| _ = chat.server.press(&passes, json!({"sessionId": chat.id})).ok());
     chat.server.post(format!("runs/{run}/fix"), json!({})).is(202);
     chat.settle();

@@ -118,7 +118,8 @@ fn the_agent_dies_with_a_killed_server_and_its_child_at_the_next_start() {
 
 #[test]
 fn deleting_the_session_or_detaching_the_agent_ends_it() {
-    let (deleted, detached) = (Chat::start(), Chat::start());
+    let deleted = Chat::start();
+    let detached = Chat::start();
     for chat in [&deleted, &detached] {
         chat.ask("child");
         chat.keep_busy("slow");

@@ -37,8 +37,8 @@ fn mcp_client(server: &TestServer) -> (Client, String) {
 #[test]
 fn its_question_and_its_run_outlast_the_attached_agents_turn() {
     let chat = with_deploy(GATE, true);
-    let (client, path) =
-        (Client::clone(&chat.server), format!("tools/call?projectId={}", chat.server.project()));
+    let client = Client::clone(&chat.server);
+    let path = format!("tools/call?projectId={}", chat.server.project());
     let call = thread::spawn(move || client.post(path, json!({"name": "deploy"})).ok());
     let question = chat.wait_for_message(json!({"role": "permission"}));
     chat.ask("say one");
@@ -65,8 +65,8 @@ fn its_question_is_withdrawn_when_its_connection_closes() {
     let (client, path) = mcp_client(&chat.server);
     let session = client.post(&path, hello()).header("mcp-session-id").to_owned();
     client.with("mcp-session-id", &session).post(&path, ready()).is(202);
-    let (mut connection, body) =
-        (TcpStream::connect(&chat.server.address).unwrap(), call_deploy().to_string());
+    let mut connection = TcpStream::connect(&chat.server.address).unwrap();
+    let body = call_deploy().to_string();
     let headers = [
         format!("POST {path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {}", chat.server.key()),
         format!("Mcp-Session-Id: {session}\r\nContent-Length: {}", body.len()),

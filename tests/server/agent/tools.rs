@@ -117,7 +117,8 @@ fn the_agents_token_opens_the_tools_and_nothing_else_and_ends_with_its_session()
 fn the_log_is_read_in_bounded_pages_and_searched_with_secrets_masked() {
     let scratch = Scratch::new().env("TERMINAL_PASSTHROUGH_ENV", "NPM_TOKEN").env("NPM_TOKEN", "hush-token");
     let chat = Chat::start_in(scratch, "");
-    let (agent, run) = (chat.as_agent(), chat.run("seq 100000; echo Using $NPM_TOKEN"));
+    let agent = chat.as_agent();
+    let run = chat.run("seq 100000; echo Using $NPM_TOKEN");
     let read = |field, value: Value| {
         call(&agent, "read_run_log", with(json!({"runId": run}), field, value)).ok()["text"].text().to_owned()
     };

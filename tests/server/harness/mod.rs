@@ -51,7 +51,8 @@ pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
 
 #[track_caller]
 pub fn at_once<T>(work: impl FnOnce() -> T) -> T {
-    let (started, outcome) = (Instant::now(), work());
+    let started = Instant::now();
+    let outcome = work();
     assert!(started.elapsed() < AT_ONCE, "it took {:?}", started.elapsed());
     outcome
 }

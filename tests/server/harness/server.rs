@@ -68,7 +68,8 @@ impl TestServer {
 
     /// With a controlling terminal, as when a person starts it. Also gives the first line that it prints.
     pub fn start_on_terminal(scratch: Scratch) -> (Self, String) {
-        let ((terminal, device), binary) = (pty_process::blocking::open().unwrap(), scratch.command(&[]));
+        let (terminal, device) = pty_process::blocking::open().unwrap();
+        let binary = scratch.command(&[]);
         let child = pty_process::blocking::Command::new(binary.get_program())
             .env_clear()
             .envs(binary.get_envs().filter_map(|(name, value)| Some((name, value?))))

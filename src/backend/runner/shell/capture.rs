@@ -111,14 +111,15 @@ impl Shells {
             dump.all("export").filter(admitted).map(|(name, value)| (name.into(), value.into())).collect();
         let path =
             |of: &Variables| of.get(OsStr::new("PATH")).map(|path| path.to_string_lossy().into_owned());
-        let (server, login) =
-            (path(&shell.variables).unwrap_or_default(), path(&variables).unwrap_or_default());
+        let server = path(&shell.variables).unwrap_or_default();
+        let login = path(&variables).unwrap_or_default();
         variables.insert(
             "PATH".into(),
             environment::merge_path(&server, &dump.text("system-path"), &login).into(),
         );
 
-        let (before, options) = (dump.text("options-before"), dump.text("options"));
+        let before = dump.text("options-before");
+        let options = dump.text("options");
         let changed =
             options.lines().filter(|line| !line.is_empty() && !before.lines().any(|old| old == *line));
         let declared = dump.all("variable").filter(admitted).map(|(_, declare)| declare.to_string_lossy());

@@ -72,7 +72,9 @@ impl Shells {
             return Arc::clone(cached.insert(Arc::new(fresh)));
         };
         if shell.is_old() && !shell.refreshing.swap(true, Ordering::Relaxed) {
-            let (shells, slot, folder) = (Arc::clone(self), Arc::clone(&slot), folder.to_owned());
+            let shells = Arc::clone(self);
+            let slot = Arc::clone(&slot);
+            let folder = folder.to_owned();
             let old = Arc::clone(&shell);
             tokio::spawn(async move {
                 let fresh = shells.capture(&folder, Some(&old)).await;
