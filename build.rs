@@ -50,9 +50,14 @@ mod embed {
         let out = PathBuf::from(env::var("OUT_DIR")?);
         let is_release = is_release();
         let mut bindgen = wasm_bindgen_cli_support::Bindgen::new();
-        bindgen.input_path(compile(&out, is_release)?).out_name("quick-actions").web(true)?;
-        let mut bound =
-            bindgen.remove_name_section(is_release).remove_producers_section(true).generate_output()?;
+        bindgen
+            .input_path(compile(&out, is_release)?)
+            .out_name("quick-actions")
+            .web(true)?;
+        let mut bound = bindgen
+            .remove_name_section(is_release)
+            .remove_producers_section(true)
+            .generate_output()?;
 
         let mut build = DefaultHasher::new();
         for (name, bytes) in [
@@ -64,7 +69,10 @@ mod embed {
             build.write(&bytes);
             write_compressed(&out, name, &bytes, is_release)?;
         }
-        println!("cargo::rustc-env=QUICK_ACTIONS_BUILD={:016x}", build.finish());
+        println!(
+            "cargo::rustc-env=QUICK_ACTIONS_BUILD={:016x}",
+            build.finish()
+        );
         Ok(())
     }
 
@@ -73,32 +81,58 @@ mod embed {
             .args(["--print", "target-libdir", "--target", TARGET])
             .output()?;
         if !Path::new(String::from_utf8(library.stdout)?.trim()).exists() {
-            return Err(
-                format!("Rust's WebAssembly target is missing. Run: rustup target add {TARGET}").into()
-            );
+            return Err(format!(
+                "Rust's WebAssembly target is missing. Run: rustup target add {TARGET}"
+            )
+            .into());
         }
         // The outer cargo holds the lock on its own folder. This one lies beside it, in target/.
-        let target_dir = out.ancestors().nth(4).ok_or("OUT_DIR is not in a target folder")?.join("browser");
-        let (profile, folder) = if is_release { ("wasm-release", "wasm-release") } else { ("dev", "debug") };
+        let target_dir = out
+            .ancestors()
+            .nth(4)
+            .ok_or("OUT_DIR is not in a target folder")?
+            .join("browser");
+        let (profile, folder) = if is_release {
+            ("wasm-release", "wasm-release")
+        } else {
+            ("dev", "debug")
+        };
         let mut cargo = Command::new(env::var("CARGO")?);
-        cargo.args(["build", "--lib", "--locked", "--no-default-features", "--features", "hydrate"]);
-        cargo.args(["--target", TARGET, "--profile", profile, "--target-dir"]).arg(&target_dir);
+        cargo.args([
+            "build",
+            "--lib",
+            "--locked",
+            "--no-default-features",
+            "--features",
+            "hydrate",
+        ]);
+        cargo
+            .args(["--target", TARGET, "--profile", profile, "--target-dir"])
+            .arg(&target_dir);
         // These are meant for the server's build.
-        for name in
-            ["CARGO_ENCODED_RUSTFLAGS", "RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER", "CARGO_BUILD_BUILD_DIR"]
-        {
+        for name in [
+            "CARGO_ENCODED_RUSTFLAGS",
+            "RUSTFLAGS",
+            "RUSTC_WORKSPACE_WRAPPER",
+            "CARGO_BUILD_BUILD_DIR",
+        ] {
             cargo.env_remove(name);
         }
         if !cargo.status()?.success() {
             return Err("The browser's half did not compile.".into());
         }
-        Ok(target_dir.join(TARGET).join(folder).join("quick_actions.wasm"))
+        Ok(target_dir
+            .join(TARGET)
+            .join(folder)
+            .join("quick_actions.wasm"))
     }
 
     /// `main.css` with its imports in place, so that it is one request.
     fn stylesheet() -> Result<String> {
         let main = fs::read_to_string("style/main.css")?;
-        let imports = main.lines().filter_map(|line| line.strip_prefix("@import \"")?.strip_suffix("\";"));
+        let imports = main
+            .lines()
+            .filter_map(|line| line.strip_prefix("@import \"")?.strip_suffix("\";"));
         Ok(imports
             .map(|name| fs::read_to_string(Path::new("style").join(name)))
             .collect::<std::io::Result<_>>()?)
@@ -108,7 +142,8 @@ mod embed {
         let (brotli_level, gzip_level) = if is_release { (11, 9) } else { (1, 1) };
         let mut brotli = brotli::CompressorWriter::new(Vec::new(), 4096, brotli_level, 22);
         brotli.write_all(bytes)?;
-        let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::new(gzip_level));
+        let mut gzip =
+            flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::new(gzip_level));
         gzip.write_all(bytes)?;
         fs::write(out.join(name), bytes)?;
         fs::write(out.join(format!("{name}.br")), brotli.into_inner())?;

@@ -3,8 +3,8 @@
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
-        CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Extensions, Implementation,
-        ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+        CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Extensions,
+        Implementation, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
     },
     service::{NotificationContext, RequestContext},
 };
@@ -69,15 +69,25 @@ impl<T: Tools> ServerHandler for Server<T> {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let call = self.0.call(&context.extensions, &request.name, request.arguments.unwrap_or_default());
+        let call = self.0.call(
+            &context.extensions,
+            &request.name,
+            request.arguments.unwrap_or_default(),
+        );
         let reply = match context.ct.run_until_cancelled(call).await {
             Some(Ok(reply)) => reply,
             Some(Err(error)) if error.code == Code::ActionNotFound => {
                 return Err(ErrorData::invalid_params(error.message, None));
             }
             // As a result, so that the model reads it and can do better.
-            Some(Err(error)) => ToolReply { text: error.message, is_error: true },
-            None => ToolReply { text: "The call was cancelled.".into(), is_error: true },
+            Some(Err(error)) => ToolReply {
+                text: error.message,
+                is_error: true,
+            },
+            None => ToolReply {
+                text: "The call was cancelled.".into(),
+                is_error: true,
+            },
         };
         let blocks = vec![ContentBlock::text(reply.text)];
         Ok(CallToolResponse::Complete(if reply.is_error {

@@ -20,12 +20,18 @@ impl Checkout {
         // A repository names each of its worktrees. A copy of one, or a folder that only claims to be one, is not.
         let is_worktree = follow(&linked.join("gitdir"), "") == Some(own);
         let shared = follow(&linked.join("commondir"), "").filter(|_| is_worktree);
-        Some(Self { root: root.to_owned(), repository: shared.unwrap_or(linked) })
+        Some(Self {
+            root: root.to_owned(),
+            repository: shared.unwrap_or(linked),
+        })
     }
 }
 
 /// The path that a file holds after `prefix`, which may be relative to the file.
 fn follow(file: &Path, prefix: &str) -> Option<PathBuf> {
     let content = text::read(file, 8192).ok()?;
-    file.parent()?.join(content.strip_prefix(prefix)?.trim()).canonicalize().ok()
+    file.parent()?
+        .join(content.strip_prefix(prefix)?.trim())
+        .canonicalize()
+        .ok()
 }

@@ -20,7 +20,13 @@ pub struct Config {
     pub port: Option<u16>,
 
     /// Where actions, projects and history are kept [default: quick-actions in the platform's data folder]
-    #[arg(long, visible_alias = "data-dir", env = "FORGE_DATA_DIR", value_name = "FOLDER", global = true)]
+    #[arg(
+        long,
+        visible_alias = "data-dir",
+        env = "FORGE_DATA_DIR",
+        value_name = "FOLDER",
+        global = true
+    )]
     forge_data_dir: Option<PathBuf>,
 
     /// Projects must be inside this folder
@@ -46,7 +52,12 @@ pub struct Config {
     pub api_key: Option<String>,
 
     /// A password that the sign-in page accepts beside the key
-    #[arg(long, env = "UI_PASSWORD", hide_env_values = true, value_name = "PASSWORD")]
+    #[arg(
+        long,
+        env = "UI_PASSWORD",
+        hide_env_values = true,
+        value_name = "PASSWORD"
+    )]
     pub ui_password: Option<String>,
 
     /// Host names that the app is reached by, beside localhost, split on commas or spaces
@@ -65,16 +76,29 @@ pub struct Config {
 impl Config {
     /// An empty flag counts as not set, as an empty variable does.
     pub fn without_blanks(mut self) -> Self {
-        for setting in [&mut self.host, &mut self.api_key, &mut self.ui_password, &mut self.agent_command] {
+        for setting in [
+            &mut self.host,
+            &mut self.api_key,
+            &mut self.ui_password,
+            &mut self.agent_command,
+        ] {
             setting.take_if(|value| value.trim().is_empty());
         }
         self
     }
 
     pub fn data_dir(&self) -> anyhow::Result<PathBuf> {
-        let default = || Some(directories::BaseDirs::new()?.data_dir().join("quick-actions"));
+        let default = || {
+            Some(
+                directories::BaseDirs::new()?
+                    .data_dir()
+                    .join("quick-actions"),
+            )
+        };
         let folder = self.forge_data_dir.clone().or_else(default);
-        Ok(std::path::absolute(folder.context("There is no home folder. Set FORGE_DATA_DIR")?)?)
+        Ok(std::path::absolute(
+            folder.context("There is no home folder. Set FORGE_DATA_DIR")?,
+        )?)
     }
 
     pub fn passthrough(&self) -> Vec<String> {
@@ -92,9 +116,15 @@ impl Config {
 }
 
 fn words(list: Option<&str>) -> Vec<String> {
-    list.unwrap_or_default().replace(',', " ").split_whitespace().map(String::from).collect()
+    list.unwrap_or_default()
+        .replace(',', " ")
+        .split_whitespace()
+        .map(String::from)
+        .collect()
 }
 
 fn boolean(text: &str) -> Result<bool, &'static str> {
-    parse_boolean(text).or(text.is_empty().then_some(false)).ok_or("use true/false, 1/0, yes/no or on/off")
+    parse_boolean(text)
+        .or(text.is_empty().then_some(false))
+        .ok_or("use true/false, 1/0, yes/no or on/off")
 }

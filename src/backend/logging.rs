@@ -12,11 +12,13 @@ pub trait OrLog<T> {
 
 impl<T, E: Display> OrLog<T> for Result<T, E> {
     fn or_log(self, what: &str) -> Option<T> {
-        self.inspect_err(|error| tracing::warn!(%error, "{what}")).ok()
+        self.inspect_err(|error| tracing::warn!(%error, "{what}"))
+            .ok()
     }
 
     fn or_log_for(self, id: &impl AsRef<str>, what: &str) -> Option<T> {
-        self.inspect_err(|error| tracing::warn!(id = id.as_ref(), %error, "{what}")).ok()
+        self.inspect_err(|error| tracing::warn!(id = id.as_ref(), %error, "{what}"))
+            .ok()
     }
 }
 

@@ -6,15 +6,20 @@ use crate::model::live::BLOCK_END;
 
 /// The writer escapes all text, so only raw HTML and addresses need a rule. Raw HTML is shown as text.
 pub fn to_html(markdown: &str) -> String {
-    let parser = Parser::new_ext(markdown, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH);
+    let parser = Parser::new_ext(
+        markdown,
+        Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH,
+    );
     let html = |markup: &'static str| Event::Html(markup.into());
     let made_safe = |event| match event {
         Event::Html(raw) | Event::InlineHtml(raw) => Event::Text(raw),
         Event::Start(Tag::HtmlBlock) => html(r#"<p class="verbatim">"#),
         Event::End(TagEnd::HtmlBlock) => html("</p>"),
-        Event::Start(Tag::Link { link_type: LinkType::Email, dest_url, .. }) => {
-            link(&format!("mailto:{dest_url}"))
-        }
+        Event::Start(Tag::Link {
+            link_type: LinkType::Email,
+            dest_url,
+            ..
+        }) => link(&format!("mailto:{dest_url}")),
         // An image becomes a link: loading it would tell its host what the agent put in the address.
         Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => link(&dest_url),
         Event::End(TagEnd::Link | TagEnd::Image) => html("</a>"),
@@ -23,7 +28,9 @@ pub fn to_html(markdown: &str) -> String {
         ),
         Event::End(TagEnd::CodeBlock) => html("</code></pre></div>"),
         // Alignment would be written as a style attribute, which the CSP forbids.
-        Event::Start(Tag::Table(columns)) => Event::Start(Tag::Table(vec![Alignment::None; columns.len()])),
+        Event::Start(Tag::Table(columns)) => {
+            Event::Start(Tag::Table(vec![Alignment::None; columns.len()]))
+        }
         other => other,
     };
     let mut depth = 0_usize;
@@ -38,7 +45,9 @@ pub fn to_html(markdown: &str) -> String {
 }
 
 fn link(address: &str) -> Event<'static> {
-    let is_web = ["http://", "https://", "mailto:"].iter().any(|scheme| address.starts_with(scheme));
+    let is_web = ["http://", "https://", "mailto:"]
+        .iter()
+        .any(|scheme| address.starts_with(scheme));
     let address = html_escape::encode_double_quoted_attribute(address);
     Event::Html(CowStr::from(if is_web {
         format!(r#"<a href="{address}" target="_blank" rel="noopener noreferrer">"#)
@@ -54,14 +63,16 @@ mod tests {
     #[test]
     fn raw_html_is_text() {
         assert!(
-            to_html("a </textarea><b>x</b>").starts_with("<p>a &lt;/textarea&gt;&lt;b&gt;x&lt;/b&gt;</p>")
+            to_html("a </textarea><b>x</b>")
+                .starts_with("<p>a &lt;/textarea&gt;&lt;b&gt;x&lt;/b&gt;</p>")
         );
         assert!(to_html("<script>\nalert(1)\n</script>").contains("&lt;script&gt;"));
     }
 
     #[test]
     fn images_are_not_loaded_and_scripts_are_not_linked() {
-        let html = to_html("![alt](https://example.com/a.png) [x](javascript:alert(1)) [y](/api/v1/runs)");
+        let html =
+            to_html("![alt](https://example.com/a.png) [x](javascript:alert(1)) [y](/api/v1/runs)");
         assert!(!html.contains("<img"), "{html}");
         assert_eq!(html.matches("href=").count(), 1, "{html}");
     }

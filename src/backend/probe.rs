@@ -26,13 +26,15 @@ pub fn probe<T: Send + 'static>(folder: &Path, look: fn(&Path) -> T) -> Option<T
         _ = reply.send(look(&own));
         HANGING.lock().remove(&own);
     });
-    block_in_place(|| answer.recv_timeout(PATIENCE)).ok().or_else(|| {
-        // Under the lock, so that an answer which comes just now is either seen here or clears the mark.
-        let mut hanging = HANGING.lock();
-        let late = answer.try_recv().ok();
-        if late.is_none() && hanging.insert(folder.to_owned()) {
-            tracing::warn!(?folder, "a folder does not answer");
-        }
-        late
-    })
+    block_in_place(|| answer.recv_timeout(PATIENCE))
+        .ok()
+        .or_else(|| {
+            // Under the lock, so that an answer which comes just now is either seen here or clears the mark.
+            let mut hanging = HANGING.lock();
+            let late = answer.try_recv().ok();
+            if late.is_none() && hanging.insert(folder.to_owned()) {
+                tracing::warn!(?folder, "a folder does not answer");
+            }
+            late
+        })
 }

@@ -38,7 +38,8 @@ impl Stamp {
     }
 
     pub fn is_just_emptied(self) -> bool {
-        self.0.is_some_and(|times| times.size == 0 && times.is_younger_than(10 * TICK))
+        self.0
+            .is_some_and(|times| times.size == 0 && times.is_younger_than(10 * TICK))
     }
 
     /// Whether any write from now on is sure to give another stamp.

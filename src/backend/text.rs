@@ -14,10 +14,15 @@ pub fn read(path: &Path, limit_bytes: u64) -> io::Result<String> {
         return Err(io::Error::other("it is not a regular file"));
     }
     if metadata.len() > limit_bytes {
-        return Err(io::Error::other(format!("it is larger than {} bytes", wording::number(limit_bytes))));
+        return Err(io::Error::other(format!(
+            "it is larger than {} bytes",
+            wording::number(limit_bytes)
+        )));
     }
     let mut bytes = Vec::new();
-    File::open(path)?.take(limit_bytes).read_to_end(&mut bytes)?;
+    File::open(path)?
+        .take(limit_bytes)
+        .read_to_end(&mut bytes)?;
     decode(&bytes)
 }
 
@@ -27,7 +32,9 @@ pub fn decode(bytes: &[u8]) -> io::Result<String> {
     match text.find(|c| c == '\0' || (malformed && c == char::REPLACEMENT_CHARACTER)) {
         Some(at) => {
             let line = text[..at].matches('\n').count() + 1;
-            Err(io::Error::other(format!("line {line} is not UTF-8 text; save the file as UTF-8")))
+            Err(io::Error::other(format!(
+                "line {line} is not UTF-8 text; save the file as UTF-8"
+            )))
         }
         None => Ok(text.into_owned()),
     }

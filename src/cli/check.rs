@@ -21,16 +21,42 @@ pub fn check(file: Option<PathBuf>, folder: &DataFolder) -> anyhow::Result<ExitC
     let path = file.unwrap_or_else(|| folder.actions());
     let listing = ListFile::<Action>::new(path.clone()).get();
     let review = review(&listing);
-    let errors: Vec<_> =
-        review.broken.iter().chain(&review.problems).map(|problem| ("error", problem)).collect();
-    for (severity, problem) in
-        errors.iter().copied().chain(review.remarks.iter().map(|remark| ("warning", remark)))
+    let errors: Vec<_> = review
+        .broken
+        .iter()
+        .chain(&review.problems)
+        .map(|problem| ("error", problem))
+        .collect();
+    for (severity, problem) in errors
+        .iter()
+        .copied()
+        .chain(review.remarks.iter().map(|remark| ("warning", remark)))
     {
-        let column = problem.column.map(|column| format!(":{column}")).unwrap_or_default();
-        println!("{}:{}{column}: {severity}: {}", path.display(), problem.line, problem.message);
+        let column = problem
+            .column
+            .map(|column| format!(":{column}"))
+            .unwrap_or_default();
+        println!(
+            "{}:{}{column}: {severity}: {}",
+            path.display(),
+            problem.line,
+            problem.message
+        );
     }
-    let counts =
-        [(listing.items.len(), "action"), (errors.len(), "error"), (review.remarks.len(), "warning")];
-    println!("{}", counts.map(|(amount, noun)| wording::count(amount, noun)).join(", "));
-    Ok(if errors.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    let counts = [
+        (listing.items.len(), "action"),
+        (errors.len(), "error"),
+        (review.remarks.len(), "warning"),
+    ];
+    println!(
+        "{}",
+        counts
+            .map(|(amount, noun)| wording::count(amount, noun))
+            .join(", ")
+    );
+    Ok(if errors.is_empty() {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    })
 }

@@ -26,8 +26,15 @@ impl Client {
 
     pub fn new(Contact { url, token }: Contact) -> Result<Self> {
         // A proxy from the environment must not be handed the token.
-        let http = reqwest::Client::builder().no_proxy().build().map_err(unreachable)?;
-        Ok(Self { http, base: Url::parse(&url).map_err(unreachable)?, token })
+        let http = reqwest::Client::builder()
+            .no_proxy()
+            .build()
+            .map_err(unreachable)?;
+        Ok(Self {
+            http,
+            base: Url::parse(&url).map_err(unreachable)?,
+            token,
+        })
     }
 
     /// Each segment is escaped, so an id stays one segment.
@@ -52,8 +59,13 @@ pub async fn send(request: RequestBuilder) -> Result<Response> {
 /// The reply, or the part of it at a JSON pointer such as `/actions`.
 pub async fn fetch<T: DeserializeOwned>(request: RequestBuilder, pointer: &str) -> Result<T> {
     let mut reply: serde_json::Value = send(request).await?.json().await.map_err(unreachable)?;
-    serde_json::from_value(reply.pointer_mut(pointer).map(serde_json::Value::take).unwrap_or_default())
-        .map_err(unreachable)
+    serde_json::from_value(
+        reply
+            .pointer_mut(pointer)
+            .map(serde_json::Value::take)
+            .unwrap_or_default(),
+    )
+    .map_err(unreachable)
 }
 
 fn unreachable(cause: impl std::fmt::Display) -> Error {

@@ -19,5 +19,8 @@ pub fn start(level: LevelFilter) {
 /// A pipe that nobody reads, or a terminal after Ctrl+S, loses lines rather than holding up runs.
 fn has_room() -> bool {
     let stderr = io::stderr();
-    poll(&mut [PollFd::new(&stderr, PollFlags::OUT)], Some(&Timespec::default())) != Ok(0)
+    poll(
+        &mut [PollFd::new(&stderr, PollFlags::OUT)],
+        Some(&Timespec::default()),
+    ) != Ok(0)
 }

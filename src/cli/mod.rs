@@ -48,10 +48,17 @@ enum Command {
 
 pub fn main() -> ExitCode {
     // An empty variable counts as not set.
-    let is_empty = |name: &std::ffi::OsStr| std::env::var_os(name).is_some_and(|value| value.is_empty());
-    let command = Arguments::command()
-        .mut_args(|arg| if arg.get_env().is_some_and(is_empty) { arg.env(None) } else { arg });
-    let arguments = Arguments::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
+    let is_empty =
+        |name: &std::ffi::OsStr| std::env::var_os(name).is_some_and(|value| value.is_empty());
+    let command = Arguments::command().mut_args(|arg| {
+        if arg.get_env().is_some_and(is_empty) {
+            arg.env(None)
+        } else {
+            arg
+        }
+    });
+    let arguments =
+        Arguments::from_arg_matches(&command.get_matches()).unwrap_or_else(|error| error.exit());
     let outcome = runtime().map_err(Into::into).and_then(|runtime| {
         let outcome = runtime.block_on(dispatch(arguments));
         // A thread that waits on standard input would otherwise keep the program open.
@@ -73,7 +80,10 @@ fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
     unsafe {
         libc::mallopt(libc::M_ARENA_MAX, 3);
     }
-    tokio::runtime::Builder::new_multi_thread().worker_threads(3).enable_all().build()
+    tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(3)
+        .enable_all()
+        .build()
 }
 
 async fn dispatch(Arguments { command, config }: Arguments) -> anyhow::Result<ExitCode> {
@@ -81,7 +91,9 @@ async fn dispatch(Arguments { command, config }: Arguments) -> anyhow::Result<Ex
     match command {
         None => serve::serve(config.without_blanks()).await?,
         Some(Command::List { json }) => run::list(&client::Client::find(&folder)?, json).await?,
-        Some(Command::Run(options)) => return run::run(&client::Client::find(&folder)?, options).await,
+        Some(Command::Run(options)) => {
+            return run::run(&client::Client::find(&folder)?, options).await;
+        }
         Some(Command::Check { file }) => return check::check(file, &folder),
         Some(Command::Mcp) => stdio::serve(folder).await?,
         Some(Command::Completions { shell }) => {

@@ -46,7 +46,9 @@ pub struct Options {
 }
 
 fn name_and_value(text: &str) -> Result<(String, Value), &'static str> {
-    text.split_once('=').map(|(name, value)| (name.into(), value.into())).ok_or("write it as NAME=VALUE")
+    text.split_once('=')
+        .map(|(name, value)| (name.into(), value.into()))
+        .ok_or("write it as NAME=VALUE")
 }
 
 async fn actions(client: &Client) -> anyhow::Result<Vec<Action>> {
@@ -55,9 +57,18 @@ async fn actions(client: &Client) -> anyhow::Result<Vec<Action>> {
 
 fn table<'a>(actions: impl Iterator<Item = &'a Action> + Clone) -> String {
     let plain = |text: &str, bytes| wording::shorten(&text.replace(char::is_control, " "), bytes);
-    let width = actions.clone().map(|action| action.name.chars().count()).max().unwrap_or(0).min(32);
+    let width = actions
+        .clone()
+        .map(|action| action.name.chars().count())
+        .max()
+        .unwrap_or(0)
+        .min(32);
     let row = |action: &Action| {
-        let kind = if action.command().is_some() { "command" } else { "prompt" };
+        let kind = if action.command().is_some() {
+            "command"
+        } else {
+            "prompt"
+        };
         let kind = if action.enabled { kind } else { "disabled" };
         format!(
             "{:width$}  {kind:8}  {:40}  {}\n",
@@ -71,7 +82,11 @@ fn table<'a>(actions: impl Iterator<Item = &'a Action> + Clone) -> String {
 
 pub async fn list(client: &Client, json: bool) -> anyhow::Result<()> {
     let actions = actions(client).await?;
-    let text = if json { format!("{:#}\n", json!({"actions": actions})) } else { table(actions.iter()) };
+    let text = if json {
+        format!("{:#}\n", json!({"actions": actions}))
+    } else {
+        table(actions.iter())
+    };
     if text.is_empty() {
         eprintln!("There are no actions yet. Add one in Settings.");
     }
@@ -80,13 +95,20 @@ pub async fn list(client: &Client, json: bool) -> anyhow::Result<()> {
 }
 
 /// An id wins. Among actions of one name, those of this project do.
-fn choose<'a>(actions: &'a [Action], wanted: &str, project: &Project) -> anyhow::Result<&'a Action> {
+fn choose<'a>(
+    actions: &'a [Action],
+    wanted: &str,
+    project: &Project,
+) -> anyhow::Result<&'a Action> {
     if let Some(action) = actions.iter().find(|action| action.id.as_str() == wanted) {
         return Ok(action);
     }
-    let mut named: Vec<_> =
-        actions.iter().filter(|action| action.name.to_lowercase() == wanted.trim().to_lowercase()).collect();
-    let is_runnable = |action: &&Action| action.command().is_some() && action.is_offered_in(&project.id);
+    let mut named: Vec<_> = actions
+        .iter()
+        .filter(|action| action.name.to_lowercase() == wanted.trim().to_lowercase())
+        .collect();
+    let is_runnable =
+        |action: &&Action| action.command().is_some() && action.is_offered_in(&project.id);
     if named.iter().any(is_runnable) {
         named.retain(is_runnable);
     }
@@ -120,27 +142,58 @@ struct Started {
 }
 
 fn confirm(Shown { action, folder }: &Shown, inputs: &Fields) -> anyhow::Result<()> {
-    ensure!(io::stdin().is_terminal(), "\"{}\" asks before it runs. Add --yes to run it", action.name);
-    eprint!("{}\nRun this in {folder}? [y/N] ", action.body_with(&input::resolve(&action.inputs, inputs)?));
+    ensure!(
+        io::stdin().is_terminal(),
+        "\"{}\" asks before it runs. Add --yes to run it",
+        action.name
+    );
+    eprint!(
+        "{}\nRun this in {folder}? [y/N] ",
+        action.body_with(&input::resolve(&action.inputs, inputs)?)
+    );
     let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
-    ensure!(["y", "yes"].contains(&answer.trim().to_lowercase().as_str()), "It was not run");
+    ensure!(
+        ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()),
+        "It was not run"
+    );
     Ok(())
 }
 
 pub async fn run(client: &Client, options: Options) -> anyhow::Result<ExitCode> {
     let here = std::env::current_dir()?;
-    let Place { projects: [project], runs_in } =
-        fetch(client.request(Method::GET, &["projects"]).query(&[("folder", &here)]), "").await?;
+    let Place {
+        projects: [project],
+        runs_in,
+    } = fetch(
+        client
+            .request(Method::GET, &["projects"])
+            .query(&[("folder", &here)]),
+        "",
+    )
+    .await?;
     // Refused under MINIMAL_UI, where the list of actions would only seem to lack this one.
-    send(client.request(Method::GET, &["runs"]).query(&[("limit", 1)])).await?;
+    send(
+        client
+            .request(Method::GET, &["runs"])
+            .query(&[("limit", 1)]),
+    )
+    .await?;
     let actions = actions(client).await?;
     let action = choose(&actions, &options.name, &project)?;
-    let shown = (!options.yes).then(|| Shown { action: action.clone(), folder: runs_in.clone() });
+    let shown = (!options.yes).then(|| Shown {
+        action: action.clone(),
+        folder: runs_in.clone(),
+    });
     let inputs = Fields::from_iter(options.inputs);
-    shown.iter().filter(|_| action.confirm).try_for_each(|shown| confirm(shown, &inputs))?;
+    shown
+        .iter()
+        .filter(|_| action.confirm)
+        .try_for_each(|shown| confirm(shown, &inputs))?;
     let session_id = match options.session {
         Some(id) if id == "latest" => {
-            let sessions = client.request(Method::GET, &["sessions"]).query(&[("projectId", &project.id)]);
+            let sessions = client
+                .request(Method::GET, &["sessions"])
+                .query(&[("projectId", &project.id)]);
             Some(
                 fetch::<Option<String>>(sessions, "/sessions/0/sessionId")
                     .await?
@@ -151,14 +204,21 @@ pub async fn run(client: &Client, options: Options) -> anyhow::Result<ExitCode> 
     };
 
     // Before the run starts, so that no Ctrl+C is missed.
-    let signals = [signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?];
+    let signals = [
+        signal(SignalKind::interrupt())?,
+        signal(SignalKind::terminate())?,
+    ];
     let body = json!({
         "projectId": project.id, "folder": runs_in, "sessionId": session_id,
         "inputs": inputs, "shown": shown, "wait": false,
     });
-    let started: Started =
-        fetch(client.request(Method::POST, &["quick-actions", action.id.as_str(), "run"]).json(&body), "")
-            .await?;
+    let started: Started = fetch(
+        client
+            .request(Method::POST, &["quick-actions", action.id.as_str(), "run"])
+            .json(&body),
+        "",
+    )
+    .await?;
     if started.was_running {
         eprintln!(
             "quick-actions: It is already running in {runs_in}. This is that run, with the inputs that it had. Ctrl+C leaves it running."
@@ -167,7 +227,12 @@ pub async fn run(client: &Client, options: Options) -> anyhow::Result<ExitCode> 
         eprintln!("quick-actions: Running in {runs_in}");
     }
     let followed = follow(client, &started, options.json, signals).await;
-    followed.with_context(|| format!("The run {} has begun, but its end is not known", started.run_id))
+    followed.with_context(|| {
+        format!(
+            "The run {} has begun, but its end is not known",
+            started.run_id
+        )
+    })
 }
 
 /// It stops only a run that it has started.
@@ -181,7 +246,9 @@ async fn follow(
     let [mut interrupt, mut terminate] = signals;
     let stop = || tokio::spawn(send(client.request(Method::POST, &["runs", id, "cancel"])));
     let mut events = SseStream::from_bytes_stream(
-        send(client.request(Method::GET, &["runs", id, "stream"])).await?.bytes_stream(),
+        send(client.request(Method::GET, &["runs", id, "stream"]))
+            .await?
+            .bytes_stream(),
     );
     let run: Run = loop {
         let event = tokio::select! {
@@ -207,7 +274,11 @@ async fn follow(
         }
     };
     if json {
-        writeln!(io::stdout(), "{}", fetch::<Value>(client.request(Method::GET, &["runs", id]), "").await?)?;
+        writeln!(
+            io::stdout(),
+            "{}",
+            fetch::<Value>(client.request(Method::GET, &["runs", id]), "").await?
+        )?;
     } else {
         let was_cut_short = matches!(run.outcome, Outcome::CutShort { .. });
         run.notices
@@ -221,8 +292,11 @@ async fn follow(
 }
 
 fn print(chunk: Chunk) -> io::Result<()> {
-    let out: &mut dyn Write =
-        if chunk.stream == Stream::Stdout { &mut io::stdout() } else { &mut io::stderr() };
+    let out: &mut dyn Write = if chunk.stream == Stream::Stdout {
+        &mut io::stdout()
+    } else {
+        &mut io::stderr()
+    };
     out.write_all(chunk.into_marked_text().as_bytes())?;
     out.flush()
 }
@@ -231,9 +305,17 @@ fn print(chunk: Chunk) -> io::Result<()> {
 fn exit_code(run: &Run) -> ExitCode {
     ExitCode::from(match run.outcome {
         Outcome::Exited(code) => u8::try_from(code).unwrap_or(1),
-        Outcome::CutShort { by: Cutoff::Timeout, .. } => 124,
-        Outcome::CutShort { by: Cutoff::Stop, .. } => 130,
-        Outcome::CutShort { by: Cutoff::ServerStop, .. } => 143,
+        Outcome::CutShort {
+            by: Cutoff::Timeout,
+            ..
+        } => 124,
+        Outcome::CutShort {
+            by: Cutoff::Stop, ..
+        } => 130,
+        Outcome::CutShort {
+            by: Cutoff::ServerStop,
+            ..
+        } => 143,
         Outcome::Running | Outcome::Signalled | Outcome::NotStarted => 1,
     })
 }

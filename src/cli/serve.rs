@@ -42,16 +42,26 @@ pub async fn serve(config: Config) -> anyhow::Result<()> {
         None => Some(service.folder().read_key(new_secret)?),
     };
 
-    let local =
-        if address.ip().is_unspecified() { (Ipv4Addr::LOCALHOST, address.port()).into() } else { address };
-    let contact = Contact { url: format!("http://{local}"), token: new_secret() };
+    let local = if address.ip().is_unspecified() {
+        (Ipv4Addr::LOCALHOST, address.port()).into()
+    } else {
+        address
+    };
+    let contact = Contact {
+        url: format!("http://{local}"),
+        token: new_secret(),
+    };
     service.start(&contact, key.as_deref()).await?;
     welcome(&config, &service, &contact.url, key.as_deref())?;
 
     let gate = Arc::new(http::Gate::new(&config, key, contact.token, address));
     let server = tokio::spawn(http::serve(
         listener,
-        http::router(http::App { service: Arc::clone(&service), gate, leptos: leptos.into() }),
+        http::router(http::App {
+            service: Arc::clone(&service),
+            gate,
+            leptos: leptos.into(),
+        }),
     ));
     tokio::select! {
         _ = terminate.recv() => {}
@@ -75,15 +85,21 @@ fn hangup_signal() -> std::io::Result<Option<tokio::signal::unix::Signal>> {
         libc::sigaction(libc::SIGHUP, std::ptr::null(), &raw mut present) == 0
             && present.sa_sigaction == libc::SIG_IGN
     };
-    (!is_ignored).then(|| signal(SignalKind::hangup())).transpose()
+    (!is_ignored)
+        .then(|| signal(SignalKind::hangup()))
+        .transpose()
 }
 
 async fn listen(config: &Config, leptos: &LeptosOptions) -> anyhow::Result<TcpListener> {
-    let host = config.host.clone().unwrap_or_else(|| leptos.site_addr.ip().to_string());
+    let host = config
+        .host
+        .clone()
+        .unwrap_or_else(|| leptos.site_addr.ip().to_string());
     let port = config.port.unwrap_or(leptos.site_addr.port());
     let found = tokio::net::lookup_host((host.trim_matches(['[', ']']), port)).await;
-    let addresses: Vec<SocketAddr> =
-        found.with_context(|| format!("HOST {host} is not an address"))?.collect();
+    let addresses: Vec<SocketAddr> = found
+        .with_context(|| format!("HOST {host} is not an address"))?
+        .collect();
     ensure!(
         !config.no_auth || addresses.iter().all(|address| address.ip().is_loopback()),
         "--no-auth is accepted on loopback only, and HOST is {host}"
@@ -111,7 +127,9 @@ fn welcome(config: &Config, service: &Service, url: &str, key: Option<&str>) -> 
     let has_desktop = cfg!(target_os = "macos") || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY");
     // The edit loop restarts the server on every save.
     if is_terminal && has_desktop && !is_set("LEPTOS_WATCH") {
-        open::that_detached(link.as_str()).map_err(|error| error.kind()).or_log("the browser was not opened");
+        open::that_detached(link.as_str())
+            .map_err(|error| error.kind())
+            .or_log("the browser was not opened");
     }
     Ok(())
 }

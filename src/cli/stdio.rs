@@ -26,7 +26,10 @@ struct Remote {
 }
 
 pub async fn serve(data: DataFolder) -> anyhow::Result<()> {
-    let remote = Remote { data, here: std::env::current_dir()? };
+    let remote = Remote {
+        data,
+        here: std::env::current_dir()?,
+    };
     // Fail now, with the reason, rather than at the agent's first call.
     remote.list(&Extensions::new()).await?;
     let (input, mut feed) = tokio::io::duplex(65_536);
@@ -34,8 +37,15 @@ pub async fn serve(data: DataFolder) -> anyhow::Result<()> {
         let _ = tokio::io::copy(&mut tokio::io::stdin(), &mut feed).await;
         tokio::time::sleep(LAST_REPLIES).await;
     };
-    let serving =
-        async { anyhow::Ok(Server(remote).serve((input, tokio::io::stdout())).await?.waiting().await?) };
+    let serving = async {
+        anyhow::Ok(
+            Server(remote)
+                .serve((input, tokio::io::stdout()))
+                .await?
+                .waiting()
+                .await?,
+        )
+    };
     tokio::select! {
         served = serving => served.map(drop),
         () = client_gone => Ok(()),
@@ -46,11 +56,16 @@ impl Remote {
     /// Finds the server anew each time, so that its restart goes unnoticed.
     fn request(&self, method: Method, path: &[&str]) -> Result<RequestBuilder> {
         // An attached agent that cannot use MCP over HTTP starts this command with its own token.
-        let client = match (std::env::var("QUICK_ACTIONS_URL"), std::env::var("QUICK_ACTIONS_TOKEN")) {
+        let client = match (
+            std::env::var("QUICK_ACTIONS_URL"),
+            std::env::var("QUICK_ACTIONS_TOKEN"),
+        ) {
             (Ok(url), Ok(token)) => Client::new(Contact { url, token }),
             _ => Client::find(&self.data),
         };
-        Ok(client?.request(method, path).query(&[("folder", &self.here)]))
+        Ok(client?
+            .request(method, path)
+            .query(&[("folder", &self.here)]))
     }
 }
 

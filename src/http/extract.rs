@@ -32,7 +32,13 @@ pub fn status_of(code: Code) -> StatusCode {
 
 impl IntoResponse for Error {
     fn into_response(self) -> Response {
-        (status_of(self.code), axum::Json(ErrorBody { error: self.code, message: self.message }))
+        (
+            status_of(self.code),
+            axum::Json(ErrorBody {
+                error: self.code,
+                message: self.message,
+            }),
+        )
             .into_response()
     }
 }
@@ -60,15 +66,19 @@ pub async fn buffer(request: Request, limit: usize) -> Result<Request> {
     let mut stream = body.into_data_stream();
     let mut bytes = Vec::new();
     while let Ok(next) = tokio::time::timeout(Duration::from_secs(30), stream.next()).await {
-        let Some(piece) = next else { return Ok(Request::from_parts(parts, bytes.into())) };
+        let Some(piece) = next else {
+            return Ok(Request::from_parts(parts, bytes.into()));
+        };
         let Ok(piece) = piece else { break };
         if bytes.len() + piece.len() > limit {
             drop(bytes);
             // Most clients read no reply until they have sent everything.
             let rest = stream.all(|piece| std::future::ready(piece.is_ok()));
             _ = tokio::time::timeout(Duration::from_secs(2), rest).await;
-            return Err(Code::BodyTooLarge
-                .because(format!("The body is larger than {} bytes.", wording::number(limit))));
+            return Err(Code::BodyTooLarge.because(format!(
+                "The body is larger than {} bytes.",
+                wording::number(limit)
+            )));
         }
         bytes.extend_from_slice(&piece);
     }
@@ -77,7 +87,9 @@ pub async fn buffer(request: Request, limit: usize) -> Result<Request> {
 
 /// A body that is already in memory.
 pub async fn read_body(body: Body) -> Result<Bytes> {
-    axum::body::to_bytes(body, usize::MAX).await.map_err(|error| Code::Internal.because(error.to_string()))
+    axum::body::to_bytes(body, usize::MAX)
+        .await
+        .map_err(|error| Code::Internal.because(error.to_string()))
 }
 
 /// A JSON object, whatever the content type says. No body at all is an empty one.
@@ -88,9 +100,15 @@ impl<T: DeserializeOwned, S: Send + Sync> FromRequest<S> for JsonBody<T> {
 
     async fn from_request(request: Request, _: &S) -> Result<Self> {
         let bytes = read_body(request.into_body()).await?;
-        let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii();
+        let json = bytes
+            .strip_prefix("\u{feff}".as_bytes())
+            .unwrap_or(&bytes)
+            .trim_ascii();
         let invalid = |cause: &str| {
-            Code::InvalidBody.because(format!("The body is not valid: {}.", wording::shorten(cause, 300)))
+            Code::InvalidBody.because(format!(
+                "The body is not valid: {}.",
+                wording::shorten(cause, 300)
+            ))
         };
         match json.first() {
             None => serde_json::from_str("{}"),
@@ -122,7 +140,8 @@ impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for Path<T>
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self> {
         let path = axum::extract::Path::from_request_parts(parts, state).await;
-        path.map(|path| Self(path.0)).map_err(|_| Code::NotFound.because("There is nothing with that id."))
+        path.map(|path| Self(path.0))
+            .map_err(|_| Code::NotFound.because("There is nothing with that id."))
     }
 }
 

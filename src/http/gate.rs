@@ -42,8 +42,11 @@ impl Gate {
         local_token: String,
         address: std::net::SocketAddr,
     ) -> Self {
-        let proof =
-            ["cookie", key.as_deref().unwrap_or_default(), config.ui_password.as_deref().unwrap_or_default()];
+        let proof = [
+            "cookie",
+            key.as_deref().unwrap_or_default(),
+            config.ui_password.as_deref().unwrap_or_default(),
+        ];
         Self {
             // Browsers share cookies between the ports of a host.
             cookie_name: format!("quick_actions_{}", address.port()),
@@ -51,7 +54,11 @@ impl Gate {
             key,
             password: config.ui_password.clone(),
             local_token,
-            hosts: config.allowed_hosts().into_iter().chain(config.host.clone()).collect(),
+            hosts: config
+                .allowed_hosts()
+                .into_iter()
+                .chain(config.host.clone())
+                .collect(),
             listens_beyond_loopback: !address.ip().is_loopback(),
             wrong_tries: Mutex::default(),
         }
@@ -62,12 +69,15 @@ impl Gate {
     }
 
     pub(super) fn is_password(&self, text: &str) -> bool {
-        self.password.as_deref().is_some_and(|password| same(password, text))
+        self.password
+            .as_deref()
+            .is_some_and(|password| same(password, text))
     }
 
     pub(super) fn admits(&self, headers: &HeaderMap) -> bool {
         self.key.is_none()
-            || bearer(headers).is_some_and(|token| self.is_key(token) || same(token, &self.local_token))
+            || bearer(headers)
+                .is_some_and(|token| self.is_key(token) || same(token, &self.local_token))
             || CookieJar::from_headers(headers)
                 .get(&self.cookie_name)
                 .is_some_and(|cookie| same(cookie.value(), &self.cookie_value))
@@ -86,8 +96,10 @@ impl Gate {
                 || self.hosts.iter().any(|name| is_named(name))
         };
         typed.parse().ok().filter(is_allowed).ok_or_else(|| {
-            Code::HostNotAllowed
-                .because(format!("The host \"{}\" is not in ALLOWED_HOSTS.", wording::shorten(typed, 100)))
+            Code::HostNotAllowed.because(format!(
+                "The host \"{}\" is not in ALLOWED_HOSTS.",
+                wording::shorten(typed, 100)
+            ))
         })
     }
 }
@@ -95,15 +107,19 @@ impl Gate {
 /// Another site may link here, and do nothing else.
 pub(super) fn check_origin(headers: &HeaderMap, host: &Authority) -> Result<()> {
     let is_own = match headers.get(header::ORIGIN) {
-        Some(origin) => Uri::try_from(origin.as_bytes()).is_ok_and(|origin| origin.authority() == Some(host)),
+        Some(origin) => {
+            Uri::try_from(origin.as_bytes()).is_ok_and(|origin| origin.authority() == Some(host))
+        }
         None => {
-            !matches!(header_text(headers, "sec-fetch-site"), Some("cross-site" | "same-site"))
-                || header_text(headers, "sec-fetch-dest") == Some("document")
+            !matches!(
+                header_text(headers, "sec-fetch-site"),
+                Some("cross-site" | "same-site")
+            ) || header_text(headers, "sec-fetch-dest") == Some("document")
         }
     };
-    is_own
-        .then_some(())
-        .ok_or_else(|| Code::OriginNotAllowed.because("Requests from another origin are not allowed."))
+    is_own.then_some(()).ok_or_else(|| {
+        Code::OriginNotAllowed.because("Requests from another origin are not allowed.")
+    })
 }
 
 pub(super) fn bearer(headers: &HeaderMap) -> Option<&str> {

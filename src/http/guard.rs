@@ -18,7 +18,12 @@ use super::{
 use crate::model::{error::Result, limits};
 
 /// What may be asked for with no credential: the health check, and what the sign-in page needs.
-const OPEN: [&str; 4] = ["/api/v1/health", sign_in::PATH, "/pkg/quick-actions.css", "/favicon.svg"];
+const OPEN: [&str; 4] = [
+    "/api/v1/health",
+    sign_in::PATH,
+    "/pkg/quick-actions.css",
+    "/favicon.svg",
+];
 const OPEN_BODY_BYTES: usize = 16_000;
 /// All that an attached agent's token is good for.
 const FOR_AGENTS: [&str; 3] = ["/mcp", "/api/v1/tools", "/api/v1/tools/call"];
@@ -43,7 +48,11 @@ async fn let_in(app: &App, mut request: Request, next: Next) -> Result<Response>
     if !has_key && !OPEN.contains(&path) {
         return Ok(sign_in::refuse(&request));
     }
-    let body_limit = if OPEN.contains(&path) { OPEN_BODY_BYTES } else { limits::BODY_BYTES };
+    let body_limit = if OPEN.contains(&path) {
+        OPEN_BODY_BYTES
+    } else {
+        limits::BODY_BYTES
+    };
     if let Some(agent) = agent {
         request.extensions_mut().insert(agent);
     }
@@ -58,7 +67,10 @@ pub async fn guard(State(app): State<App>, request: Request, next: Next) -> Resp
         (header::REFERRER_POLICY, "same-origin"),
         (header::CACHE_CONTROL, "no-store"),
     ] {
-        response.headers_mut().entry(name).or_insert(HeaderValue::from_static(value));
+        response
+            .headers_mut()
+            .entry(name)
+            .or_insert(HeaderValue::from_static(value));
     }
     response
 }

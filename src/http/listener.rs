@@ -43,7 +43,8 @@ impl Client {
 
 /// Past the limit, new connections wait in the kernel's queue, and running commands keep their descriptors.
 pub async fn serve(mut listener: TcpListener, router: Router) {
-    rustix::net::listen(&listener, QUEUED_CONNECTIONS).or_log("the queue of connections was not made longer");
+    rustix::net::listen(&listener, QUEUED_CONNECTIONS)
+        .or_log("the queue of connections was not made longer");
     let room = Arc::new(Semaphore::new(limits::CONNECTIONS));
     let mut clients = Vec::<Weak<Client>>::new();
     loop {
@@ -53,7 +54,9 @@ pub async fn serve(mut listener: TcpListener, router: Router) {
             if room.available_permits() == 0 {
                 make_room(&clients);
             }
-            if let Ok(permit) = timeout(TIME_TO_SHOW_KEY / 10, Arc::clone(&room).acquire_owned()).await {
+            if let Ok(permit) =
+                timeout(TIME_TO_SHOW_KEY / 10, Arc::clone(&room).acquire_owned()).await
+            {
                 break permit;
             }
         };
@@ -62,7 +65,9 @@ pub async fn serve(mut listener: TcpListener, router: Router) {
             given_up: CancellationToken::new(),
         });
         clients.push(Arc::downgrade(&client));
-        stream.set_nodelay(true).or_log("a connection keeps its delay");
+        stream
+            .set_nodelay(true)
+            .or_log("a connection keeps its delay");
         let router = TowerToHyperService::new(router.clone());
         tokio::spawn(async move {
             let service = service_fn(|mut request: Request<Incoming>| {
@@ -70,8 +75,11 @@ pub async fn serve(mut listener: TcpListener, router: Router) {
                 router.call(request)
             });
             let mut http = http1::Builder::new();
-            http.timer(TokioTimer::new()).header_read_timeout(HEADER_TIMEOUT);
-            let connection = http.serve_connection(TokioIo::new(stream), service).with_upgrades();
+            http.timer(TokioTimer::new())
+                .header_read_timeout(HEADER_TIMEOUT);
+            let connection = http
+                .serve_connection(TokioIo::new(stream), service)
+                .with_upgrades();
             if let Some(Err(error)) = client.given_up.run_until_cancelled(connection).await {
                 tracing::debug!(%error, "a connection was lost");
             }
@@ -82,7 +90,10 @@ pub async fn serve(mut listener: TcpListener, router: Router) {
 
 /// Closes the connection that has gone longest without a key.
 fn make_room(clients: &[Weak<Client>]) {
-    let open = clients.iter().filter_map(Weak::upgrade).filter(|client| !client.given_up.is_cancelled());
+    let open = clients
+        .iter()
+        .filter_map(Weak::upgrade)
+        .filter(|client| !client.given_up.is_cancelled());
     let keyless = open.filter_map(|client| {
         let since = (*client.keyless_since.lock())?;
         (since.elapsed() > TIME_TO_SHOW_KEY).then_some((since, client))

@@ -22,9 +22,15 @@ use crate::{
 /// A page that takes nothing for this long is dropped. It catches up when it connects again.
 const STALLED: Duration = Duration::from_secs(30);
 
-pub async fn connect(State(service): State<Arc<Service>>, upgrade: WebSocketUpgrade) -> Result<Response> {
+pub async fn connect(
+    State(service): State<Arc<Service>>,
+    upgrade: WebSocketUpgrade,
+) -> Result<Response> {
     let feed = service.feed()?;
-    let upgrade = upgrade.read_buffer_size(1024).max_message_size(4096).max_frame_size(4096);
+    let upgrade = upgrade
+        .read_buffer_size(1024)
+        .max_message_size(4096)
+        .max_frame_size(4096);
     Ok(upgrade.on_upgrade(async |socket| {
         if let Err(error) = supply(socket, feed).await {
             tracing::debug!(%error, "a page's socket was lost");
@@ -34,7 +40,9 @@ pub async fn connect(State(service): State<Arc<Service>>, upgrade: WebSocketUpgr
 
 async fn supply(mut socket: WebSocket, mut feed: Feed) -> anyhow::Result<()> {
     socket
-        .send(Message::text(serde_json::to_string(&[Event::Hello { build: assets::BUILD.into() }])?))
+        .send(Message::text(serde_json::to_string(&[Event::Hello {
+            build: assets::BUILD.into(),
+        }])?))
         .await?;
     loop {
         tokio::select! {

@@ -44,11 +44,17 @@ pub fn routes(app: &App) -> Router<App> {
         .disable_allowed_hosts()
         .with_max_request_body_bytes(limits::BODY_BYTES);
     let service = Arc::clone(&app.service);
-    let server =
-        StreamableHttpService::new(move || Ok(Server(Arc::clone(&service))), Arc::clone(&sessions), config);
+    let server = StreamableHttpService::new(
+        move || Ok(Server(Arc::clone(&service))),
+        Arc::clone(&sessions),
+        config,
+    );
     Router::new()
         .route_service("/mcp", server)
-        .route_layer(from_fn_with_state(Clients::new(sessions), mcp_clients::track))
+        .route_layer(from_fn_with_state(
+            Clients::new(sessions),
+            mcp_clients::track,
+        ))
         .route_layer(from_extractor_with_state::<Unlocked, _>(app.clone()))
 }
 
@@ -64,23 +70,42 @@ pub struct Scope {
 }
 
 fn caller(parts: &service::Parts, request: &Parts) -> Result<Caller> {
-    let scope =
-        axum::extract::Query::<Scope>::try_from_uri(&request.uri).map(|scope| scope.0).unwrap_or_default();
+    let scope = axum::extract::Query::<Scope>::try_from_uri(&request.uri)
+        .map(|scope| scope.0)
+        .unwrap_or_default();
     let holding = |project_id| {
-        scope.folder.as_ref().map(|folder| parts.projects.place_holding(folder.as_ref(), project_id))
+        scope
+            .folder
+            .as_ref()
+            .map(|folder| parts.projects.place_holding(folder.as_ref(), project_id))
     };
     let (caller, place) = match (request.extensions.get::<Caller>(), &scope.project_id) {
         // Its token names its project, wherever it has started `quick-actions mcp` from.
-        (Some(attached), _) => (attached.clone(), holding(Some(&attached.project_id)).and_then(Result::ok)),
-        (None, Some(id)) => (Caller::in_project(parts.projects.get(id)?.id), holding(Some(id)).transpose()?),
+        (Some(attached), _) => (
+            attached.clone(),
+            holding(Some(&attached.project_id)).and_then(Result::ok),
+        ),
+        (None, Some(id)) => (
+            Caller::in_project(parts.projects.get(id)?.id),
+            holding(Some(id)).transpose()?,
+        ),
         (None, None) => {
-            let missing = || Code::InvalidQuery.because("Add ?projectId=… or ?folder=… to the address.");
+            let missing =
+                || Code::InvalidQuery.because("Add ?projectId=… or ?folder=… to the address.");
             let place = holding(None).ok_or_else(missing)??;
             (Caller::in_project(place.project.id.clone()), Some(place))
         }
     };
-    let gone = request.extensions.get::<Gone>().map(|gone| gone.0.clone()).unwrap_or_default();
-    Ok(Caller { worktree: place.and_then(|place| place.worktree).map(Into::into), gone, ..caller })
+    let gone = request
+        .extensions
+        .get::<Gone>()
+        .map(|gone| gone.0.clone())
+        .unwrap_or_default();
+    Ok(Caller {
+        worktree: place.and_then(|place| place.worktree).map(Into::into),
+        gone,
+        ..caller
+    })
 }
 
 impl FromRequestParts<App> for Caller {
@@ -92,7 +117,12 @@ impl FromRequestParts<App> for Caller {
 }
 
 fn caller_of(parts: &service::Parts, request: &Extensions) -> Result<Caller> {
-    caller(parts, request.get().ok_or_else(|| Code::Internal.because("The request has no headers."))?)
+    caller(
+        parts,
+        request
+            .get()
+            .ok_or_else(|| Code::Internal.because("The request has no headers."))?,
+    )
 }
 
 impl Tools for Arc<Service> {
@@ -103,7 +133,10 @@ impl Tools for Arc<Service> {
 
     async fn call(&self, request: &Extensions, name: &str, arguments: Fields) -> Result<ToolReply> {
         let parts = self.unlocked()?;
-        parts.tools.call(&caller_of(&parts, request)?, name, arguments).await
+        parts
+            .tools
+            .call(&caller_of(&parts, request)?, name, arguments)
+            .await
     }
 
     async fn changed(&self) {

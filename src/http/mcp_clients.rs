@@ -50,7 +50,10 @@ pub struct Gone(pub CancellationToken);
 
 impl Clients {
     pub fn new(sessions: Arc<LocalSessionManager>) -> Arc<Self> {
-        Arc::new(Self { sessions, uses: Mutex::default() })
+        Arc::new(Self {
+            sessions,
+            uses: Mutex::default(),
+        })
     }
 
     fn touch(&self, id: &str) -> Option<Arc<()>> {
@@ -66,18 +69,29 @@ impl Clients {
             let sessions = self.sessions.sessions.read().await;
             let mut uses = self.uses.lock();
             uses.retain(|id, _| sessions.contains_key(id));
-            let peers = uses.iter().filter(|(_, used)| used.is_attached == is_attached);
+            let peers = uses
+                .iter()
+                .filter(|(_, used)| used.is_attached == is_attached);
             if peers.clone().count() < limits::MCP_SESSIONS {
                 return Ok(());
             }
-            let is_quiet = |used: &Use| Arc::strong_count(&used.open) == 1 && used.latest.elapsed() > QUIET;
+            let is_quiet =
+                |used: &Use| Arc::strong_count(&used.open) == 1 && used.latest.elapsed() > QUIET;
             let closable = peers.filter(|(_, used)| is_attached || is_quiet(used));
-            closable.min_by_key(|(_, used)| (!is_quiet(used), used.latest)).map(|(id, _)| id.clone())
+            closable
+                .min_by_key(|(_, used)| (!is_quiet(used), used.latest))
+                .map(|(id, _)| id.clone())
         };
         let id = quietest.ok_or_else(|| {
-            Code::TooManyClients.because(format!("{} MCP sessions are already open.", limits::MCP_SESSIONS))
+            Code::TooManyClients.because(format!(
+                "{} MCP sessions are already open.",
+                limits::MCP_SESSIONS
+            ))
         })?;
-        self.sessions.close_session(&id).await.or_log("an MCP session was not closed");
+        self.sessions
+            .close_session(&id)
+            .await
+            .or_log("an MCP session was not closed");
         Ok(())
     }
 }
@@ -98,7 +112,11 @@ pub async fn track(
 
     let response = next.run(request).await;
     if let Some(id) = header_text(response.headers(), SESSION_HEADER) {
-        let used = Use { is_attached, latest: Instant::now(), open: Arc::default() };
+        let used = Use {
+            is_attached,
+            latest: Instant::now(),
+            open: Arc::default(),
+        };
         clients.uses.lock().entry(id.into()).or_insert(used);
     }
     if header_text(response.headers(), "content-type") != Some("text/event-stream") {

@@ -27,7 +27,10 @@ use crate::{
 /// Every path that no other route has comes here, and `Page` says which are pages.
 pub fn routes() -> Router<App> {
     Router::new()
-        .route(Page::SETTINGS, get(async || Redirect::to(&Page::ActionSettings.path())))
+        .route(
+            Page::SETTINGS,
+            get(async || Redirect::to(&Page::ActionSettings.path())),
+        )
         .fallback(serve)
         .layer(CompressionLayer::new().quality(CompressionLevel::Fastest))
 }
@@ -45,7 +48,11 @@ async fn serve(State(app): State<App>, request: Request) -> Result<Response> {
     {
         return Ok(Redirect::to(&Page::Chat(session.session_id).path()).into_response());
     }
-    let session_id = if let Some(Page::Chat(id)) = &page { Some(id) } else { None };
+    let session_id = if let Some(Page::Chat(id)) = &page {
+        Some(id)
+    } else {
+        None
+    };
     let snapshot = app.service.snapshot(session_id)?;
     let status = match &page {
         None => StatusCode::NOT_FOUND,
@@ -59,8 +66,13 @@ async fn serve(State(app): State<App>, request: Request) -> Result<Response> {
 async fn render(app: &App, snapshot: Snapshot, request: Request) -> Response {
     let options = LeptosOptions::clone(&app.leptos);
     let document = move || {
-        let nonce = use_nonce().map(|nonce| nonce.to_string()).unwrap_or_default();
-        let policy = format!("{}; script-src 'self' 'nonce-{nonce}' 'wasm-unsafe-eval'", assets::policy());
+        let nonce = use_nonce()
+            .map(|nonce| nonce.to_string())
+            .unwrap_or_default();
+        let policy = format!(
+            "{}; script-src 'self' 'nonce-{nonce}' 'wasm-unsafe-eval'",
+            assets::policy()
+        );
         let policy = HeaderValue::try_from(policy).expect("a nonce is base64");
         expect_context::<ResponseOptions>().insert_header(header::CONTENT_SECURITY_POLICY, policy);
         ui::document(snapshot.clone(), options.clone(), assets::BUILD)

@@ -38,7 +38,11 @@ struct Outcomes(Arc<Mutex<VecDeque<(String, Outcome)>>>);
 
 impl Outcomes {
     /// Whichever comes first settles it: the request, or the question about it.
-    async fn settle(&self, key: String, outcome: impl Future<Output = Result<Response>>) -> Result<Response> {
+    async fn settle(
+        &self,
+        key: String,
+        outcome: impl Future<Output = Result<Response>>,
+    ) -> Result<Response> {
         let read = async || {
             let (parts, body) = outcome.await?.into_parts();
             Ok((parts, read_body(body).await?))
@@ -63,8 +67,11 @@ pub fn routes() -> Router<App> {
     let outcomes = Outcomes::default();
     let serve = post({
         let outcomes = outcomes.clone();
-        async move |State(service), request: Request| match header_text(request.headers(), KEY_HEADER)
-            .map(String::from)
+        async move |State(service), request: Request| match header_text(
+            request.headers(),
+            KEY_HEADER,
+        )
+        .map(String::from)
         {
             Some(key) => outcomes.settle(key, call(service, request)).await,
             None => call(service, request).await,
@@ -75,24 +82,30 @@ pub fn routes() -> Router<App> {
         let unknown = if started.elapsed() > Duration::from_millis(age_ms) {
             Code::NotDelivered.because("That did not reach the server. Try again.")
         } else {
-            Code::Unavailable
-                .because("The server has restarted. Before you try again, see whether that took effect.")
+            Code::Unavailable.because(
+                "The server has restarted. Before you try again, see whether that took effect.",
+            )
         };
         outcomes.settle(key, async { Err(unknown) }).await
     });
     let router = Router::new().route(&format!("{OUTCOMES}/{{key}}/{{age_ms}}"), tell);
-    server_fn_paths().fold(router, |router, (path, _)| router.route(path, serve.clone()))
+    server_fn_paths().fold(router, |router, (path, _)| {
+        router.route(path, serve.clone())
+    })
 }
 
 async fn call(service: Arc<Service>, request: Request) -> Result<Response> {
     let context = move || provide_context(Arc::clone(&service));
-    let response = leptos_axum::handle_server_fns_with_context(context, request).await.into_response();
+    let response = leptos_axum::handle_server_fns_with_context(context, request)
+        .await
+        .into_response();
     if response.status() != StatusCode::INTERNAL_SERVER_ERROR {
         return Ok(response);
     }
     // Leptos gives every error this status. Ours has its own.
     let (mut parts, body) = response.into_parts();
     let body = read_body(body).await?;
-    parts.status = serde_json::from_slice::<Error>(&body).map_or(parts.status, |error| status_of(error.code));
+    parts.status =
+        serde_json::from_slice::<Error>(&body).map_or(parts.status, |error| status_of(error.code));
     Ok(Response::from_parts(parts, body.into()))
 }

@@ -26,17 +26,25 @@ const TRIES_A_MINUTE: usize = 5;
 const COOKIE_LIFE: Duration = Duration::from_hours(365 * 24);
 
 pub fn routes() -> Router<App> {
-    Router::new().route(PATH, post(by_form).get(async || Redirect::to(&Page::Home.path())))
+    Router::new().route(
+        PATH,
+        post(by_form).get(async || Redirect::to(&Page::Home.path())),
+    )
 }
 
 pub fn refuse(request: &Request) -> Response {
     let challenge = [(header::WWW_AUTHENTICATE, "Bearer")];
     if wants_page(request) {
-        return (challenge, page(StatusCode::UNAUTHORIZED, request.uri().path(), None)).into_response();
+        return (
+            challenge,
+            page(StatusCode::UNAUTHORIZED, request.uri().path(), None),
+        )
+            .into_response();
     }
     (
         challenge,
-        Code::Unauthorized.because("Sign in again, or send the key as \"Authorization: Bearer KEY\"."),
+        Code::Unauthorized
+            .because("Sign in again, or send the key as \"Authorization: Bearer KEY\"."),
     )
         .into_response()
 }
@@ -50,12 +58,12 @@ pub fn by_link(gate: &Gate, request: &Request) -> Option<Response> {
     struct Link {
         token: String,
     }
-    request
-        .uri()
-        .query()
-        .filter(|_| request.method() == Method::GET && !request.uri().path().starts_with("/api/v1"))?;
+    request.uri().query().filter(|_| {
+        request.method() == Method::GET && !request.uri().path().starts_with("/api/v1")
+    })?;
     let link = Query::<Link>::try_from_uri(request.uri()).ok()?;
-    gate.is_key(&link.token).then(|| admit(gate, request.headers(), request.uri().path()))
+    gate.is_key(&link.token)
+        .then(|| admit(gate, request.headers(), request.uri().path()))
 }
 
 #[derive(Default, Deserialize)]
@@ -75,14 +83,22 @@ async fn by_form(
     let mut wrong_tries = app.gate.wrong_tries.lock();
     wrong_tries.retain(|tried| tried.elapsed() < Duration::from_mins(1));
     if wrong_tries.len() >= TRIES_A_MINUTE {
-        let page = page(StatusCode::TOO_MANY_REQUESTS, &next, Some("Too many wrong tries. Wait a minute."));
+        let page = page(
+            StatusCode::TOO_MANY_REQUESTS,
+            &next,
+            Some("Too many wrong tries. Wait a minute."),
+        );
         return ([(header::RETRY_AFTER, "60")], page).into_response();
     }
     if app.gate.is_key(secret.trim()) || app.gate.is_password(&secret) {
         return admit(&app.gate, &headers, &next);
     }
     wrong_tries.push_back(Instant::now());
-    page(StatusCode::UNAUTHORIZED, &next, Some("That is not the key or the password."))
+    page(
+        StatusCode::UNAUTHORIZED,
+        &next,
+        Some("That is not the key or the password."),
+    )
 }
 
 fn admit(gate: &Gate, headers: &HeaderMap, next: &str) -> Response {
@@ -95,6 +111,9 @@ fn admit(gate: &Gate, headers: &HeaderMap, next: &str) -> Response {
     // Only a plain path of this site: `//host` would lead elsewhere.
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "/-_".contains(c);
     let is_local = next.starts_with('/') && !next.starts_with("//") && next.chars().all(is_plain);
-    ([(header::SET_COOKIE, cookie.to_string())], Redirect::to(if is_local { next } else { "/" }))
+    (
+        [(header::SET_COOKIE, cookie.to_string())],
+        Redirect::to(if is_local { next } else { "/" }),
+    )
         .into_response()
 }

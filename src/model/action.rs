@@ -43,7 +43,10 @@ pub enum Kind {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
-#[allow(clippy::struct_excessive_bools, reason = "independent switches of the wire format")]
+#[allow(
+    clippy::struct_excessive_bools,
+    reason = "independent switches of the wire format"
+)]
 pub struct Command {
     pub command: String,
     /// 30,000 when not set.
@@ -136,17 +139,26 @@ impl Action {
 
     /// The command, and under it the variables that it will get.
     pub fn body_with(&self, values: &input::Values) -> String {
-        let variables = values.iter().map(|(name, value)| format!("\n{}={value}", Input::variable(name)));
-        [self.body().to_owned()].into_iter().chain(variables).collect()
+        let variables = values
+            .iter()
+            .map(|(name, value)| format!("\n{}={value}", Input::variable(name)));
+        [self.body().to_owned()]
+            .into_iter()
+            .chain(variables)
+            .collect()
     }
 
     /// A prompt's text, with these values and the defaults in it.
     pub fn filled(&self, given: &Fields) -> Result<String> {
-        Ok(input::fill(self.body(), &input::resolve(&self.inputs, given)?))
+        Ok(input::fill(
+            self.body(),
+            &input::resolve(&self.inputs, given)?,
+        ))
     }
 
     pub fn is_private(&self) -> bool {
-        self.command().is_some_and(|command| !command.share_with_agent)
+        self.command()
+            .is_some_and(|command| !command.share_with_agent)
     }
 
     pub fn is_long_running(&self) -> bool {
@@ -181,15 +193,20 @@ impl Action {
 
     /// Refuses a shortcut that could also mean one of the others in some project.
     pub fn check_shortcut<'a>(&self, others: impl IntoIterator<Item = &'a Self>) -> Result<()> {
-        let Some(keys) = &self.shortcut else { return Ok(()) };
-        let shares_project =
-            |other: &Self| self.projects.is_empty() || self.projects.iter().any(|id| other.covers(id));
-        match others
-            .into_iter()
-            .find(|other| other.id != self.id && other.shortcut == self.shortcut && shares_project(other))
-        {
+        let Some(keys) = &self.shortcut else {
+            return Ok(());
+        };
+        let shares_project = |other: &Self| {
+            self.projects.is_empty() || self.projects.iter().any(|id| other.covers(id))
+        };
+        match others.into_iter().find(|other| {
+            other.id != self.id && other.shortcut == self.shortcut && shares_project(other)
+        }) {
             Some(other) => Err(Code::ShortcutTaken
-                .because(format!("{keys} is already the shortcut of \"{}\".", other.name))
+                .because(format!(
+                    "{keys} is already the shortcut of \"{}\".",
+                    other.name
+                ))
                 .at("shortcut")),
             None => Ok(()),
         }

@@ -31,7 +31,9 @@ pub const KEYS: &[&str] = &[
 ];
 
 /// Those of commands and prompts alike.
-pub const SHARED_KEYS: &[&str] = &["id", "name", "enabled", "inputs", "confirm", "shortcut", "projects"];
+pub const SHARED_KEYS: &[&str] = &[
+    "id", "name", "enabled", "inputs", "confirm", "shortcut", "projects",
+];
 
 impl Action {
     /// Fields of the other kind, and fields that are not known, are passed over.
@@ -45,7 +47,11 @@ impl Action {
             inputs: input::declared(fields)?,
             confirm: fields.flag("confirm", false)?,
             shortcut: fields.text("shortcut")?.map(shortcut::parse).transpose()?,
-            projects: fields.labels("projects")?.into_iter().map(ProjectId::from).collect(),
+            projects: fields
+                .labels("projects")?
+                .into_iter()
+                .map(ProjectId::from)
+                .collect(),
         })
     }
 
@@ -68,7 +74,10 @@ impl Action {
         if patch.get("command").is_some() || patch.get("text").is_some() {
             fields.retain(|key, _| key != "command" && key != "text");
         }
-        fields.extend(KEYS.iter().filter_map(|&key| Some((key.to_owned(), patch.raw(key)?.clone()))));
+        fields.extend(
+            KEYS.iter()
+                .filter_map(|&key| Some((key.to_owned(), patch.raw(key)?.clone()))),
+        );
         Self::from_fields(self.id.clone(), &fields)
     }
 
@@ -77,7 +86,8 @@ impl Action {
         let mut fields = self.to_fields();
         // The file may hold a field of the other kind, which was ignored. A change of kind removes it.
         if self.command().is_some() != next.command().is_some() {
-            KEYS.iter().for_each(|&key| _ = fields.entry(key).or_insert(Value::Null));
+            KEYS.iter()
+                .for_each(|&key| _ = fields.entry(key).or_insert(Value::Null));
         }
         fields
     }
@@ -87,7 +97,11 @@ impl Action {
         let mut fields = self.to_fields();
         // An import drops the projects that are not here.
         let is_read = |key: &str| {
-            fields.keys().map(String::as_str).chain(["projects"]).any(|own| fields::same_key(own, key))
+            fields
+                .keys()
+                .map(String::as_str)
+                .chain(["projects"])
+                .any(|own| fields::same_key(own, key))
         };
         let mut others = typed.as_object().cloned().unwrap_or_default();
         others.retain(|key, _| !is_read(key));
@@ -98,28 +112,41 @@ impl Action {
 
 fn kind(fields: Reader) -> Result<Kind> {
     let is_set = |text: &&str| !text.trim().is_empty();
-    match (fields.text("command")?.filter(is_set), fields.text("text")?.filter(is_set)) {
+    match (
+        fields.text("command")?.filter(is_set),
+        fields.text("text")?.filter(is_set),
+    ) {
         (Some(line), None) => command(line, fields).map(Kind::Command),
         (None, Some(text)) => prompt(text, fields).map(Kind::Prompt),
         (Some(_), Some(_)) => {
             Err(Code::InvalidAction.because("An action has a \"command\" or a \"text\", not both."))
         }
-        (None, None) => {
-            Err(Code::InvalidAction.because("An action needs a command or a prompt text.").at("command"))
-        }
+        (None, None) => Err(Code::InvalidAction
+            .because("An action needs a command or a prompt text.")
+            .at("command")),
     }
 }
 
 fn command(line: &str, fields: Reader) -> Result<Command> {
     let command = line.replace("\r\n", "\n");
-    within("command", &command, limits::COMMAND_BYTES, Code::CommandTooLarge)?;
+    within(
+        "command",
+        &command,
+        limits::COMMAND_BYTES,
+        Code::CommandTooLarge,
+    )?;
     if command.contains('\0') {
-        return Err(Code::InvalidAction.because("A command cannot hold a NUL character.").at("command"));
+        return Err(Code::InvalidAction
+            .because("A command cannot hold a NUL character.")
+            .at("command"));
     }
     Ok(Command {
         command,
-        timeout_ms: typed_timeout(fields)?
-            .map(|ms| u32::try_from(ms).unwrap_or(u32::MAX).min(limits::TIMEOUT_MS)),
+        timeout_ms: typed_timeout(fields)?.map(|ms| {
+            u32::try_from(ms)
+                .unwrap_or(u32::MAX)
+                .min(limits::TIMEOUT_MS)
+        }),
         long_running: fields.flag("longRunning", false)?,
         terminal: fields.flag("terminal", false)?,
         share_with_agent: fields.flag("shareWithAgent", true)?,
@@ -131,8 +158,12 @@ fn command(line: &str, fields: Reader) -> Result<Command> {
 /// Says so if the timeout that was typed is more than the limit.
 pub fn timeout_remark(fields: &Fields) -> Option<String> {
     let typed = typed_timeout(Reader::new(fields, Code::InvalidAction)).ok()??;
-    (typed > limits::TIMEOUT_MS.into())
-        .then(|| format!("Its timeout is lowered to {} ms.", wording::number(limits::TIMEOUT_MS)))
+    (typed > limits::TIMEOUT_MS.into()).then(|| {
+        format!(
+            "Its timeout is lowered to {} ms.",
+            wording::number(limits::TIMEOUT_MS)
+        )
+    })
 }
 
 /// The timeout before it is lowered to the limit.
@@ -147,7 +178,10 @@ fn typed_timeout(fields: Reader) -> Result<Option<u64>> {
         "a whole number of milliseconds above 0",
         |value| {
             match value {
-                Value::Number(number) => number.as_f64().filter(|ms| ms.fract() == 0.0).map(|ms| ms as u64),
+                Value::Number(number) => number
+                    .as_f64()
+                    .filter(|ms| ms.fract() == 0.0)
+                    .map(|ms| ms as u64),
                 // Digits only: "60.000" is a minute to some and 60 ms to others.
                 other => fields::scalar(other)?.trim().parse().ok(),
             }
@@ -159,7 +193,10 @@ fn typed_timeout(fields: Reader) -> Result<Option<u64>> {
 fn prompt(text: &str, fields: Reader) -> Result<Prompt> {
     within("text", text, limits::PROMPT_BYTES, Code::PromptTooLarge)?;
     let mode = fields.one_of("mode", &[("send", Mode::Send), ("insert", Mode::Insert)])?;
-    Ok(Prompt { text: text.to_owned(), mode: mode.unwrap_or_default() })
+    Ok(Prompt {
+        text: text.to_owned(),
+        mode: mode.unwrap_or_default(),
+    })
 }
 
 pub fn within(field: &str, text: &str, limit: usize, code: Code) -> Result<()> {
@@ -168,5 +205,9 @@ pub fn within(field: &str, text: &str, limit: usize, code: Code) -> Result<()> {
     }
     let size = wording::number(text.len());
     let limit = wording::number(limit);
-    Err(code.because(format!("The {field} is {size} bytes long. The limit is {limit}.")).at(field))
+    Err(code
+        .because(format!(
+            "The {field} is {size} bytes long. The limit is {limit}."
+        ))
+        .at(field))
 }

@@ -72,7 +72,9 @@ pub struct Offer {
 impl Offer {
     /// Whether a prompt is a slash command, and not prose that begins with a path.
     pub fn has_command(&self, prompt: &str) -> bool {
-        let Some(name) = prompt.strip_prefix('/').and_then(|rest| rest.split(char::is_whitespace).next())
+        let Some(name) = prompt
+            .strip_prefix('/')
+            .and_then(|rest| rest.split(char::is_whitespace).next())
         else {
             return false;
         };

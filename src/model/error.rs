@@ -72,30 +72,36 @@ pub enum Code {
 
 impl Code {
     pub fn because(self, message: impl Into<String>) -> Error {
-        Error { code: self, message: message.into(), field: None }
+        Error {
+            code: self,
+            message: message.into(),
+            field: None,
+        }
     }
 
     /// `noun` is what was looked for, such as "run".
     pub fn no_such(self, noun: &str, id: &impl AsRef<str>) -> Error {
-        self.because(format!("There is no {noun} with the id \"{}\".", wording::shorten(id.as_ref(), 80)))
+        self.because(format!(
+            "There is no {noun} with the id \"{}\".",
+            wording::shorten(id.as_ref(), 80)
+        ))
     }
 
     pub fn http_status(self) -> u16 {
         #[allow(clippy::enum_glob_use)]
         use Code::*;
         match self {
-            InvalidBody | InvalidQuery | InvalidName | InvalidAction | CommandTooLarge | PromptTooLarge
-            | InvalidTimeout | InvalidInput | InvalidShortcut | InvalidAgent | NotACommandAction
-            | NotADirectory => 400,
+            InvalidBody | InvalidQuery | InvalidName | InvalidAction | CommandTooLarge
+            | PromptTooLarge | InvalidTimeout | InvalidInput | InvalidShortcut | InvalidAgent
+            | NotACommandAction | NotADirectory => 400,
             Unauthorized => 401,
             MinimalUiDisabled | PathNotAllowed | OriginNotAllowed | HostNotAllowed => 403,
-            NotFound | ActionNotFound | ProjectNotFound | SessionNotFound | MessageNotFound | RunNotFound => {
-                404
-            }
+            NotFound | ActionNotFound | ProjectNotFound | SessionNotFound | MessageNotFound
+            | RunNotFound => 404,
             MethodNotAllowed => 405,
-            ActionDisabled | ActionOutOfScope | ActionsFileInvalid | ProjectsFileInvalid | AlreadyRunning
-            | DuplicatePath | EditConflict | ShortcutTaken | LimitReached | NoAgent | AgentLocked
-            | Declined | RunNotFailed | RunHeld | ActionChanged => 409,
+            ActionDisabled | ActionOutOfScope | ActionsFileInvalid | ProjectsFileInvalid
+            | AlreadyRunning | DuplicatePath | EditConflict | ShortcutTaken | LimitReached
+            | NoAgent | AgentLocked | Declined | RunNotFailed | RunHeld | ActionChanged => 409,
             LogExpired => 410,
             BodyTooLarge => 413,
             TooManyRuns | TooManyClients => 429,
@@ -108,6 +114,9 @@ impl Code {
 
 impl Error {
     pub fn at(self, field: &str) -> Self {
-        Self { field: Some(field.to_owned()), ..self }
+        Self {
+            field: Some(field.to_owned()),
+            ..self
+        }
     }
 }

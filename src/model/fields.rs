@@ -13,7 +13,9 @@ pub type Fields = serde_json::Map<String, Value>;
 /// Whether two keys differ only in case and separators, as `timeoutMs` and `Timeout_MS` do.
 pub fn same_key(a: &str, b: &str) -> bool {
     fn letters(key: &str) -> impl Iterator<Item = u8> {
-        key.bytes().filter(|byte| !b"_- ".contains(byte)).map(|byte| byte.to_ascii_lowercase())
+        key.bytes()
+            .filter(|byte| !b"_- ".contains(byte))
+            .map(|byte| byte.to_ascii_lowercase())
     }
     letters(a).eq(letters(b))
 }
@@ -39,7 +41,10 @@ pub fn scalar(value: &Value) -> Option<String> {
 pub fn name(text: &str) -> Result<String> {
     let name = text.trim();
     if name.is_empty() || name.chars().count() > limits::NAME_CHARS {
-        let message = format!("The name must be 1 to {} characters long.", limits::NAME_CHARS);
+        let message = format!(
+            "The name must be 1 to {} characters long.",
+            limits::NAME_CHARS
+        );
         return Err(Code::InvalidName.because(message).at("name"));
     }
     Ok(name.to_owned())
@@ -63,11 +68,15 @@ impl<'a> Reader<'a> {
 
     /// The value as it was given, `null` included.
     pub fn raw(self, key: &str) -> Option<&'a Value> {
-        self.fields.iter().find(|(typed, _)| same_key(typed, key)).map(|(_, value)| value)
+        self.fields
+            .iter()
+            .find(|(typed, _)| same_key(typed, key))
+            .map(|(_, value)| value)
     }
 
     pub fn get(self, key: &str) -> Option<&'a Value> {
-        self.raw(key).filter(|value| !value.is_null() && value.as_str() != Some(""))
+        self.raw(key)
+            .filter(|value| !value.is_null() && value.as_str() != Some(""))
     }
 
     /// Converts the field if it is set. `expected` ends the sentence "… must be".
@@ -77,12 +86,16 @@ impl<'a> Reader<'a> {
         expected: &str,
         convert: impl FnOnce(&'a Value) -> Option<T>,
     ) -> Result<Option<T>> {
-        self.get(key).map(|value| convert(value).ok_or_else(|| self.refuse(key, expected, value))).transpose()
+        self.get(key)
+            .map(|value| convert(value).ok_or_else(|| self.refuse(key, expected, value)))
+            .transpose()
     }
 
     fn refuse(self, key: &str, expected: &str, value: &Value) -> Error {
         let found = wording::shorten(&value.to_string(), 60);
-        self.code.because(format!("\"{key}\" must be {expected}, not {found}.")).at(key)
+        self.code
+            .because(format!("\"{key}\" must be {expected}, not {found}."))
+            .at(key)
     }
 
     pub fn text(self, key: &str) -> Result<Option<&'a str>> {
@@ -91,20 +104,31 @@ impl<'a> Reader<'a> {
 
     /// Text that may have been typed without quotes, such as the id `7`.
     pub fn label(self, key: &str) -> Result<Option<String>> {
-        self.read(key, "a string", |value| scalar(value).filter(|_| !value.is_boolean()))
+        self.read(key, "a string", |value| {
+            scalar(value).filter(|_| !value.is_boolean())
+        })
     }
 
     pub fn name(self) -> Result<String> {
-        name(&self.refusing_with(Code::InvalidName).label("name")?.unwrap_or_default())
+        name(
+            &self
+                .refusing_with(Code::InvalidName)
+                .label("name")?
+                .unwrap_or_default(),
+        )
     }
 
     pub fn id(self) -> Result<String> {
-        self.label("id")?
-            .ok_or_else(|| self.code.because("It has no \"id\". Any text will do, such as \"build\"."))
+        self.label("id")?.ok_or_else(|| {
+            self.code
+                .because("It has no \"id\". Any text will do, such as \"build\".")
+        })
     }
 
     pub fn flag(self, key: &str, default: bool) -> Result<bool> {
-        Ok(self.read(key, "true or false", |value| parse_boolean(&scalar(value)?))?.unwrap_or(default))
+        Ok(self
+            .read(key, "true or false", |value| parse_boolean(&scalar(value)?))?
+            .unwrap_or(default))
     }
 
     /// A list of strings. A lone string is a list of one.
@@ -120,7 +144,10 @@ impl<'a> Reader<'a> {
         let words: Vec<_> = options.iter().map(|(word, _)| *word).collect();
         self.read(key, &words.join(" or "), |value| {
             let typed = value.as_str()?.trim();
-            options.iter().find(|(word, _)| word.eq_ignore_ascii_case(typed)).map(|(_, option)| *option)
+            options
+                .iter()
+                .find(|(word, _)| word.eq_ignore_ascii_case(typed))
+                .map(|(_, option)| *option)
         })
     }
 }

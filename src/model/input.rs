@@ -78,14 +78,21 @@ impl Input {
             required: fields.flag("required", false)?,
             unknown,
         };
-        let is_word = input.name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let is_word = input
+            .name
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
         if !is_word || !(1..=64).contains(&input.name.len()) {
             return Err(input.refuse("needs a name of 1 to 64 letters, digits and _"));
         }
         if input.kind == InputKind::Choice && input.choices.is_empty() {
             return Err(input.refuse("is a choice, so it needs choices"));
         }
-        input.default.as_ref().map(|value| input.accept(value)).transpose()?;
+        input
+            .default
+            .as_ref()
+            .map(|value| input.accept(value))
+            .transpose()?;
         Ok(input)
     }
 
@@ -97,7 +104,10 @@ impl Input {
                 typed.filter(|text| {
                     !value.is_boolean() && text.len() <= limits::INPUT_BYTES && !text.contains('\0')
                 }),
-                format!("text of at most {} bytes, without NUL", wording::number(limits::INPUT_BYTES)),
+                format!(
+                    "text of at most {} bytes, without NUL",
+                    wording::number(limits::INPUT_BYTES)
+                ),
             ),
             InputKind::Number => (
                 typed
@@ -106,7 +116,9 @@ impl Input {
                 "a number".to_owned(),
             ),
             InputKind::Boolean => (
-                typed.and_then(|text| text.parse::<bool>().ok()).map(|flag| flag.to_string()),
+                typed
+                    .and_then(|text| text.parse::<bool>().ok())
+                    .map(|flag| flag.to_string()),
                 "true or false".into(),
             ),
             InputKind::Choice => (
@@ -118,7 +130,10 @@ impl Input {
     }
 
     fn resolve(&self, given: Option<&Value>) -> Result<String> {
-        match given.filter(|value| !value.is_null()).or(self.default.as_ref()) {
+        match given
+            .filter(|value| !value.is_null())
+            .or(self.default.as_ref())
+        {
             Some(value) if value.as_str() != Some("") => self.accept(value),
             _ if self.required => Err(self.refuse("is required")),
             _ if self.kind == InputKind::Boolean => Ok(false.to_string()),
@@ -128,7 +143,9 @@ impl Input {
 
     fn refuse(&self, reason: &str) -> Error {
         let name = wording::shorten(&self.name, 64);
-        Code::InvalidInput.because(format!("The input \"{name}\" {reason}.")).at(&self.name)
+        Code::InvalidInput
+            .because(format!("The input \"{name}\" {reason}."))
+            .at(&self.name)
     }
 }
 
@@ -136,14 +153,22 @@ impl Input {
 pub fn declared(action: Reader) -> Result<Vec<Input>> {
     let expected = format!("a list of at most {} objects", limits::INPUTS);
     let objects = action.read("inputs", &expected, |value| {
-        let items = value.as_array().filter(|items| items.len() <= limits::INPUTS)?;
-        items.iter().map(Value::as_object).collect::<Option<Vec<_>>>()
+        let items = value
+            .as_array()
+            .filter(|items| items.len() <= limits::INPUTS)?;
+        items
+            .iter()
+            .map(Value::as_object)
+            .collect::<Option<Vec<_>>>()
     })?;
     let in_action = |error: Error| Code::InvalidAction.because(error.message).at("inputs");
     let mut inputs = Vec::<Input>::new();
     for object in objects.unwrap_or_default() {
         let input = Input::from_fields(object).map_err(in_action)?;
-        if inputs.iter().any(|other| other.name.eq_ignore_ascii_case(&input.name)) {
+        if inputs
+            .iter()
+            .any(|other| other.name.eq_ignore_ascii_case(&input.name))
+        {
             return Err(in_action(input.refuse("is declared twice")));
         }
         inputs.push(input);
@@ -153,17 +178,29 @@ pub fn declared(action: Reader) -> Result<Vec<Input>> {
 
 /// Checks what a caller gave against what the action declares, and fills in the defaults.
 pub fn resolve(inputs: &[Input], given: &Fields) -> Result<Values> {
-    if let Some(name) = given.keys().find(|name| inputs.iter().all(|input| input.name != **name)) {
-        return Err(Input { name: name.clone(), ..Input::default() }.refuse("is not declared by this action"));
+    if let Some(name) = given
+        .keys()
+        .find(|name| inputs.iter().all(|input| input.name != **name))
+    {
+        return Err(Input {
+            name: name.clone(),
+            ..Input::default()
+        }
+        .refuse("is not declared by this action"));
     }
-    inputs.iter().map(|input| Ok((input.name.clone(), input.resolve(given.get(&input.name))?))).collect()
+    inputs
+        .iter()
+        .map(|input| Ok((input.name.clone(), input.resolve(given.get(&input.name))?)))
+        .collect()
 }
 
 /// Replaces each `{{name}}` that has a value. One pass, so a value is never read as a placeholder.
 pub fn fill(template: &str, values: &Values) -> String {
     let mut filled = String::new();
     for piece in template.split_inclusive("}}") {
-        let placeholder = piece.strip_suffix("}}").and_then(|rest| rest.rsplit_once("{{"));
+        let placeholder = piece
+            .strip_suffix("}}")
+            .and_then(|rest| rest.rsplit_once("{{"));
         match placeholder.and_then(|(before, name)| Some([before, values.get(name.trim())?])) {
             Some(parts) => filled.extend(parts),
             None => filled.push_str(piece),
@@ -179,6 +216,9 @@ mod tests {
     #[test]
     fn only_declared_names_are_filled_and_only_once() {
         let values = Values::from([("a".into(), "{{b}}".into()), ("b".into(), "B".into())]);
-        assert_eq!(fill("{{a}} {{ b }} {{{b}}} {{.ID}} {{b", &values), "{{b}} B {B} {{.ID}} {{b");
+        assert_eq!(
+            fill("{{a}} {{ b }} {{{b}}} {{.ID}} {{b", &values),
+            "{{b}} B {B} {{.ID}} {{b"
+        );
     }
 }

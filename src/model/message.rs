@@ -58,7 +58,11 @@ pub enum Body {
 
 impl Body {
     pub fn notice(text: impl Into<String>, retry: Option<MessageId>) -> Self {
-        Self::Notice { text: text.into(), retry, daemons_of: None }
+        Self::Notice {
+            text: text.into(),
+            retry,
+            daemons_of: None,
+        }
     }
 }
 
@@ -127,7 +131,8 @@ impl Message {
     }
 
     pub fn queued_prompt(&self) -> Option<&UserMessage> {
-        self.prompt().filter(|prompt| prompt.delivery == Delivery::Queued)
+        self.prompt()
+            .filter(|prompt| prompt.delivery == Delivery::Queued)
     }
 
     pub fn run(&self) -> Option<&Run> {

@@ -62,9 +62,18 @@ impl Outcome {
             (Status::Failed, Some(NOT_STARTED)) => Self::NotStarted,
             (Status::Failed, Some(code)) => Self::Exited(code),
             (Status::Failed, None) => Self::Signalled,
-            (Status::TimedOut, _) => Self::CutShort { by: Cutoff::Timeout, exit_code },
-            (Status::Cancelled, _) => Self::CutShort { by: Cutoff::Stop, exit_code },
-            (Status::Interrupted, _) => Self::CutShort { by: Cutoff::ServerStop, exit_code },
+            (Status::TimedOut, _) => Self::CutShort {
+                by: Cutoff::Timeout,
+                exit_code,
+            },
+            (Status::Cancelled, _) => Self::CutShort {
+                by: Cutoff::Stop,
+                exit_code,
+            },
+            (Status::Interrupted, _) => Self::CutShort {
+                by: Cutoff::ServerStop,
+                exit_code,
+            },
         }
     }
 
@@ -73,9 +82,17 @@ impl Outcome {
             Self::Running => Status::Running,
             Self::Exited(0) => Status::Succeeded,
             Self::Exited(_) | Self::Signalled | Self::NotStarted => Status::Failed,
-            Self::CutShort { by: Cutoff::Timeout, .. } => Status::TimedOut,
-            Self::CutShort { by: Cutoff::Stop, .. } => Status::Cancelled,
-            Self::CutShort { by: Cutoff::ServerStop, .. } => Status::Interrupted,
+            Self::CutShort {
+                by: Cutoff::Timeout,
+                ..
+            } => Status::TimedOut,
+            Self::CutShort {
+                by: Cutoff::Stop, ..
+            } => Status::Cancelled,
+            Self::CutShort {
+                by: Cutoff::ServerStop,
+                ..
+            } => Status::Interrupted,
         }
     }
 
@@ -108,8 +125,14 @@ impl From<Outcome> for OutcomeFields {
 }
 
 impl Status {
-    pub const ALL: [Self; 6] =
-        [Self::Running, Self::Succeeded, Self::Failed, Self::TimedOut, Self::Cancelled, Self::Interrupted];
+    pub const ALL: [Self; 6] = [
+        Self::Running,
+        Self::Succeeded,
+        Self::Failed,
+        Self::TimedOut,
+        Self::Cancelled,
+        Self::Interrupted,
+    ];
 
     pub fn with_key(key: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|status| status.key() == key)
@@ -154,7 +177,9 @@ mod tests {
     fn every_outcome_comes_back_from_its_served_form() {
         let cut_short = [Cutoff::Timeout, Cutoff::Stop, Cutoff::ServerStop]
             .into_iter()
-            .flat_map(|by| [None, Some(0), Some(143)].map(|exit_code| Outcome::CutShort { by, exit_code }));
+            .flat_map(|by| {
+                [None, Some(0), Some(143)].map(|exit_code| Outcome::CutShort { by, exit_code })
+            });
         let others = [
             Outcome::Running,
             Outcome::Exited(0),

@@ -30,9 +30,14 @@ impl Page {
     pub fn at(path: &str) -> Option<Self> {
         match path.strip_prefix(SESSIONS) {
             Some(id) => (!id.is_empty() && !id.contains('/')).then(|| Self::Chat(id.into())),
-            None => [Self::Home, Self::History, Self::ActionSettings, Self::AgentSettings]
-                .into_iter()
-                .find(|page| page.path() == path),
+            None => [
+                Self::Home,
+                Self::History,
+                Self::ActionSettings,
+                Self::AgentSettings,
+            ]
+            .into_iter()
+            .find(|page| page.path() == path),
         }
     }
 
@@ -54,6 +59,9 @@ mod tests {
     fn a_session_is_found_at_its_path_and_nothing_is_below_it() {
         let chat = Page::Chat("abc".into());
         assert_eq!(Page::at(&chat.path()), Some(chat));
-        assert_eq!(["/sessions/", "/sessions/abc/x", "/history/x"].map(Page::at), [None, None, None]);
+        assert_eq!(
+            ["/sessions/", "/sessions/abc/x", "/history/x"].map(Page::at),
+            [None, None, None]
+        );
     }
 }

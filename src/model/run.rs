@@ -14,7 +14,10 @@ use super::{
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
-#[allow(clippy::struct_excessive_bools, reason = "independent facts of the wire format")]
+#[allow(
+    clippy::struct_excessive_bools,
+    reason = "independent facts of the wire format"
+)]
 pub struct Run {
     pub run_id: RunId,
     /// Empty for a command that was tried before it was saved.
@@ -79,8 +82,14 @@ pub struct Daemon {
 
 impl Daemon {
     pub fn notice(daemons: &[Self]) -> String {
-        let names: Vec<_> = daemons.iter().map(|Self { pid, name }| format!("{name} (pid {pid})")).collect();
-        format!("Left running, since others may be using it: {}.", names.join(", "))
+        let names: Vec<_> = daemons
+            .iter()
+            .map(|Self { pid, name }| format!("{name} (pid {pid})"))
+            .collect();
+        format!(
+            "Left running, since others may be using it: {}.",
+            names.join(", ")
+        )
     }
 }
 
@@ -122,7 +131,9 @@ impl Run {
 
     /// Its folder, if that is not the one that the project has now.
     pub fn other_folder(&self, project: Option<&Project>) -> Option<&str> {
-        self.folder.as_deref().filter(|folder| project.is_none_or(|project| project.path != *folder))
+        self.folder
+            .as_deref()
+            .filter(|folder| project.is_none_or(|project| project.path != *folder))
     }
 
     /// For when there is more to tell an agent that has seen this run.
@@ -134,8 +145,16 @@ impl Run {
 
     /// Such as "Failed, exit code 1, 2.4 s".
     pub fn summary(&self) -> String {
-        let exit = self.outcome.exit_code().map(|code| format!(", exit code {code}")).unwrap_or_default();
-        format!("{}{exit}, {}", self.status().label(), wording::duration(self.duration_ms))
+        let exit = self
+            .outcome
+            .exit_code()
+            .map(|code| format!(", exit code {code}"))
+            .unwrap_or_default();
+        format!(
+            "{}{exit}, {}",
+            self.status().label(),
+            wording::duration(self.duration_ms)
+        )
     }
 }
 

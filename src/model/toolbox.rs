@@ -25,7 +25,9 @@ impl Toolbox {
     }
 
     pub fn offered_in(&self, project_id: &ProjectId) -> impl Iterator<Item = &Action> {
-        self.actions.iter().filter(|action| action.is_offered_in(project_id))
+        self.actions
+            .iter()
+            .filter(|action| action.is_offered_in(project_id))
     }
 }
 

@@ -22,7 +22,11 @@ pub fn number(value: impl std::fmt::Display) -> String {
 }
 
 pub fn count(amount: usize, noun: &str) -> String {
-    format!("{} {noun}{}", number(amount), if amount == 1 { "" } else { "s" })
+    format!(
+        "{} {noun}{}",
+        number(amount),
+        if amount == 1 { "" } else { "s" }
+    )
 }
 
 /// At most `bytes` of `text`, ending in an ellipsis where it was cut.
@@ -30,12 +34,17 @@ pub fn shorten(text: &str, bytes: usize) -> String {
     if text.len() <= bytes {
         return text.to_owned();
     }
-    format!("{}…", &text[..text.floor_char_boundary(bytes.saturating_sub('…'.len_utf8()))])
+    format!(
+        "{}…",
+        &text[..text.floor_char_boundary(bytes.saturating_sub('…'.len_utf8()))]
+    )
 }
 
 /// The runs of ASCII letters and digits, which are safe in a file's or a tool's name.
 pub fn plain_words(text: &str) -> Vec<&str> {
-    text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).collect()
+    text.split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect()
 }
 
 #[cfg(test)]
@@ -44,12 +53,18 @@ mod tests {
 
     #[test]
     fn numbers_are_grouped_by_thousands() {
-        assert_eq!([0, 999, 1000, 1_234_567].map(number), ["0", "999", "1,000", "1,234,567"]);
+        assert_eq!(
+            [0, 999, 1000, 1_234_567].map(number),
+            ["0", "999", "1,000", "1,234,567"]
+        );
     }
 
     #[test]
     fn durations_use_the_unit_that_fits() {
-        assert_eq!([7, 1250, 61_000, 3_720_000].map(duration), ["7 ms", "1.2 s", "1 min 1 s", "1 h 2 min"]);
+        assert_eq!(
+            [7, 1250, 61_000, 3_720_000].map(duration),
+            ["7 ms", "1.2 s", "1 min 1 s", "1 h 2 min"]
+        );
     }
 
     #[test]

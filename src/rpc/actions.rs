@@ -20,7 +20,11 @@ pub async fn create_action(fields: Fields) -> Result<Action, Error> {
 }
 
 #[server(prefix = "/rpc", endpoint = "update_action", input = Json, client = Tracked)]
-pub async fn update_action(id: ActionId, patch: Fields, base: Option<Action>) -> Result<Action, Error> {
+pub async fn update_action(
+    id: ActionId,
+    patch: Fields,
+    base: Option<Action>,
+) -> Result<Action, Error> {
     unlocked()?.toolbox.update(&id, &patch, base.as_ref())
 }
 
@@ -40,8 +44,14 @@ pub async fn reorder_actions(ids: Vec<ActionId>) -> Result<(), Error> {
 }
 
 #[server(prefix = "/rpc", endpoint = "import_actions", input = Json, client = Tracked)]
-pub async fn import_actions(file: String, replace: bool, shown: Vec<Imported>) -> Result<usize, Error> {
-    let done = unlocked()?.toolbox.import(file.as_bytes(), replace, Some(&shown))?;
+pub async fn import_actions(
+    file: String,
+    replace: bool,
+    shown: Vec<Imported>,
+) -> Result<usize, Error> {
+    let done = unlocked()?
+        .toolbox
+        .import(file.as_bytes(), replace, Some(&shown))?;
     Ok(done.iter().filter(|item| item.outcome.is_saved()).count())
 }
 

@@ -29,7 +29,11 @@ pub async fn send_action(
     inputs: Fields,
     shown: Option<Shown>,
 ) -> Result<Pressed, Error> {
-    let press = Press { inputs, shown, ..Press::in_session(session_id) };
+    let press = Press {
+        inputs,
+        shown,
+        ..Press::in_session(session_id)
+    };
     Ok(match service().send_action(&action_id, &press)? {
         Attempt::Done(()) => Pressed::Done,
         Attempt::Changed(now) => Pressed::Changed(now),
@@ -38,12 +42,25 @@ pub async fn send_action(
 
 #[server(prefix = "/rpc", endpoint = "end_agents_daemons", input = Json)]
 pub async fn end_agents_daemons(session_id: SessionId, message_id: MessageId) -> Result<(), Error> {
-    unlocked()?.agents.end_daemons(&session_id, message_id).await
+    unlocked()?
+        .agents
+        .end_daemons(&session_id, message_id)
+        .await
 }
 
 #[server(prefix = "/rpc", endpoint = "send_prompt", input = Json, client = Tracked)]
-pub async fn send_prompt(session_id: SessionId, text: String, key: Option<String>) -> Result<(), Error> {
-    service().send_prompt(&session_id, NewPrompt { key, ..NewPrompt::of(text) })
+pub async fn send_prompt(
+    session_id: SessionId,
+    text: String,
+    key: Option<String>,
+) -> Result<(), Error> {
+    service().send_prompt(
+        &session_id,
+        NewPrompt {
+            key,
+            ..NewPrompt::of(text)
+        },
+    )
 }
 
 #[server(prefix = "/rpc", endpoint = "resend_prompt", input = Json, client = Tracked)]
@@ -62,12 +79,20 @@ pub async fn abort_turn(session_id: SessionId) -> Result<(), Error> {
 }
 
 #[server(prefix = "/rpc", endpoint = "answer_question", input = Json, client = Tracked)]
-pub async fn answer_question(session_id: SessionId, id: MessageId, option_id: String) -> Result<(), Error> {
+pub async fn answer_question(
+    session_id: SessionId,
+    id: MessageId,
+    option_id: String,
+) -> Result<(), Error> {
     service().answer(&session_id, id, &option_id)
 }
 
 #[server(prefix = "/rpc", endpoint = "pick_option", input = Json, client = Tracked)]
-pub async fn pick_option(session_id: SessionId, picker_id: String, value: String) -> Result<(), Error> {
+pub async fn pick_option(
+    session_id: SessionId,
+    picker_id: String,
+    value: String,
+) -> Result<(), Error> {
     service().pick(&session_id, &picker_id, &value)
 }
 

@@ -24,12 +24,14 @@ impl FromServerFnError for Error {
 
     fn from_server_fn_error(error: ServerFnErrorErr) -> Self {
         match error {
-            ServerFnErrorErr::Request(_) => Code::Unavailable.because("The server cannot be reached."),
+            ServerFnErrorErr::Request(_) => {
+                Code::Unavailable.because("The server cannot be reached.")
+            }
             ServerFnErrorErr::Args(cause)
             | ServerFnErrorErr::MissingArg(cause)
-            | ServerFnErrorErr::Deserialization(cause) => {
-                Code::InvalidBody.because(format!("The request or its reply could not be read: {cause}."))
-            }
+            | ServerFnErrorErr::Deserialization(cause) => Code::InvalidBody.because(format!(
+                "The request or its reply could not be read: {cause}."
+            )),
             other => Code::Internal.because(other.to_string()),
         }
     }

@@ -25,7 +25,12 @@ pub async fn start_run(
     worktree: Option<String>,
     shown: Option<Shown>,
 ) -> Result<Pressed, Error> {
-    let press = Press { inputs, folder: worktree.map(Into::into), shown, ..Press::in_session(session_id) };
+    let press = Press {
+        inputs,
+        folder: worktree.map(Into::into),
+        shown,
+        ..Press::in_session(session_id)
+    };
     Ok(match unlocked()?.presses.start_run(&action_id, press)? {
         Attempt::Done(begun) if begun.was_running => Pressed::WasRunning,
         Attempt::Done(_) => Pressed::Done,
@@ -34,8 +39,16 @@ pub async fn start_run(
 }
 
 #[server(prefix = "/rpc", endpoint = "try_action", input = Json, client = Tracked)]
-pub async fn try_action(fields: Fields, project_id: ProjectId, inputs: Fields) -> Result<RunId, Error> {
-    let press = Press { project_id: Some(project_id), inputs, ..Press::default() };
+pub async fn try_action(
+    fields: Fields,
+    project_id: ProjectId,
+    inputs: Fields,
+) -> Result<RunId, Error> {
+    let press = Press {
+        project_id: Some(project_id),
+        inputs,
+        ..Press::default()
+    };
     Ok(unlocked()?.presses.try_action(&fields, press)?.run.run_id)
 }
 
@@ -90,6 +103,9 @@ pub async fn list_runs(filter: RunFilter) -> Result<RunPage, Error> {
 }
 
 #[server(prefix = "/rpc", endpoint = "list_trends", input = Json)]
-pub async fn list_trends(project_id: ProjectId, action_id: Option<ActionId>) -> Result<Vec<Trend>, Error> {
+pub async fn list_trends(
+    project_id: ProjectId,
+    action_id: Option<ActionId>,
+) -> Result<Vec<Trend>, Error> {
     unlocked()?.runs.trends(&project_id, action_id.as_ref())
 }

@@ -72,8 +72,13 @@ impl Ticket {
 
     /// Gets the request's reply. If the request has not arrived, it is refused from now on.
     async fn ask_outcome(&self) -> Result<BrowserResponse> {
-        let path = format!("{OUTCOMES}/{}/{:.0}", self.key, (Date::now() - self.sent_at).abs());
-        let question = <BrowserRequest as ClientReq<Error>>::try_new_post(&path, "", "", String::new())?;
+        let path = format!(
+            "{OUTCOMES}/{}/{:.0}",
+            self.key,
+            (Date::now() - self.sent_at).abs()
+        );
+        let question =
+            <BrowserRequest as ClientReq<Error>>::try_new_post(&path, "", "", String::new())?;
         <BrowserClient as Client<Error>>::send(question).await
     }
 }
@@ -86,11 +91,13 @@ impl<const IS_BARRIER: bool> Client<Error> for InOrder<IS_BARRIER> {
         let failures = FAILED_BARRIERS.get();
         let turn = take_turn().await;
         if !IS_BARRIER && FAILED_BARRIERS.get() != failures {
-            return Err(
-                Code::NotDelivered.because("Hold back or Share failed, so what you did next was not sent.")
-            );
+            return Err(Code::NotDelivered
+                .because("Hold back or Share failed, so what you did next was not sent."));
         }
-        let ticket = Ticket { key: Math::random().to_string(), sent_at: Date::now() };
+        let ticket = Ticket {
+            key: Math::random().to_string(),
+            sent_at: Date::now(),
+        };
         let outcome = match select(pin!(ticket.send(request)), pin!(sleep(LONGEST_TURN))).await {
             Either::Left((outcome, _)) => outcome,
             Either::Right(_) if IS_BARRIER => ticket.ask_outcome().await,
@@ -99,7 +106,11 @@ impl<const IS_BARRIER: bool> Client<Error> for InOrder<IS_BARRIER> {
                 return reply.await;
             }
         };
-        if IS_BARRIER && !outcome.as_ref().is_ok_and(|reply| ClientRes::<Error>::status(reply) < 400) {
+        if IS_BARRIER
+            && !outcome
+                .as_ref()
+                .is_ok_and(|reply| ClientRes::<Error>::status(reply) < 400)
+        {
             FAILED_BARRIERS.set(FAILED_BARRIERS.get() + 1);
         }
         outcome

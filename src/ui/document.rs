@@ -22,7 +22,9 @@ pub fn document(snapshot: Snapshot, options: LeptosOptions, build: &'static str)
         "import init, {{ hydrate }} from '{script}'; await init({{ module_or_path: '{wasm}' }}); hydrate();"
     );
     // With no `<` in it, no stored text can end the script element.
-    let json = serde_json::to_string(&snapshot).unwrap_or_default().replace('<', "\\u003c");
+    let json = serde_json::to_string(&snapshot)
+        .unwrap_or_default()
+        .replace('<', "\\u003c");
     view! {
         <!DOCTYPE html>
         <html lang="en" data-build=build>

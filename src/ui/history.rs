@@ -28,13 +28,17 @@ pub fn HistoryPage() -> impl IntoView {
     let connection = expect_context::<Connection>();
     let toolbox = use_toolbox();
     let project_id = untrack(|| expect_context::<CurrentProject>().id());
-    let filter = RwSignal::new(RunFilter { project_id, ..RunFilter::default() });
+    let filter = RwSignal::new(RunFilter {
+        project_id,
+        ..RunFilter::default()
+    });
     let page = use_last_answer(LocalResource::new(move || {
         connection.runs_changed.track();
         rpc::list_runs(filter.get())
     }));
-    let charted =
-        Memo::new(move |_| filter.with(|filter| (filter.project_id.clone(), filter.action_id.clone())));
+    let charted = Memo::new(move |_| {
+        filter.with(|filter| (filter.project_id.clone(), filter.action_id.clone()))
+    });
     let trends = use_last_answer(LocalResource::new(move || {
         connection.runs_changed.track();
         let (project_id, action_id) = charted.get();
@@ -82,7 +86,9 @@ async fn load_trends(
     project_id: Option<ProjectId>,
     action_id: Option<ActionId>,
 ) -> crate::model::error::Result<Vec<Trend>> {
-    let Some(project_id) = project_id else { return Ok(Vec::new()) };
+    let Some(project_id) = project_id else {
+        return Ok(Vec::new());
+    };
     timer::sleep(BURST).await;
     rpc::list_trends(project_id, action_id).await
 }
@@ -102,7 +108,10 @@ fn Filters(filter: RwSignal<RunFilter>) -> impl IntoView {
     let actions = Signal::derive(move || {
         let project_id = filter.get().project_id;
         let toolbox = toolbox.read();
-        let commands = toolbox.actions.iter().filter(|action| action.command().is_some());
+        let commands = toolbox
+            .actions
+            .iter()
+            .filter(|action| action.command().is_some());
         let here = commands.filter(|action| project_id.as_ref().is_none_or(|id| action.covers(id)));
         let mut options = vec![SelectOption::new("", "All actions")];
         options.extend(here.map(|action| SelectOption::new(&action.id, &action.name)));
@@ -110,7 +119,12 @@ fn Filters(filter: RwSignal<RunFilter>) -> impl IntoView {
     });
     let mut statuses = vec![SelectOption::new("", "Any status")];
     statuses.extend(Status::ALL.map(|status| SelectOption::new(status.key(), status.label())));
-    let change = move |changed: RunFilter| filter.set(RunFilter { before: None, ..changed });
+    let change = move |changed: RunFilter| {
+        filter.set(RunFilter {
+            before: None,
+            ..changed
+        })
+    };
     view! {
         <div class="buttons">
             <Select
@@ -139,17 +153,44 @@ fn Filters(filter: RwSignal<RunFilter>) -> impl IntoView {
 #[component]
 fn Chart(name: String, trend: Trend) -> impl IntoView {
     const HEIGHT: u64 = 32;
-    let longest = trend.runs.iter().map(|(_, ms)| *ms).max().unwrap_or(0).max(1);
-    let passed = trend.runs.iter().filter(|(status, _)| *status == Status::Succeeded).count();
-    let judged = passed + trend.runs.iter().filter(|(status, _)| status.is_failure()).count();
-    let tally = if judged > 0 { format!("{passed} of {judged} succeeded · ") } else { String::new() };
+    let longest = trend
+        .runs
+        .iter()
+        .map(|(_, ms)| *ms)
+        .max()
+        .unwrap_or(0)
+        .max(1);
+    let passed = trend
+        .runs
+        .iter()
+        .filter(|(status, _)| *status == Status::Succeeded)
+        .count();
+    let judged = passed
+        + trend
+            .runs
+            .iter()
+            .filter(|(status, _)| status.is_failure())
+            .count();
+    let tally = if judged > 0 {
+        format!("{passed} of {judged} succeeded · ")
+    } else {
+        String::new()
+    };
     let summary = format!("{tally}longest {}", wording::duration(longest));
-    let bars = trend.runs.into_iter().enumerate().map(|(index, (status, ms))| {
-        let x = index * 8;
-        let height = (ms * HEIGHT / longest).max(2);
-        let dot = if status == Status::Succeeded { String::new() } else { format!("M{} 35h3v3h-3z", x + 1) };
-        view! { <path class=status.key() d=format!("M{x} {HEIGHT}h5v-{height}h-5z{dot}") /> }
-    });
+    let bars = trend
+        .runs
+        .into_iter()
+        .enumerate()
+        .map(|(index, (status, ms))| {
+            let x = index * 8;
+            let height = (ms * HEIGHT / longest).max(2);
+            let dot = if status == Status::Succeeded {
+                String::new()
+            } else {
+                format!("M{} 35h3v3h-3z", x + 1)
+            };
+            view! { <path class=status.key() d=format!("M{x} {HEIGHT}h5v-{height}h-5z{dot}") /> }
+        });
     view! {
         <li class="panel">
             <strong class="clip">{name.clone()}</strong>
@@ -162,9 +203,19 @@ fn Chart(name: String, trend: Trend) -> impl IntoView {
 /// `first` is the run as it was first listed, and `runs` has it as it is now.
 #[component]
 fn RunRow(first: Run, runs: Memo<Vec<Run>>) -> impl IntoView {
-    let Run { run_id, name, started_at, session_id, .. } = first.clone();
+    let Run {
+        run_id,
+        name,
+        started_at,
+        session_id,
+        ..
+    } = first.clone();
     let run = Memo::new(move |_| {
-        runs.read().iter().find(|run| run.run_id == first.run_id).unwrap_or(&first).clone()
+        runs.read()
+            .iter()
+            .find(|run| run.run_id == first.run_id)
+            .unwrap_or(&first)
+            .clone()
     });
     let is_open = RwSignal::new(false);
     view! {

@@ -19,7 +19,10 @@ pub use document::{document, sign_in_page};
 pub fn hydrate() {
     use leptos::prelude::*;
 
-    let json = document().get_element_by_id("snapshot").and_then(|script| script.text_content());
-    let snapshot = serde_json::from_str(&json.unwrap_or_default()).expect("the server wrote the snapshot");
+    let json = document()
+        .get_element_by_id("snapshot")
+        .and_then(|script| script.text_content());
+    let snapshot =
+        serde_json::from_str(&json.unwrap_or_default()).expect("the server wrote the snapshot");
     leptos::mount::hydrate_body(move || view! { <app::Root snapshot /> });
 }

@@ -32,16 +32,31 @@ fn a_deleted_session_is_gone_from_every_file_and_its_neighbour_is_whole() {
 fn a_removed_project_takes_its_runs_without_a_card_along() {
     let server = TestServer::start();
     let action = server.action("echo hsuh-hsuh | rev; seq $INPUT_LINES");
-    server.put(format!("quick-actions/{action}"), json!({"inputs": [{"name": "lines"}]})).ok();
-    let runs = ["1", "100000"].map(|lines| server.press(&action, json!({"inputs": {"lines": lines}})).ok());
+    server
+        .put(
+            format!("quick-actions/{action}"),
+            json!({"inputs": [{"name": "lines"}]}),
+        )
+        .ok();
+    let runs = ["1", "100000"].map(|lines| {
+        server
+            .press(&action, json!({"inputs": {"lines": lines}}))
+            .ok()
+    });
     let running = server.begin(None, "echo hsuh-hsuh | rev; seq 100000; sleep 300");
     server.wait_for_output(&running, "100000");
-    server.delete(format!("projects/{}", server.project())).is(204);
+    server
+        .delete(format!("projects/{}", server.project()))
+        .is(204);
     for run in [runs[0]["runId"].text(), runs[1]["runId"].text(), &running] {
-        server.get(format!("runs/{run}")).refused(404, "run_not_found");
+        server
+            .get(format!("runs/{run}"))
+            .refused(404, "run_not_found");
     }
     server.wait_until_alone();
-    wait_until("the running one's log to go", || server.scratch.files_holding("hush-hush").is_empty());
+    wait_until("the running one's log to go", || {
+        server.scratch.files_holding("hush-hush").is_empty()
+    });
 }
 
 #[test]
@@ -53,7 +68,12 @@ fn a_folder_that_is_added_again_has_its_chips_back() {
     server.restart(Signal::KILL);
     assert_ne!(server.add_project("other"), project);
     let again = server.add_project("app");
-    server.post(format!("quick-actions/{action}/run"), json!({"projectId": again})).ok();
+    server
+        .post(
+            format!("quick-actions/{action}/run"),
+            json!({"projectId": again}),
+        )
+        .ok();
 }
 
 #[test]
@@ -62,7 +82,9 @@ fn a_log_whose_run_is_gone_is_removed_at_the_next_start() {
     let run = server.run("seq 100000");
     server.scratch.write("data/logs/of-a-deleted-run", "output");
     server.restart(Signal::KILL);
-    wait_until("the log to go", || !server.scratch.path("data/logs/of-a-deleted-run").exists());
+    wait_until("the log to go", || {
+        !server.scratch.path("data/logs/of-a-deleted-run").exists()
+    });
     assert_eq!(server.log_of(&run).body.lines().count(), 100_000);
 }
 
@@ -81,10 +103,16 @@ fn pages_and_history_are_served_while_a_write_waits() {
         let writes = [(); 4].map(|()| (scope.spawn(start_run), scope.spawn(send_prompt)));
         for _ in 0..10 {
             server.browser().get(format!("/sessions/{session}")).ok();
-            server.result(run["runId"].text()).has(json!({"stdout": "kept\n"}));
+            server
+                .result(run["runId"].text())
+                .has(json!({"stdout": "kept\n"}));
             std::thread::sleep(std::time::Duration::from_millis(20));
         }
-        assert!(writes.iter().all(|(run, prompt)| !run.is_finished() && !prompt.is_finished()));
+        assert!(
+            writes
+                .iter()
+                .all(|(run, prompt)| !run.is_finished() && !prompt.is_finished())
+        );
         other.execute_batch("COMMIT").unwrap();
     });
 }

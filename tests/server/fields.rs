@@ -24,13 +24,25 @@ fn examples() -> [Value; 2] {
 /// The names of the properties of these schemas, and of their parts that are written in place.
 fn properties(server: &TestServer, schemas: &[&str]) -> BTreeSet<String> {
     let document = server.get("/api/docs/json").ok();
-    let schemas = schemas.iter().map(|name| &document["components"]["schemas"][name]);
-    let parts = schemas.flat_map(|schema| schema["allOf"].as_array().into_iter().flatten().chain([schema]));
+    let schemas = schemas
+        .iter()
+        .map(|name| &document["components"]["schemas"][name]);
+    let parts = schemas.flat_map(|schema| {
+        schema["allOf"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .chain([schema])
+    });
     parts.flat_map(|part| keys(&part["properties"])).collect()
 }
 
 fn keys(object: &Value) -> BTreeSet<String> {
-    object.as_object().into_iter().flat_map(|object| object.keys().cloned()).collect()
+    object
+        .as_object()
+        .into_iter()
+        .flat_map(|object| object.keys().cloned())
+        .collect()
 }
 
 fn set(names: &[&str]) -> BTreeSet<String> {
@@ -54,22 +66,39 @@ fn the_lists_of_keys_the_request_body_and_the_manual_have_every_field() {
     );
     let manual = include_str!("../../docs/actions.md");
     for field in &declared {
-        assert!(manual.contains(&format!("`{field}`")), "docs/actions.md lacks `{field}`");
+        assert!(
+            manual.contains(&format!("`{field}`")),
+            "docs/actions.md lacks `{field}`"
+        );
     }
 }
 
 #[test]
 fn every_field_is_read_from_the_file_and_outlasts_an_edit() {
     let [prompt, command] = examples();
-    let server = Scratch::new().file(FILE, &json!(examples()).to_string()).start();
+    let server = Scratch::new()
+        .file(FILE, &json!(examples()).to_string())
+        .start();
     assert_eq!(
         &keys(&prompt) | &keys(&command),
         properties(&server, &["Action", "Command", "Prompt"]),
         "`examples` in this file"
     );
-    assert_eq!(keys(&prompt["inputs"][0]), properties(&server, &["Input"]), "`examples` in this file");
-    assert_contains(&server.scratch.cli(&["check"]).stdout, "2 actions, 0 errors, 0 warnings");
+    assert_eq!(
+        keys(&prompt["inputs"][0]),
+        properties(&server, &["Input"]),
+        "`examples` in this file"
+    );
+    assert_contains(
+        &server.scratch.cli(&["check"]).stdout,
+        "2 actions, 0 errors, 0 warnings",
+    );
     for example in examples() {
-        assert_eq!(server.put(format!("quick-actions/{}", example["id"].text()), json!({})).ok(), example);
+        assert_eq!(
+            server
+                .put(format!("quick-actions/{}", example["id"].text()), json!({}))
+                .ok(),
+            example
+        );
     }
 }

@@ -19,21 +19,42 @@ impl SmallDisk {
         let mut scratch = Scratch::new();
         let mut namespace = Namespace::around(&mut scratch);
         let disk = scratch.folder("disk").display().to_string();
-        namespace.run(&format!("mount -t tmpfs -o size=12m small '{disk}'; cd '{disk}'"));
-        symlink(format!("/proc/{}/cwd", namespace.pid()), scratch.path("data")).unwrap();
+        namespace.run(&format!(
+            "mount -t tmpfs -o size=12m small '{disk}'; cd '{disk}'"
+        ));
+        symlink(
+            format!("/proc/{}/cwd", namespace.pid()),
+            scratch.path("data"),
+        )
+        .unwrap();
         // SQLite resolves symlinks itself, so the server must see the disk under its own name.
         scratch.set("FORGE_DATA_DIR", "{root}/disk");
         let server = scratch.start();
         wait_until("the reserve", || {
-            server.scratch.path("data/reserve").metadata().is_ok_and(|file| file.len() > 1_900_000)
+            server
+                .scratch
+                .path("data/reserve")
+                .metadata()
+                .is_ok_and(|file| file.len() > 1_900_000)
         });
-        Self { server, _namespace: namespace }
+        Self {
+            server,
+            _namespace: namespace,
+        }
     }
 
     fn fill(&self) {
-        let mut filler =
-            File::options().append(true).create(true).open(self.server.scratch.path("data/filler")).unwrap();
-        assert_eq!(io::copy(&mut io::repeat(1), &mut filler).unwrap_err().kind(), io::ErrorKind::StorageFull);
+        let mut filler = File::options()
+            .append(true)
+            .create(true)
+            .open(self.server.scratch.path("data/filler"))
+            .unwrap();
+        assert_eq!(
+            io::copy(&mut io::repeat(1), &mut filler)
+                .unwrap_err()
+                .kind(),
+            io::ErrorKind::StorageFull
+        );
     }
 
     fn clear(&self) {
@@ -41,7 +62,11 @@ impl SmallDisk {
     }
 
     fn banner(&self) -> bool {
-        self.server.browser().get("/history").body.contains("Nothing new can be saved")
+        self.server
+            .browser()
+            .get("/history")
+            .body
+            .contains("Nothing new can be saved")
     }
 }
 
@@ -53,8 +78,10 @@ fn counts_from(text: &str, first: u32, last: u32) -> bool {
 fn a_moment_without_room_in_mid_run_loses_nothing() {
     let disk = SmallDisk::start();
     let server = &disk.server;
-    let run = server
-        .begin(None, format!("seq 400000; {GATE}; seq 400001 450000; rm go; {GATE}; seq 450001 600000"));
+    let run = server.begin(
+        None,
+        format!("seq 400000; {GATE}; seq 400001 450000; rm go; {GATE}; seq 450001 600000"),
+    );
     server.wait_for_output(&run, "400000");
     disk.fill();
     server.scratch.write("project/go", "");
@@ -71,9 +98,13 @@ fn a_moment_without_room_in_mid_run_loses_nothing() {
 fn a_run_that_ends_on_a_full_disk_keeps_its_verdict_and_what_was_saved_through_a_restart() {
     for with in [Signal::TERM, Signal::KILL] {
         let mut disk = SmallDisk::start();
-        let run = disk.server.begin(None, format!("seq 400000; {GATE}; seq 100000; exit 3"));
+        let run = disk
+            .server
+            .begin(None, format!("seq 400000; {GATE}; seq 100000; exit 3"));
         let log = disk.server.scratch.path(&format!("data/logs/{run}"));
-        wait_until("the log", || fs::read(&log).is_ok_and(|log| log.ends_with(b"400000\n")));
+        wait_until("the log", || {
+            fs::read(&log).is_ok_and(|log| log.ends_with(b"400000\n"))
+        });
         disk.fill();
         disk.server.scratch.write("project/go", "");
         disk.server.wait_for_end(&run);
@@ -87,7 +118,11 @@ fn a_run_that_ends_on_a_full_disk_keeps_its_verdict_and_what_was_saved_through_a
             let result = disk.server.result(&run);
             result.has(json!({"status": "failed", "exitCode": 3, "truncated": true}));
             let log = disk.server.log_of(&result).body;
-            assert!(counts_from(&log[..log.find("\n400000\n").unwrap()], 1, 399_999));
+            assert!(counts_from(
+                &log[..log.find("\n400000\n").unwrap()],
+                1,
+                399_999
+            ));
             disk.fill();
             disk.clear();
             disk.server.restart(Signal::TERM);
@@ -101,9 +136,21 @@ fn on_a_full_disk_deleting_a_session_or_a_project_makes_room() {
         let mut disk = SmallDisk::start();
         let server = &disk.server;
         let project = disk.server.add_project("other");
-        let session = server.post("sessions", json!({"projectId": project})).is(201)["sessionId"].take();
-        let action = server.action(if what == "session with a log" { "seq 500000" } else { "seq 5000" });
-        server.post(format!("quick-actions/{action}/run"), json!({"sessionId": session})).ok();
+        let session = server
+            .post("sessions", json!({"projectId": project}))
+            .is(201)["sessionId"]
+            .take();
+        let action = server.action(if what == "session with a log" {
+            "seq 500000"
+        } else {
+            "seq 5000"
+        });
+        server
+            .post(
+                format!("quick-actions/{action}/run"),
+                json!({"sessionId": session}),
+            )
+            .ok();
         server.project();
         disk.server.stop(Signal::TERM);
         disk.fill();
@@ -111,14 +158,18 @@ fn on_a_full_disk_deleting_a_session_or_a_project_makes_room() {
         disk.fill();
 
         let server = &disk.server;
-        server.post("sessions", json!({"projectId": server.project()})).refused(507, "storage_failed");
+        server
+            .post("sessions", json!({"projectId": server.project()}))
+            .refused(507, "storage_failed");
         let path = if what == "project" {
             format!("projects/{project}")
         } else {
             format!("sessions/{}", session.text())
         };
         server.delete(path).is(204);
-        server.run_in(&server.session(), "true").has(json!({"success": true}));
+        server
+            .run_in(&server.session(), "true")
+            .has(json!({"success": true}));
         wait_until("the banner to go", || !disk.banner());
     }
 }
@@ -130,7 +181,11 @@ fn one_delete_after_another_makes_room_and_runs_go_on() {
     let action = disk.server.action("seq 6000");
     let press = |session: &str| server.press(&action, json!({"sessionId": session})).ok();
     let sessions = [server.session(), server.session(), server.session()];
-    sessions.iter().cycle().take(45).for_each(|session| _ = press(session));
+    sessions
+        .iter()
+        .cycle()
+        .take(45)
+        .for_each(|session| _ = press(session));
     disk.fill();
     for session in sessions {
         server.delete(format!("sessions/{session}")).is(204);
@@ -161,8 +216,13 @@ fn the_server_starts_when_not_one_byte_can_be_written() {
     // The one block that this allows is for what the server prints.
     server.scratch.before_start("ulimit -S -f 2");
     server.restart(Signal::TERM);
-    server.result(run["runId"].text()).has(json!({"stdout": "kept\n"}));
-    assert_contains(&server.scratch.read("server.log"), "Nothing new can be saved");
+    server
+        .result(run["runId"].text())
+        .has(json!({"stdout": "kept\n"}));
+    assert_contains(
+        &server.scratch.read("server.log"),
+        "Nothing new can be saved",
+    );
     server.limit_files_to(None);
     server.run("true").has(json!({"success": true}));
 }
@@ -171,8 +231,13 @@ fn the_server_starts_when_not_one_byte_can_be_written() {
 fn an_upgrade_on_a_full_disk_names_the_cause_and_works_once_there_is_room() {
     let mut disk = SmallDisk::start();
     disk.server.stop(Signal::TERM);
-    let old = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/version-0.1/data");
-    disk.server.scratch.shell(&format!("cd data && rm -r ./* && cp -r '{old}'/. ."));
+    let old = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/tests/fixtures/version-0.1/data"
+    );
+    disk.server
+        .scratch
+        .shell(&format!("cd data && rm -r ./* && cp -r '{old}'/. ."));
     disk.fill();
     let refusal = disk.server.scratch.failed_start();
     assert_contains(&refusal, "could not be upgraded");

@@ -18,8 +18,12 @@ fn with_every_type(server: &TestServer) -> String {
 fn values_and_defaults_become_variables_and_show_on_the_card() {
     let server = TestServer::start();
     let action = with_every_type(&server);
-    let run = server.press(&action, json!({"inputs": {"target": "app"}})).ok();
-    run.has(json!({"stdout": "app|4|false|dev|{{target}}|", "inputs": {"target": "app", "jobs": "4"}}));
+    let run = server
+        .press(&action, json!({"inputs": {"target": "app"}}))
+        .ok();
+    run.has(
+        json!({"stdout": "app|4|false|dev|{{target}}|", "inputs": {"target": "app", "jobs": "4"}}),
+    );
     let inputs = json!({"target": "é", "jobs": -1.5, "dry_run": true, "Env": "prod"});
     server
         .press(&action, json!({"inputs": inputs}))
@@ -31,16 +35,27 @@ fn values_and_defaults_become_variables_and_show_on_the_card() {
 fn a_value_is_never_read_as_shell_text() {
     let server = TestServer::start();
     let value = "\"; touch a; '$(touch b)' `touch c` *\n\\ $HOME";
-    let run = server.press(&with_every_type(&server), json!({"inputs": {"target": value}})).ok();
+    let run = server
+        .press(
+            &with_every_type(&server),
+            json!({"inputs": {"target": value}}),
+        )
+        .ok();
     assert!(run["stdout"].text().starts_with(&format!("{value}|")));
-    assert_eq!(server.scratch.path("project").read_dir().unwrap().count(), 0);
+    assert_eq!(
+        server.scratch.path("project").read_dir().unwrap().count(),
+        0
+    );
 }
 
 #[test]
 fn an_input_reaches_the_command_whatever_its_name_or_the_profile_says() {
-    let server = Scratch::new().file("home/.profile", "export INPUT_TOKEN=old; INPUT_FILE=old").start();
+    let server = Scratch::new()
+        .file("home/.profile", "export INPUT_TOKEN=old; INPUT_FILE=old")
+        .start();
     let inputs = json!([{"name": "token"}, {"name": "file"}]);
-    let action = server.action(json!({"command": "echo $INPUT_TOKEN $INPUT_FILE", "inputs": inputs}));
+    let action =
+        server.action(json!({"command": "echo $INPUT_TOKEN $INPUT_FILE", "inputs": inputs}));
     server
         .press(&action, json!({"inputs": {"token": "a", "file": "b"}}))
         .ok()
@@ -64,11 +79,15 @@ fn a_missing_undeclared_or_ill_typed_value_is_refused_by_name() {
         (json!(["a"]), "inputs"),
     ] {
         assert_contains(
-            &server.press(&action, json!({"inputs": inputs})).refused(400, "invalid_input"),
+            &server
+                .press(&action, json!({"inputs": inputs}))
+                .refused(400, "invalid_input"),
             named,
         );
     }
-    server.press(&server.action("true"), json!({"inputs": {"a": 1}})).refused(400, "invalid_input");
+    server
+        .press(&server.action("true"), json!({"inputs": {"a": 1}}))
+        .refused(400, "invalid_input");
     server.get("runs").ok().has(json!({"runs": []}));
 }
 
@@ -87,18 +106,23 @@ fn inputs_that_could_not_work_are_refused_when_they_are_declared() {
         json!(["a"]),
     ] {
         let action = json!({"name": "A", "command": "true", "inputs": inputs});
-        server.post("quick-actions", action).refused(400, "invalid_action");
+        server
+            .post("quick-actions", action)
+            .refused(400, "invalid_action");
     }
 }
 
 #[test]
 fn a_field_of_an_input_that_is_not_known_is_mentioned_and_kept() {
-    let typed =
-        r#"[{"id": "a", "name": "A", "command": "true", "inputs": [{"name": "x", "requierd": true}]}]"#;
-    let server = Scratch::new().file(crate::actions_file::FILE, typed).start();
+    let typed = r#"[{"id": "a", "name": "A", "command": "true", "inputs": [{"name": "x", "requierd": true}]}]"#;
+    let server = Scratch::new()
+        .file(crate::actions_file::FILE, typed)
+        .start();
     assert_contains(&server.scratch.cli(&["check"]).stdout, "requierd");
     let mut inputs = server.get("quick-actions/a").ok()["inputs"].clone();
     inputs[0]["label"] = "The x".into();
-    server.put("quick-actions/a", json!({"inputs": inputs})).ok();
+    server
+        .put("quick-actions/a", json!({"inputs": inputs}))
+        .ok();
     assert_contains(&server.scratch.read(crate::actions_file::FILE), "requierd");
 }

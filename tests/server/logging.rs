@@ -6,9 +6,15 @@ use crate::harness::*;
 fn a_run_is_logged_by_its_ids_and_never_by_its_command() {
     let server = TestServer::start();
     let session = server.session();
-    let run = server.run_in(&session, json!({"name": "hush", "command": "echo hush; exit 3"}));
+    let run = server.run_in(
+        &session,
+        json!({"name": "hush", "command": "echo hush; exit 3"}),
+    );
     let log = server.scratch.read("server.log");
-    let lines: Vec<_> = log.lines().filter(|line| line.contains(run["runId"].text())).collect();
+    let lines: Vec<_> = log
+        .lines()
+        .filter(|line| line.contains(run["runId"].text()))
+        .collect();
     assert!(
         matches!(lines[..], [start, end] if start.contains("run started") && start.contains(&session) && end.contains("exit_code=3")),
         "{log}"

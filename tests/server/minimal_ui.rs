@@ -54,7 +54,9 @@ fn locked_after_a_run() -> (TestServer, String, String) {
     let mut server = Scratch::new().file(FILE, &actions.to_string()).start();
     let session = server.session();
     server.prompt(&session, "Hello");
-    let run = server.press("deploy", json!({"sessionId": session})).ok()["runId"].text().to_owned();
+    let run = server.press("deploy", json!({"sessionId": session})).ok()["runId"]
+        .text()
+        .to_owned();
     server.scratch.set("MINIMAL_UI", "true");
     server.restart(Signal::TERM);
     (server, session, run)
@@ -63,7 +65,9 @@ fn locked_after_a_run() -> (TestServer, String, String) {
 fn assert_nothing_happened(server: &TestServer) {
     assert_eq!(server.scratch.read("project/ran").lines().count(), 1);
     assert_eq!(
-        serde_json::from_str::<Value>(&server.scratch.read(FILE)).unwrap().each("id"),
+        serde_json::from_str::<Value>(&server.scratch.read(FILE))
+            .unwrap()
+            .each("id"),
         ["deploy", "ask", "bad"]
     );
 }
@@ -71,7 +75,8 @@ fn assert_nothing_happened(server: &TestServer) {
 #[test]
 fn every_rest_route_is_refused_or_shows_no_command() {
     let (server, session, run) = locked_after_a_run();
-    let body = json!({"projectId": server.project(), "name": "New", "command": "echo >>ran"}).to_string();
+    let body =
+        json!({"projectId": server.project(), "name": "New", "command": "echo >>ran"}).to_string();
     for (method, path) in door::rest_routes(&server) {
         let route = path.trim_start_matches("/api/v1/");
         let id = match route.split('/').next() {
@@ -80,12 +85,21 @@ fn every_rest_route_is_refused_or_shows_no_command() {
             Some("projects") => server.project(),
             _ => "deploy",
         };
-        let call = || server.send(&method, path.replace("{id}", id).replace("{messageId}", "2"), &body);
+        let call = || {
+            server.send(
+                &method,
+                path.replace("{id}", id).replace("{messageId}", "2"),
+                &body,
+            )
+        };
         if !CHAT_ROUTES.contains(&format!("{method} {route}").as_str()) {
             call().refused(403, "minimal_ui_disabled");
         } else if method == "GET" {
             let shown = call().body;
-            assert!(!shown.contains(SECRET) && !shown.contains(&run), "{route} gave {shown}");
+            assert!(
+                !shown.contains(SECRET) && !shown.contains(&run),
+                "{route} gave {shown}"
+            );
         }
     }
     server
@@ -109,12 +123,20 @@ fn every_server_function_is_refused_or_shows_no_command() {
     });
     for path in door::server_functions() {
         let reply = match path {
-            "/rpc/press_chip" => server.form(path, &format!("session_id={session}&action_id=deploy")),
-            "/rpc/import_actions" => server.post(path, json!({"file": "[]", "replace": true, "shown": []})),
+            "/rpc/press_chip" => {
+                server.form(path, &format!("session_id={session}&action_id=deploy"))
+            }
+            "/rpc/import_actions" => {
+                server.post(path, json!({"file": "[]", "replace": true, "shown": []}))
+            }
             _ => server.post(path, arguments.clone()),
         };
         if CHAT_FUNCTIONS.contains(&path.trim_start_matches("/rpc/")) {
-            assert!(!reply.body.contains(SECRET) && !reply.body.contains(&run), "{path} gave {}", reply.body);
+            assert!(
+                !reply.body.contains(SECRET) && !reply.body.contains(&run),
+                "{path} gave {}",
+                reply.body
+            );
         } else {
             reply.refused(403, "minimal_ui_disabled");
         }
@@ -126,12 +148,21 @@ fn every_server_function_is_refused_or_shows_no_command() {
 fn pages_and_live_events_have_no_toolbar_card_or_settings() {
     let (server, session, run) = locked_after_a_run();
     let mut live = server.watch(&session);
-    server.scratch.write(FILE, server.scratch.read(FILE).replace("Why?", "How?"));
+    server
+        .scratch
+        .write(FILE, server.scratch.read(FILE).replace("Why?", "How?"));
     live.until("How?");
     let pages = door::PAGES.map(|page| server.browser().get(page.replace("{id}", &session)).body);
     assert_contains(&pages[1], "Hello");
     for shown in pages.iter().chain([&live.heard]) {
-        for absent in [SECRET, &run, "role=\"toolbar\"", "run-card", "href=\"/settings", "href=\"/history"] {
+        for absent in [
+            SECRET,
+            &run,
+            "role=\"toolbar\"",
+            "run-card",
+            "href=\"/settings",
+            "href=\"/history",
+        ] {
             assert_lacks(shown, absent);
         }
     }
@@ -140,9 +171,17 @@ fn pages_and_live_events_have_no_toolbar_card_or_settings() {
 #[test]
 fn prompts_are_listed_without_problems_and_can_be_sent() {
     let (server, session, _) = locked_after_a_run();
-    server.get("quick-actions").ok().has(json!({"actions": [{"id": "ask"}], "problems": null}));
+    server
+        .get("quick-actions")
+        .ok()
+        .has(json!({"actions": [{"id": "ask"}], "problems": null}));
     server.prompt(&session, "Why?");
-    server.post("/rpc/send_action", json!({"session_id": session, "action_id": "ask", "inputs": {}})).ok();
+    server
+        .post(
+            "/rpc/send_action",
+            json!({"session_id": session, "action_id": "ask", "inputs": {}}),
+        )
+        .ok();
     assert_eq!(server.messages(&session).each("role"), ["user"; 3]);
 }
 
@@ -164,12 +203,18 @@ fn a_session_is_not_named_after_a_hidden_run_and_deleting_it_keeps_the_run() {
     ] {
         assert_lacks(shown, "hush");
     }
-    server.get("sessions?search=hush").ok().has(json!({"sessions": []}));
+    server
+        .get("sessions?search=hush")
+        .ok()
+        .has(json!({"sessions": []}));
     server.delete(format!("sessions/{session}")).is(204);
 
     server.scratch.set("MINIMAL_UI", "false");
     server.restart(Signal::TERM);
-    server.get("runs").ok().has(json!({"runs": [{"name": SECRET, "sessionId": null}]}));
+    server
+        .get("runs")
+        .ok()
+        .has(json!({"runs": [{"name": SECRET, "sessionId": null}]}));
     assert_eq!(server.log_of(&run).body.lines().count(), 100_000);
 }
 
@@ -177,7 +222,10 @@ fn a_session_is_not_named_after_a_hidden_run_and_deleting_it_keeps_the_run() {
 fn the_command_line_cannot_run_a_command_either() {
     let (server, ..) = locked_after_a_run();
     let run = server.scratch.cli(&["run", "deploy"]);
-    assert!(run.code == Some(1) && run.stderr.contains("MINIMAL_UI"), "{run:?}");
+    assert!(
+        run.code == Some(1) && run.stderr.contains("MINIMAL_UI"),
+        "{run:?}"
+    );
     assert_lacks(&server.scratch.cli(&["list"]).stdout, SECRET);
     assert_nothing_happened(&server);
 }
@@ -187,11 +235,18 @@ fn folders_can_be_browsed_and_added_only_inside_a_workspace() {
     let mut server = Scratch::new().env("MINIMAL_UI", "1").start();
     let inside = json!({"path": server.scratch.folder("project/inside")});
     server.get("folders").refused(403, "path_not_allowed");
-    server.post("projects", inside.clone()).refused(403, "path_not_allowed");
+    server
+        .post("projects", inside.clone())
+        .refused(403, "path_not_allowed");
 
     server.scratch.set("WORKSPACE_PATH", "{root}/project");
     server.restart(Signal::TERM);
-    server.get("folders").ok().has(json!({"folders": ["inside"], "parent": null}));
+    server
+        .get("folders")
+        .ok()
+        .has(json!({"folders": ["inside"], "parent": null}));
     server.post("projects", inside).is(201);
-    server.post("projects", json!({"path": "~"})).refused(403, "path_not_allowed");
+    server
+        .post("projects", json!({"path": "~"}))
+        .refused(403, "path_not_allowed");
 }

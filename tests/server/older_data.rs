@@ -27,19 +27,29 @@ fn a_folder_from_version_0_2_gives_the_replies_that_it_gave_then() {
 
 /// `replies.json` holds what that version answered, by path. A later one may only add fields.
 fn opens_whole(version: &str) {
-    let fixture = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(version);
+    let fixture = Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("tests/fixtures")
+        .join(version);
     let scratch = Scratch::new();
     copy(&fixture.join("data"), &scratch.path("data"));
     scratch.folder("home/app");
     let server = scratch.start();
-    let replies: Value = serde_json::from_slice(&fs::read(fixture.join("replies.json")).unwrap()).unwrap();
+    let replies: Value =
+        serde_json::from_slice(&fs::read(fixture.join("replies.json")).unwrap()).unwrap();
     for (path, reply) in replies.as_object().unwrap() {
         server.get(path).ok().has(reply.clone());
     }
     for session in replies["sessions"]["sessions"].each("sessionId") {
-        server.browser().get(format!("/sessions/{}", session.text())).ok();
-        server.get(format!("sessions/{}/export", session.text())).ok();
-        server.run_in(session.text(), "true").has(json!({"success": true}));
+        server
+            .browser()
+            .get(format!("/sessions/{}", session.text()))
+            .ok();
+        server
+            .get(format!("sessions/{}/export", session.text()))
+            .ok();
+        server
+            .run_in(session.text(), "true")
+            .has(json!({"success": true}));
     }
 }
 
@@ -49,14 +59,16 @@ fn a_pi_forge_folder_shows_its_actions_and_projects_and_keeps_its_other_files() 
         {"id": "0b0e3a52-5f0c-4f0e-9d53-0d6a1c7e1a01", "name": "Where", "enabled": true, "command": "pwd", "timeoutMs": 60_000},
         {"id": "0b0e3a52-5f0c-4f0e-9d53-0d6a1c7e1a02", "name": "Review", "enabled": false, "text": "Review it", "mode": "insert"},
     ]);
-    let projects =
-        json!([{"id": "p", "name": "App", "path": "{root}/home", "createdAt": "2026-01-02T03:04:05.678Z"}]);
+    let projects = json!([{"id": "p", "name": "App", "path": "{root}/home", "createdAt": "2026-01-02T03:04:05.678Z"}]);
     let server = Scratch::new()
         .file("data/quick-actions.json", &format!("{actions:#}"))
         .file("data/projects.json", &format!("{projects:#}"))
         .file("data/mcp.json", "{}")
         .start();
-    assert_eq!(server.get("quick-actions").ok(), json!({"actions": actions, "problems": []}));
+    assert_eq!(
+        server.get("quick-actions").ok(),
+        json!({"actions": actions, "problems": []})
+    );
     assert_eq!(
         server.get("projects").ok()["projects"].to_string(),
         server.scratch.expand(&projects.to_string())
@@ -65,6 +77,9 @@ fn a_pi_forge_folder_shows_its_actions_and_projects_and_keeps_its_other_files() 
         .press(actions[0]["id"].text(), json!({}))
         .ok()
         .has(json!({"stdout": server.scratch.expand("{root}/home\n")}));
-    assert_eq!(server.scratch.read("data/quick-actions.json"), format!("{actions:#}"));
+    assert_eq!(
+        server.scratch.read("data/quick-actions.json"),
+        format!("{actions:#}")
+    );
     assert_eq!(server.scratch.read("data/mcp.json"), "{}");
 }

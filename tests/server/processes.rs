@@ -7,7 +7,9 @@ use crate::harness::*;
 #[test]
 fn a_timeout_ends_the_shell_and_its_background_child() {
     let server = TestServer::start();
-    let run = at_once(|| server.run(json!({"command": "sleep 300 & echo $! >pid; wait", "timeoutMs": 1000})));
+    let run = at_once(|| {
+        server.run(json!({"command": "sleep 300 & echo $! >pid; wait", "timeoutMs": 1000}))
+    });
     run.has(json!({"status": "timed_out", "timedOut": true, "success": false, "exitCode": null}));
     assert!(run["durationMs"].as_u64().unwrap() >= 1000);
     assert_ne!(server.scratch.read("project/pid"), "");
@@ -17,19 +19,28 @@ fn a_timeout_ends_the_shell_and_its_background_child() {
 #[test]
 fn a_command_that_ignores_term_is_killed_after_the_grace_and_its_output_is_kept() {
     let server = TestServer::start();
-    let run =
-        at_once(|| server.run(json!({"command": "trap '' TERM; echo hi; sleep 300", "timeoutMs": 1000})));
+    let run = at_once(|| {
+        server.run(json!({"command": "trap '' TERM; echo hi; sleep 300", "timeoutMs": 1000}))
+    });
     run.has(json!({"timedOut": true, "stdout": "hi\n", "exitCode": null}));
-    assert!(run["durationMs"].as_u64().unwrap() >= 2900, "there was no grace");
+    assert!(
+        run["durationMs"].as_u64().unwrap() >= 2900,
+        "there was no grace"
+    );
     assert_eq!(server.others(), [""; 0]);
 }
 
 #[test]
 fn a_stopped_command_may_clean_up_and_is_no_success_even_with_exit_code_0() {
     let server = TestServer::start();
-    let run = server.begin(None, "trap 'echo tidy; exit 0' TERM; echo up; while :; do sleep .05; done");
+    let run = server.begin(
+        None,
+        "trap 'echo tidy; exit 0' TERM; echo up; while :; do sleep .05; done",
+    );
     server.wait_for_output(&run, "up");
-    server.cancel(&run).has(json!({"status": "cancelled", "success": false, "stdout": "up\ntidy\n"}));
+    server
+        .cancel(&run)
+        .has(json!({"status": "cancelled", "success": false, "stdout": "up\ntidy\n"}));
 }
 
 #[test]
@@ -61,14 +72,21 @@ fn stop_leaves_other_runs_alone() {
     server.wait_for_output(&stopped, "up");
     server.cancel(&stopped);
     server.scratch.write("project/go", "");
-    server.wait_for_end(&kept).has(json!({"status": "succeeded"}));
+    server
+        .wait_for_end(&kept)
+        .has(json!({"status": "succeeded"}));
 }
 
 #[test]
 fn a_run_is_over_when_its_shell_exits_and_what_it_left_lives_on() {
     let server = TestServer::start();
-    for command in ["sleep 300 & echo done", "setsid sleep 300 & echo done", "(sleep 300 &); echo done"] {
-        at_once(|| server.run(command)).has(json!({"exitCode": 0, "timedOut": false, "stdout": "done\n"}));
+    for command in [
+        "sleep 300 & echo done",
+        "setsid sleep 300 & echo done",
+        "(sleep 300 &); echo done",
+    ] {
+        at_once(|| server.run(command))
+            .has(json!({"exitCode": 0, "timedOut": false, "stdout": "done\n"}));
     }
     wait_until("three sleepers", || server.others() == ["sleep 300 "; 3]);
 }
@@ -81,8 +99,12 @@ fn a_background_job_can_still_print_after_its_run_has_ended() {
         let run = server.run(json!({"command": command, "terminal": terminal}));
         run.has(json!({"exitCode": 0, "stdout": ""}));
         server.scratch.write("project/go", "");
-        wait_until("the job to finish", || server.scratch.path("project/ok").exists());
-        server.result(run["runId"].text()).has(json!({"stdout": "", "stderr": ""}));
+        wait_until("the job to finish", || {
+            server.scratch.path("project/ok").exists()
+        });
+        server
+            .result(run["runId"].text())
+            .has(json!({"stdout": "", "stderr": ""}));
     }
 }
 
@@ -99,7 +121,10 @@ fn a_background_job_that_never_stops_printing_does_not_hold_the_run_open_and_the
         "echo y | node -e 'setInterval(console.log, 10)'".into(),
     ] {
         let run = at_once(|| server.run(format!("{job} & sleep .05")));
-        assert_contains(run.has(json!({"status": "succeeded"}))["notices"][0].text(), "omitted");
+        assert_contains(
+            run.has(json!({"status": "succeeded"}))["notices"][0].text(),
+            "omitted",
+        );
         server
             .scratch
             .processes()
@@ -119,7 +144,10 @@ fn a_filter_on_the_output_is_waited_for_also_beside_a_background_server() {
         (stamp.into(), true),
         (slow.into(), false),
         // It takes in all at once, and needs longer than a stuck one is waited for.
-        ("exec > >(all=$(cat); for l in $all; do sleep .005; echo $l; done) 2>&1".into(), false),
+        (
+            "exec > >(all=$(cat); for l in $all; do sleep .005; echo $l; done) 2>&1".into(),
+            false,
+        ),
         (format!("{stamp}; sleep 300 & true"), false),
     ] {
         let run = server
@@ -137,18 +165,18 @@ fn a_filter_on_the_output_is_waited_for_also_beside_a_background_server() {
 fn a_filter_that_is_stuck_is_cut_off_and_that_is_marked() {
     let run = at_once(|| TestServer::start().run("exec > >(sleep 300; cat); echo lost"));
     run.has(json!({"status": "succeeded", "stdout": "", "truncated": true}));
-    let run = at_once(|| TestServer::start().run("exec > >(sed s/^/x/); sleep 300 & echo buffered"));
-    run.has(json!({"status": "succeeded", "stdout": "", "truncated": true}));
     let run =
-        TestServer::start().run(json!({"command": "exec > >(sleep 300; cat); echo", "timeoutMs": 1000}));
+        at_once(|| TestServer::start().run("exec > >(sed s/^/x/); sleep 300 & echo buffered"));
+    run.has(json!({"status": "succeeded", "stdout": "", "truncated": true}));
+    let run = TestServer::start()
+        .run(json!({"command": "exec > >(sleep 300; cat); echo", "timeoutMs": 1000}));
     run.has(json!({"status": "succeeded", "truncated": true}));
 }
 
 #[test]
 fn a_stop_lets_a_filter_pass_on_what_it_has_but_not_a_pipeline_finish_on_half_its_input() {
     let server = TestServer::start();
-    let command =
-        "exec > >(sed s/^/x/ | sed s/^/y/) 2>&1; echo buffered; sleep 300 | { cat; touch went-on; }";
+    let command = "exec > >(sed s/^/x/ | sed s/^/y/) 2>&1; echo buffered; sleep 300 | { cat; touch went-on; }";
     let run = server.run(json!({"command": command, "timeoutMs": 1000}));
     run.has(json!({"status": "timed_out", "stdout": "yxbuffered\n"}));
     assert!(!server.scratch.path("project/went-on").exists());
@@ -158,18 +186,30 @@ fn a_stop_lets_a_filter_pass_on_what_it_has_but_not_a_pipeline_finish_on_half_it
 #[test]
 fn a_background_job_that_reads_a_pipe_is_no_filter() {
     let server = TestServer::start();
-    for job in ["seq 9 | while read n; do sleep 300; done", "echo y | sleep 300", "sleep 300 <<< y"] {
+    for job in [
+        "seq 9 | while read n; do sleep 300; done",
+        "echo y | sleep 300",
+        "sleep 300 <<< y",
+    ] {
         let run = server.run(format!("{job} & echo started"));
         run.has(json!({"status": "succeeded", "stdout": "started\n", "truncated": false}));
     }
-    assert_eq!(server.others().iter().filter(|other| *other == "sleep 300 ").count(), 3);
+    assert_eq!(
+        server
+            .others()
+            .iter()
+            .filter(|other| *other == "sleep 300 ")
+            .count(),
+        3
+    );
 }
 
 #[test]
 fn a_node_server_in_the_background_is_no_filter_although_it_reads_a_pipe() {
     let server = TestServer::start();
     for address in ["0, 'localhost'", "'socket'"] {
-        let listen = format!("net.createServer().listen({address}, () => fs.writeFileSync('up', ''))");
+        let listen =
+            format!("net.createServer().listen({address}, () => fs.writeFileSync('up', ''))");
         let run = server.run(format!(
             "echo y | node -e \"{listen}\" & until rm up 2>&-; do sleep .02; done; echo started"
         ));
@@ -181,15 +221,21 @@ fn a_node_server_in_the_background_is_no_filter_although_it_reads_a_pipe() {
 fn a_command_that_signals_itself_or_its_group_fails_without_harming_the_server() {
     let server = TestServer::start();
     for command in ["kill -KILL $$", "kill 0", "kill -INT $$"] {
-        server.run(command).has(json!({"status": "failed", "exitCode": null, "timedOut": false}));
+        server
+            .run(command)
+            .has(json!({"status": "failed", "exitCode": null, "timedOut": false}));
     }
 }
 
 #[test]
 fn nothing_waits_for_a_person_when_the_server_has_a_terminal() {
     let waits = "sleep 300 #";
-    let config = "[user]\nname = A\nemail = a@example.com\n[core]\npager = sleep 300\neditor = sleep 300 #";
-    let scratch = Scratch::new().env("PAGER", waits).env("EDITOR", waits).file("home/.gitconfig", config);
+    let config =
+        "[user]\nname = A\nemail = a@example.com\n[core]\npager = sleep 300\neditor = sleep 300 #";
+    let scratch = Scratch::new()
+        .env("PAGER", waits)
+        .env("EDITOR", waits)
+        .file("home/.gitconfig", config);
     let (server, _) = TestServer::start_on_terminal(scratch.env("TERM", "xterm"));
     server.run("git init -q && git commit -q --allow-empty -m first && touch a && git add a");
     for terminal in [false, true] {
@@ -209,7 +255,10 @@ fn nothing_waits_for_a_person_when_the_server_has_a_terminal() {
 #[test]
 fn a_signal_to_the_server_interrupts_its_runs_and_it_exits_within_five_seconds() {
     for (with, command) in [
-        (Signal::TERM, "trap '' TERM; setsid sleep 300 & echo up; sleep 300"),
+        (
+            Signal::TERM,
+            "trap '' TERM; setsid sleep 300 & echo up; sleep 300",
+        ),
         (Signal::INT, "sleep 300 & echo up; wait"),
     ] {
         let mut server = TestServer::start();
@@ -223,7 +272,9 @@ fn a_signal_to_the_server_interrupts_its_runs_and_it_exits_within_five_seconds()
         assert!(asked.elapsed().as_secs() < 5);
         assert_eq!(server.others(), [""; 0]);
         server.restart(with);
-        server.messages(&session).has(json!([{"runId": run, "status": "interrupted", "success": false}]));
+        server
+            .messages(&session)
+            .has(json!([{"runId": run, "status": "interrupted", "success": false}]));
         server.result(&run).has(json!({"stdout": "up\n"}));
     }
 }
@@ -239,9 +290,15 @@ fn closing_the_servers_terminal_ends_its_runs() {
 
 /// Waits until the database says which process a run is.
 fn wait_until_recorded(server: &TestServer) -> rusqlite::Connection {
-    let database = rusqlite::Connection::open(server.scratch.path("data/quick-actions.db")).unwrap();
-    let unknown =
-        || database.query_row("SELECT count(*) FROM runs WHERE process IS NULL", [], |row| row.get(0));
+    let database =
+        rusqlite::Connection::open(server.scratch.path("data/quick-actions.db")).unwrap();
+    let unknown = || {
+        database.query_row(
+            "SELECT count(*) FROM runs WHERE process IS NULL",
+            [],
+            |row| row.get(0),
+        )
+    };
     wait_until("the processes to be recorded", || unknown() == Ok(0));
     database
 }
@@ -250,17 +307,27 @@ fn wait_until_recorded(server: &TestServer) -> rusqlite::Connection {
 fn after_a_kill_the_next_start_ends_the_leftovers_and_marks_the_cards() {
     let mut server = TestServer::start();
     let session = server.session();
-    let runs = ["(setsid sleep 300 &); echo up; sleep 300", "echo up; exec env -i /bin/sleep 300"]
-        .map(|command| server.begin(Some(&session), command));
+    let runs = [
+        "(setsid sleep 300 &); echo up; sleep 300",
+        "echo up; exec env -i /bin/sleep 300",
+    ]
+    .map(|command| server.begin(Some(&session), command));
     drop(wait_until_recorded(&server));
     wait_until("the logs", || {
-        runs.iter().all(|run| server.scratch.read(&format!("data/logs/{run}")).contains("up"))
+        runs.iter().all(|run| {
+            server
+                .scratch
+                .read(&format!("data/logs/{run}"))
+                .contains("up")
+        })
     });
     server.stop(Signal::KILL);
     assert_ne!(server.others(), [""; 0]);
     server.restart(Signal::KILL);
     assert_eq!(server.messages(&session).each("status"), ["interrupted"; 2]);
-    server.result(&runs[0]).has(json!({"stdout": "up\n", "exitCode": null}));
+    server
+        .result(&runs[0])
+        .has(json!({"stdout": "up\n", "exitCode": null}));
     server.wait_until_alone();
 }
 
@@ -271,8 +338,12 @@ fn after_a_kill_a_stranger_with_the_same_pid_is_left_alone() {
     let database = wait_until_recorded(&server);
     server.stop(Signal::KILL);
     let mut stranger = Command::new("sleep");
-    let mut stranger =
-        stranger.arg("301").current_dir(server.scratch.path("home")).process_group(0).spawn().unwrap();
+    let mut stranger = stranger
+        .arg("301")
+        .current_dir(server.scratch.path("home"))
+        .process_group(0)
+        .spawn()
+        .unwrap();
     let reuse = "UPDATE runs SET process = ? || substr(process, instr(process, ' '))";
     assert_eq!(database.execute(reuse, [stranger.id().to_string()]), Ok(1));
     drop(database);

@@ -9,29 +9,48 @@ fn a_long_running_command_answers_202_and_has_no_timeout() {
     let action = server.action(json!({"command": command, "longRunning": true, "timeoutMs": 10}));
     let run = server.press(&action, json!({})).is(202)["runId"].take();
     server.wait_for_output(run.text(), "still here");
-    server.cancel(run.text()).has(json!({"status": "cancelled", "timedOut": false}));
+    server
+        .cancel(run.text())
+        .has(json!({"status": "cancelled", "timedOut": false}));
 }
 
 #[test]
 fn the_first_local_address_that_it_prints_becomes_its_link() {
     let server = TestServer::start();
     for (command, url) in [
-        (r"printf 'Local: \033[36mhttp://localhost:\033[1m5173\033[22m/\033[0m\n'", "http://localhost:5173/"),
-        ("echo See https://docs.example/ or http://127.0.0.1:8000. >&2", "http://127.0.0.1:8000"),
-        ("echo 'Serving (http://0.0.0.0:8000/) ...'", "http://localhost:8000/"),
+        (
+            r"printf 'Local: \033[36mhttp://localhost:\033[1m5173\033[22m/\033[0m\n'",
+            "http://localhost:5173/",
+        ),
+        (
+            "echo See https://docs.example/ or http://127.0.0.1:8000. >&2",
+            "http://127.0.0.1:8000",
+        ),
+        (
+            "echo 'Serving (http://0.0.0.0:8000/) ...'",
+            "http://localhost:8000/",
+        ),
         (
             "echo http://localhost.other.example/ http://localhost:1/a http://localhost:2",
             "http://localhost:1/a",
         ),
-        ("printf http://localhost:51; sleep .4; echo 74/", "http://localhost:5174/"),
-        ("seq 20000; echo http://localhost:4000; seq 20000", "http://localhost:4000"),
+        (
+            "printf http://localhost:51; sleep .4; echo 74/",
+            "http://localhost:5174/",
+        ),
+        (
+            "seq 20000; echo http://localhost:4000; seq 20000",
+            "http://localhost:4000",
+        ),
     ] {
         let run = server.begin(
             None,
             json!({"command": format!("{command}; echo ready; sleep 300"), "longRunning": true}),
         );
         server.wait_for_output(&run, "ready");
-        wait_within(AT_ONCE, url, || (server.result(&run)["url"] == url).then_some(()));
+        wait_within(AT_ONCE, url, || {
+            (server.result(&run)["url"] == url).then_some(())
+        });
     }
 }
 
@@ -41,7 +60,10 @@ fn a_long_running_command_keeps_its_latest_output_in_bounded_memory() {
     let command = "yes | head -c 150M; echo latest | rev; sleep 300";
     let session = server.session();
     let mut page = server.watch(&session);
-    let run = server.begin(Some(&session), json!({"command": command, "longRunning": true}));
+    let run = server.begin(
+        Some(&session),
+        json!({"command": command, "longRunning": true}),
+    );
     page.until("tsetal");
     server.wait_for_output(&run, "tsetal");
     server.assert_peak_memory_below(100);
@@ -51,20 +73,38 @@ fn a_long_running_command_keeps_its_latest_output_in_bounded_memory() {
 fn only_a_terminal_command_prints_to_a_terminal() {
     let server = TestServer::start();
     let command = "[ -t 1 ] && echo out; [ -t 2 ] && echo err >&2; exit 4";
-    server.run(command).has(json!({"stdout": "", "stderr": "", "exitCode": 4}));
+    server
+        .run(command)
+        .has(json!({"stdout": "", "stderr": "", "exitCode": 4}));
     let run = server.run(json!({"command": command, "terminal": true}));
     let printed = server.log_of(&run).body;
-    assert!(run["exitCode"] == 4 && printed.contains("out") && printed.contains("err"), "{run}");
+    assert!(
+        run["exitCode"] == 4 && printed.contains("out") && printed.contains("err"),
+        "{run}"
+    );
     let size = server.run(json!({"command": "stty size <&1", "terminal": true}));
-    assert!(size["stdout"].text().split_whitespace().all(|number| number != "0") && size["success"] == true);
+    assert!(
+        size["stdout"]
+            .text()
+            .split_whitespace()
+            .all(|number| number != "0")
+            && size["success"] == true
+    );
 }
 
 #[test]
 fn a_terminal_command_loses_none_of_its_output_and_obeys_its_timeout() {
     let server = TestServer::start();
     let run = server.run(json!({"command": "seq 50000", "terminal": true}));
-    assert!(run["stdout"].text().lines().map(|line| line.parse::<u32>().unwrap()).eq(1..=50_000));
-    let run =
-        at_once(|| server.run(json!({"command": "sleep 300 | cat", "terminal": true, "timeoutMs": 200})));
+    assert!(
+        run["stdout"]
+            .text()
+            .lines()
+            .map(|line| line.parse::<u32>().unwrap())
+            .eq(1..=50_000)
+    );
+    let run = at_once(|| {
+        server.run(json!({"command": "sleep 300 | cat", "terminal": true, "timeoutMs": 200}))
+    });
     assert!(run["timedOut"] == true && server.others().is_empty());
 }

@@ -17,35 +17,72 @@ fn assert_one_line_with(scratch: &Scratch, part: &str) {
 
 #[test]
 fn a_boolean_takes_the_usual_words_in_any_case_and_empty_means_unset() {
-    for (words, meaning) in
-        [(&["true", "1", "YES", "On"][..], true), (&["False", "0", "no", "OFF", ""], false)]
-    {
+    for (words, meaning) in [
+        (&["true", "1", "YES", "On"][..], true),
+        (&["False", "0", "no", "OFF", ""], false),
+    ] {
         for word in words {
-            assert_eq!(is_minimal(Scratch::new().env("MINIMAL_UI", word)), meaning, "{word}");
+            assert_eq!(
+                is_minimal(Scratch::new().env("MINIMAL_UI", word)),
+                meaning,
+                "{word}"
+            );
         }
     }
 }
 
 #[test]
 fn a_flag_wins_over_its_variable() {
-    assert!(is_minimal(Scratch::new().env("MINIMAL_UI", "false").flag("--minimal-ui")));
-    assert!(!is_minimal(Scratch::new().env("MINIMAL_UI", "true").flag("--minimal-ui=no")));
-    let server =
-        Scratch::new().env("PORT", "none").flag("--port=0").flag("--forge-data-dir={root}/other").start();
+    assert!(is_minimal(
+        Scratch::new()
+            .env("MINIMAL_UI", "false")
+            .flag("--minimal-ui")
+    ));
+    assert!(!is_minimal(
+        Scratch::new()
+            .env("MINIMAL_UI", "true")
+            .flag("--minimal-ui=no")
+    ));
+    let server = Scratch::new()
+        .env("PORT", "none")
+        .flag("--port=0")
+        .flag("--forge-data-dir={root}/other")
+        .start();
     assert!(server.scratch.path("other/api-key").exists() && !server.scratch.path("data").exists());
 }
 
 #[test]
 fn empty_variables_are_unset() {
-    let names =
-        ["HOST", "WORKSPACE_PATH", "NO_AUTH", "API_KEY", "ALLOWED_HOSTS", "AGENT_COMMAND", "LOG_LEVEL"];
-    let server = names.into_iter().fold(Scratch::new(), |scratch, name| scratch.env(name, "")).start();
-    server.stranger().get("projects").refused(401, "unauthorized");
-    server.get("agent").ok().has(json!({"command": null, "locked": false}));
+    let names = [
+        "HOST",
+        "WORKSPACE_PATH",
+        "NO_AUTH",
+        "API_KEY",
+        "ALLOWED_HOSTS",
+        "AGENT_COMMAND",
+        "LOG_LEVEL",
+    ];
+    let server = names
+        .into_iter()
+        .fold(Scratch::new(), |scratch, name| scratch.env(name, ""))
+        .start();
+    server
+        .stranger()
+        .get("projects")
+        .refused(401, "unauthorized");
+    server
+        .get("agent")
+        .ok()
+        .has(json!({"command": null, "locked": false}));
     server.add_project("elsewhere");
 
     let server = Scratch::new().env("FORGE_DATA_DIR", "").start();
-    assert!(server.scratch.path("home/.local/share/quick-actions/api-key").exists());
+    assert!(
+        server
+            .scratch
+            .path("home/.local/share/quick-actions/api-key")
+            .exists()
+    );
 }
 
 #[test]
@@ -64,7 +101,10 @@ fn a_value_that_means_nothing_stops_the_start_and_is_named() {
 
 #[test]
 fn no_auth_is_refused_beyond_loopback() {
-    assert_one_line_with(&Scratch::new().env("HOST", "0.0.0.0").flag("--no-auth"), "loopback");
+    assert_one_line_with(
+        &Scratch::new().env("HOST", "0.0.0.0").flag("--no-auth"),
+        "loopback",
+    );
 }
 
 #[test]
@@ -82,7 +122,9 @@ fn a_missing_bash_gets_one_line() {
 #[test]
 fn a_data_folder_that_cannot_be_made_gets_one_line() {
     assert_one_line_with(
-        &Scratch::new().file("plain", "").env("FORGE_DATA_DIR", "{root}/plain/data"),
+        &Scratch::new()
+            .file("plain", "")
+            .env("FORGE_DATA_DIR", "{root}/plain/data"),
         "plain/data",
     );
     assert_one_line_with(&Scratch::new().file("data", ""), "/data");
@@ -90,32 +132,56 @@ fn a_data_folder_that_cannot_be_made_gets_one_line() {
 
 #[test]
 fn a_second_server_on_the_folder_gets_one_line_and_disturbs_nothing() {
-    let server = Scratch::new().file("home/.profile", "greet() { echo hello; }").start();
+    let server = Scratch::new()
+        .file("home/.profile", "greet() { echo hello; }")
+        .start();
     let action = server.run("greet")["actionId"].take();
     let run = server.begin(None, "sleep 300");
     assert_one_line_with(&server.scratch, "Another server");
     server.result(&run).has(json!({"status": "running"}));
-    assert_eq!(server.scratch.cli(&["run", action.text()]).stdout, "hello\n");
+    assert_eq!(
+        server.scratch.cli(&["run", action.text()]).stdout,
+        "hello\n"
+    );
 }
 
 fn assert_private(path: &Path) {
     let mode = path.metadata().unwrap().permissions().mode() & 0o777;
-    assert_eq!(mode, if path.is_dir() { 0o700 } else { 0o600 }, "{}", path.display());
-    fs::read_dir(path).into_iter().flatten().for_each(|entry| assert_private(&entry.unwrap().path()));
+    assert_eq!(
+        mode,
+        if path.is_dir() { 0o700 } else { 0o600 },
+        "{}",
+        path.display()
+    );
+    fs::read_dir(path)
+        .into_iter()
+        .flatten()
+        .for_each(|entry| assert_private(&entry.unwrap().path()));
 }
 
 #[test]
 fn the_data_folder_and_all_in_it_are_private() {
-    let server = Scratch::new().file("home/.profile", "greet() { :; }").start();
+    let server = Scratch::new()
+        .file("home/.profile", "greet() { :; }")
+        .start();
     let run = server.run_in(&server.session(), "seq 100000");
-    assert!(server.scratch.path("data/logs").join(run["runId"].text()).exists());
+    assert!(
+        server
+            .scratch
+            .path("data/logs")
+            .join(run["runId"].text())
+            .exists()
+    );
     assert_private(&server.scratch.path("data"));
 }
 
 #[test]
 fn leptos_toml_agrees_with_cargo_toml() {
-    let [own, cargo] = [include_str!("../../Leptos.toml"), include_str!("../../Cargo.toml")]
-        .map(|text| text.parse::<toml::Table>().unwrap()["package"]["metadata"]["leptos"].clone());
+    let [own, cargo] = [
+        include_str!("../../Leptos.toml"),
+        include_str!("../../Cargo.toml"),
+    ]
+    .map(|text| text.parse::<toml::Table>().unwrap()["package"]["metadata"]["leptos"].clone());
     assert!(own.get("output-name").is_some());
     for (key, value) in own.as_table().unwrap() {
         assert_eq!(cargo.get(key), Some(value), "{key}");

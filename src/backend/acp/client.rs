@@ -4,12 +4,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use agent_client_protocol::v1::schema::{
-    AuthMethod, CancelNotification, PromptRequest, RequestPermissionOutcome, RequestPermissionRequest,
-    RequestPermissionResponse, SelectedPermissionOutcome, SessionId, SessionNotification, StopReason,
+    AuthMethod, CancelNotification, PromptRequest, RequestPermissionOutcome,
+    RequestPermissionRequest, RequestPermissionResponse, SelectedPermissionOutcome, SessionId,
+    SessionNotification, StopReason,
 };
 use agent_client_protocol::v1::{Dispatch, Responder};
 use agent_client_protocol::{
-    Channel, Client, Error, Handled, Result, on_receive_dispatch, on_receive_notification, on_receive_request,
+    Channel, Client, Error, Handled, Result, on_receive_dispatch, on_receive_notification,
+    on_receive_request,
 };
 use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
@@ -28,7 +30,10 @@ pub async fn run(
     orders: mpsc::UnboundedReceiver<Order>,
     events: mpsc::Sender<Event>,
 ) -> Result<(), Fault> {
-    let reporter = Reporter { updates: Arc::default(), events };
+    let reporter = Reporter {
+        updates: Arc::default(),
+        events,
+    };
     let for_updates = reporter.clone();
     let for_permissions = reporter.clone();
     Client
@@ -49,7 +54,10 @@ pub async fn run(
             },
             on_receive_request!(),
         )
-        .on_receive_dispatch(async |message: Dispatch, _| turn_away(message), on_receive_dispatch!())
+        .on_receive_dispatch(
+            async |message: Dispatch, _| turn_away(message),
+            on_receive_dispatch!(),
+        )
         .connect_with(channel, async |connection: Connection| {
             Ok(serve(connection, setup, orders, reporter).await)
         })
@@ -67,22 +75,30 @@ async fn serve(
         opened = handshake::open(&connection, setup) => opened?,
         () = reporter.events.closed() => return Ok(()),
     };
-    let ready =
-        Event::Ready { agent: opened.agent, session_id: opened.id.to_string(), forgot: opened.forgot };
+    let ready = Event::Ready {
+        agent: opened.agent,
+        session_id: opened.id.to_string(),
+        forgot: opened.forgot,
+    };
     _ = reporter.send(ready).await;
     let offer = reporter.updates.lock().open(opened.settings);
     _ = reporter.send(offer).await;
 
-    let session = Session { connection, reporter, id: opened.id, sign_ins: opened.sign_ins };
+    let session = Session {
+        connection,
+        reporter,
+        id: opened.id,
+        sign_ins: opened.sign_ins,
+    };
     let turns = TaskTracker::new();
     while let Some(order) = orders.recv().await {
         match order {
-            Order::Prompt(blocks) => {
-                session.connection.spawn(turns.track_future(session.clone().prompt(blocks)))
-            }
-            Order::Pick { picker_id, value } => {
-                session.connection.spawn(session.clone().pick(picker_id, value))
-            }
+            Order::Prompt(blocks) => session
+                .connection
+                .spawn(turns.track_future(session.clone().prompt(blocks))),
+            Order::Pick { picker_id, value } => session
+                .connection
+                .spawn(session.clone().pick(picker_id, value)),
             Order::Cancel => session.cancel(),
         }
         .map_err(|error| broken(&error))?;
@@ -119,7 +135,9 @@ impl Reporter {
         // Waiting here would hold up every later message.
         connection.spawn(async move {
             responder.respond(RequestPermissionResponse::new(match answer.await {
-                Ok(option) => RequestPermissionOutcome::Selected(SelectedPermissionOutcome::new(option)),
+                Ok(option) => {
+                    RequestPermissionOutcome::Selected(SelectedPermissionOutcome::new(option))
+                }
                 Err(_) => RequestPermissionOutcome::Cancelled,
             }))
         })
@@ -140,34 +158,58 @@ impl Session {
         let request = PromptRequest::new(self.id, blocks.into_iter().map(Into::into).collect());
         let ended = match self.connection.send_request(request).block_task().await {
             Ok(response) => Ok(ending(response.stop_reason)),
-            Err(error) => Err(wording::refusal("The agent could not answer", &error, &self.sign_ins)),
+            Err(error) => Err(wording::refusal(
+                "The agent could not answer",
+                &error,
+                &self.sign_ins,
+            )),
         };
         self.reporter.send(Event::TurnEnded(ended)).await
     }
 
     async fn pick(self, picker_id: String, value: String) -> Result<()> {
-        let request = self.reporter.updates.lock().settings.request(&self.id, &picker_id, &value);
+        let request = self
+            .reporter
+            .updates
+            .lock()
+            .settings
+            .request(&self.id, &picker_id, &value);
         let event = match self.connection.send_request(request?).block_task().await {
-            Ok(response) => self.reporter.updates.lock().picked(&picker_id, value, response),
+            Ok(response) => self
+                .reporter
+                .updates
+                .lock()
+                .picked(&picker_id, value, response),
             Err(error) => {
                 let lead = format!("The agent did not switch to \"{value}\"");
-                Event::Refused { picker_id, cause: wording::refusal(&lead, &error, &self.sign_ins) }
+                Event::Refused {
+                    picker_id,
+                    cause: wording::refusal(&lead, &error, &self.sign_ins),
+                }
             }
         };
         self.reporter.send(event).await
     }
 
     fn cancel(&self) -> Result<()> {
-        self.connection.send_notification(CancelNotification::new(self.id.clone()))
+        self.connection
+            .send_notification(CancelNotification::new(self.id.clone()))
     }
 }
 
 /// Left to itself, the crate would store the messages that we do not know, in case a handler comes later.
 fn turn_away(message: Dispatch) -> Result<Handled<Dispatch>> {
     match message {
-        Dispatch::Request(_, responder) => responder.respond_with_error(Error::method_not_found())?,
+        Dispatch::Request(_, responder) => {
+            responder.respond_with_error(Error::method_not_found())?
+        }
         Dispatch::Notification(_) => {}
-        response @ Dispatch::Response(..) => return Ok(Handled::No { message: response, retry: false }),
+        response @ Dispatch::Response(..) => {
+            return Ok(Handled::No {
+                message: response,
+                retry: false,
+            });
+        }
     }
     Ok(Handled::Yes)
 }
@@ -177,12 +219,18 @@ fn ending(reason: StopReason) -> Ending {
     match reason {
         StopReason::Cancelled => Ending::Cancelled,
         StopReason::MaxTokens => stopped("The reply was cut short at the model's token limit."),
-        StopReason::MaxTurnRequests => stopped("The agent reached its limit of steps for one turn."),
+        StopReason::MaxTurnRequests => {
+            stopped("The agent reached its limit of steps for one turn.")
+        }
         StopReason::Refusal => stopped("The model refused to continue."),
         _ => Ending::Finished,
     }
 }
 
 fn broken(error: &Error) -> Fault {
-    Fault::Explained(wording::refusal("The connection to the agent broke", error, &[]))
+    Fault::Explained(wording::refusal(
+        "The connection to the agent broke",
+        error,
+        &[],
+    ))
 }

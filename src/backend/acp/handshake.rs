@@ -6,8 +6,8 @@ use std::time::Duration;
 use agent_client_protocol::schema::ProtocolVersion;
 use agent_client_protocol::v1::schema::{
     AgentCapabilities, AuthMethod, EnvVariable, HttpHeader, Implementation, InitializeRequest,
-    LoadSessionRequest, McpServer, McpServerHttp, McpServerStdio, NewSessionRequest, NewSessionResponse,
-    ResumeSessionRequest, SessionId,
+    LoadSessionRequest, McpServer, McpServerHttp, McpServerStdio, NewSessionRequest,
+    NewSessionResponse, ResumeSessionRequest, SessionId,
 };
 use agent_client_protocol::{Agent, JsonRpcRequest, Result, v1::ConnectionTo};
 use serde::Deserialize;
@@ -36,7 +36,9 @@ pub struct Opened {
 }
 
 pub async fn open(connection: &Connection, setup: Setup) -> Result<Opened, Fault> {
-    tokio::time::timeout(TIME_LIMIT, greet_and_open(connection, setup)).await.unwrap_or(Err(Fault::Silent))
+    tokio::time::timeout(TIME_LIMIT, greet_and_open(connection, setup))
+        .await
+        .unwrap_or(Err(Fault::Silent))
 }
 
 async fn greet_and_open(connection: &Connection, setup: Setup) -> Result<Opened, Fault> {
@@ -47,12 +49,17 @@ async fn greet_and_open(connection: &Connection, setup: Setup) -> Result<Opened,
         .block_task()
         .await
         .map_err(|error| {
-            Fault::Explained(wording::refusal("The agent refused the ACP handshake", &error, &[]))
+            Fault::Explained(wording::refusal(
+                "The agent refused the ACP handshake",
+                &error,
+                &[],
+            ))
         })?;
 
     let asked_to_resume = setup.resume.clone();
-    let (id, response) =
-        open_session(connection, setup, &greeting.agent_capabilities).await.map_err(|error| {
+    let (id, response) = open_session(connection, setup, &greeting.agent_capabilities)
+        .await
+        .map_err(|error| {
             Fault::Explained(wording::refusal(
                 "The agent could not open a session",
                 &error,
@@ -60,7 +67,9 @@ async fn greet_and_open(connection: &Connection, setup: Setup) -> Result<Opened,
             ))
         })?;
     Ok(Opened {
-        agent: greeting.agent_info.map_or_else(|| "Agent".to_owned(), name_and_version),
+        agent: greeting
+            .agent_info
+            .map_or_else(|| "Agent".to_owned(), name_and_version),
         forgot: asked_to_resume.is_some_and(|earlier| earlier != id.to_string()),
         id,
         settings: Settings::from_response(&response),
@@ -73,7 +82,11 @@ async fn open_session(
     setup: Setup,
     can: &AgentCapabilities,
 ) -> Result<(SessionId, Value)> {
-    let Setup { folder, resume, tools } = setup;
+    let Setup {
+        folder,
+        resume,
+        tools,
+    } = setup;
     let servers = Vec::from_iter(tools.map(|tools| mcp_server(tools, can)));
     // Agents disagree on the error for a session that they have lost, so any error moves on to the next way.
     if let Some(id) = resume.map(SessionId::new) {
@@ -90,25 +103,48 @@ async fn open_session(
             return Ok((id, response));
         }
     }
-    let response = ask(connection, NewSessionRequest::new(folder).mcp_servers(servers)).await?;
-    Ok((NewSessionResponse::deserialize(&response)?.session_id, response))
+    let response = ask(
+        connection,
+        NewSessionRequest::new(folder).mcp_servers(servers),
+    )
+    .await?;
+    Ok((
+        NewSessionResponse::deserialize(&response)?.session_id,
+        response,
+    ))
 }
 
 /// The answer stays JSON, because the crate's types drop the list of models that older agents put in it.
 async fn ask(connection: &Connection, request: impl JsonRpcRequest) -> Result<Value> {
-    connection.send_request(request.to_untyped_message()?).block_task().await
+    connection
+        .send_request(request.to_untyped_message()?)
+        .block_task()
+        .await
 }
 
 fn mcp_server(tools: ToolServer, can: &AgentCapabilities) -> McpServer {
     if can.mcp_capabilities.http {
         let bearer = HttpHeader::new("Authorization", format!("Bearer {}", tools.token));
-        return McpServer::Http(McpServerHttp::new(TOOL_SERVER_NAME, tools.url).headers(vec![bearer]));
+        return McpServer::Http(
+            McpServerHttp::new(TOOL_SERVER_NAME, tools.url).headers(vec![bearer]),
+        );
     }
     let (program, args, env) = tools.stdio;
-    let env = env.into_iter().map(|(name, value)| EnvVariable::new(name, value)).collect();
-    McpServer::Stdio(McpServerStdio::new(TOOL_SERVER_NAME, program).args(args).env(env))
+    let env = env
+        .into_iter()
+        .map(|(name, value)| EnvVariable::new(name, value))
+        .collect();
+    McpServer::Stdio(
+        McpServerStdio::new(TOOL_SERVER_NAME, program)
+            .args(args)
+            .env(env),
+    )
 }
 
 fn name_and_version(agent: Implementation) -> String {
-    wording::excerpt(&format!("{} {}", agent.title.unwrap_or(agent.name), agent.version))
+    wording::excerpt(&format!(
+        "{} {}",
+        agent.title.unwrap_or(agent.name),
+        agent.version
+    ))
 }

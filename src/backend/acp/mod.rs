@@ -108,7 +108,12 @@ pub struct Agent {
 impl Agent {
     /// Returns at once. Progress arrives as events.
     pub fn start(launch: Launch) -> Self {
-        let Launch { command, folder, resume, tools } = launch;
+        let Launch {
+            command,
+            folder,
+            resume,
+            tools,
+        } = launch;
         let (orders, orders_rx) = mpsc::unbounded_channel();
         let (events_tx, events) = mpsc::channel(WAITING_EVENTS);
         let spawned = process::Process::spawn(command);
@@ -116,17 +121,35 @@ impl Agent {
         let task = tokio::spawn(async move {
             match spawned {
                 Ok(process) => {
-                    process.run(handshake::Setup { folder, resume, tools }, orders_rx, events_tx).await;
+                    process
+                        .run(
+                            handshake::Setup {
+                                folder,
+                                resume,
+                                tools,
+                            },
+                            orders_rx,
+                            events_tx,
+                        )
+                        .await;
                 }
                 Err(cause) => _ = events_tx.send(Event::Failed(cause)).await,
             }
         });
-        Self { pid, unanswered_picks: 0, orders, events, task }
+        Self {
+            pid,
+            unanswered_picks: 0,
+            orders,
+            events,
+            task,
+        }
     }
 
     /// Cancel-safe. Pends for ever after [`Event::Failed`].
     pub async fn next(&mut self) -> Event {
-        let Some(event) = self.events.recv().await else { return std::future::pending().await };
+        let Some(event) = self.events.recv().await else {
+            return std::future::pending().await;
+        };
         if matches!(event, Event::Picked(_) | Event::Refused { .. }) {
             self.unanswered_picks -= 1;
         }

@@ -1,8 +1,9 @@
 //! The settings that an agent lets the person pick, in either of the protocol's two ways to offer them.
 
 use agent_client_protocol::v1::schema::{
-    LoadSessionResponse, SessionConfigKind, SessionConfigOption, SessionConfigOptionCategory as Category,
-    SessionConfigSelectOptions, SessionId, SessionModeState, SetSessionConfigOptionResponse,
+    LoadSessionResponse, SessionConfigKind, SessionConfigOption,
+    SessionConfigOptionCategory as Category, SessionConfigSelectOptions, SessionId,
+    SessionModeState, SetSessionConfigOptionResponse,
 };
 use agent_client_protocol::{Result, UntypedMessage};
 use serde::Deserialize;
@@ -41,19 +42,41 @@ impl Settings {
         if let Some(options) = session.config_options.filter(|options| !options.is_empty()) {
             return Self::from_options(options);
         }
-        let model = LegacyModels::deserialize(&response["models"]).ok().map(model_picker);
-        Self { pickers: model.into_iter().chain(session.modes.map(mode_picker)).collect(), legacy: true }
+        let model = LegacyModels::deserialize(&response["models"])
+            .ok()
+            .map(model_picker);
+        Self {
+            pickers: model
+                .into_iter()
+                .chain(session.modes.map(mode_picker))
+                .collect(),
+            legacy: true,
+        }
     }
 
     pub fn from_options(options: Vec<SessionConfigOption>) -> Self {
-        Self { pickers: options.into_iter().filter_map(option_picker).collect(), legacy: false }
+        Self {
+            pickers: options.into_iter().filter_map(option_picker).collect(),
+            legacy: false,
+        }
     }
 
     /// The request that asks the agent for a pick.
-    pub fn request(&self, session: &SessionId, picker_id: &str, value: &str) -> Result<UntypedMessage> {
+    pub fn request(
+        &self,
+        session: &SessionId,
+        picker_id: &str,
+        value: &str,
+    ) -> Result<UntypedMessage> {
         let (method, params) = match picker_id {
-            MODE if self.legacy => ("session/set_mode", json!({ "sessionId": session, "modeId": value })),
-            MODEL if self.legacy => ("session/set_model", json!({ "sessionId": session, "modelId": value })),
+            MODE if self.legacy => (
+                "session/set_mode",
+                json!({ "sessionId": session, "modeId": value }),
+            ),
+            MODEL if self.legacy => (
+                "session/set_model",
+                json!({ "sessionId": session, "modelId": value }),
+            ),
             _ => (
                 "session/set_config_option",
                 json!({ "sessionId": session, "configId": picker_id, "value": value }),
@@ -77,14 +100,20 @@ impl Settings {
     }
 
     fn set(&mut self, picker_id: &str, value: String) {
-        if let Some(picker) = self.pickers.iter_mut().find(|picker| picker.id == picker_id) {
+        if let Some(picker) = self
+            .pickers
+            .iter_mut()
+            .find(|picker| picker.id == picker_id)
+        {
             picker.current = value;
         }
     }
 }
 
 fn option_picker(option: SessionConfigOption) -> Option<Picker> {
-    let SessionConfigKind::Select(select) = option.kind else { return None };
+    let SessionConfigKind::Select(select) = option.kind else {
+        return None;
+    };
     let choices = match select.options {
         SessionConfigSelectOptions::Ungrouped(choices) => choices,
         SessionConfigSelectOptions::Grouped(groups) => {
@@ -95,11 +124,17 @@ fn option_picker(option: SessionConfigOption) -> Option<Picker> {
     Some(Picker {
         id: option.id.to_string(),
         name: option.name,
-        is_model: matches!(option.category, Some(Category::Model | Category::ThoughtLevel)),
+        is_model: matches!(
+            option.category,
+            Some(Category::Model | Category::ThoughtLevel)
+        ),
         current: select.current_value.to_string(),
         choices: choices
             .into_iter()
-            .map(|choice| Choice { value: choice.value.to_string(), name: choice.name })
+            .map(|choice| Choice {
+                value: choice.value.to_string(),
+                name: choice.name,
+            })
             .collect(),
     })
 }
@@ -111,7 +146,12 @@ fn model_picker(models: LegacyModels) -> Picker {
         name: "Model".to_owned(),
         is_model: true,
         current: models.current_model_id,
-        choices: choices.map(|model| Choice { value: model.model_id, name: model.name }).collect(),
+        choices: choices
+            .map(|model| Choice {
+                value: model.model_id,
+                name: model.name,
+            })
+            .collect(),
     }
 }
 
@@ -122,6 +162,11 @@ fn mode_picker(modes: SessionModeState) -> Picker {
         name: "Mode".to_owned(),
         is_model: false,
         current: modes.current_mode_id.to_string(),
-        choices: choices.map(|mode| Choice { value: mode.id.to_string(), name: mode.name }).collect(),
+        choices: choices
+            .map(|mode| Choice {
+                value: mode.id.to_string(),
+                name: mode.name,
+            })
+            .collect(),
     }
 }

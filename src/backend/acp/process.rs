@@ -30,11 +30,24 @@ pub struct Process {
 
 impl Process {
     pub fn spawn(mut command: Command) -> Result<Self, String> {
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).kill_on_drop(true);
-        let mut child = command.spawn().map_err(|error| why_not_started(command.as_std(), &error))?;
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .kill_on_drop(true);
+        let mut child = command
+            .spawn()
+            .map_err(|error| why_not_started(command.as_std(), &error))?;
         let pipes = (child.stdin.take(), child.stdout.take(), child.stderr.take());
-        let (Some(stdin), Some(stdout), Some(stderr)) = pipes else { unreachable!("all three are piped") };
-        Ok(Self { child, stdin, stdout, stderr })
+        let (Some(stdin), Some(stdout), Some(stderr)) = pipes else {
+            unreachable!("all three are piped")
+        };
+        Ok(Self {
+            child,
+            stdin,
+            stdout,
+            stderr,
+        })
     }
 
     pub fn pid(&self) -> Option<u32> {
@@ -48,7 +61,12 @@ impl Process {
         orders: mpsc::UnboundedReceiver<Order>,
         events: mpsc::Sender<Event>,
     ) {
-        let Self { mut child, stdin, stdout, stderr } = self;
+        let Self {
+            mut child,
+            stdin,
+            stdout,
+            stderr,
+        } = self;
         let (tail_tx, stderr_tail) = watch::channel(Vec::new());
         let _stderr = AbortOnDropHandle::new(tokio::spawn(keep_tail(stderr, tail_tx)));
         let (ours, theirs) = Channel::duplex();
@@ -68,7 +86,8 @@ impl Process {
         };
 
         if let Err(fault) = outcome {
-            let printed = wording::last_lines(&[wire.stray_text().as_bytes(), &stderr_tail.borrow()]);
+            let printed =
+                wording::last_lines(&[wire.stray_text().as_bytes(), &stderr_tail.borrow()]);
             let cause = match fault {
                 Fault::Gone => format!("{}{printed}", how_it_went(&mut child)),
                 Fault::Silent => {
@@ -104,17 +123,27 @@ async fn keep_tail(mut stderr: ChildStderr, tail: watch::Sender<Vec<u8>>) {
 fn why_not_started(command: &std::process::Command, error: &std::io::Error) -> String {
     let program = command.get_program().display();
     if let Some(folder) = command.get_current_dir().filter(|folder| !folder.is_dir()) {
-        return format!("The agent cannot start, because the folder {} does not exist.", folder.display());
+        return format!(
+            "The agent cannot start, because the folder {} does not exist.",
+            folder.display()
+        );
     }
     match error.kind() {
         ErrorKind::NotFound => format!("The agent's program \"{program}\" was not found."),
-        ErrorKind::PermissionDenied => format!("The agent's program \"{program}\" is not executable."),
+        ErrorKind::PermissionDenied => {
+            format!("The agent's program \"{program}\" is not executable.")
+        }
         _ => format!("The agent's program \"{program}\" could not be started: {error}."),
     }
 }
 
 fn how_it_went(child: &mut Child) -> String {
-    match child.try_wait().ok().flatten().map(|status| (status.code(), status.signal())) {
+    match child
+        .try_wait()
+        .ok()
+        .flatten()
+        .map(|status| (status.code(), status.signal()))
+    {
         Some((Some(code), _)) => format!("The agent exited with code {code}."),
         Some((_, Some(signal))) => format!("The agent was ended by signal {signal}."),
         _ => "The agent closed its output.".to_owned(),

@@ -34,28 +34,53 @@ impl ToolCalls {
     pub fn merge(&mut self, update: ToolCallUpdate) -> ToolCall {
         let Known { call, title, .. } = self.update(update);
         // The title may be the only place that holds a command.
-        let input = if call.input.is_empty() && call.title != *title { title } else { &call.input };
-        ToolCall { input: clip(input.clone(), MAX_TEXT_BYTES), ..call.clone() }
+        let input = if call.input.is_empty() && call.title != *title {
+            title
+        } else {
+            &call.input
+        };
+        ToolCall {
+            input: clip(input.clone(), MAX_TEXT_BYTES),
+            ..call.clone()
+        }
     }
 
     /// With all that the agent has said of the call, since the person must see all that they allow.
     pub fn merge_to_ask(&mut self, update: ToolCallUpdate) -> ToolCall {
         let Known { call, title, paths } = self.update(update);
-        let title = Some(title).filter(|title| **title != call.title && !call.input.contains(*title));
-        let is_shown =
-            |path: &&String| call.input.contains(*path) || call.diffs.iter().any(|diff| diff.path == **path);
-        let paths = paths.iter().filter(|path| !is_shown(path)).map(|path| format!("path: {path}"));
-        let lines =
-            title.into_iter().chain([&call.input]).filter(|text| !text.is_empty()).cloned().chain(paths);
-        ToolCall { input: clip(lines.collect::<Vec<_>>().join("\n"), MAX_ASKED_BYTES), ..call.clone() }
+        let title =
+            Some(title).filter(|title| **title != call.title && !call.input.contains(*title));
+        let is_shown = |path: &&String| {
+            call.input.contains(*path) || call.diffs.iter().any(|diff| diff.path == **path)
+        };
+        let paths = paths
+            .iter()
+            .filter(|path| !is_shown(path))
+            .map(|path| format!("path: {path}"));
+        let lines = title
+            .into_iter()
+            .chain([&call.input])
+            .filter(|text| !text.is_empty())
+            .cloned()
+            .chain(paths);
+        ToolCall {
+            input: clip(lines.collect::<Vec<_>>().join("\n"), MAX_ASKED_BYTES),
+            ..call.clone()
+        }
     }
 
     fn update(&mut self, mut update: ToolCallUpdate) -> &Known {
         let id = excerpt(&update.tool_call_id.0);
-        let known =
-            self.0.iter().position(|known| known.call.id == id).and_then(|index| self.0.remove(index));
+        let known = self
+            .0
+            .iter()
+            .position(|known| known.call.id == id)
+            .and_then(|index| self.0.remove(index));
         let unknown = || Known {
-            call: ToolCall { id, ..ToolCall::default() },
+            call: ToolCall {
+                id,
+                ..ToolCall::default()
+            },
             title: String::new(),
             paths: Vec::new(),
         };
@@ -65,7 +90,10 @@ impl ToolCalls {
             known.title = clip(title, MAX_ASKED_BYTES);
         }
         if let Some(locations) = update.fields.locations.take() {
-            let paths = locations.iter().take(MAX_DIFFS).map(|place| excerpt(&place.path.to_string_lossy()));
+            let paths = locations
+                .iter()
+                .take(MAX_DIFFS)
+                .map(|place| excerpt(&place.path.to_string_lossy()));
             known.paths = paths.collect();
         }
         apply(&mut known.call, update);
@@ -88,7 +116,10 @@ fn apply(call: &mut ToolCall, update: ToolCallUpdate) {
         apply_content(call, content);
     }
     // pi-acp streams a command's output here, piece by piece.
-    if let Some(piece) = meta.as_ref().and_then(|meta| meta.get("terminal_output")?["data"].as_str()) {
+    if let Some(piece) = meta
+        .as_ref()
+        .and_then(|meta| meta.get("terminal_output")?["data"].as_str())
+    {
         call.output.push_str(piece);
     }
     if call.output.is_empty() && call.diffs.is_empty() {
@@ -112,18 +143,27 @@ fn apply_content(call: &mut ToolCall, content: Vec<ToolCallContent>) {
         call.output = texts.join("\n");
     }
     if !diffs.is_empty() {
-        call.diffs = diffs.iter().map(|diff| file_diff(diff, diffs.len())).collect();
+        call.diffs = diffs
+            .iter()
+            .map(|diff| file_diff(diff, diffs.len()))
+            .collect();
     }
 }
 
 fn file_diff(diff: &Diff, one_of: usize) -> FileDiff {
     let patch = TextDiff::configure()
         .timeout(Duration::from_millis((MAX_DIFF_MILLIS / one_of) as u64))
-        .diff_lines(diff.old_text.as_deref().unwrap_or_default(), diff.new_text.as_str())
+        .diff_lines(
+            diff.old_text.as_deref().unwrap_or_default(),
+            diff.new_text.as_str(),
+        )
         .unified_diff()
         .missing_newline_hint(false)
         .to_string();
-    FileDiff { path: excerpt(&diff.path.to_string_lossy()), patch: clip(patch, MAX_DIFF_BYTES / one_of) }
+    FileDiff {
+        path: excerpt(&diff.path.to_string_lossy()),
+        patch: clip(patch, MAX_DIFF_BYTES / one_of),
+    }
 }
 
 /// A command as it would be typed, and then each other argument on a line of its own.
@@ -133,15 +173,23 @@ fn readable_input(input: Value) -> Option<String> {
         other => return readable(other),
     };
     let mut line = rest.shift_remove("command")?.as_str()?.to_owned();
-    let words = rest
-        .get("args")
-        .and_then(|args| args.as_array()?.iter().map(Value::as_str).collect::<Option<Vec<_>>>());
+    let words = rest.get("args").and_then(|args| {
+        args.as_array()?
+            .iter()
+            .map(Value::as_str)
+            .collect::<Option<Vec<_>>>()
+    });
     if let Some(args) = words.and_then(|words| shlex::try_join(words).ok()) {
         line.extend([" ", &args]);
         rest.shift_remove("args");
     }
     let others = rest.iter().map(|(name, value)| format!("{name}: {value}"));
-    Some(std::iter::once(line).chain(others).collect::<Vec<_>>().join("\n"))
+    Some(
+        std::iter::once(line)
+            .chain(others)
+            .collect::<Vec<_>>()
+            .join("\n"),
+    )
 }
 
 fn readable(value: Value) -> Option<String> {
@@ -175,7 +223,12 @@ mod tests {
             update["toolCallId"] = json!("call");
             calls.merge(serde_json::from_value(update).expect("a valid update"))
         };
-        updates.iter().map(merge).collect::<Vec<_>>().pop().expect("an update")
+        updates
+            .iter()
+            .map(merge)
+            .collect::<Vec<_>>()
+            .pop()
+            .expect("an update")
     }
 
     #[test]

@@ -51,15 +51,22 @@ impl Updates {
         let mut options: Vec<_> = request.options.into_iter().map(permission_option).collect();
         // Whatever order the agent likes, "Allow once" comes first.
         options.sort_by_key(|option| (!option.allows, option.always));
-        Permission { call: self.calls.merge_to_ask(request.tool_call), options }
+        Permission {
+            call: self.calls.merge_to_ask(request.tool_call),
+            options,
+        }
     }
 
     pub fn apply(&mut self, update: SessionUpdate) -> Option<Event> {
         match update {
             SessionUpdate::AvailableCommandsUpdate(update) => {
                 let commands = update.available_commands.into_iter();
-                self.commands =
-                    commands.map(|it| SlashCommand { name: it.name, description: it.description }).collect();
+                self.commands = commands
+                    .map(|it| SlashCommand {
+                        name: it.name,
+                        description: it.description,
+                    })
+                    .collect();
             }
             SessionUpdate::ConfigOptionUpdate(update) => {
                 self.settings = Settings::from_options(update.config_options);
@@ -77,7 +84,9 @@ impl Updates {
         match update {
             SessionUpdate::AgentMessageChunk(chunk) => text_of(chunk.content).map(Event::Text),
             SessionUpdate::AgentThoughtChunk(chunk) => text_of(chunk.content).map(Event::Thought),
-            SessionUpdate::Plan(plan) => Some(Event::Plan(plan.entries.into_iter().map(plan_step).collect())),
+            SessionUpdate::Plan(plan) => Some(Event::Plan(
+                plan.entries.into_iter().map(plan_step).collect(),
+            )),
             SessionUpdate::ToolCall(call) => Some(Event::Tool(self.calls.merge(call.into()))),
             SessionUpdate::ToolCallUpdate(update) => Some(Event::Tool(self.calls.merge(update))),
             _ => None,
@@ -85,7 +94,10 @@ impl Updates {
     }
 
     fn offer(&self) -> Offer {
-        Offer { commands: self.commands.clone(), pickers: self.settings.pickers.clone() }
+        Offer {
+            commands: self.commands.clone(),
+            pickers: self.settings.pickers.clone(),
+        }
     }
 }
 
@@ -95,12 +107,25 @@ fn plan_step(entry: PlanEntry) -> PlanStep {
         PlanEntryStatus::Completed => Progress::Completed,
         _ => Progress::Pending,
     };
-    PlanStep { text: entry.content, status }
+    PlanStep {
+        text: entry.content,
+        status,
+    }
 }
 
 fn permission_option(option: schema::PermissionOption) -> PermissionOption {
-    let allows = matches!(option.kind, PermissionOptionKind::AllowOnce | PermissionOptionKind::AllowAlways);
-    let always =
-        matches!(option.kind, PermissionOptionKind::AllowAlways | PermissionOptionKind::RejectAlways);
-    PermissionOption { id: option.option_id.to_string(), name: option.name, allows, always }
+    let allows = matches!(
+        option.kind,
+        PermissionOptionKind::AllowOnce | PermissionOptionKind::AllowAlways
+    );
+    let always = matches!(
+        option.kind,
+        PermissionOptionKind::AllowAlways | PermissionOptionKind::RejectAlways
+    );
+    PermissionOption {
+        id: option.option_id.to_string(),
+        name: option.name,
+        allows,
+        always,
+    }
 }

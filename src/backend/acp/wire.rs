@@ -33,7 +33,8 @@ pub struct Wire {
 impl Wire {
     pub fn new(stdin: ChildStdin, stdout: ChildStdout, channel: Channel) -> Self {
         let (outgoing, incoming) = channel.into_parts();
-        let codec = AnyDelimiterCodec::new_with_max_length(vec![b'\n'], Vec::new(), MAX_LINE_MB << 20);
+        let codec =
+            AnyDelimiterCodec::new_with_max_length(vec![b'\n'], Vec::new(), MAX_LINE_MB << 20);
         let request_slots = Arc::new(Semaphore::new(MAX_UNANSWERED_REQUESTS));
         let writer = tokio::spawn(write(stdin, outgoing, request_slots.clone()));
         Self {
@@ -51,7 +52,9 @@ impl Wire {
             let line = match self.lines.next().await {
                 Some(Ok(line)) => line,
                 Some(Err(AnyDelimiterCodecError::MaxChunkLengthExceeded)) => {
-                    return Fault::Explained(format!("The agent printed a line of over {MAX_LINE_MB} MB."));
+                    return Fault::Explained(format!(
+                        "The agent printed a line of over {MAX_LINE_MB} MB."
+                    ));
                 }
                 Some(Err(_)) | None => return Fault::Gone,
             };
@@ -87,14 +90,18 @@ impl Wire {
         {
             slot.forget();
         }
-        self.incoming.unbounded_send(TransportFrame::Single(message)).map_err(|_| Fault::Gone)
+        self.incoming
+            .unbounded_send(TransportFrame::Single(message))
+            .map_err(|_| Fault::Gone)
     }
 
     fn forgive(&mut self, line: &str) -> Result<(), Fault> {
         let quote = wording::excerpt(line);
         // A mangled message may be the answer that we would then wait on for ever.
         if line.starts_with("{\"jsonrpc\"") || self.strays.len() == MAX_STRAY_LINES {
-            return Err(Fault::Explained(format!("The agent printed something that is not ACP: {quote}")));
+            return Err(Fault::Explained(format!(
+                "The agent printed something that is not ACP: {quote}"
+            )));
         }
         self.strays.push(quote);
         Ok(())
@@ -112,7 +119,10 @@ async fn write(
             // This fails when the agent has gone, which its exit explains better.
             _ = stdin.write_all((line + "\n").as_bytes()).await;
         }
-        if matches!(frame, TransportFrame::Single(RawJsonRpcMessage::Response(_))) {
+        if matches!(
+            frame,
+            TransportFrame::Single(RawJsonRpcMessage::Response(_))
+        ) {
             request_slots.add_permits(1);
         }
     }

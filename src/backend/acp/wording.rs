@@ -21,27 +21,45 @@ pub fn refusal(lead: &str, error: &Error, sign_ins: &[AuthMethod]) -> String {
     if error.code != Error::auth_required().code {
         return format!("{lead}: {reason}.");
     }
-    let ways: Vec<_> = sign_ins.iter().map(|way| excerpt(way.description().unwrap_or(way.name()))).collect();
-    let offer = if ways.is_empty() { String::new() } else { format!(" It offers: {}", ways.join("; ")) };
-    format!("The agent is not signed in ({reason}). Sign in with its own program, then retry.{offer}")
+    let ways: Vec<_> = sign_ins
+        .iter()
+        .map(|way| excerpt(way.description().unwrap_or(way.name())))
+        .collect();
+    let offer = if ways.is_empty() {
+        String::new()
+    } else {
+        format!(" It offers: {}", ways.join("; "))
+    };
+    format!(
+        "The agent is not signed in ({reason}). Sign in with its own program, then retry.{offer}"
+    )
 }
 
 /// Many agents say only "Internal error", and put the cause in the error's data.
 fn reason(error: &Error) -> String {
     let data = error.data.as_ref().unwrap_or(&Value::Null);
-    let detail =
-        [data, &data["details"], &data["message"], &data["error"]].into_iter().find_map(Value::as_str);
+    let detail = [data, &data["details"], &data["message"], &data["error"]]
+        .into_iter()
+        .find_map(Value::as_str);
     let reason = match detail {
         Some(detail) if !error.message.contains(detail) => format!("{}: {detail}", error.message),
         _ => error.message.clone(),
     };
-    excerpt(reason.trim_start_matches("Internal error: ").trim_end_matches(['.', '\n']))
+    excerpt(
+        reason
+            .trim_start_matches("Internal error: ")
+            .trim_end_matches(['.', '\n']),
+    )
 }
 
 /// A passage that quotes the end of what was printed, to follow a sentence. Empty if nothing was.
 pub fn last_lines(outputs: &[&[u8]]) -> String {
     let text = String::from_utf8_lossy(&outputs.join(&b'\n')).into_owned();
-    let lines: Vec<_> = text.lines().map(excerpt).filter(|line| !line.is_empty()).collect();
+    let lines: Vec<_> = text
+        .lines()
+        .map(excerpt)
+        .filter(|line| !line.is_empty())
+        .collect();
     match &lines[lines.len().saturating_sub(LAST_LINES)..] {
         [] => String::new(),
         lines => format!(" It last printed:\n{}", lines.join("\n")),
@@ -51,9 +69,17 @@ pub fn last_lines(outputs: &[&[u8]]) -> String {
 /// The start of `text`, on one line, without colours or control characters.
 pub fn excerpt(text: &str) -> String {
     let start = &text[..text.floor_char_boundary(EXCERPT_BYTES_READ)];
-    let chunk = Chunk { stream: Stream::Stdout, at: 0, omitted: 0, text: start.to_owned() };
+    let chunk = Chunk {
+        stream: Stream::Stdout,
+        at: 0,
+        omitted: 0,
+        text: start.to_owned(),
+    };
     let plain = output::plain_text([chunk]);
-    let mut chars = plain.trim().chars().map(|c| if c.is_control() { ' ' } else { c });
+    let mut chars = plain
+        .trim()
+        .chars()
+        .map(|c| if c.is_control() { ' ' } else { c });
     let mut excerpt: String = chars.by_ref().take(EXCERPT_CHARS).collect();
     excerpt.extend(chars.next().map(|_| '…'));
     excerpt
@@ -97,12 +123,19 @@ mod tests {
 
     #[test]
     fn an_excerpt_is_one_plain_line() {
-        assert_eq!(excerpt("\x1b[1;31merror\x1b[0m:\nno key\n"), "error: no key");
+        assert_eq!(
+            excerpt("\x1b[1;31merror\x1b[0m:\nno key\n"),
+            "error: no key"
+        );
     }
 
     #[test]
     fn the_cause_of_an_internal_error_is_found_in_its_data() {
-        let error = Error::internal_error().data(serde_json::json!({ "details": "Out of credit." }));
-        assert_eq!(refusal("It failed", &error, &[]), "It failed: Out of credit.");
+        let error =
+            Error::internal_error().data(serde_json::json!({ "details": "Out of credit." }));
+        assert_eq!(
+            refusal("It failed", &error, &[]),
+            "It failed: Out of credit."
+        );
     }
 }

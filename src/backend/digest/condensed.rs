@@ -25,7 +25,8 @@ impl Condensed {
         let mut bytes = 0;
         while bytes <= MAX_BUDGET {
             let unfinished = lists.iter_mut().filter(|(rest, ..)| rest.len() > 0);
-            let Some((rest, _, spent)) = unfinished.min_by_key(|(_, share, spent)| spent / share) else {
+            let Some((rest, _, spent)) = unfinished.min_by_key(|(_, share, spent)| spent / share)
+            else {
                 break;
             };
             if let Some(line) = rest.find(|line| taken.insert(line.first)) {
@@ -39,24 +40,38 @@ impl Condensed {
 
     /// The log in at most `budget_bytes`, with a note of the line numbers left out at each gap.
     pub fn text(&self, budget_bytes: usize) -> String {
-        let everything = self.render(&self.lines.iter().map(|line| (line.first, line)).collect(), usize::MAX);
+        let everything = self.render(
+            &self.lines.iter().map(|line| (line.first, line)).collect(),
+            usize::MAX,
+        );
         if everything.len() <= budget_bytes {
             return everything;
         }
         // The most important line must fit between two gaps.
         let longest_gap = gap(self.line_count.saturating_sub(2), self.line_count + 1).len();
-        let line_bytes =
-            MIN_LINE_BYTES.max(budget_bytes / 4).min(budget_bytes.saturating_sub(2 * longest_gap + 1));
+        let line_bytes = MIN_LINE_BYTES
+            .max(budget_bytes / 4)
+            .min(budget_bytes.saturating_sub(2 * longest_gap + 1));
         let text = self.render(&self.choose(budget_bytes, line_bytes), line_bytes);
-        if text.len() <= budget_bytes { text } else { String::new() }
+        if text.len() <= budget_bytes {
+            text
+        } else {
+            String::new()
+        }
     }
 
     fn choose(&self, budget_bytes: usize, line_bytes: usize) -> BTreeMap<usize, &Line> {
         let mut chosen = BTreeMap::<usize, &Line>::new();
         let mut bytes = gap(0, self.line_count + 1).len();
         for line in &self.lines {
-            let above = chosen.range(..line.first).next_back().map_or(0, |(_, above)| above.last);
-            let below = chosen.range(line.first..).next().map_or(self.line_count + 1, |(first, _)| *first);
+            let above = chosen
+                .range(..line.first)
+                .next_back()
+                .map_or(0, |(_, above)| above.last);
+            let below = chosen
+                .range(line.first..)
+                .next()
+                .map_or(self.line_count + 1, |(first, _)| *first);
             bytes += gap(above, line.first).len()
                 + line.within(line_bytes).len()
                 + 1

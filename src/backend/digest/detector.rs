@@ -54,9 +54,17 @@ impl Detector {
             self.next_place = None;
         }
 
-        let Match { role, file, position, message } = rules::apply(line)?;
+        let Match {
+            role,
+            file,
+            position,
+            message,
+        } = rules::apply(line)?;
         let under_heading = file.is_none() && position.is_some();
-        let location = file.or(self.heading.as_deref()).zip(position).map(|(file, at)| [file, &at].join(":"));
+        let location = file
+            .or(self.heading.as_deref())
+            .zip(position)
+            .map(|(file, at)| [file, &at].join(":"));
         let kind = match role {
             Role::Cause => Kind::Cause,
             Role::Verdict => Kind::Verdict,
@@ -83,7 +91,13 @@ impl Detector {
         (!self.in_traceback).then(|| self.finding(kind, location, message, under_heading))
     }
 
-    fn finding(&mut self, kind: Kind, location: Option<String>, message: &str, under_heading: bool) -> Clue {
+    fn finding(
+        &mut self,
+        kind: Kind,
+        location: Option<String>,
+        message: &str,
+        under_heading: bool,
+    ) -> Clue {
         let announced = self.next_place.take_if(|_| kind == Kind::Cause);
         Clue::Finding(Finding {
             kind,

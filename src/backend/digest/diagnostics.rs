@@ -31,12 +31,22 @@ impl Scanner {
             }
             (Some(Clue::Finding(finding)), _) => {
                 self.close();
-                let severity =
-                    if finding.kind == Kind::Warning { Severity::Warning } else { Severity::Error };
+                let severity = if finding.kind == Kind::Warning {
+                    Severity::Warning
+                } else {
+                    Severity::Error
+                };
                 let location = finding.location;
                 let message = finding.message;
-                self.open =
-                    Some((finding.kind, Diagnostic { line: self.line_count, severity, location, message }));
+                self.open = Some((
+                    finding.kind,
+                    Diagnostic {
+                        line: self.line_count,
+                        severity,
+                        location,
+                        message,
+                    },
+                ));
             }
             _ => {}
         }
@@ -46,15 +56,24 @@ impl Scanner {
     pub fn finish(mut self) -> Vec<Diagnostic> {
         self.close();
         // "1 failed" only repeats the causes, where there are any.
-        let errors = if self.causes.is_empty() { self.verdicts } else { self.causes };
-        let mut all: Vec<_> =
-            [errors, self.mentions, self.warnings].into_iter().flatten().take(MAX_DIAGNOSTICS).collect();
+        let errors = if self.causes.is_empty() {
+            self.verdicts
+        } else {
+            self.causes
+        };
+        let mut all: Vec<_> = [errors, self.mentions, self.warnings]
+            .into_iter()
+            .flatten()
+            .take(MAX_DIAGNOSTICS)
+            .collect();
         all.sort_by_key(|diagnostic| diagnostic.line);
         all
     }
 
     fn close(&mut self) {
-        let Some((kind, new)) = self.open.take() else { return };
+        let Some((kind, new)) = self.open.take() else {
+            return;
+        };
         let list = match kind {
             Kind::Cause => &mut self.causes,
             Kind::Verdict => &mut self.verdicts,

@@ -46,31 +46,58 @@ impl Excerpts {
 
     /// The lines about errors and those about warnings, each with the most important first.
     pub fn finish(self) -> (Vec<Line>, Vec<Line>) {
-        let (warnings, errors) = self.best.into_iter().partition(|excerpt| excerpt.kind == Kind::Warning);
+        let (warnings, errors) = self
+            .best
+            .into_iter()
+            .partition(|excerpt| excerpt.kind == Kind::Warning);
         (by_importance(errors), by_importance(warnings))
     }
 
     fn collect(&mut self, line: &Line) {
         self.collecting = false;
-        for excerpt in self.best.iter_mut().filter(|excerpt| excerpt.lines_after < context(excerpt.kind).1) {
+        for excerpt in self
+            .best
+            .iter_mut()
+            .filter(|excerpt| excerpt.lines_after < context(excerpt.kind).1)
+        {
             excerpt.lines_after += 1;
-            excerpt.lines.push((excerpt.lines_after.div_ceil(RING), line.clone()));
+            excerpt
+                .lines
+                .push((excerpt.lines_after.div_ceil(RING), line.clone()));
             self.collecting = true;
         }
     }
 
     fn consider(&mut self, finding: &Finding, line: &Line, earlier: &VecDeque<Line>) {
         let penalty = self.penalty(finding);
-        let rank = self.best.partition_point(|excerpt| excerpt.penalty <= penalty);
+        let rank = self
+            .best
+            .partition_point(|excerpt| excerpt.penalty <= penalty);
         if rank == MAX_EXCERPTS {
             return;
         }
         let heading = self.heading.iter().filter(|_| finding.under_heading);
-        let core = [line].into_iter().chain(heading).map(|line| (1, line.clone()));
-        let before = earlier.iter().rev().take(context(finding.kind).0).enumerate();
-        let lines =
-            core.chain(before.map(|(distance, line)| (1 + distance.div_ceil(RING), line.clone()))).collect();
-        self.best.insert(rank, Excerpt { kind: finding.kind, penalty, lines, lines_after: 0 });
+        let core = [line]
+            .into_iter()
+            .chain(heading)
+            .map(|line| (1, line.clone()));
+        let before = earlier
+            .iter()
+            .rev()
+            .take(context(finding.kind).0)
+            .enumerate();
+        let lines = core
+            .chain(before.map(|(distance, line)| (1 + distance.div_ceil(RING), line.clone())))
+            .collect();
+        self.best.insert(
+            rank,
+            Excerpt {
+                kind: finding.kind,
+                penalty,
+                lines,
+                lines_after: 0,
+            },
+        );
         self.best.truncate(MAX_EXCERPTS);
         self.collecting = true;
     }
@@ -104,7 +131,10 @@ fn context(kind: Kind) -> (usize, usize) {
 /// The same for messages that differ only in their numbers and quoted names.
 fn shape(finding: &Finding) -> u64 {
     let unquoted = finding.message.split(['\'', '"', '`', '‘', '’']).step_by(2);
-    let letters: Vec<u8> = unquoted.flat_map(str::bytes).filter(|byte| !byte.is_ascii_digit()).collect();
+    let letters: Vec<u8> = unquoted
+        .flat_map(str::bytes)
+        .filter(|byte| !byte.is_ascii_digit())
+        .collect();
     let mut hasher = DefaultHasher::new();
     (finding.kind, letters).hash(&mut hasher);
     hasher.finish()
@@ -115,7 +145,12 @@ fn by_importance(excerpts: Vec<Excerpt>) -> Vec<Line> {
     let mut lines = Vec::new();
     for (rank, excerpt) in (1..).zip(excerpts) {
         let weight = rank * (1 + excerpt.penalty);
-        lines.extend(excerpt.lines.into_iter().map(|(ring, line)| (weight * ring * ring, line)));
+        lines.extend(
+            excerpt
+                .lines
+                .into_iter()
+                .map(|(ring, line)| (weight * ring * ring, line)),
+        );
     }
     lines.sort_by_key(|(weight, _)| *weight);
     lines.into_iter().map(|(_, line)| line).collect()

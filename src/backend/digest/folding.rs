@@ -59,9 +59,17 @@ impl Run {
         } else if others > 0 {
             let note = format!(" [repeated {} times]", self.count);
             let folding_is_shorter = note.len() < others * (text.len() + 1);
-            text = if folding_is_shorter { text + &note } else { vec![text; self.count].join("\n") };
+            text = if folding_is_shorter {
+                text + &note
+            } else {
+                vec![text; self.count].join("\n")
+            };
         }
-        Some(Line { first: self.first, last: self.first + others, text })
+        Some(Line {
+            first: self.first,
+            last: self.first + others,
+            text,
+        })
     }
 }
 

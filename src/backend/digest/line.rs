@@ -38,7 +38,9 @@ pub fn start_of(text: &str) -> &str {
     if text.len() <= START_CHARS {
         return text;
     }
-    text.char_indices().nth(START_CHARS).map_or(text, |(index, _)| &text[..index])
+    text.char_indices()
+        .nth(START_CHARS)
+        .map_or(text, |(index, _)| &text[..index])
 }
 
 /// The line without its middle, if it is long.

@@ -55,11 +55,16 @@ impl Condenser {
         let (errors, warnings) = self.excerpts.finish();
         let tail = self.tail.into_iter().rev().collect();
         // Errors get most of any budget, and tools sum up at the end.
-        Condensed::weave(self.line_count, [(errors, 12), (tail, 4), (self.head, 2), (warnings, 1)])
+        Condensed::weave(
+            self.line_count,
+            [(errors, 12), (tail, 4), (self.head, 2), (warnings, 1)],
+        )
     }
 
     fn close_run(&mut self) {
-        let Some(line) = self.run.to_line() else { return };
+        let Some(line) = self.run.to_line() else {
+            return;
+        };
         self.excerpts.push(&line, self.clue.take(), &self.tail);
         if self.head_bytes < MAX_BUDGET {
             self.head_bytes += line.size();
@@ -67,8 +72,9 @@ impl Condenser {
         }
         self.tail_bytes += line.size();
         self.tail.push_back(line);
-        while let Some(oldest) =
-            self.tail.pop_front_if(|oldest| self.tail_bytes - oldest.size() >= MAX_BUDGET)
+        while let Some(oldest) = self
+            .tail
+            .pop_front_if(|oldest| self.tail_bytes - oldest.size() >= MAX_BUDGET)
         {
             self.tail_bytes -= oldest.size();
         }

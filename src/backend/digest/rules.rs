@@ -33,27 +33,51 @@ pub enum Role {
 /// the whole line when a rule has none.
 const RULES: &[(Role, &str)] = {
     use Role::{
-        Cause, Explanation, Frame, Harmless, Heading, Mention, Panic, PlaceOfNext, PlaceOfPrevious, Verdict,
-        Warning,
+        Cause, Explanation, Frame, Harmless, Heading, Mention, Panic, PlaceOfNext, PlaceOfPrevious,
+        Verdict, Warning,
     };
     &[
         (
             Harmless,
             r"^test .* \.\.\. (?:ok$|ignored)|^test result: ok|^\s*(?:✓|✔|√|ok |PASS\b|--- PASS|=== RUN)",
         ),
-        (Harmless, r"::.* (?:PASSED|SKIPPED|XFAIL)\b|^(?:PASSED|SKIPPED|XFAIL) |^\s*\[\d+/\d+\] .* › "),
-        (Harmless, r"^\s*>?\s*\d*\s+\|(?: |$)|^\d+ +\||^warning: .* generated \d+ warning"),
+        (
+            Harmless,
+            r"::.* (?:PASSED|SKIPPED|XFAIL)\b|^(?:PASSED|SKIPPED|XFAIL) |^\s*\[\d+/\d+\] .* › ",
+        ),
+        (
+            Harmless,
+            r"^\s*>?\s*\d*\s+\|(?: |$)|^\d+ +\||^warning: .* generated \d+ warning",
+        ),
         // rustc and cargo test
-        (Verdict, r"^error: (?:could not compile|aborting due to|(?:doc)?test failed|\d+ targets? failed)"),
+        (
+            Verdict,
+            r"^error: (?:could not compile|aborting due to|(?:doc)?test failed|\d+ targets? failed)",
+        ),
         (Cause, r"^error: (?<message>.+)"),
         (Cause, r"^error\[\w+\]: "),
         (Warning, r"^warning(?:\[\w+\])?: (?<message>.+)"),
-        (PlaceOfPrevious, r"^\s*--> (?<file>.+?):(?<line>\d+):(?<column>\d+)$"),
-        (Panic, r"thread '.*' (?:\(\d+\) )?panicked at (?<file>.+?):(?<line>\d+):(?<column>\d+):$"),
+        (
+            PlaceOfPrevious,
+            r"^\s*--> (?<file>.+?):(?<line>\d+):(?<column>\d+)$",
+        ),
+        (
+            Panic,
+            r"thread '.*' (?:\(\d+\) )?panicked at (?<file>.+?):(?<line>\d+):(?<column>\d+):$",
+        ),
         // tsc, plain and pretty
-        (Cause, r"^(?<file>\S.*?)\((?<line>\d+),(?<column>\d+)\): error:? (?<message>.+)"),
-        (Warning, r"^(?<file>\S.*?)\((?<line>\d+),(?<column>\d+)\): warning:? (?<message>.+)"),
-        (Cause, r"^(?<file>\S.*?):(?<line>\d+):(?<column>\d+) - error (?<message>.+)"),
+        (
+            Cause,
+            r"^(?<file>\S.*?)\((?<line>\d+),(?<column>\d+)\): error:? (?<message>.+)",
+        ),
+        (
+            Warning,
+            r"^(?<file>\S.*?)\((?<line>\d+),(?<column>\d+)\): warning:? (?<message>.+)",
+        ),
+        (
+            Cause,
+            r"^(?<file>\S.*?):(?<line>\d+):(?<column>\d+) - error (?<message>.+)",
+        ),
         (Cause, r"^error (?<message>TS\d+: .+)"),
         // gcc, and the many tools that copy it
         (Verdict, r"^g?make(?:\[\d+\])?: \*\*\* \[|^collect2: error"),
@@ -61,24 +85,51 @@ const RULES: &[(Role, &str)] = {
             Cause,
             r"^(?<file>[^\s:][^:]*):(?<line>\d+)(?::(?<column>\d+))?: (?:fatal )?error(?:\[\w+\])?: (?<message>.+)",
         ),
-        (Warning, r"^(?<file>[^\s:][^:]*):(?<line>\d+)(?::(?<column>\d+))?: warning: (?<message>.+)"),
-        (Cause, r": (?:undefined reference to|multiple definition of|\*\*\* \w)|: Assertion .* failed"),
+        (
+            Warning,
+            r"^(?<file>[^\s:][^:]*):(?<line>\d+)(?::(?<column>\d+))?: warning: (?<message>.+)",
+        ),
+        (
+            Cause,
+            r": (?:undefined reference to|multiple definition of|\*\*\* \w)|: Assertion .* failed",
+        ),
         // pytest and Python
         (Explanation, r"^E {3,}(?<message>.*)"),
-        (Warning, r"^\s*(?<file>\S+\.py):(?<line>\d+): (?<message>\w*Warning: .+)"),
+        (
+            Warning,
+            r"^\s*(?<file>\S+\.py):(?<line>\d+): (?<message>\w*Warning: .+)",
+        ),
         (PlaceOfNext, r"^(?<file>\S+\.py):(?<line>\d+): in \S+$"),
         (PlaceOfPrevious, r"^(?<file>\S+\.py):(?<line>\d+): \w+$"),
         (Frame, r#"^  File "(?<file>.+)", line (?<line>\d+)"#),
         // eslint
-        (Heading, r"^(?<file>/[^:]+\.(?:[cm]?[jt]sx?|vue|svelte|astro))$"),
-        (Cause, r"^\s+(?<line>\d+):(?<column>\d+)\s+error\s+(?<message>.+)"),
-        (Warning, r"^\s+(?<line>\d+):(?<column>\d+)\s+warning\s+(?<message>.+)"),
+        (
+            Heading,
+            r"^(?<file>/[^:]+\.(?:[cm]?[jt]sx?|vue|svelte|astro))$",
+        ),
+        (
+            Cause,
+            r"^\s+(?<line>\d+):(?<column>\d+)\s+error\s+(?<message>.+)",
+        ),
+        (
+            Warning,
+            r"^\s+(?<line>\d+):(?<column>\d+)\s+warning\s+(?<message>.+)",
+        ),
         // Go, and linters that give a place but no severity
-        (Cause, r"^(?<file>\S+\.(?:go|py)):(?<line>\d+):(?<column>\d+): (?<message>.+)"),
+        (
+            Cause,
+            r"^(?<file>\S+\.(?:go|py)):(?<line>\d+):(?<column>\d+): (?<message>.+)",
+        ),
         (Cause, r"^(?:panic|fatal|fatal error): "),
         // Exceptions, Playwright and Jest
-        (Cause, r"^\s*(?:Uncaught |Caused by: )?[\w.]*(?:Error|Exception)(?: \[\w+\])?: \S"),
-        (Cause, r"^\s*(?:expect\(.*\)\.[\w.]+\(\w*\)(?: // .*)?$|Test timeout of \d+ms exceeded)"),
+        (
+            Cause,
+            r"^\s*(?:Uncaught |Caused by: )?[\w.]*(?:Error|Exception)(?: \[\w+\])?: \S",
+        ),
+        (
+            Cause,
+            r"^\s*(?:expect\(.*\)\.[\w.]+\(\w*\)(?: // .*)?$|Test timeout of \d+ms exceeded)",
+        ),
         (Harmless, r"^\s+(?:at|❯) .*(?:node_modules/|node:|/rustc/)"),
         (
             PlaceOfPrevious,
@@ -93,7 +144,10 @@ const RULES: &[(Role, &str)] = {
             Verdict,
             r"\bFAIL(?:ED|URE)?\b|^\s*(?:✘|✗|✕|×|●|not ok) |\b[1-9]\d* (?:failed|failing)(?:$|[,;]| in )",
         ),
-        (Cause, r": (?:command )?not found$|Segmentation fault|\(core dumped\)|out of memory"),
+        (
+            Cause,
+            r": (?:command )?not found$|Segmentation fault|\(core dumped\)|out of memory",
+        ),
         (
             Mention,
             r"\b(?:ERROR|FATAL|CRITICAL)\b|^npm (?:error|ERR!)|(?:^|[:\]] |\[|level=)(?i:error|fatal)[:\] ]",
@@ -102,18 +156,29 @@ const RULES: &[(Role, &str)] = {
             Mention,
             r"No such file or directory|Permission denied|Connection refused|\b(?i:failed to|unable to) ",
         ),
-        (Warning, r"\bWARN(?:ING)?\b|^npm warn|(?:^|[:\])] |\[)\w*[Ww]arning[:\]]"),
+        (
+            Warning,
+            r"\bWARN(?:ING)?\b|^npm warn|(?:^|[:\])] |\[)\w*[Ww]arning[:\]]",
+        ),
     ]
 };
 
 // Over bytes and without Unicode classes, the whole set is one fast pass over an ordinary line.
 static ANY_RULE: LazyLock<RegexSet> = LazyLock::new(|| {
     let patterns = RULES.iter().map(|(_, pattern)| pattern);
-    RegexSetBuilder::new(patterns).unicode(false).build().expect("the rules are valid")
+    RegexSetBuilder::new(patterns)
+        .unicode(false)
+        .build()
+        .expect("the rules are valid")
 });
 
 static EACH_RULE: LazyLock<Vec<regex::bytes::Regex>> = LazyLock::new(|| {
-    let compile = |pattern| RegexBuilder::new(pattern).unicode(false).build().expect("the rule is valid");
+    let compile = |pattern| {
+        RegexBuilder::new(pattern)
+            .unicode(false)
+            .build()
+            .expect("the rule is valid")
+    };
     RULES.iter().map(|(_, pattern)| compile(pattern)).collect()
 });
 
@@ -140,5 +205,10 @@ pub fn apply(text: &str) -> Option<Match<'_>> {
         Some(column) => [line, column].join(":"),
         None => line.to_owned(),
     });
-    Some(Match { role, file: group("file"), position, message: group("message").unwrap_or(text).trim() })
+    Some(Match {
+        role,
+        file: group("file"),
+        position,
+        message: group("message").unwrap_or(text).trim(),
+    })
 }

@@ -16,20 +16,35 @@ fn scan(log: &str) -> Vec<String> {
     let mut scanner = Scanner::default();
     log.lines().for_each(|line| scanner.push(line));
     let described = scanner.finish().into_iter().map(|found| {
-        let severity = if matches!(found.severity, Severity::Error) { "E" } else { "W" };
-        format!("{} {severity} {} {}", found.line, found.location.as_deref().unwrap_or("-"), found.message)
+        let severity = if matches!(found.severity, Severity::Error) {
+            "E"
+        } else {
+            "W"
+        };
+        format!(
+            "{} {severity} {} {}",
+            found.line,
+            found.location.as_deref().unwrap_or("-"),
+            found.message
+        )
     });
     described.collect()
 }
 
 /// The template `count` times, with `#` as the number.
 fn numbered(template: &str, count: usize) -> String {
-    (1..=count).map(|number| template.replace('#', &number.to_string()) + "\n").collect()
+    (1..=count)
+        .map(|number| template.replace('#', &number.to_string()) + "\n")
+        .collect()
 }
 
 #[test]
 fn a_log_that_fits_comes_whole() {
-    for log in ["", "one\n\n\n}\n}\nerror: two", numbered("#", 3000).trim_end()] {
+    for log in [
+        "",
+        "one\n\n\n}\n}\nerror: two",
+        numbered("#", 3000).trim_end(),
+    ] {
         assert_eq!(condense(log).text(log.len().max(100)), log);
     }
 }
@@ -38,8 +53,14 @@ fn a_log_that_fits_comes_whole() {
 fn repeats_and_progress_are_folded() {
     let log = numbered("waiting", 50) + &numbered("fetching #% [==>  ] #.5MB", 100) + "done";
     let text = condense(&log).text(1000);
-    assert!(text.starts_with("waiting [repeated 50 times]\nfetching 1%"), "{text}");
-    assert!(text.ends_with("fetching 100% [==>  ] 100.5MB [the last of 97 progress lines]\ndone"), "{text}");
+    assert!(
+        text.starts_with("waiting [repeated 50 times]\nfetching 1%"),
+        "{text}"
+    );
+    assert!(
+        text.ends_with("fetching 100% [==>  ] 100.5MB [the last of 97 progress lines]\ndone"),
+        "{text}"
+    );
 }
 
 #[test]
@@ -51,7 +72,10 @@ fn a_table_of_percentages_is_not_progress() {
 #[test]
 fn a_long_line_loses_its_middle() {
     let log = ["é".repeat(400), "x".repeat(5000), "ü".repeat(200)].concat();
-    assert_eq!(condense(&log).text(16_000), format!("{} […] {}", "é".repeat(400), "ü".repeat(200)));
+    assert_eq!(
+        condense(&log).text(16_000),
+        format!("{} […] {}", "é".repeat(400), "ü".repeat(200))
+    );
 }
 
 #[test]
@@ -62,14 +86,26 @@ fn an_error_survives_among_decoys() {
     );
     let log = format!("first\n{decoys}before\nb.c:7:2: error: no such member\nafter\n{decoys}last");
     let text = condense(&log).text(3000);
-    assert!(text.starts_with("first\n") && text.ends_with("\nlast"), "{text}");
-    assert!(text.contains("before\nb.c:7:2: error: no such member\nafter"), "{text}");
+    assert!(
+        text.starts_with("first\n") && text.ends_with("\nlast"),
+        "{text}"
+    );
+    assert!(
+        text.contains("before\nb.c:7:2: error: no such member\nafter"),
+        "{text}"
+    );
 }
 
 #[test]
 fn a_long_diff_comes_before_repeated_errors() {
-    let decoys = numbered("Error: socket # closed\n    at one\n    at two\n    at three, in a library", 200);
-    let log = format!("{decoys}Error: not equal\n{}+ tax: 19\n{decoys}", numbered("  field #", 12));
+    let decoys = numbered(
+        "Error: socket # closed\n    at one\n    at two\n    at three, in a library",
+        200,
+    );
+    let log = format!(
+        "{decoys}Error: not equal\n{}+ tax: 19\n{decoys}",
+        numbered("  field #", 12)
+    );
     assert!(condense(&log).text(4000).contains("+ tax: 19"));
 }
 
@@ -82,7 +118,9 @@ fn the_smallest_budget_goes_to_the_error() {
 #[test]
 fn an_eslint_error_comes_with_its_file() {
     let warnings = numbered("  #:1  warning  Unexpected console  no-console", 900);
-    let log = format!("/app/a.js\n{warnings}/app/b.js\n{warnings}  901:5  error  Bad  no-undef\n{warnings}");
+    let log = format!(
+        "/app/a.js\n{warnings}/app/b.js\n{warnings}  901:5  error  Bad  no-undef\n{warnings}"
+    );
     assert!(condense(&log).text(1000).contains("/app/b.js"));
     let found = scan(&log);
     assert_eq!(found.len(), 200);
@@ -117,13 +155,31 @@ assertion `left == right` failed";
 #[test]
 fn finds_problems_on_one_line() {
     for (line, expected) in [
-        ("src/a.ts(3,7): error TS2322: Wrong type.", "1 E src/a.ts:3:7 TS2322: Wrong type."),
-        ("src/a.ts:3:7 - error TS2322: Wrong type.", "1 E src/a.ts:3:7 TS2322: Wrong type."),
-        ("my dir/a.c:1:10: fatal error: b.h: No such file", "1 E my dir/a.c:1:10 b.h: No such file"),
+        (
+            "src/a.ts(3,7): error TS2322: Wrong type.",
+            "1 E src/a.ts:3:7 TS2322: Wrong type.",
+        ),
+        (
+            "src/a.ts:3:7 - error TS2322: Wrong type.",
+            "1 E src/a.ts:3:7 TS2322: Wrong type.",
+        ),
+        (
+            "my dir/a.c:1:10: fatal error: b.h: No such file",
+            "1 E my dir/a.c:1:10 b.h: No such file",
+        ),
         ("a.py:4: error: Missing return", "1 E a.py:4 Missing return"),
-        ("./main.go:5:2: undefined: x", "1 E ./main.go:5:2 undefined: x"),
-        ("bash: line 1: crago: command not found", "1 E - bash: line 1: crago: command not found"),
-        ("--- FAIL: TestAdd (0.00s)", "1 E - --- FAIL: TestAdd (0.00s)"),
+        (
+            "./main.go:5:2: undefined: x",
+            "1 E ./main.go:5:2 undefined: x",
+        ),
+        (
+            "bash: line 1: crago: command not found",
+            "1 E - bash: line 1: crago: command not found",
+        ),
+        (
+            "--- FAIL: TestAdd (0.00s)",
+            "1 E - --- FAIL: TestAdd (0.00s)",
+        ),
     ] {
         assert_eq!(scan(line), [expected]);
     }
@@ -131,13 +187,11 @@ fn finds_problems_on_one_line() {
 
 #[test]
 fn finds_python_problems() {
-    let long =
-        ">       assert f() == 2\nE       assert 1 == 2\nE        +  where 1 = f()\n\nt.py:9: AssertionError";
+    let long = ">       assert f() == 2\nE       assert 1 == 2\nE        +  where 1 = f()\n\nt.py:9: AssertionError";
     assert_eq!(scan(long), ["2 E t.py:9 assert 1 == 2"]);
     let short = "t.py:9: in test_f\n    f()\nlib.py:2: in f\n    d['k']\nE   KeyError: 'k'";
     assert_eq!(scan(short), ["5 E lib.py:2 KeyError: 'k'"]);
-    let traceback =
-        "Traceback (most recent call last):\n  File \"a.py\", line 3, in f\n    log(ERROR)\nshop.Empty: cart";
+    let traceback = "Traceback (most recent call last):\n  File \"a.py\", line 3, in f\n    log(ERROR)\nshop.Empty: cart";
     assert_eq!(scan(traceback), ["4 E a.py:3 shop.Empty: cart"]);
 }
 
@@ -150,7 +204,10 @@ fn places_a_javascript_error_in_the_projects_own_code() {
         at run (/app/node_modules/lib/index.js:1:1)
         at add (/app/a.spec.js:4:9)
         at /app/a.spec.js:8:1";
-    assert_eq!(scan(log), ["2 E /app/a.spec.js:4:9 TypeError: x is not a function"]);
+    assert_eq!(
+        scan(log),
+        ["2 E /app/a.spec.js:4:9 TypeError: x is not a function"]
+    );
 }
 
 #[test]
@@ -174,7 +231,11 @@ fn any_log() -> impl Strategy<Value = Vec<String>> {
         (0..900_usize).prop_map(|length| "😀".repeat(length)),
     ];
     let runs = prop::collection::vec((line, 1..4_usize), 0..200);
-    runs.prop_map(|runs| runs.into_iter().flat_map(|(line, count)| vec![line; count]).collect())
+    runs.prop_map(|runs| {
+        runs.into_iter()
+            .flat_map(|(line, count)| vec![line; count])
+            .collect()
+    })
 }
 
 proptest! {

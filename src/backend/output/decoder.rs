@@ -7,7 +7,10 @@ pub struct Decoder {
 
 impl Default for Decoder {
     fn default() -> Self {
-        Self { utf8: encoding_rs::UTF_8.new_decoder_without_bom_handling(), text: String::new() }
+        Self {
+            utf8: encoding_rs::UTF_8.new_decoder_without_bom_handling(),
+            text: String::new(),
+        }
     }
 }
 
@@ -19,7 +22,9 @@ impl Decoder {
         loop {
             // Enough for valid text. An invalid byte becomes three, and the loop then reserves more.
             self.text.reserve(rest.len() + 4);
-            let (result, read, _) = self.utf8.decode_to_string(rest, &mut self.text, bytes.is_empty());
+            let (result, read, _) =
+                self.utf8
+                    .decode_to_string(rest, &mut self.text, bytes.is_empty());
             if result == encoding_rs::CoderResult::InputEmpty {
                 return &self.text;
             }

@@ -31,7 +31,11 @@ struct Ends {
 
 impl Excerpt {
     pub fn new(head_limit: usize, tail_limit: usize) -> Self {
-        Self { head_limit, tail_limit, streams: PerStream::default() }
+        Self {
+            head_limit,
+            tail_limit,
+            streams: PerStream::default(),
+        }
     }
 
     /// As much as a run's result holds.
@@ -48,11 +52,21 @@ impl Excerpt {
 
         // What does not fit in the head goes to the tail, so output that fits in both is kept whole.
         let keep = self.tail_limit + char::MAX_LEN_UTF8;
-        let (skipped, tail) = rest.split_at(rest.floor_char_boundary(rest.len().saturating_sub(keep)));
+        let (skipped, tail) =
+            rest.split_at(rest.floor_char_boundary(rest.len().saturating_sub(keep)));
         ends.omitted += skipped.len() as u64;
-        append(&mut ends.tail, stream, at + (text.len() - tail.len()) as u64, tail, &mut ends.omitted);
+        append(
+            &mut ends.tail,
+            stream,
+            at + (text.len() - tail.len()) as u64,
+            tail,
+            &mut ends.omitted,
+        );
         ends.tail_bytes += tail.len();
-        while let Some(old) = ends.tail.pop_front_if(|old| ends.tail_bytes - old.text.len() >= keep) {
+        while let Some(old) = ends
+            .tail
+            .pop_front_if(|old| ends.tail_bytes - old.text.len() >= keep)
+        {
             ends.tail_bytes -= old.text.len();
             ends.tail[0].omitted += old.omitted + old.text.len() as u64;
         }
@@ -63,7 +77,12 @@ impl Excerpt {
         let mut chunks = Vec::new();
         for ends in self.streams.both() {
             chunks.extend(ends.head.iter().cloned());
-            let kept = ends.head.iter().map(|chunk| chunk.text.len()).sum::<usize>() + ends.tail_bytes;
+            let kept = ends
+                .head
+                .iter()
+                .map(|chunk| chunk.text.len())
+                .sum::<usize>()
+                + ends.tail_bytes;
             let mut excess = kept.saturating_sub(self.head_limit + self.tail_limit);
             let mut omitted = 0;
             for chunk in &ends.tail {
@@ -96,15 +115,28 @@ impl Extend<Chunk> for Excerpt {
     }
 }
 
-pub(super) fn append(chunks: &mut VecDeque<Chunk>, stream: Stream, at: u64, text: &str, omitted: &mut u64) {
+pub(super) fn append(
+    chunks: &mut VecDeque<Chunk>,
+    stream: Stream,
+    at: u64,
+    text: &str,
+    omitted: &mut u64,
+) {
     match chunks.back_mut() {
         _ if text.is_empty() => {}
         Some(last)
-            if last.stream == stream && last.end() == at && last.text.len() + text.len() <= JOIN_BYTES =>
+            if last.stream == stream
+                && last.end() == at
+                && last.text.len() + text.len() <= JOIN_BYTES =>
         {
             last.text.push_str(text);
         }
-        _ => chunks.push_back(Chunk { stream, at, omitted: std::mem::take(omitted), text: text.to_owned() }),
+        _ => chunks.push_back(Chunk {
+            stream,
+            at,
+            omitted: std::mem::take(omitted),
+            text: text.to_owned(),
+        }),
     }
 }
 

@@ -22,7 +22,11 @@ pub fn encode<'a>(chunks: impl IntoIterator<Item = &'a Chunk>) -> Vec<u8> {
         frames.push(chunk.stream as u8);
         frames.extend(chunk.at.to_le_bytes());
         frames.extend(chunk.omitted.to_le_bytes());
-        frames.extend(u32::try_from(chunk.text.len()).expect("a chunk is one read").to_le_bytes());
+        frames.extend(
+            u32::try_from(chunk.text.len())
+                .expect("a chunk is one read")
+                .to_le_bytes(),
+        );
         frames.extend(chunk.text.as_bytes());
     }
     frames
@@ -37,11 +41,19 @@ fn decode(frames: &mut impl Read) -> Option<(Chunk, u64)> {
     let stream = *[Stream::Stdout, Stream::Stderr].get(usize::from(bytes::<1>(frames)?[0]))?;
     let at = u64::from_le_bytes(bytes(frames)?);
     let omitted = u64::from_le_bytes(bytes(frames)?);
-    let length =
-        Some(u32::from_le_bytes(bytes(frames)?) as usize).filter(|&length| length <= MOST_TEXT_BYTES)?;
+    let length = Some(u32::from_le_bytes(bytes(frames)?) as usize)
+        .filter(|&length| length <= MOST_TEXT_BYTES)?;
     let mut text = vec![0; length];
     frames.read_exact(&mut text).ok()?;
-    Some((Chunk { stream, at, omitted, text: String::from_utf8(text).ok()? }, (HEADER_BYTES + length) as u64))
+    Some((
+        Chunk {
+            stream,
+            at,
+            omitted,
+            text: String::from_utf8(text).ok()?,
+        },
+        (HEADER_BYTES + length) as u64,
+    ))
 }
 
 /// A place in a log to go on reading from.
@@ -55,7 +67,10 @@ pub struct Cursor {
 
 impl Cursor {
     pub fn at(at: u64) -> Self {
-        Self { at, file_position: 0 }
+        Self {
+            at,
+            file_position: 0,
+        }
     }
 }
 
@@ -68,25 +83,47 @@ pub struct Reader {
 
 impl Reader {
     pub fn of_chunks(chunks: Vec<Chunk>, cursor: Cursor) -> Self {
-        Self { file: None, memory: chunks.into_iter(), cursor }
+        Self {
+            file: None,
+            memory: chunks.into_iter(),
+            cursor,
+        }
     }
 
     pub fn of_frames(mut frames: &[u8], cursor: Cursor) -> Self {
-        Self::of_chunks(std::iter::from_fn(|| Some(decode(&mut frames)?.0)).collect(), cursor)
+        Self::of_chunks(
+            std::iter::from_fn(|| Some(decode(&mut frames)?.0)).collect(),
+            cursor,
+        )
     }
 
     /// The first `length` bytes of the file, and then `later`.
-    pub fn of_file(path: &Path, length: u64, later: Vec<Chunk>, cursor: Cursor) -> io::Result<Self> {
+    pub fn of_file(
+        path: &Path,
+        length: u64,
+        later: Vec<Chunk>,
+        cursor: Cursor,
+    ) -> io::Result<Self> {
         let mut file = File::open(path)?;
         file.seek(SeekFrom::Start(cursor.file_position))?;
         let file = BufReader::new(file.take(length.saturating_sub(cursor.file_position)));
-        Ok(Self { file: Some(file), ..Self::of_chunks(later, cursor) })
+        Ok(Self {
+            file: Some(file),
+            ..Self::of_chunks(later, cursor)
+        })
     }
 
     /// Hands itself to `read`, which may then take long without holding up other requests.
     pub fn scan_with<R>(self, read: impl FnOnce(Self) -> R) -> R {
-        let is_large = self.file.as_ref().is_some_and(|file| file.get_ref().limit() > 2_000_000);
-        if is_large { tokio::task::block_in_place(|| read(self)) } else { read(self) }
+        let is_large = self
+            .file
+            .as_ref()
+            .is_some_and(|file| file.get_ref().limit() > 2_000_000);
+        if is_large {
+            tokio::task::block_in_place(|| read(self))
+        } else {
+            read(self)
+        }
     }
 }
 
@@ -106,7 +143,9 @@ impl Iterator for Reader {
                 continue;
             }
             if chunk.at < self.cursor.at {
-                let seen = chunk.text.ceil_char_boundary(usize::try_from(self.cursor.at - chunk.at).ok()?);
+                let seen = chunk
+                    .text
+                    .ceil_char_boundary(usize::try_from(self.cursor.at - chunk.at).ok()?);
                 chunk = Chunk {
                     at: chunk.at + seen as u64,
                     omitted: 0,

@@ -8,8 +8,15 @@ use super::{
 };
 
 pub fn write_line(html: &mut String, line: &Line, number: Option<usize>) {
-    let from_stderr = line.cells.first().is_some_and(|cell| cell.style.has(STDERR));
-    html.push_str(if from_stderr { r#"<div class="from-stderr""# } else { "<div" });
+    let from_stderr = line
+        .cells
+        .first()
+        .is_some_and(|cell| cell.style.has(STDERR));
+    html.push_str(if from_stderr {
+        r#"<div class="from-stderr""#
+    } else {
+        "<div"
+    });
     if let Some(number) = number {
         let _ = write!(html, r#" data-line="{number}""#);
     }
@@ -20,7 +27,11 @@ pub fn write_line(html: &mut String, line: &Line, number: Option<usize>) {
         if span[0].style == Style::default() {
             html.push_str(&text);
         } else {
-            let _ = write!(html, r#"<span class="{}">{text}</span>"#, span[0].style.classes());
+            let _ = write!(
+                html,
+                r#"<span class="{}">{text}</span>"#,
+                span[0].style.classes()
+            );
         }
     }
     // The line break keeps a blank line open, and separates lines for whoever reads the text.

@@ -66,9 +66,17 @@ impl Log {
         log.unsaved.extend(later.by_ref());
         if !log.has_room() {
             let text = LOST_IN_CRASH.into();
-            log.unsaved.push_back(Chunk { stream: Stream::Stderr, at: later.cursor.at, omitted: 0, text });
+            log.unsaved.push_back(Chunk {
+                stream: Stream::Stderr,
+                at: later.cursor.at,
+                omitted: 0,
+                text,
+            });
         }
-        log.unsaved.clone().into_iter().for_each(|chunk| log.count(chunk));
+        log.unsaved
+            .clone()
+            .into_iter()
+            .for_each(|chunk| log.count(chunk));
         log
     }
 
@@ -106,7 +114,8 @@ impl Log {
         let at = self.printed();
         self.printed[stream] += text.len() as u64;
         self.card.push(stream, at, text);
-        if self.overflow.is_none() && self.file_bytes + (self.unsaved_bytes + text.len()) as u64 > UNCUT_BYTES
+        if self.overflow.is_none()
+            && self.file_bytes + (self.unsaved_bytes + text.len()) as u64 > UNCUT_BYTES
         {
             self.save().or_log("a log was not saved");
             self.overflow = Some(Excerpt::for_result());
@@ -144,11 +153,17 @@ impl Log {
         let file = match &mut self.file {
             Some(file) => file,
             none => none.insert(
-                File::options().write(true).create(true).truncate(false).mode(0o600).open(&self.path)?,
+                File::options()
+                    .write(true)
+                    .create(true)
+                    .truncate(false)
+                    .mode(0o600)
+                    .open(&self.path)?,
             ),
         };
         // What a failed write got into the file is taken out, so that no frame is left in part.
-        file.write_all_at(frames, self.file_bytes).inspect_err(|_| _ = file.set_len(self.file_bytes))?;
+        file.write_all_at(frames, self.file_bytes)
+            .inspect_err(|_| _ = file.set_len(self.file_bytes))?;
         self.file_bytes += frames.len() as u64;
         Ok(())
     }
@@ -163,13 +178,18 @@ impl Log {
             }
             return Ok(());
         }
-        self.unsaved.extend(self.overflow.take().iter().flat_map(Excerpt::chunks));
+        self.unsaved
+            .extend(self.overflow.take().iter().flat_map(Excerpt::chunks));
         self.write_unsaved()
     }
 
     pub fn read(&self, cursor: Cursor) -> io::Result<Reader> {
-        let later =
-            self.unsaved.iter().cloned().chain(self.overflow.iter().flat_map(Excerpt::chunks)).collect();
+        let later = self
+            .unsaved
+            .iter()
+            .cloned()
+            .chain(self.overflow.iter().flat_map(Excerpt::chunks))
+            .collect();
         match self.file_bytes {
             0 => Ok(Reader::of_chunks(later, cursor)),
             length => Reader::of_file(&self.path, length, later, cursor),

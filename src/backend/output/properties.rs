@@ -16,7 +16,8 @@ fn seeded() -> ProptestConfig {
 
 fn bytes() -> impl Strategy<Value = Vec<u8>> {
     let pieces = [
-        "€", "😀", "\n", "\r", "\x1b[", "\x1b]", "31m", "38;2;9;", "2A", "999C", "K", "J", "H", "<b>", "\"&",
+        "€", "😀", "\n", "\r", "\x1b[", "\x1b]", "31m", "38;2;9;", "2A", "999C", "K", "J", "H",
+        "<b>", "\"&",
     ];
     let piece = prop_oneof![
         prop::sample::select(pieces.to_vec()).prop_map(|piece| piece.as_bytes().to_vec()),
@@ -34,7 +35,12 @@ fn read_in(bytes: &[u8], sizes: &[usize]) -> Vec<Chunk> {
         let read;
         (read, rest) = rest.split_at(size.min(rest.len()));
         let at = chunks.last().map_or(0, Chunk::end);
-        chunks.push(Chunk { stream: Stream::Stdout, at, omitted: 0, text: decoder.decode(read).to_owned() });
+        chunks.push(Chunk {
+            stream: Stream::Stdout,
+            at,
+            omitted: 0,
+            text: decoder.decode(read).to_owned(),
+        });
         if read.is_empty() {
             break;
         }

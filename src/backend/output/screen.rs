@@ -46,7 +46,10 @@ impl Line {
 }
 
 fn notice(text: &str) -> impl Iterator<Item = Cell> {
-    text.chars().map(|char| Cell { char, style: Style::default().with(GAP) })
+    text.chars().map(|char| Cell {
+        char,
+        style: Style::default().with(GAP),
+    })
 }
 
 /// Hands each line of the log to `sink`, as a terminal would have left it.
@@ -59,25 +62,36 @@ pub fn render(log: impl Iterator<Item = Chunk>, sink: impl FnMut(&mut Line)) {
         blanks: FREE_BLANKS,
         sink,
     };
-    let mut streams =
-        [Style::default(), Style::default().with(STDERR)].map(|style| (Parser::new(), style, false));
+    let mut streams = [Style::default(), Style::default().with(STDERR)]
+        .map(|style| (Parser::new(), style, false));
     for chunk in log {
-        let (parser, style, in_sequence) = &mut streams[usize::from(chunk.stream == Stream::Stderr)];
+        let (parser, style, in_sequence) =
+            &mut streams[usize::from(chunk.stream == Stream::Stderr)];
         let mut text = chunk.text.as_str();
         if let Some(gap) = chunk.gap_notice() {
             screen.start_page();
-            (screen.sink)(&mut Line { cells: notice(&gap).collect(), lost: 0 });
+            (screen.sink)(&mut Line {
+                cells: notice(&gap).collect(),
+                lost: 0,
+            });
             // The cut may have fallen inside an escape sequence.
-            text =
-                text.split_once('\n').map(|(_, rest)| rest).filter(|rest| !rest.is_empty()).unwrap_or(text);
+            text = text
+                .split_once('\n')
+                .map(|(_, rest)| rest)
+                .filter(|rest| !rest.is_empty())
+                .unwrap_or(text);
             *parser = Parser::new();
         }
-        let mut pen = Pen { screen: &mut screen, style };
+        let mut pen = Pen {
+            screen: &mut screen,
+            style,
+        };
         for piece in text.split_inclusive('\n') {
             pen.screen.blanks += piece.len() * BLANKS_PER_BYTE;
             let line = piece.strip_suffix('\n').unwrap_or(piece);
-            *in_sequence |=
-                !line.bytes().fold(true, |is_plain, byte| is_plain & (b' '..=b'~').contains(&byte));
+            *in_sequence |= !line.bytes().fold(true, |is_plain, byte| {
+                is_plain & (b' '..=b'~').contains(&byte)
+            });
             if *in_sequence {
                 parser.advance(&mut pen, line.as_bytes());
             } else {
@@ -130,7 +144,13 @@ impl<Sink: FnMut(&mut Line)> Screen<Sink> {
             let blanks = (self.column - line.cells.len()).min(self.blanks.max(1));
             self.blanks = self.blanks.saturating_sub(blanks);
             self.column = line.cells.len() + blanks;
-            line.cells.resize(self.column, Cell { char: ' ', style: Style::default() });
+            line.cells.resize(
+                self.column,
+                Cell {
+                    char: ' ',
+                    style: Style::default(),
+                },
+            );
             line.cells.push(cell);
         }
         self.column += 1;
@@ -142,7 +162,10 @@ impl<Sink: FnMut(&mut Line)> Screen<Sink> {
 
     /// Most of a log is this, added at the end of a line.
     fn put_ascii(&mut self, text: &str, style: Style) {
-        let cells = text.bytes().map(|byte| Cell { char: byte.into(), style });
+        let cells = text.bytes().map(|byte| Cell {
+            char: byte.into(),
+            style,
+        });
         let line = &mut self.rows[self.row];
         if self.column == line.cells.len() && self.column + text.len() < COLUMNS {
             line.cells.extend(cells);
@@ -159,7 +182,11 @@ impl<Sink: FnMut(&mut Line)> Screen<Sink> {
         self.column = 0;
         self.row += 1;
         if self.row == self.rows.len() {
-            let blank = if self.rows.len() < ROWS { Line::default() } else { self.scroll() };
+            let blank = if self.rows.len() < ROWS {
+                Line::default()
+            } else {
+                self.scroll()
+            };
             self.rows.push_back(blank);
         }
     }
@@ -171,7 +198,10 @@ impl<Sink: FnMut(&mut Line)> Screen<Sink> {
         self.saved.0 = self.saved.0.saturating_sub(1);
         if line.lost > 0 {
             let at = line.cells.len().min(COLUMNS / 2);
-            let gap = format!("[… {} characters omitted …]", wording::number(std::mem::take(&mut line.lost)));
+            let gap = format!(
+                "[… {} characters omitted …]",
+                wording::number(std::mem::take(&mut line.lost))
+            );
             line.cells.splice(at..at, notice(&gap));
         }
         (self.sink)(&mut line);
@@ -182,7 +212,11 @@ impl<Sink: FnMut(&mut Line)> Screen<Sink> {
 
     /// Sends every line to the sink, where a terminal would clear them: a log keeps everything.
     fn start_page(&mut self) {
-        while self.rows.pop_back_if(|line| line.cells.is_empty()).is_some() {}
+        while self
+            .rows
+            .pop_back_if(|line| line.cells.is_empty())
+            .is_some()
+        {}
         while !self.rows.is_empty() {
             self.scroll();
         }
@@ -200,7 +234,11 @@ impl<Sink: FnMut(&mut Line)> Screen<Sink> {
         let line = &mut self.rows[self.row];
         match part {
             0 => line.cells.truncate(self.column),
-            1 => line.cells.iter_mut().take(self.column + 1).for_each(|cell| cell.char = ' '),
+            1 => line
+                .cells
+                .iter_mut()
+                .take(self.column + 1)
+                .for_each(|cell| cell.char = ' '),
             _ => line.cells.clear(),
         }
         if line.cells.len() < COLUMNS / 2 {
@@ -218,7 +256,10 @@ struct Pen<'a, Sink> {
 impl<Sink: FnMut(&mut Line)> Perform for Pen<'_, Sink> {
     fn print(&mut self, char: char) {
         if char != '\x7f' {
-            self.screen.put(Cell { char, style: *self.style });
+            self.screen.put(Cell {
+                char,
+                style: *self.style,
+            });
         }
     }
 
@@ -280,7 +321,12 @@ mod tests {
 
     fn shown(text: &str) -> Vec<String> {
         let mut lines = Vec::new();
-        let chunk = Chunk { stream: Stream::Stdout, at: 0, omitted: 0, text: text.into() };
+        let chunk = Chunk {
+            stream: Stream::Stdout,
+            at: 0,
+            omitted: 0,
+            text: text.into(),
+        };
         plain_lines([chunk].into_iter(), |line| lines.push(line.to_owned()));
         lines
     }
@@ -288,7 +334,10 @@ mod tests {
     #[test]
     fn redraws_leave_their_last_state() {
         assert_eq!(shown("1/3\r2/3\r3/3\nok\r\n"), ["3/3", "ok"]);
-        assert_eq!(shown("a 10%\nb 10%\n\x1b[2A\x1b[2Ka done\n\x1b[Kb ok\n"), ["a done", "b ok"]);
+        assert_eq!(
+            shown("a 10%\nb 10%\n\x1b[2A\x1b[2Ka done\n\x1b[Kb ok\n"),
+            ["a done", "b ok"]
+        );
         assert_eq!(shown("long line\r\x1b[Kab\x08c"), ["ac"]);
     }
 
@@ -302,7 +351,10 @@ mod tests {
 
     #[test]
     fn a_sequence_that_never_ends_costs_only_its_line() {
-        assert_eq!(shown(&format!("a\x1b]0;{}\nb\n", "x".repeat(100_000))), ["a", "b"]);
+        assert_eq!(
+            shown(&format!("a\x1b]0;{}\nb\n", "x".repeat(100_000))),
+            ["a", "b"]
+        );
     }
 
     #[test]
@@ -316,7 +368,11 @@ mod tests {
     #[test]
     fn a_huge_line_keeps_its_start_and_end() {
         let lines = shown(&format!("START{}END", "x".repeat(5_000_000)));
-        assert!(lines[0].starts_with("START") && lines[0].ends_with("END") && lines[0].contains("omitted"));
+        assert!(
+            lines[0].starts_with("START")
+                && lines[0].ends_with("END")
+                && lines[0].contains("omitted")
+        );
         assert!(lines.len() == 1 && lines[0].len() < COLUMNS + 100);
     }
 }

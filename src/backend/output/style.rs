@@ -38,7 +38,16 @@ impl Hue {
     }
 }
 
-const FLAG_NAMES: [&str; 8] = ["bold", "dim", "italic", "underline", "inverse", "stderr", "gap", "found"];
+const FLAG_NAMES: [&str; 8] = [
+    "bold",
+    "dim",
+    "italic",
+    "underline",
+    "inverse",
+    "stderr",
+    "gap",
+    "found",
+];
 const BOLD: u8 = 1;
 const DIM: u8 = 1 << 1;
 const ITALIC: u8 = 1 << 2;
@@ -51,7 +60,10 @@ pub const FOUND: u8 = 1 << 7;
 
 impl Style {
     pub fn with(self, flag: u8) -> Self {
-        Self { flags: self.flags | flag, ..self }
+        Self {
+            flags: self.flags | flag,
+            ..self
+        }
     }
 
     pub fn has(self, flag: u8) -> bool {
@@ -60,7 +72,10 @@ impl Style {
 
     pub fn classes(self) -> String {
         let hues = [("ink-", self.ink), ("paper-", self.paper)].into_iter();
-        let flags = FLAG_NAMES.iter().enumerate().filter(|(bit, _)| self.has(1 << bit));
+        let flags = FLAG_NAMES
+            .iter()
+            .enumerate()
+            .filter(|(bit, _)| self.has(1 << bit));
         hues.filter_map(|(part, hue)| Some(format!("{part}{}", hue.name()?)))
             .chain(flags.map(|(_, name)| (*name).to_owned()))
             .collect::<Vec<_>>()
@@ -118,8 +133,16 @@ impl Hue {
     }
 
     fn indexed(index: u16) -> Self {
-        const BASIC: [Hue; 8] =
-            [Hue::Plain, Hue::Red, Hue::Green, Hue::Yellow, Hue::Blue, Hue::Magenta, Hue::Cyan, Hue::Plain];
+        const BASIC: [Hue; 8] = [
+            Hue::Plain,
+            Hue::Red,
+            Hue::Green,
+            Hue::Yellow,
+            Hue::Blue,
+            Hue::Magenta,
+            Hue::Cyan,
+            Hue::Plain,
+        ];
         match index {
             8 | 236..=250 => Self::Gray,
             0..16 => BASIC[usize::from(index % 8)],
@@ -133,7 +156,11 @@ impl Hue {
         let low = red.min(green).min(blue);
         let high = red.max(green).max(blue);
         if high - low < 32 {
-            return if (48..192).contains(&high) { Self::Gray } else { Self::Plain };
+            return if (48..192).contains(&high) {
+                Self::Gray
+            } else {
+                Self::Plain
+            };
         }
         let lit = |channel: u16| u16::from(2 * channel > low + high);
         Self::indexed(lit(red) + 2 * lit(green) + 4 * lit(blue))

@@ -35,9 +35,16 @@ impl UrlFinder {
         let log = std::iter::from_fn(|| {
             let before = log.cursor;
             let chunk = log.next()?;
-            let line_start = chunk.text.rfind('\n').map_or(self.cursor.at, |end| chunk.at + end as u64 + 1);
+            let line_start = chunk
+                .text
+                .rfind('\n')
+                .map_or(self.cursor.at, |end| chunk.at + end as u64 + 1);
             let from = line_start.max(chunk.end().saturating_sub(LINE_BYTES));
-            self.cursor = if from >= chunk.at { before } else { self.cursor };
+            self.cursor = if from >= chunk.at {
+                before
+            } else {
+                self.cursor
+            };
             self.cursor.at = from;
             finished_lines += chunk.text.matches('\n').count();
             Some(chunk)
@@ -45,10 +52,16 @@ impl UrlFinder {
         plain_lines(log, |line| {
             if found.is_none() {
                 line_number += 1;
-                found = URL.captures(line).map(|url| url[1].trim_end_matches('.').to_owned());
+                found = URL
+                    .captures(line)
+                    .map(|url| url[1].trim_end_matches('.').to_owned());
             }
         });
-        self.is_done = (found.is_some() && line_number <= finished_lines) || self.cursor.at > GIVE_UP_BYTES;
-        found.map(|url| url.replacen("//0.0.0.0", "//localhost", 1).replacen("//[::]", "//localhost", 1))
+        self.is_done =
+            (found.is_some() && line_number <= finished_lines) || self.cursor.at > GIVE_UP_BYTES;
+        found.map(|url| {
+            url.replacen("//0.0.0.0", "//localhost", 1)
+                .replacen("//[::]", "//localhost", 1)
+        })
     }
 }

@@ -25,14 +25,21 @@ struct Tail {
 
 impl Tail {
     fn new(most_lines: usize, most_weight: usize) -> Self {
-        Self { lines: VecDeque::new(), cells: 0, most_lines, most_weight }
+        Self {
+            lines: VecDeque::new(),
+            cells: 0,
+            most_lines,
+            most_weight,
+        }
     }
 
     /// Takes the line, and leaves an old one's buffer in its place to be used again.
     fn push(&mut self, line: &mut Line) {
         self.cells += line.cells.len();
         self.lines.push_back(std::mem::take(line));
-        while self.lines.len() > self.most_lines || (self.cells > self.most_weight && self.lines.len() > 1) {
+        while self.lines.len() > self.most_lines
+            || (self.cells > self.most_weight && self.lines.len() > 1)
+        {
             *line = self.lines.pop_front().unwrap_or_default();
             self.cells -= line.cells.len();
         }
@@ -44,7 +51,8 @@ impl Tail {
             total += weight(line);
             total <= self.most_weight
         });
-        self.lines.split_off(self.lines.len().saturating_sub(fitting.count().max(1)))
+        self.lines
+            .split_off(self.lines.len().saturating_sub(fitting.count().max(1)))
     }
 }
 
@@ -63,7 +71,9 @@ pub fn preview(card: Vec<Chunk>) -> (String, bool) {
     });
     let lines = tail.into_lines();
     let mut page = String::new();
-    lines.iter().for_each(|line| html::write_line(&mut page, line, None));
+    lines
+        .iter()
+        .for_each(|line| html::write_line(&mut page, line, None));
     (page, was_cut || lines.len() < total)
 }
 
@@ -72,7 +82,12 @@ pub fn page(log: impl Iterator<Item = Chunk>, query: &LogQuery) -> LogPage {
     const WEIGHT: usize = 60_000;
     let search = Some(&query.search)
         .filter(|text| !text.is_empty())
-        .and_then(|text| RegexBuilder::new(&regex::escape(text)).case_insensitive(true).build().ok());
+        .and_then(|text| {
+            RegexBuilder::new(&regex::escape(text))
+                .case_insensitive(true)
+                .build()
+                .ok()
+        });
     // The window ends at `end`, or sooner if the lines from `anchor` on fill `room`.
     let (anchor, end, room) = match query.window {
         Window::End => (usize::MAX, usize::MAX, WEIGHT),
@@ -87,24 +102,28 @@ pub fn page(log: impl Iterator<Item = Chunk>, query: &LogQuery) -> LogPage {
     // Without a search, nothing after the window matters but that there is more.
     let is_done = Cell::new(false);
     let log = log.take_while(|_| !is_done.get());
-    screen::render(log.filter(|chunk| query.stream.is_none_or(|stream| stream == chunk.stream)), |line| {
-        page.lines_read += 1;
-        is_done.set(search.is_none() && page.lines_read > end);
-        if let Some(search) = &search {
-            line.write_text(&mut text);
-            if search.is_match(&text) {
-                page.match_count += 1;
-                page.matches.extend((page.match_count <= MATCHES).then_some(page.lines_read));
+    screen::render(
+        log.filter(|chunk| query.stream.is_none_or(|stream| stream == chunk.stream)),
+        |line| {
+            page.lines_read += 1;
+            is_done.set(search.is_none() && page.lines_read > end);
+            if let Some(search) = &search {
+                line.write_text(&mut text);
+                if search.is_match(&text) {
+                    page.match_count += 1;
+                    page.matches
+                        .extend((page.match_count <= MATCHES).then_some(page.lines_read));
+                }
             }
-        }
-        if (anchor..=end).contains(&page.lines_read) {
-            used += weight(line);
-        }
-        if page.lines_read <= end && (used <= room || page.lines_read == anchor) {
-            page.last = page.lines_read;
-            tail.push(line);
-        }
-    });
+            if (anchor..=end).contains(&page.lines_read) {
+                used += weight(line);
+            }
+            if page.lines_read <= end && (used <= room || page.lines_read == anchor) {
+                page.last = page.lines_read;
+                tail.push(line);
+            }
+        },
+    );
     let mut lines = tail.into_lines();
     page.first = page.last + 1 - lines.len();
     for (line, number) in lines.iter_mut().zip(page.first..) {

@@ -51,7 +51,9 @@ pub struct Policy {
 
 impl Policy {
     pub fn passes(&self, name: &OsStr) -> bool {
-        self.passthrough.iter().any(|passed| name == passed.as_str())
+        self.passthrough
+            .iter()
+            .any(|passed| name == passed.as_str())
     }
 
     /// What the server hands on of its own environment.
@@ -73,14 +75,23 @@ impl Policy {
         variables: impl Iterator<Item = (Text, Text)>,
     ) -> Vec<Secret> {
         let secrets = variables.flat_map(|(name, value)| {
-            let find = if self.passes(name.as_ref()) { Secret::declared } else { Secret::found_in };
-            find(&name.as_ref().to_string_lossy(), &value.as_ref().to_string_lossy())
+            let find = if self.passes(name.as_ref()) {
+                Secret::declared
+            } else {
+                Secret::found_in
+            };
+            find(
+                &name.as_ref().to_string_lossy(),
+                &value.as_ref().to_string_lossy(),
+            )
         });
         secrets.collect()
     }
 
     pub fn make_unattended(&self, variables: &mut Variables) {
-        let settings = UNATTENDED.into_iter().filter(|(name, _)| !self.passes(name.as_ref()));
+        let settings = UNATTENDED
+            .into_iter()
+            .filter(|(name, _)| !self.passes(name.as_ref()));
         variables.extend(settings.map(|(name, value)| (name.into(), value.into())));
     }
 }
@@ -95,9 +106,11 @@ pub fn merge_path(server: &str, system: &str, login: &str) -> String {
         None => login.split(':').collect(),
     };
     let mut merged = Vec::new();
-    for folder in
-        front.into_iter().chain([server, login, system].into_iter().flat_map(|path| path.split(':')))
-    {
+    for folder in front.into_iter().chain(
+        [server, login, system]
+            .into_iter()
+            .flat_map(|path| path.split(':')),
+    ) {
         if !folder.is_empty() && !merged.contains(&folder) {
             merged.push(folder);
         }

@@ -52,7 +52,12 @@ pub struct Ending {
 impl Ending {
     /// For a command that never got a process.
     pub fn before_start(outcome: Outcome) -> Self {
-        Self { outcome, notices: Vec::new(), was_cut: false, daemons: Vec::new() }
+        Self {
+            outcome,
+            notices: Vec::new(),
+            was_cut: false,
+            daemons: Vec::new(),
+        }
     }
 }
 
@@ -83,7 +88,9 @@ impl Running {
     fn spawn(job: Job, shell: Arc<Shell>) -> io::Result<Self> {
         let (pipes, [stdout, stderr]) = Pipes::open(job.terminal)?;
         let mut command = Command::new(&shell.bash);
-        command.args(["--norc", "-c", "--", &job.command, "bash"]).current_dir(&job.folder);
+        command
+            .args(["--norc", "-c", "--", &job.command, "bash"])
+            .current_dir(&job.folder);
         command
             .env_clear()
             .envs(&shell.variables)
@@ -95,11 +102,21 @@ impl Running {
         if job.terminal {
             command.env("TERM", "xterm-256color");
         }
-        let outputs = [&stdout, &stderr].into_iter().filter_map(process::own_file).collect();
+        let outputs = [&stdout, &stderr]
+            .into_iter()
+            .filter_map(process::own_file)
+            .collect();
         process::detach(command.stdin(Stdio::null()).stdout(stdout).stderr(stderr));
         let started = Instant::now();
         let child = command.spawn()?;
-        Ok(Self { started, origin: Origin::new(child.id(), outputs), child, job, shell, pipes })
+        Ok(Self {
+            started,
+            origin: Origin::new(child.id(), outputs),
+            child,
+            job,
+            shell,
+            pipes,
+        })
     }
 
     pub fn shell(&self) -> &Shell {
@@ -116,7 +133,14 @@ impl Running {
         stop: impl Future<Output = Cutoff>,
         mut print: impl FnMut(Stream, &str),
     ) -> Ending {
-        let Self { job, shell, mut child, mut pipes, origin, .. } = self;
+        let Self {
+            job,
+            shell,
+            mut child,
+            mut pipes,
+            origin,
+            ..
+        } = self;
         let leader = child.id();
         let mut time_limit = pin!(tokio::time::sleep(job.time_limit.unwrap_or(Duration::MAX)));
         let completed = async {
@@ -139,7 +163,9 @@ impl Running {
         let mut daemons = Vec::new();
         let mut leftover = completion.unwrap_or(Leftover::Nobody);
         if completion.is_err() {
-            daemons = pipes.read_during(tree::end(job.id.as_str(), child.id(), origin), &mut print).await;
+            daemons = pipes
+                .read_during(tree::end(job.id.as_str(), child.id(), origin), &mut print)
+                .await;
             leftover = last_words::read(&mut pipes, None, &mut print).await;
         }
         pipes.abandon();
@@ -166,7 +192,10 @@ impl Running {
         let left_behind = (leftover != Leftover::Nobody).then(|| LEFT_BEHIND.to_owned());
         Ending {
             outcome,
-            notices: [shell.failure.clone(), hint, limit, left_behind].into_iter().flatten().collect(),
+            notices: [shell.failure.clone(), hint, limit, left_behind]
+                .into_iter()
+                .flatten()
+                .collect(),
             was_cut: leftover == Leftover::Busy,
             daemons,
         }

@@ -43,7 +43,11 @@ enum Filters {
 }
 
 /// `group` is the process group of the shell.
-pub async fn read(pipes: &mut Pipes, group: Option<u32>, print: &mut impl FnMut(Stream, &str)) -> Leftover {
+pub async fn read(
+    pipes: &mut Pipes,
+    group: Option<u32>,
+    print: &mut impl FnMut(Stream, &str),
+) -> Leftover {
     let mut least = u64::MAX;
     let mut was_working = false;
     let mut has_taken_in = false;
@@ -55,9 +59,17 @@ pub async fn read(pipes: &mut Pipes, group: Option<u32>, print: &mut impl FnMut(
             print(stream, text);
         };
         let leftover = read_round(pipes, &mut note).await;
-        let Some(group) = group.filter(|_| leftover != Leftover::Nobody) else { return leftover };
-        let filters = tokio::task::spawn_blocking(move || filters(group)).await.unwrap_or(Filters::None);
-        let patience = if has_taken_in { PATIENCE_WHILE_PRINTING } else { PATIENCE };
+        let Some(group) = group.filter(|_| leftover != Leftover::Nobody) else {
+            return leftover;
+        };
+        let filters = tokio::task::spawn_blocking(move || filters(group))
+            .await
+            .unwrap_or(Filters::None);
+        let patience = if has_taken_in {
+            PATIENCE_WHILE_PRINTING
+        } else {
+            PATIENCE
+        };
         let is_stuck = took_in.max(printed).elapsed() > PATIENCE || took_in.elapsed() > patience;
         match filters {
             Filters::Working(bytes) if bytes < least => {
@@ -79,7 +91,11 @@ pub async fn read(pipes: &mut Pipes, group: Option<u32>, print: &mut impl FnMut(
 }
 
 async fn read_round(pipes: &mut Pipes, print: &mut impl FnMut(Stream, &str)) -> Leftover {
-    let patience = if pipes.is_threaded() { 20 * ROUND } else { ROUND };
+    let patience = if pipes.is_threaded() {
+        20 * ROUND
+    } else {
+        ROUND
+    };
     read_for(patience, pipes, print).await
 }
 
@@ -88,7 +104,11 @@ async fn read_waiting(pipes: &mut Pipes, print: &mut impl FnMut(Stream, &str)) -
     read_for(Duration::from_millis(1), pipes, print).await
 }
 
-async fn read_for(patience: Duration, pipes: &mut Pipes, print: &mut impl FnMut(Stream, &str)) -> Leftover {
+async fn read_for(
+    patience: Duration,
+    pipes: &mut Pipes,
+    print: &mut impl FnMut(Stream, &str),
+) -> Leftover {
     let mut deadline = pin!(tokio::time::sleep(patience));
     let mut bytes = 0;
     while bytes < ROUND_BYTES {
@@ -97,7 +117,9 @@ async fn read_for(patience: Duration, pipes: &mut Pipes, print: &mut impl FnMut(
             read = pipes.read() => read,
             () = &mut deadline => return Leftover::Quiet,
         };
-        let Some((stream, text)) = read else { return Leftover::Nobody };
+        let Some((stream, text)) = read else {
+            return Leftover::Nobody;
+        };
         // Counting each read as a page also bounds the time that a slow, steady writer can take.
         bytes += text.len().max(4096);
         print(stream, text);
@@ -120,7 +142,12 @@ fn filters(group: u32) -> Filters {
     let inputs_of_servers: Vec<_> = servers.map(|&pid| process::input_file(pid)).collect();
     filters.retain(|&pid| !inputs_of_servers.contains(&process::input_file(pid)));
     let backlogs: Vec<_> = filters.into_iter().map(unread_input).collect();
-    match backlogs.iter().flatten().copied().reduce(|sum, bytes| sum + bytes) {
+    match backlogs
+        .iter()
+        .flatten()
+        .copied()
+        .reduce(|sum, bytes| sum + bytes)
+    {
         Some(bytes) => Filters::Working(bytes),
         None if backlogs.is_empty() => Filters::None,
         None => Filters::Waiting,
@@ -129,9 +156,18 @@ fn filters(group: u32) -> Filters {
 
 /// `None` if the pipe is empty and has not ended.
 fn unread_input(pid: u32) -> Option<u64> {
-    let input = File::options().read(true).custom_flags(libc::O_NONBLOCK).open(format!("/proc/{pid}/fd/0"));
+    let input = File::options()
+        .read(true)
+        .custom_flags(libc::O_NONBLOCK)
+        .open(format!("/proc/{pid}/fd/0"));
     // It has exited since, and its last line may still be on the way.
     let Ok(input) = input else { return Some(0) };
-    let ready = poll(&mut [PollFd::new(&input, PollFlags::IN)], Some(&Timespec::default())).ok()?;
-    rustix::io::ioctl_fionread(&input).ok().filter(|_| ready > 0)
+    let ready = poll(
+        &mut [PollFd::new(&input, PollFlags::IN)],
+        Some(&Timespec::default()),
+    )
+    .ok()?;
+    rustix::io::ioctl_fionread(&input)
+        .ok()
+        .filter(|_| ready > 0)
 }

@@ -39,7 +39,10 @@ impl Pipes {
     /// goes first, unless it is a flood that would keep stderr waiting.
     pub async fn read(&mut self) -> Option<(Stream, &str)> {
         let flooding = self.stdout.buffer.len() >= FIRST_BUFFER;
-        let mut order = [(Stream::Stdout, &mut self.stdout), (Stream::Stderr, &mut self.stderr)];
+        let mut order = [
+            (Stream::Stdout, &mut self.stdout),
+            (Stream::Stderr, &mut self.stderr),
+        ];
         order.rotate_left(usize::from(flooding));
         let [(first, a), (second, b)] = order;
         tokio::select! {
@@ -67,13 +70,18 @@ impl Pipes {
 
     /// Whether something was printed, and no line is unfinished.
     pub fn is_at_line_end(&self) -> bool {
-        let mut last = [self.stdout.last_byte, self.stderr.last_byte].into_iter().flatten().peekable();
+        let mut last = [self.stdout.last_byte, self.stderr.last_byte]
+            .into_iter()
+            .flatten()
+            .peekable();
         last.peek().is_some() && last.all(|byte| byte == b'\n')
     }
 
     /// Whether reads go through another thread, and so may take a moment though the text is there.
     pub fn is_threaded(&self) -> bool {
-        [&self.stdout, &self.stderr].iter().any(|source| matches!(source.reader, Some(Reader::Threaded(_))))
+        [&self.stdout, &self.stderr]
+            .iter()
+            .any(|source| matches!(source.reader, Some(Reader::Threaded(_))))
     }
 
     /// Discards what is still to come. Closing a pipe would kill a background process at its next line.
@@ -81,11 +89,16 @@ impl Pipes {
     /// A `cat` does it, and ends with the last writer. So it costs the server no descriptor, and the
     /// background process outlives the server too.
     pub fn abandon(self) {
-        for reader in [self.stdout.reader, self.stderr.reader].into_iter().flatten() {
+        for reader in [self.stdout.reader, self.stderr.reader]
+            .into_iter()
+            .flatten()
+        {
             let drained = reader.descriptor().and_then(|descriptor| {
                 rustix::io::ioctl_fionbio(&descriptor, false)?;
                 let mut cat = tokio::process::Command::new("cat");
-                cat.stdin(descriptor).stdout(Stdio::null()).stderr(Stdio::null());
+                cat.stdin(descriptor)
+                    .stdout(Stdio::null())
+                    .stderr(Stdio::null());
                 cat.current_dir("/").process_group(0).spawn()
             });
             if let Err(error) = drained {
@@ -120,7 +133,9 @@ impl Reader {
     }
 
     fn for_flood(self) -> io::Result<Self> {
-        let Self::Pipe(pipe) = self else { return Ok(self) };
+        let Self::Pipe(pipe) = self else {
+            return Ok(self);
+        };
         let pipe = pipe.into_blocking_fd()?;
         #[cfg(target_os = "linux")]
         let _ = rustix::pipe::fcntl_setpipe_size(&pipe, 2 * LARGEST_BUFFER);
@@ -142,16 +157,22 @@ impl Source {
     fn open(terminal: bool) -> io::Result<(Self, OwnedFd)> {
         let (reader, writer) = if terminal {
             let (pty, pts) = pty_process::open().map_err(io::Error::other)?;
-            pty.resize(pty_process::Size::new(40, 120)).map_err(io::Error::other)?;
+            pty.resize(pty_process::Size::new(40, 120))
+                .map_err(io::Error::other)?;
             // Line ends stay as the command wrote them.
             let mut settings = rustix::termios::tcgetattr(&pts)?;
-            settings.output_modes.remove(rustix::termios::OutputModes::OPOST);
+            settings
+                .output_modes
+                .remove(rustix::termios::OutputModes::OPOST);
             rustix::termios::tcsetattr(&pts, rustix::termios::OptionalActions::Now, &settings)?;
             (Reader::Terminal(pty), pts.as_fd().try_clone_to_owned()?)
         } else {
             let (reader, writer) = io::pipe()?;
             rustix::io::ioctl_fionbio(&reader, true)?;
-            (Reader::Pipe(Receiver::from_owned_fd_unchecked(reader.into())?), writer.into())
+            (
+                Reader::Pipe(Receiver::from_owned_fd_unchecked(reader.into())?),
+                writer.into(),
+            )
         };
         let buffer = Vec::with_capacity(FIRST_BUFFER);
         Ok((
@@ -169,7 +190,10 @@ impl Source {
     async fn read(&mut self) -> &str {
         self.total_bytes = self.total_bytes.saturating_add(self.buffer.len());
         if self.total_bytes > FLOOD_BYTES {
-            self.reader = self.reader.take().and_then(|reader| reader.for_flood().ok());
+            self.reader = self
+                .reader
+                .take()
+                .and_then(|reader| reader.for_flood().ok());
         }
         let wanted = (self.buffer.len() * 4).min(LARGEST_BUFFER);
         self.buffer.clear();

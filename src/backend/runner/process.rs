@@ -26,20 +26,28 @@ pub fn detach(command: &mut Command) {
 
 /// The session that `detach` put this child in.
 pub(super) fn session_of_child(child: u32) -> Option<u32> {
-    if *HAS_TERMINAL { Some(child) } else { session_of(std::process::id()) }
+    if *HAS_TERMINAL {
+        Some(child)
+    } else {
+        session_of(std::process::id())
+    }
 }
 
 /// It is 0 for a kernel thread, and for a group from outside the container. rustix cannot return that.
 #[allow(unsafe_code)]
 pub(super) fn group_of(pid: u32) -> Option<u32> {
     // SAFETY: it takes a number and gives a number.
-    unsafe { libc::getpgid(pid.try_into().ok()?) }.try_into().ok()
+    unsafe { libc::getpgid(pid.try_into().ok()?) }
+        .try_into()
+        .ok()
 }
 
 #[allow(unsafe_code)]
 pub(super) fn session_of(pid: u32) -> Option<u32> {
     // SAFETY: as for `group_of`.
-    unsafe { libc::getsid(pid.try_into().ok()?) }.try_into().ok()
+    unsafe { libc::getsid(pid.try_into().ok()?) }
+        .try_into()
+        .ok()
 }
 
 pub(super) fn pid(number: u32) -> Option<Pid> {
@@ -56,7 +64,12 @@ pub fn fingerprint(pid: u32) -> Option<String> {
 
 /// The pid of the process with this fingerprint, if it still lives.
 pub fn recognise(known: &str) -> Option<u32> {
-    known.split(' ').next()?.parse().ok().filter(|&pid| fingerprint(pid).as_deref() == Some(known))
+    known
+        .split(' ')
+        .next()?
+        .parse()
+        .ok()
+        .filter(|&pid| fingerprint(pid).as_deref() == Some(known))
 }
 
 /// What a descriptor is open on, such as `pipe:[4711]` or `/dev/pts/3`. Linux only, as those below.
@@ -76,20 +89,29 @@ pub(super) fn input_file(pid: u32) -> Option<PathBuf> {
 /// looked at too. True also for a process that has exited.
 pub(super) fn is_in_background_job(pid: u32) -> bool {
     const BOTH: u64 = 1 << (libc::SIGINT - 1) | 1 << (libc::SIGQUIT - 1);
-    let Ok(status) = std::fs::read_to_string(format!("/proc/{pid}/status")) else { return true };
+    let Ok(status) = std::fs::read_to_string(format!("/proc/{pid}/status")) else {
+        return true;
+    };
     let field = |name| status.lines().find_map(|line| line.strip_prefix(name));
     let ignored = field("SigIgn:\t").and_then(|signals| u64::from_str_radix(signals, 16).ok());
     let parent = field("PPid:\t").and_then(|parent| parent.parse().ok());
     ignored.is_some_and(|ignored| ignored & BOTH == BOTH)
-        || parent.is_some_and(|parent| group_of(parent) == group_of(pid) && is_in_background_job(parent))
+        || parent
+            .is_some_and(|parent| group_of(parent) == group_of(pid) && is_in_background_job(parent))
 }
 
 pub fn output_files(pid: u32) -> Vec<PathBuf> {
-    [1, 2].into_iter().filter_map(|number| file_of(pid, number)).collect()
+    [1, 2]
+        .into_iter()
+        .filter_map(|number| file_of(pid, number))
+        .collect()
 }
 
 pub(super) fn open_files(pid: u32) -> impl Iterator<Item = PathBuf> {
-    let descriptors = std::fs::read_dir(format!("/proc/{pid}/fd")).into_iter().flatten().flatten();
+    let descriptors = std::fs::read_dir(format!("/proc/{pid}/fd"))
+        .into_iter()
+        .flatten()
+        .flatten();
     descriptors.filter_map(|descriptor| descriptor.path().read_link().ok())
 }
 
@@ -98,17 +120,26 @@ pub(super) fn is_listening(pid: u32) -> bool {
     const TCP_LISTEN: &str = "0A";
     const UNIX_ACCEPTS: &str = "00010000";
     let sockets: Vec<_> = open_files(pid)
-        .filter_map(|file| Some(file.to_str()?.strip_prefix("socket:[")?.strip_suffix(']')?.to_owned()))
+        .filter_map(|file| {
+            Some(
+                file.to_str()?
+                    .strip_prefix("socket:[")?
+                    .strip_suffix(']')?
+                    .to_owned(),
+            )
+        })
         .collect();
     let is_own_listener = |row: &str| match row.split_whitespace().collect::<Vec<_>>()[..] {
-        [_, _, _, TCP_LISTEN, _, _, _, _, _, inode, ..] | [_, _, _, UNIX_ACCEPTS, _, _, inode, ..] => {
-            sockets.iter().any(|own| own == inode)
-        }
+        [_, _, _, TCP_LISTEN, _, _, _, _, _, inode, ..]
+        | [_, _, _, UNIX_ACCEPTS, _, _, inode, ..] => sockets.iter().any(|own| own == inode),
         _ => false,
     };
     let table = |name| std::fs::read_to_string(format!("/proc/{pid}/net/{name}"));
     !sockets.is_empty()
-        && ["tcp", "tcp6", "unix"].into_iter().flat_map(table).any(|table| table.lines().any(is_own_listener))
+        && ["tcp", "tcp6", "unix"]
+            .into_iter()
+            .flat_map(table)
+            .any(|table| table.lines().any(is_own_listener))
 }
 
 pub(super) fn is_pipe(file: &std::path::Path) -> bool {
@@ -142,6 +173,10 @@ pub fn die_with_server(command: &mut Command) {
     // SAFETY: prctl is one system call, which is safe between fork and exec.
     #[cfg(target_os = "linux")]
     unsafe {
-        command.pre_exec(|| Ok(rustix::process::set_parent_process_death_signal(Some(Signal::TERM))?));
+        command.pre_exec(|| {
+            Ok(rustix::process::set_parent_process_death_signal(Some(
+                Signal::TERM,
+            ))?)
+        });
     }
 }

@@ -43,11 +43,18 @@ pub struct Origin {
 
 impl Origin {
     pub fn new(leader: Option<u32>, outputs: Vec<PathBuf>) -> Self {
-        Self { leader, session: leader.and_then(process::session_of_child), outputs, children: Vec::new() }
+        Self {
+            leader,
+            session: leader.and_then(process::session_of_child),
+            outputs,
+            children: Vec::new(),
+        }
     }
 
     pub async fn note_children(&mut self, job: &str) {
-        let Some(tree) = Tree::survey(job, None, self.clone()).await else { return };
+        let Some(tree) = Tree::survey(job, None, self.clone()).await else {
+            return;
+        };
         self.children = tree.doomed().map(|member| member.pid).collect();
     }
 }
@@ -101,7 +108,9 @@ impl Tree {
             tree.find_filters(leader);
             tree
         };
-        tokio::task::spawn_blocking(survey).await.or_log("a job's processes were not found")
+        tokio::task::spawn_blocking(survey)
+            .await
+            .or_log("a job's processes were not found")
     }
 
     /// Sends TERM, then KILL to what is left after the grace, and returns when all but the daemons is gone.
@@ -115,18 +124,22 @@ impl Tree {
                 if started.elapsed() >= GRACE {
                     self.filters.clear();
                 }
-                let (new, known): (Vec<_>, Vec<_>) =
-                    self.targets().into_iter().partition(|&target| warned.insert(target));
+                let (new, known): (Vec<_>, Vec<_>) = self
+                    .targets()
+                    .into_iter()
+                    .partition(|&target| warned.insert(target));
                 terminate(&new);
                 if started.elapsed() >= GRACE {
                     known.iter().for_each(|target| target.send(Signal::KILL));
                 }
                 std::thread::sleep(
-                    (started.elapsed() / 2).clamp(Duration::from_millis(2), Duration::from_millis(100)),
+                    (started.elapsed() / 2)
+                        .clamp(Duration::from_millis(2), Duration::from_millis(100)),
                 );
                 self.refresh();
             }
-            self.daemons.retain(|daemon| self.members.iter().any(|member| member.pid == daemon.pid));
+            self.daemons
+                .retain(|daemon| self.members.iter().any(|member| member.pid == daemon.pid));
             self.daemons
         };
         tokio::task::spawn_blocking(ending)
@@ -136,14 +149,21 @@ impl Tree {
     }
 
     fn doomed(&self) -> impl Iterator<Item = &Member> {
-        self.members.iter().filter(|member| !self.spared.contains(&member.pid))
+        self.members
+            .iter()
+            .filter(|member| !self.spared.contains(&member.pid))
     }
 
     fn targets(&self) -> HashSet<Target> {
-        let is_left =
-            |member: &&Member| self.spared.contains(&member.pid) || self.filters.contains(&member.pid);
-        let spared_groups: HashSet<_> =
-            self.members.iter().filter(is_left).map(|member| member.group).collect();
+        let is_left = |member: &&Member| {
+            self.spared.contains(&member.pid) || self.filters.contains(&member.pid)
+        };
+        let spared_groups: HashSet<_> = self
+            .members
+            .iter()
+            .filter(is_left)
+            .map(|member| member.group)
+            .collect();
         let target = |member: &Member| {
             if spared_groups.contains(&member.group) {
                 Target::Process(member.pid)
@@ -151,7 +171,11 @@ impl Tree {
                 Target::Group(member.group)
             }
         };
-        self.members.iter().filter(|member| !is_left(member)).map(target).collect()
+        self.members
+            .iter()
+            .filter(|member| !is_left(member))
+            .map(target)
+            .collect()
     }
 
     fn find_filters(&mut self, leader: Option<u32>) {
@@ -162,13 +186,19 @@ impl Tree {
                 process::input_file(*pid)
                     .is_some_and(|input| process::is_pipe(&input) && outputs.contains(&input))
             };
-            let readers = self.members.iter().map(|member| member.pid).filter(reads_it);
+            let readers = self
+                .members
+                .iter()
+                .map(|member| member.pid)
+                .filter(reads_it);
             writers.extend(readers.filter(|&pid| self.filters.insert(pid)));
         }
     }
 
     fn find_daemons(&mut self, origin: &Origin) {
-        let Some(session) = origin.session else { return };
+        let Some(session) = origin.session else {
+            return;
+        };
         let pids: HashSet<_> = self.members.iter().map(|member| member.pid).collect();
         let has_crashed = origin.leader.is_none_or(|leader| !pids.contains(&leader));
         let has_left = |member: &&Member| {
@@ -179,16 +209,26 @@ impl Tree {
         let is_inside = |member: &&Member| member.session == Some(session);
         // Output also gets out by way of another process, as in `| tee log`.
         let relays: HashSet<_> = (self.members.iter().filter(is_inside))
-            .flat_map(|member| process::open_files(member.pid).filter(|file| process::is_pipe(file)))
+            .flat_map(|member| {
+                process::open_files(member.pid).filter(|file| process::is_pipe(file))
+            })
             .collect();
         let has_let_go = |member: &&Member| {
             process::open_files(member.pid).all(|file| !origin.outputs.contains(&file))
-                && process::output_files(member.pid).iter().all(|file| !relays.contains(file))
+                && process::output_files(member.pid)
+                    .iter()
+                    .all(|file| !relays.contains(file))
         };
         let daemons = self.members.iter().filter(has_left).filter(has_let_go);
-        self.daemons = daemons.map(|member| Daemon { pid: member.pid, name: member.name.clone() }).collect();
+        self.daemons = daemons
+            .map(|member| Daemon {
+                pid: member.pid,
+                name: member.name.clone(),
+            })
+            .collect();
         self.daemons.sort_by_key(|daemon| daemon.pid);
-        self.spared.extend(self.daemons.iter().map(|daemon| daemon.pid));
+        self.spared
+            .extend(self.daemons.iter().map(|daemon| daemon.pid));
         self.daemons.truncate(DAEMONS_NAMED);
         self.spare_descendants(&HashSet::new());
     }
@@ -198,7 +238,9 @@ impl Tree {
         let mut known = usize::MAX;
         while std::mem::replace(&mut known, self.spared.len()) != self.spared.len() {
             for member in &self.members {
-                if member.parent.is_some_and(|parent| self.spared.contains(&parent))
+                if member
+                    .parent
+                    .is_some_and(|parent| self.spared.contains(&parent))
                     || sessions.contains(&member.session)
                 {
                     self.spared.insert(member.pid);
@@ -208,10 +250,16 @@ impl Tree {
     }
 
     fn refresh(&mut self) {
-        let mut spared_sessions: HashSet<_> = self.members.iter().map(|member| member.session).collect();
-        self.doomed().for_each(|member| _ = spared_sessions.remove(&member.session));
-        let Some(system) = &mut self.system else { return };
-        let details = ProcessRefreshKind::nothing().without_tasks().with_environ(UpdateKind::OnlyIfNotSet);
+        let mut spared_sessions: HashSet<_> =
+            self.members.iter().map(|member| member.session).collect();
+        self.doomed()
+            .for_each(|member| _ = spared_sessions.remove(&member.session));
+        let Some(system) = &mut self.system else {
+            return;
+        };
+        let details = ProcessRefreshKind::nothing()
+            .without_tasks()
+            .with_environ(UpdateKind::OnlyIfNotSet);
         system.refresh_processes_specifics(ProcessesToUpdate::All, true, details);
         let group_of =
             |process: sysinfo::Pid| process::group_of(process.as_u32()).filter(|group| *group != 0);
@@ -219,7 +267,11 @@ impl Tree {
         let living: Vec<_> = (system.processes().values())
             .filter(|process| process.status() != ProcessStatus::Zombie)
             .filter_map(|process| {
-                Some((process, group_of(process.pid())?, process.parent().and_then(group_of)))
+                Some((
+                    process,
+                    group_of(process.pid())?,
+                    process.parent().and_then(group_of),
+                ))
             })
             .filter(|(_, group, _)| Some(*group) != own)
             .collect();
@@ -233,7 +285,9 @@ impl Tree {
                 }
             }
         }
-        let members = living.iter().filter(|(_, group, _)| self.groups.contains(group));
+        let members = living
+            .iter()
+            .filter(|(_, group, _)| self.groups.contains(group));
         let members = members.map(|(process, group, _)| Member {
             pid: process.pid().as_u32(),
             parent: process.parent().map(sysinfo::Pid::as_u32),
@@ -249,7 +303,9 @@ impl Tree {
 
 /// As if all at once, so that no shell sees its child end and goes on to its next command.
 fn terminate(targets: &[Target]) {
-    let singles = targets.iter().filter(|target| matches!(target, Target::Process(_)));
+    let singles = targets
+        .iter()
+        .filter(|target| matches!(target, Target::Process(_)));
     singles.for_each(|target| target.send(Signal::STOP));
     // A stopped process handles TERM only once it runs again.
     for signal in [Signal::TERM, Signal::CONT] {

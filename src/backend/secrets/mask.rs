@@ -34,16 +34,28 @@ impl Mask {
         let hinter = hinter(salt);
         let known = secrets.into_iter().filter_map(|Secret { name, value }| {
             let hint = hinter(value.as_bytes().first_chunk()?);
-            Some(Known { hint, name: name.clone(), bytes: value.len(), hash: hash(salt, value.as_bytes()) })
+            Some(Known {
+                hint,
+                name: name.clone(),
+                bytes: value.len(),
+                hash: hash(salt, value.as_bytes()),
+            })
         });
         let mut known: Vec<_> = known.collect();
         known.sort();
         known.dedup();
-        Self { salt: salt.to_owned(), known, earlier: None }
+        Self {
+            salt: salt.to_owned(),
+            known,
+            earlier: None,
+        }
     }
 
     pub fn after(self, last: Option<Self>) -> Self {
-        Self { earlier: last.map(|mut last| last.earlier.take().unwrap_or_else(|| last.into())), ..self }
+        Self {
+            earlier: last.map(|mut last| last.earlier.take().unwrap_or_else(|| last.into())),
+            ..self
+        }
     }
 
     pub fn apply(&self, text: &str) -> String {
@@ -59,7 +71,11 @@ impl Mask {
     /// In order, with those that overlap joined.
     pub(super) fn find(&self, text: &str) -> Vec<Find<'_>> {
         let mut found = self.find_known(text.as_bytes());
-        found.extend(self.earlier.iter().flat_map(|earlier| earlier.find_known(text.as_bytes())));
+        found.extend(
+            self.earlier
+                .iter()
+                .flat_map(|earlier| earlier.find_known(text.as_bytes())),
+        );
         found.extend(shapes::find(text));
         join(&mut found);
         found
@@ -70,13 +86,18 @@ impl Mask {
         let mut found = Vec::new();
         let mut table = [0_u64; 1024];
         let bit = |hint: u16| (usize::from(hint / 64), 1 << (hint % 64));
-        self.known.iter().map(|known| bit(known.hint)).for_each(|(word, bit)| table[word] |= bit);
+        self.known
+            .iter()
+            .map(|known| bit(known.hint))
+            .for_each(|(word, bit)| table[word] |= bit);
         for (at, start) in text.array_windows().enumerate() {
             let hint = hinter(start);
             let (word, bit) = bit(hint);
             if table[word] & bit != 0 {
                 let is_here = |known: &&Known| {
-                    let candidate = text.get(at..at + known.bytes).filter(|_| known.hint == hint);
+                    let candidate = text
+                        .get(at..at + known.bytes)
+                        .filter(|_| known.hint == hint);
                     candidate.is_some_and(|candidate| hash(&self.salt, candidate) == known.hash)
                 };
                 let here = self.known.iter().filter(is_here);
@@ -104,7 +125,10 @@ pub(super) fn join<Place: Ord + Copy, Label>(found: &mut Vec<(Range<Place>, Labe
 }
 
 fn hash(salt: &str, value: &[u8]) -> String {
-    format!("{:.32x}", Sha256::new_with_prefix(salt).chain_update(value).finalize())
+    format!(
+        "{:.32x}",
+        Sha256::new_with_prefix(salt).chain_update(value).finalize()
+    )
 }
 
 fn hinter(salt: &str) -> impl Fn(&[u8; Secret::SHORTEST]) -> u16 {

@@ -6,14 +6,24 @@ fn words(name: &str) -> impl Iterator<Item = &str> {
 
 /// Whether the name marks a secret so surely that a command is not given the variable.
 pub fn is_secret(name: &str) -> bool {
-    const ANYWHERE: [&str; 6] = ["SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "APIKEY"];
+    const ANYWHERE: [&str; 6] = [
+        "SECRET",
+        "PASSWORD",
+        "PASSWD",
+        "PASSPHRASE",
+        "CREDENTIAL",
+        "APIKEY",
+    ];
     const ENDINGS: [&str; 4] = ["KEY", "KEYS", "TOKEN", "TOKENS"];
-    const WORDS: [&str; 9] = ["AUTH", "BEARER", "COOKIE", "CREDS", "DSN", "JWT", "PASS", "PAT", "PWD"];
+    const WORDS: [&str; 9] = [
+        "AUTH", "BEARER", "COOKIE", "CREDS", "DSN", "JWT", "PASS", "PAT", "PWD",
+    ];
     let name = name.to_ascii_uppercase();
     !["PWD", "SSH_AUTH_SOCK"].contains(&name.as_str())
         && (ANYWHERE.iter().any(|mark| name.contains(mark))
-            || words(&name)
-                .any(|word| WORDS.contains(&word) || ENDINGS.iter().any(|ending| word.ends_with(ending))))
+            || words(&name).any(|word| {
+                WORDS.contains(&word) || ENDINGS.iter().any(|ending| word.ends_with(ending))
+            }))
 }
 
 /// A wider net than `is_secret`: to mask a value by mistake costs less than to withhold it.
@@ -24,7 +34,8 @@ pub fn sounds_secret(name: &str) -> bool {
     if name.starts_with("GIT_CONFIG_KEY_") || name == "GPG_KEY" || is_about_secret(name) {
         return false;
     }
-    let is_telling = |word: &str| !HARMLESS.contains(&word) && ENDINGS.iter().any(|end| word.ends_with(end));
+    let is_telling =
+        |word: &str| !HARMLESS.contains(&word) && ENDINGS.iter().any(|end| word.ends_with(end));
     // As a prefix, `PW_` is Playwright's.
     is_secret(name) || words(name.to_ascii_uppercase().trim_start_matches("PW_")).any(is_telling)
 }
@@ -34,5 +45,7 @@ fn is_about_secret(name: &str) -> bool {
     const ENDINGS: &str = "ALGORITHM AUDIENCE BACKEND DIR DOMAIN ENABLED ENDPOINT EXPIRY FILE HELPER HOST ISSUER \
                            METHOD MODE NAME PATH PORT PROVIDER REGION STORE TTL TYPE URI URL USER USERNAME";
     let last = words(name).last().unwrap_or_default();
-    ENDINGS.split(' ').any(|ending| ending.eq_ignore_ascii_case(last))
+    ENDINGS
+        .split(' ')
+        .any(|ending| ending.eq_ignore_ascii_case(last))
 }

@@ -46,25 +46,38 @@ const KEY_LINE_GAP: usize = 200;
 const KEY_BYTES: usize = 16_000;
 
 static PATTERNS: LazyLock<Vec<(&str, Regex)>> = LazyLock::new(|| {
-    SHAPES.iter().flat_map(|(label, patterns)| patterns.iter().map(|text| (*label, pattern(text)))).collect()
+    SHAPES
+        .iter()
+        .flat_map(|(label, patterns)| patterns.iter().map(|text| (*label, pattern(text))))
+        .collect()
 });
 static KEY_START: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----"));
 static KEY_LINE: LazyLock<Regex> = LazyLock::new(|| pattern(r"-----END |[A-Za-z0-9+/=]{32,}"));
 
 fn pattern(text: &str) -> Regex {
-    RegexBuilder::new(text).unicode(false).build().expect("the pattern is valid")
+    RegexBuilder::new(text)
+        .unicode(false)
+        .build()
+        .expect("the pattern is valid")
 }
 
 /// Where the secrets are, and what each is. None spans two lines.
 pub fn find(text: &str) -> Vec<(Range<usize>, &'static str)> {
-    let mut found: Vec<_> = assignments::find(text).into_iter().map(|range| (range, "secret")).collect();
+    let mut found: Vec<_> = assignments::find(text)
+        .into_iter()
+        .map(|range| (range, "secret"))
+        .collect();
     for (label, pattern) in PATTERNS.iter() {
-        let secrets = pattern.captures_iter(text.as_bytes()).filter_map(|groups| groups.get(1));
+        let secrets = pattern
+            .captures_iter(text.as_bytes())
+            .filter_map(|groups| groups.get(1));
         found.extend(secrets.map(|secret| (secret.range(), *label)));
     }
     for start in KEY_START.find_iter(text.as_bytes()) {
-        let Some(body) = key_body(text, start.end()) else { continue };
+        let Some(body) = key_body(text, start.end()) else {
+            continue;
+        };
         let mut at = body.start;
         for line in text[body].split('\n') {
             found.extend((!line.is_empty()).then_some((at..at + line.len(), "private key")));
@@ -80,7 +93,10 @@ fn key_body(text: &str, after_start: usize) -> Option<Range<usize>> {
     let mut body: Option<Range<usize>> = None;
     loop {
         let from = body.as_ref().map_or(after_start, |body| body.end);
-        match KEY_LINE.find_at(within, from).filter(|next| next.start() - from <= KEY_LINE_GAP) {
+        match KEY_LINE
+            .find_at(within, from)
+            .filter(|next| next.start() - from <= KEY_LINE_GAP)
+        {
             None => return body,
             // The last line of a key may be short.
             Some(end) if end.as_bytes().starts_with(b"-") => return Some(body?.start..end.start()),

@@ -35,13 +35,21 @@ impl<'a> Spans<'a> {
     pub fn find(mask: &'a Mask, log: impl Iterator<Item = Chunk>, is_running: bool) -> Self {
         let mut spans = Vec::new();
         let mut end = 0;
-        let [mut stdout, mut stderr, mut both] = [Block::default(), Block::default(), Block::default()];
+        let [mut stdout, mut stderr, mut both] =
+            [Block::default(), Block::default(), Block::default()];
         for chunk in log {
-            let own = if chunk.stream == Stream::Stdout { &mut stdout } else { &mut stderr };
+            let own = if chunk.stream == Stream::Stdout {
+                &mut stdout
+            } else {
+                &mut stderr
+            };
             if chunk.omitted > 0 {
                 spans.extend(own.cut_word());
                 spans.extend(std::mem::take(own).search(mask));
-                let word = chunk.text.find(char::is_whitespace).unwrap_or(chunk.text.len());
+                let word = chunk
+                    .text
+                    .find(char::is_whitespace)
+                    .unwrap_or(chunk.text.len());
                 let word = chunk.text.floor_char_boundary(word.min(CUT_WORD_BYTES.end));
                 spans.push((chunk.at..chunk.at + word as u64, None));
             }
@@ -60,32 +68,54 @@ impl<'a> Spans<'a> {
         let mut resume = end;
         for own in [stdout, stderr] {
             spans.extend(own.search(mask));
-            let unfinished = if is_running { own.cut_word() } else { Vec::new() };
-            resume = unfinished.first().map_or(resume, |(word, _)| word.start.min(resume));
+            let unfinished = if is_running {
+                own.cut_word()
+            } else {
+                Vec::new()
+            };
+            resume = unfinished
+                .first()
+                .map_or(resume, |(word, _)| word.start.min(resume));
             spans.extend(unfinished);
         }
         spans.extend(both.search_if_mixed(mask));
         mask::join(&mut spans);
-        Self { hidden: spans, end, resume }
+        Self {
+            hidden: spans,
+            end,
+            resume,
+        }
     }
 
     /// Takes the same log again, or a later part of it.
     pub fn hide(&self, log: impl Iterator<Item = Chunk>) -> impl Iterator<Item = Chunk> {
-        log.take_while(|chunk| chunk.at < self.end).map(|mut chunk| {
-            let end = chunk.end().min(self.end);
-            let place = |offset: u64| usize::try_from(offset.clamp(chunk.at, end) - chunk.at).unwrap_or(0);
-            let first = self.hidden.partition_point(|(range, _)| range.end <= chunk.at);
-            let mut text = String::new();
-            let mut copied = 0;
-            for (range, label) in self.hidden[first..].iter().take_while(|(range, _)| range.start < end) {
-                text.push_str(&chunk.text[copied..place(range.start)]);
-                text.extend(label.filter(|_| range.start >= chunk.at).map(mask::stand_in));
-                copied = place(range.end);
-            }
-            text.push_str(&chunk.text[copied..place(end)]);
-            chunk.text = text;
-            chunk
-        })
+        log.take_while(|chunk| chunk.at < self.end)
+            .map(|mut chunk| {
+                let end = chunk.end().min(self.end);
+                let place = |offset: u64| {
+                    usize::try_from(offset.clamp(chunk.at, end) - chunk.at).unwrap_or(0)
+                };
+                let first = self
+                    .hidden
+                    .partition_point(|(range, _)| range.end <= chunk.at);
+                let mut text = String::new();
+                let mut copied = 0;
+                for (range, label) in self.hidden[first..]
+                    .iter()
+                    .take_while(|(range, _)| range.start < end)
+                {
+                    text.push_str(&chunk.text[copied..place(range.start)]);
+                    text.extend(
+                        label
+                            .filter(|_| range.start >= chunk.at)
+                            .map(mask::stand_in),
+                    );
+                    copied = place(range.end);
+                }
+                text.push_str(&chunk.text[copied..place(end)]);
+                chunk.text = text;
+                chunk
+            })
     }
 }
 
@@ -106,12 +136,18 @@ impl Block {
     fn push(&mut self, chunk: &Chunk) {
         let start = self.text.len();
         self.text.push_str(&chunk.text);
-        self.pieces.push(Piece { within: start..self.text.len(), at: chunk.at, stream: chunk.stream });
+        self.pieces.push(Piece {
+            within: start..self.text.len(),
+            at: chunk.at,
+            stream: chunk.stream,
+        });
     }
 
     /// Keeps enough for a secret that the next chunk completes.
     fn keep_end(&mut self) {
-        let from = self.text.floor_char_boundary(self.text.len().saturating_sub(LONGEST_SECRET));
+        let from = self
+            .text
+            .floor_char_boundary(self.text.len().saturating_sub(LONGEST_SECRET));
         self.text.drain(..from);
         self.pieces.retain(|piece| piece.within.end > from);
         for piece in &mut self.pieces {
@@ -121,8 +157,15 @@ impl Block {
     }
 
     fn search_if_mixed<'a>(&self, mask: &'a Mask) -> Vec<Span<'a>> {
-        let is_mixed = self.pieces.windows(2).any(|pair| pair[0].stream != pair[1].stream);
-        if is_mixed { self.search(mask) } else { Vec::new() }
+        let is_mixed = self
+            .pieces
+            .windows(2)
+            .any(|pair| pair[0].stream != pair[1].stream);
+        if is_mixed {
+            self.search(mask)
+        } else {
+            Vec::new()
+        }
     }
 
     fn search<'a>(&self, mask: &'a Mask) -> Vec<Span<'a>> {
@@ -137,30 +180,48 @@ impl Block {
         }
         seen.push_str(&self.text[copied..]);
         let in_block = |place: usize| {
-            let (in_seen, in_block) = stretches[stretches.partition_point(|(start, _)| *start <= place) - 1];
+            let (in_seen, in_block) =
+                stretches[stretches.partition_point(|(start, _)| *start <= place) - 1];
             in_block + place - in_seen
         };
         let found = mask.find(&seen).into_iter();
         found
-            .flat_map(|(range, label)| self.in_log(in_block(range.start)..in_block(range.end - 1) + 1, label))
+            .flat_map(|(range, label)| {
+                self.in_log(in_block(range.start)..in_block(range.end - 1) + 1, label)
+            })
             .collect()
     }
 
     fn cut_word(&self) -> Vec<Span<'static>> {
-        let word = self.text.rsplit(char::is_whitespace).next().unwrap_or_default();
+        let word = self
+            .text
+            .rsplit(char::is_whitespace)
+            .next()
+            .unwrap_or_default();
         if word.len() < CUT_WORD_BYTES.start {
             return Vec::new();
         }
-        let start = self.text.floor_char_boundary(self.text.len() - word.len().min(CUT_WORD_BYTES.end));
-        self.in_log(start..self.text.len(), "unfinished word").collect()
+        let start = self
+            .text
+            .floor_char_boundary(self.text.len() - word.len().min(CUT_WORD_BYTES.end));
+        self.in_log(start..self.text.len(), "unfinished word")
+            .collect()
     }
 
     fn in_log<'a>(&self, range: Range<usize>, label: &'a str) -> impl Iterator<Item = Span<'a>> {
-        let first = self.pieces.partition_point(|piece| piece.within.end <= range.start);
-        let pieces = self.pieces[first..].iter().take_while(move |piece| piece.within.start < range.end);
+        let first = self
+            .pieces
+            .partition_point(|piece| piece.within.end <= range.start);
+        let pieces = self.pieces[first..]
+            .iter()
+            .take_while(move |piece| piece.within.start < range.end);
         pieces.map(move |Piece { within, at, .. }| {
-            let offset = |place: usize| at + (place.clamp(within.start, within.end) - within.start) as u64;
-            (offset(range.start)..offset(range.end), (within.start <= range.start).then_some(label))
+            let offset =
+                |place: usize| at + (place.clamp(within.start, within.end) - within.start) as u64;
+            (
+                offset(range.start)..offset(range.end),
+                (within.start <= range.start).then_some(label),
+            )
         })
     }
 }

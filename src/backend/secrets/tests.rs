@@ -4,33 +4,59 @@ use super::*;
 use crate::model::log::{Chunk, Stream};
 
 fn mask_of(variables: &[(&str, &str)]) -> Mask {
-    let secrets: Vec<_> = variables.iter().flat_map(|(name, value)| Secret::found_in(name, value)).collect();
+    let secrets: Vec<_> = variables
+        .iter()
+        .flat_map(|(name, value)| Secret::found_in(name, value))
+        .collect();
     Mask::new("salt", &secrets)
 }
 
 fn log_of<'a>(pieces: impl IntoIterator<Item = (Stream, &'a str)>) -> Vec<Chunk> {
     let mut log = Vec::<Chunk>::new();
     for (stream, text) in pieces.into_iter().filter(|(_, text)| !text.is_empty()) {
-        log.push(Chunk { stream, at: log.last().map_or(0, Chunk::end), omitted: 0, text: text.into() });
+        log.push(Chunk {
+            stream,
+            at: log.last().map_or(0, Chunk::end),
+            omitted: 0,
+            text: text.into(),
+        });
     }
     log
 }
 
 fn hidden(mask: &Mask, log: &[Chunk], is_running: bool) -> Vec<Chunk> {
-    Spans::find(mask, log.iter().cloned(), is_running).hide(log.iter().cloned()).collect()
+    Spans::find(mask, log.iter().cloned(), is_running)
+        .hide(log.iter().cloned())
+        .collect()
 }
 
 fn text_of(log: &[Chunk], stream: Stream) -> String {
-    log.iter().filter(|chunk| chunk.stream == stream).map(|chunk| chunk.text.as_str()).collect()
+    log.iter()
+        .filter(|chunk| chunk.stream == stream)
+        .map(|chunk| chunk.text.as_str())
+        .collect()
 }
 
 #[test]
 fn secrets_are_known_by_name() {
-    for name in ["OPENAI_API_KEY", "GITHUB_TOKEN", "PGPASSWORD", "MYSQL_PWD", "npm_config__authToken", "KEY2"]
-    {
+    for name in [
+        "OPENAI_API_KEY",
+        "GITHUB_TOKEN",
+        "PGPASSWORD",
+        "MYSQL_PWD",
+        "npm_config__authToken",
+        "KEY2",
+    ] {
         assert!(is_secret(name), "{name}");
     }
-    for name in ["JAVA_HOME", "PATH", "PWD", "SSH_AUTH_SOCK", "GIT_AUTHOR_NAME", "TOKENIZERS_PARALLELISM"] {
+    for name in [
+        "JAVA_HOME",
+        "PATH",
+        "PWD",
+        "SSH_AUTH_SOCK",
+        "GIT_AUTHOR_NAME",
+        "TOKENIZERS_PARALLELISM",
+    ] {
         assert!(!is_secret(name), "{name}");
     }
 }
@@ -64,8 +90,7 @@ fn settings_that_only_sound_secret_are_left_alone() {
         ("AUTH_PROVIDER", "github"),
         ("AUTH_URL", "http://localhost:3000"),
     ];
-    let text =
-        "postgres ksshaskpass / 4096 chromium user.name __pycache__ github.com http://localhost:3000/x";
+    let text = "postgres ksshaskpass / 4096 chromium user.name __pycache__ github.com http://localhost:3000/x";
     assert_eq!(mask_of(&variables).apply(text), text);
 }
 
@@ -121,9 +146,16 @@ fn well_known_forms_are_masked_wherever_they_came_from() {
         format!("https://hooks.slack.com/services/T0/B0/{body}"),
         format!("AKIA{}", "ZZ09".repeat(4)),
     ];
-    for text in tokens.map(|start| format!("use {start}{body}.")).into_iter().chain(others) {
+    for text in tokens
+        .map(|start| format!("use {start}{body}."))
+        .into_iter()
+        .chain(others)
+    {
         let masked = Mask::default().apply(&text);
-        assert!(masked.contains("[masked ") && !masked.contains("09"), "{text} gave {masked}");
+        assert!(
+            masked.contains("[masked ") && !masked.contains("09"),
+            "{text} gave {masked}"
+        );
     }
 }
 
@@ -155,7 +187,10 @@ fn a_private_key_is_masked_line_by_line_however_it_is_laid_out() {
     for between in ["\n", "\r\n", "\\n", "\nweb-1 | ", " "] {
         let text = [start, &line, &line, "Zz09==", end].join(between) + "\nafter";
         let masked = Mask::default().apply(&text);
-        assert!(!masked.contains("Zz") && masked.ends_with("KEY-----\nafter"), "{masked}");
+        assert!(
+            !masked.contains("Zz") && masked.ends_with("KEY-----\nafter"),
+            "{masked}"
+        );
         assert_eq!(masked.lines().count(), text.lines().count());
     }
     assert_eq!(
@@ -168,13 +203,19 @@ fn a_private_key_is_masked_line_by_line_however_it_is_laid_out() {
 fn a_secret_that_changes_stream_half_way_is_masked() {
     let log = log_of([(Stream::Stdout, "a hush-"), (Stream::Stderr, "hush b\n")]);
     let log = hidden(&mask_of(&[("DB_PW", "hush-hush")]), &log, false);
-    assert_eq!(text_of(&log, Stream::Stdout) + &text_of(&log, Stream::Stderr), "a [masked DB_PW] b\n");
+    assert_eq!(
+        text_of(&log, Stream::Stdout) + &text_of(&log, Stream::Stderr),
+        "a [masked DB_PW] b\n"
+    );
 }
 
 #[test]
 fn a_word_that_a_gap_or_the_present_moment_cuts_is_left_out() {
     let mask = mask_of(&[("DB_PW", "hush-hush-hush")]);
-    let mut log = log_of([(Stream::Stdout, "a hush-hush"), (Stream::Stdout, "sh-hush b\nc hush-hus")]);
+    let mut log = log_of([
+        (Stream::Stdout, "a hush-hush"),
+        (Stream::Stdout, "sh-hush b\nc hush-hus"),
+    ]);
     log[1].at = 100;
     log[1].omitted = 89;
     assert!(!text_of(&hidden(&mask, &log, true), Stream::Stdout).contains("hush"));
@@ -184,9 +225,18 @@ fn a_word_that_a_gap_or_the_present_moment_cuts_is_left_out() {
 fn a_secret_is_found_across_the_blocks_of_a_long_log() {
     let mask = mask_of(&[("DB_PW", "hush-hush")]);
     let filler = "é filler\n".repeat(13_000);
-    let pieces = ["-hush ", &filler, " hush"].repeat(20).into_iter().map(|text| (Stream::Stdout, text));
+    let pieces = ["-hush ", &filler, " hush"]
+        .repeat(20)
+        .into_iter()
+        .map(|text| (Stream::Stdout, text));
     let text = text_of(&hidden(&mask, &log_of(pieces), false), Stream::Stdout);
-    assert_eq!((text.matches("[masked DB_PW]").count(), text.matches("hush").count()), (19, 2));
+    assert_eq!(
+        (
+            text.matches("[masked DB_PW]").count(),
+            text.matches("hush").count()
+        ),
+        (19, 2)
+    );
 }
 
 proptest! {

@@ -36,8 +36,14 @@ impl Secret {
     /// For a variable that the operator has named as one to take care of.
     pub fn declared(name: &str, value: &str) -> Vec<Self> {
         // Masking `CI=1` or `NODE_ENV=test` would garble the log and hide nothing.
-        let shortest = if sounds_secret(name) { Self::SHORTEST } else { 8 };
-        Self::lines(name, value, shortest).chain(Self::parts(name, value)).collect()
+        let shortest = if sounds_secret(name) {
+            Self::SHORTEST
+        } else {
+            8
+        };
+        Self::lines(name, value, shortest)
+            .chain(Self::parts(name, value))
+            .collect()
     }
 
     /// For any other variable: all of it if its name or form says so, and else the secrets inside it.
@@ -52,16 +58,28 @@ impl Secret {
     }
 
     fn parts(name: &str, value: &str) -> impl Iterator<Item = Self> {
-        let parts = shapes::find(value).into_iter().map(|(range, _)| &value[range]);
-        parts.filter(|part| !is_everyday(part)).flat_map(|part| Self::lines(name, part, Self::SHORTEST))
+        let parts = shapes::find(value)
+            .into_iter()
+            .map(|(range, _)| &value[range]);
+        parts
+            .filter(|part| !is_everyday(part))
+            .flat_map(|part| Self::lines(name, part, Self::SHORTEST))
     }
 
     fn lines(name: &str, value: &str, shortest: usize) -> impl Iterator<Item = Self> {
-        let lines = value.lines().map(str::trim).filter(move |line| line.len() >= shortest);
-        lines.map(|line| Self { name: name.to_owned(), value: line.to_owned() })
+        let lines = value
+            .lines()
+            .map(str::trim)
+            .filter(move |line| line.len() >= shortest);
+        lines.map(|line| Self {
+            name: name.to_owned(),
+            value: line.to_owned(),
+        })
     }
 }
 
 fn is_everyday(value: &str) -> bool {
-    EVERYDAY_WORDS.iter().any(|word| word.eq_ignore_ascii_case(value))
+    EVERYDAY_WORDS
+        .iter()
+        .any(|word| word.eq_ignore_ascii_case(value))
 }

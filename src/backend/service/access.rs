@@ -22,9 +22,8 @@ impl Access {
     pub fn require_full(self) -> Result<()> {
         match self {
             Self::Full => Ok(()),
-            Self::ChatOnly => {
-                Err(Code::MinimalUiDisabled.because("MINIMAL_UI is on, so commands and settings are locked."))
-            }
+            Self::ChatOnly => Err(Code::MinimalUiDisabled
+                .because("MINIMAL_UI is on, so commands and settings are locked.")),
         }
     }
 

@@ -29,7 +29,10 @@ pub struct Changes {
 
 impl Changes {
     pub fn new() -> Self {
-        Self { sender: broadcast::Sender::new(1024), clients: Arc::new(Semaphore::new(limits::LIVE_CLIENTS)) }
+        Self {
+            sender: broadcast::Sender::new(1024),
+            clients: Arc::new(Semaphore::new(limits::LIVE_CLIENTS)),
+        }
     }
 
     pub fn announce(&self, change: Change) {
@@ -48,8 +51,10 @@ impl Changes {
     /// Counts a page or a stream against the limit, for as long as the permit is kept.
     pub fn admit_client(&self) -> Result<OwnedSemaphorePermit> {
         Arc::clone(&self.clients).try_acquire_owned().map_err(|_| {
-            Code::TooManyClients
-                .because(format!("{} pages and streams are already open.", limits::LIVE_CLIENTS))
+            Code::TooManyClients.because(format!(
+                "{} pages and streams are already open.",
+                limits::LIVE_CLIENTS
+            ))
         })
     }
 }

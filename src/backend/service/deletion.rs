@@ -33,7 +33,11 @@ impl Deletion {
     pub(super) fn delete_session(&self, id: &SessionId, with_runs: bool) -> Result<()> {
         self.sessions.get(id)?;
         self.stop_work_in(id);
-        self.erase(if with_runs { Erased::Session(id) } else { Erased::SessionButNotRuns(id) })
+        self.erase(if with_runs {
+            Erased::Session(id)
+        } else {
+            Erased::SessionButNotRuns(id)
+        })
     }
 
     /// Deletes its sessions and runs, and never its files.

@@ -38,14 +38,22 @@ fn section(views: &Views, message: &Message) -> Result<String> {
             _ = writeln!(
                 list,
                 "- [{}] {}",
-                if step.status == Progress::Completed { 'x' } else { ' ' },
+                if step.status == Progress::Completed {
+                    'x'
+                } else {
+                    ' '
+                },
                 step.text
             );
             list
         }),
         Body::Permission { request, answer } => {
             let answer = answer.as_deref().unwrap_or("not answered");
-            format!("**Asked:** {} ({answer})\n\n{}", request.call.title, call_blocks(&request.call))
+            format!(
+                "**Asked:** {} ({answer})\n\n{}",
+                request.call.title,
+                call_blocks(&request.call)
+            )
         }
         Body::ToolCall { call } => format!("**Tool:** {}\n\n{}", call.title, call_blocks(call)),
         Body::QuickActionRun(run) => {
@@ -64,8 +72,14 @@ fn section(views: &Views, message: &Message) -> Result<String> {
 }
 
 fn call_blocks(call: &ToolCall) -> String {
-    let diffs = call.diffs.iter().map(|diff| fenced("diff", &format!("--- {}\n{}", diff.path, diff.patch)));
-    [fenced("", &call.input), fenced("", &call.output)].into_iter().chain(diffs).collect()
+    let diffs = call
+        .diffs
+        .iter()
+        .map(|diff| fenced("diff", &format!("--- {}\n{}", diff.path, diff.patch)));
+    [fenced("", &call.input), fenced("", &call.output)]
+        .into_iter()
+        .chain(diffs)
+        .collect()
 }
 
 /// A fence longer than any run of backticks inside, so that the text stays text.
@@ -73,6 +87,13 @@ fn fenced(language: &str, text: &str) -> String {
     if text.is_empty() {
         return String::new();
     }
-    let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
+    let fence = "`".repeat(
+        text.split(|c| c != '`')
+            .map(str::len)
+            .max()
+            .unwrap_or(0)
+            .max(2)
+            + 1,
+    );
     format!("{fence}{language}\n{}\n{fence}\n\n", text.trim_end())
 }

@@ -89,15 +89,18 @@ impl Feed {
         let due = std::mem::take(&mut self.due);
         let is_behind = std::mem::take(&mut self.is_behind);
         let mut events = Vec::new();
-        if let Some(id) =
-            self.watch.session_id.as_ref().filter(|_| is_behind || due.contains(&Change::Workspace))
+        if let Some(id) = self
+            .watch
+            .session_id
+            .as_ref()
+            .filter(|_| is_behind || due.contains(&Change::Workspace))
         {
             self.session = views.sessions.find(id)?;
             match &self.session {
                 None => events.push(Event::ChatGone(id.clone())),
-                Some(session) if is_behind => {
-                    events.push(Event::Chat(views.chat(session.clone(), self.watch.from)?.into()))
-                }
+                Some(session) if is_behind => events.push(Event::Chat(
+                    views.chat(session.clone(), self.watch.from)?.into(),
+                )),
                 Some(_) => {}
             }
         }
@@ -105,9 +108,13 @@ impl Feed {
             match change {
                 Change::Workspace => events.push(Event::Workspace(views.workspace()?)),
                 Change::Toolbox => events.push(Event::Toolbox(views.toolbox())),
-                Change::Runs => events.extend(views.access.allows_commands().then_some(Event::RunsChanged)),
+                Change::Runs => {
+                    events.extend(views.access.allows_commands().then_some(Event::RunsChanged))
+                }
                 Change::Message(..) | Change::Agent(_) if is_behind || self.session.is_none() => {}
-                Change::Agent(session_id) => events.extend(views.agents.state(session_id).map(Event::Agent)),
+                Change::Agent(session_id) => {
+                    events.extend(views.agents.state(session_id).map(Event::Agent))
+                }
                 Change::Message(session_id, id) => {
                     events.push(match views.find_message(session_id, *id)? {
                         Some(message) => Event::Entry(views.entry(message)?.into()),
@@ -116,8 +123,10 @@ impl Feed {
                 }
             }
         }
-        if let Some(session) =
-            self.session.as_ref().filter(|_| due.contains(&Change::Runs) || due.contains(&Change::Toolbox))
+        if let Some(session) = self
+            .session
+            .as_ref()
+            .filter(|_| due.contains(&Change::Runs) || due.contains(&Change::Toolbox))
         {
             events.push(Event::Chips(views.chips(session)?));
         }

@@ -38,37 +38,68 @@ impl FollowUps {
             return Err(Code::RunNotFailed.because("That run has not failed."));
         }
         if run.sharing == Sharing::Held {
-            return Err(Code::RunHeld.because("That run is held back from the agent. Share it first."));
+            return Err(
+                Code::RunHeld.because("That run is held back from the agent. Share it first.")
+            );
         }
         let session_id = run
             .session_id
             .as_ref()
             .ok_or_else(|| Code::SessionNotFound.because("That run has no session."))?;
-        let place = run.worktree().map(|folder| format!(" in {folder}")).unwrap_or_default();
-        let text = format!("\"{}\" failed{place}. Find the cause in its output, and fix it.", run.name);
+        let place = run
+            .worktree()
+            .map(|folder| format!(" in {folder}"))
+            .unwrap_or_default();
+        let text = format!(
+            "\"{}\" failed{place}. Find the cause in its output, and fix it.",
+            run.name
+        );
         self.prompts.ask_once_about(session_id, run_id, text)
     }
 
     /// The prompt with its defaults filled in, or a notice that says why there is none.
     fn prompt_after(&self, run: &Run, prompt_id: &ActionId) -> Result<Prompt, String> {
-        let action = self.toolbox.find(prompt_id).filter(|action| action.is_offered_in(&run.project_id));
-        let action = action.filter(|_| self.projects.get(&run.project_id).is_ok()).ok_or(PROMPT_UNUSABLE)?;
+        let action = self
+            .toolbox
+            .find(prompt_id)
+            .filter(|action| action.is_offered_in(&run.project_id));
+        let action = action
+            .filter(|_| self.projects.get(&run.project_id).is_ok())
+            .ok_or(PROMPT_UNUSABLE)?;
         let mode = action.prompt().ok_or(PROMPT_UNUSABLE)?.mode;
         let text = action.filled(&Fields::new()).map_err(|error| {
-            format!("The prompt \"{}\" could not follow this failure. {error}", action.name)
+            format!(
+                "The prompt \"{}\" could not follow this failure. {error}",
+                action.name
+            )
         })?;
         // A prompt that asks first is put in the composer, where the person decides.
-        Ok(Prompt { text, mode: if action.confirm { Mode::Insert } else { mode } })
+        Ok(Prompt {
+            text,
+            mode: if action.confirm { Mode::Insert } else { mode },
+        })
     }
 }
 
 impl RunListener for FollowUps {
     fn run_ended(&self, run: &mut Run, command: &Command) -> Option<AfterRecord> {
-        let prompt_id = command.on_failure.as_ref().filter(|_| run.status().is_failure())?;
-        let session_id = run.session_id.clone().filter(|_| run.started_by == Starter::Person)?;
-        let Prompt { text, mode } =
-            self.prompt_after(run, prompt_id).map_err(|notice| run.notices.push(notice)).ok()?;
-        if self.runs.get(&run.run_id).is_ok_and(|now| now.sharing == Sharing::Held) {
+        let prompt_id = command
+            .on_failure
+            .as_ref()
+            .filter(|_| run.status().is_failure())?;
+        let session_id = run
+            .session_id
+            .clone()
+            .filter(|_| run.started_by == Starter::Person)?;
+        let Prompt { text, mode } = self
+            .prompt_after(run, prompt_id)
+            .map_err(|notice| run.notices.push(notice))
+            .ok()?;
+        if self
+            .runs
+            .get(&run.run_id)
+            .is_ok_and(|now| now.sharing == Sharing::Held)
+        {
             run.notices.push(GOES_WITHOUT_OUTPUT.into());
         }
         if mode == Mode::Insert {
@@ -77,11 +108,15 @@ impl RunListener for FollowUps {
         }
         // After the run is stored, since its digest goes with the prompt.
         let prompts = Arc::clone(&self.prompts);
-        let prompt = NewPrompt { about_run: Some(run.run_id.clone()), ..NewPrompt::of(text) };
+        let prompt = NewPrompt {
+            about_run: Some(run.run_id.clone()),
+            ..NewPrompt::of(text)
+        };
         Some(Box::new(move || {
-            prompts
-                .send(&session_id, prompt)
-                .or_log_for(&session_id, "the prompt that follows a failure was not sent");
+            prompts.send(&session_id, prompt).or_log_for(
+                &session_id,
+                "the prompt that follows a failure was not sent",
+            );
         }))
     }
 }

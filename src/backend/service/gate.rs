@@ -42,10 +42,19 @@ pub struct Service {
 
 impl Service {
     pub fn open(config: &Config) -> anyhow::Result<Arc<Self>> {
-        let access = if config.minimal_ui { Access::ChatOnly } else { Access::Full };
+        let access = if config.minimal_ui {
+            Access::ChatOnly
+        } else {
+            Access::Full
+        };
         let parts = Arc::new(Parts::open(config, access)?);
-        for (name, value) in OWN_SECRETS.into_iter().zip([&config.api_key, &config.ui_password]) {
-            value.iter().for_each(|value| parts.masks.add_own_secret(name, value));
+        for (name, value) in OWN_SECRETS
+            .into_iter()
+            .zip([&config.api_key, &config.ui_password])
+        {
+            value
+                .iter()
+                .for_each(|value| parts.masks.add_own_secret(name, value));
         }
         Ok(Arc::new(Self { access, parts }))
     }
@@ -62,7 +71,11 @@ impl Service {
     /// Ends every run and agent, and waits until that is recorded.
     pub async fn close(&self) {
         self.parts.tasks.close().await;
-        self.parts.storage.database.checkpoint().or_log("the write-ahead log was not emptied");
+        self.parts
+            .storage
+            .database
+            .checkpoint()
+            .or_log("the write-ahead log was not emptied");
     }
 
     pub fn folder(&self) -> &DataFolder {
@@ -85,11 +98,23 @@ impl Service {
     }
 
     /// Lends the list, and the file's problems.
-    pub fn with_actions<R>(&self, read: impl FnOnce(Vec<&Action>, Option<Vec<&Problem>>) -> R) -> R {
+    pub fn with_actions<R>(
+        &self,
+        read: impl FnOnce(Vec<&Action>, Option<Vec<&Problem>>) -> R,
+    ) -> R {
         let listing = self.parts.toolbox.listing();
-        let problems =
-            self.access.shows_problems().then(|| listing.broken.iter().chain(&listing.problems).collect());
-        read(listing.items.iter().filter(|action| self.access.shows_action(action)).collect(), problems)
+        let problems = self
+            .access
+            .shows_problems()
+            .then(|| listing.broken.iter().chain(&listing.problems).collect());
+        read(
+            listing
+                .items
+                .iter()
+                .filter(|action| self.access.shows_action(action))
+                .collect(),
+            problems,
+        )
     }
 
     pub fn action(&self, id: &ActionId) -> Result<Action> {
@@ -102,7 +127,9 @@ impl Service {
 
     /// Under `MINIMAL_UI`, anything but a prompt is locked rather than missing.
     pub fn send_action(&self, id: &ActionId, press: &Press) -> Result<Attempt<()>> {
-        let action = self.action(id).or_else(|missing| self.access.require_full().and(Err(missing)))?;
+        let action = self
+            .action(id)
+            .or_else(|missing| self.access.require_full().and(Err(missing)))?;
         self.parts.presses.send(action, press)
     }
 
@@ -133,7 +160,11 @@ impl Service {
         self.parts.projects.folders.complete(typed)
     }
 
-    pub fn sessions(&self, project_id: Option<&ProjectId>, search: Option<&str>) -> Result<Vec<Session>> {
+    pub fn sessions(
+        &self,
+        project_id: Option<&ProjectId>,
+        search: Option<&str>,
+    ) -> Result<Vec<Session>> {
         self.parts.sessions.list(project_id, search)
     }
 
@@ -142,8 +173,10 @@ impl Service {
     }
 
     pub fn latest_session(&self, project_id: Option<&ProjectId>) -> Result<Option<Session>> {
-        project_id
-            .map_or_else(|| self.parts.sessions.latest(), |id| self.parts.sessions.latest_in(id).map(Some))
+        project_id.map_or_else(
+            || self.parts.sessions.latest(),
+            |id| self.parts.sessions.latest_in(id).map(Some),
+        )
     }
 
     pub fn create_session(&self, project_id: &ProjectId, name: Option<&str>) -> Result<Session> {
@@ -156,10 +189,15 @@ impl Service {
 
     /// Runs that the person cannot see are not theirs to delete.
     pub fn delete_session(&self, id: &SessionId) -> Result<()> {
-        self.parts.deletion.delete_session(id, self.access.allows_commands())
+        self.parts
+            .deletion
+            .delete_session(id, self.access.allows_commands())
     }
 
-    pub fn export_session(&self, id: &SessionId) -> Result<impl Iterator<Item = Result<String>> + use<>> {
+    pub fn export_session(
+        &self,
+        id: &SessionId,
+    ) -> Result<impl Iterator<Item = Result<String>> + use<>> {
         export::markdown(Arc::clone(&self.parts.views), id)
     }
 
@@ -206,7 +244,14 @@ impl Service {
 
     /// The attached agent that this token was given to.
     pub fn caller_with(&self, token: &str) -> Option<Caller> {
-        let session = self.parts.sessions.get(&self.parts.agents.session_with_token(token)?).ok()?;
-        Some(Caller { session_id: Some(session.session_id), ..Caller::in_project(session.project_id) })
+        let session = self
+            .parts
+            .sessions
+            .get(&self.parts.agents.session_with_token(token)?)
+            .ok()?;
+        Some(Caller {
+            session_id: Some(session.session_id),
+            ..Caller::in_project(session.project_id)
+        })
     }
 }

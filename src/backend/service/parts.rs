@@ -50,10 +50,18 @@ pub struct Parts {
 }
 
 impl Parts {
-    #[expect(clippy::too_many_lines, reason = "one statement for each part, from the bottom up")]
+    #[expect(
+        clippy::too_many_lines,
+        reason = "one statement for each part, from the bottom up"
+    )]
     pub(super) fn open(config: &Config, access: Access) -> anyhow::Result<Self> {
         let folder = DataFolder(config.data_dir()?);
-        let shells = Shells::new(Policy { passthrough: config.passthrough() }, folder.shell_scripts())?;
+        let shells = Shells::new(
+            Policy {
+                passthrough: config.passthrough(),
+            },
+            folder.shell_scripts(),
+        )?;
         let folders = Folders::new(config.workspace_path.as_deref(), access)?;
         let changes = Changes::new();
         let tasks = Tasks::default();
@@ -81,7 +89,11 @@ impl Parts {
             AgentChoice::new(config.agent_command.clone(), &storage.database)?,
             agents::Dependencies {
                 access,
-                listener: Arc::new(RunsInTurns { access, briefings: briefings.clone(), runs: runs.clone() }),
+                listener: Arc::new(RunsInTurns {
+                    access,
+                    briefings: briefings.clone(),
+                    runs: runs.clone(),
+                }),
                 queue: queue.clone(),
                 questions: questions.clone(),
                 transcript: transcript.clone(),
@@ -146,7 +158,11 @@ impl Parts {
         runs.listeners.add(follow_ups.clone());
         toolbox.on_edit.add(Arc::new({
             let runs = runs.clone();
-            move || _ = runs.hold_private_runs().or_log("runs of a private action were not held back yet")
+            move || {
+                _ = runs
+                    .hold_private_runs()
+                    .or_log("runs of a private action were not held back yet")
+            }
         }));
         Ok(Self {
             views,

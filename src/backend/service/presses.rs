@@ -44,7 +44,10 @@ pub struct Press {
 
 impl Press {
     pub fn in_session(session_id: SessionId) -> Self {
-        Self { session_id: Some(session_id), ..Self::default() }
+        Self {
+            session_id: Some(session_id),
+            ..Self::default()
+        }
     }
 }
 
@@ -75,17 +78,31 @@ impl Presses {
 
     /// Runs a command that has not been saved. It is in no action's history.
     pub fn try_action(&self, fields: &Fields, press: Press) -> Result<Begun> {
-        let draft = Action { enabled: true, projects: Vec::new(), ..Action::draft(fields)? };
+        let draft = Action {
+            enabled: true,
+            projects: Vec::new(),
+            ..Action::draft(fields)?
+        };
         self.start(draft, None, press)?.or_refuse()
     }
 
-    fn start(&self, action: Action, action_id: Option<ActionId>, press: Press) -> Result<Attempt<Begun>> {
+    fn start(
+        &self,
+        action: Action,
+        action_id: Option<ActionId>,
+        press: Press,
+    ) -> Result<Attempt<Begun>> {
         let command = action.command().cloned().ok_or_else(|| {
-            Code::NotACommandAction
-                .because(format!("\"{}\" is a prompt. Post its text to a session instead.", action.name))
+            Code::NotACommandAction.because(format!(
+                "\"{}\" is a prompt. Post its text to a session instead.",
+                action.name
+            ))
         })?;
         let place = self.place_for(&action, &press)?;
-        let now = Shown { action, folder: place.folder().to_owned() };
+        let now = Shown {
+            action,
+            folder: place.folder().to_owned(),
+        };
         if !allows(&press, &now) {
             return Ok(Attempt::Changed(now.into()));
         }
@@ -99,7 +116,8 @@ impl Presses {
             by: press.by,
         })?;
         if let Some(session_id) = begun.run.session_id.as_ref().filter(|_| !begun.was_running) {
-            self.sessions.mark_used(session_id, &begun.run.name, NameSource::FirstRun);
+            self.sessions
+                .mark_used(session_id, &begun.run.name, NameSource::FirstRun);
         }
         Ok(Attempt::Done(begun))
     }
@@ -108,11 +126,20 @@ impl Presses {
     pub(super) fn send(&self, action: Action, press: &Press) -> Result<Attempt<()>> {
         let folder = self.place_for(&action, press)?.folder().to_owned();
         let now = Shown { action, folder };
-        let sends = now.action.prompt().is_some_and(|prompt| prompt.mode == Mode::Send);
-        let Some(session_id) = press.session_id.as_ref().filter(|_| sends && allows(press, &now)) else {
+        let sends = now
+            .action
+            .prompt()
+            .is_some_and(|prompt| prompt.mode == Mode::Send);
+        let Some(session_id) = press
+            .session_id
+            .as_ref()
+            .filter(|_| sends && allows(press, &now))
+        else {
             return Ok(Attempt::Changed(now.into()));
         };
-        self.prompts.send(session_id, NewPrompt::of(now.action.filled(&press.inputs)?)).map(Attempt::Done)
+        self.prompts
+            .send(session_id, NewPrompt::of(now.action.filled(&press.inputs)?))
+            .map(Attempt::Done)
     }
 
     /// A click on a chip, from a page that cannot show a dialog or insert text yet.
@@ -120,14 +147,17 @@ impl Presses {
         let action = self.toolbox.get(action_id)?;
         let press = Press::in_session(session_id);
         if !action.is_plain() {
-            return Err(
-                Code::InvalidInput.because(format!("\"{}\" needs the page to have loaded.", action.name))
-            );
+            return Err(Code::InvalidInput.because(format!(
+                "\"{}\" needs the page to have loaded.",
+                action.name
+            )));
         }
         if action.prompt().is_some() {
             self.send(action, &press)?.or_refuse()
         } else {
-            self.start(action, Some(action_id.clone()), press)?.or_refuse().map(drop)
+            self.start(action, Some(action_id.clone()), press)?
+                .or_refuse()
+                .map(drop)
         }
     }
 
@@ -139,14 +169,20 @@ impl Presses {
             return Err(Code::ActionDisabled.because(format!("\"{name}\" is disabled.")));
         }
         if !action.covers(&place.project.id) {
-            return Err(Code::ActionOutOfScope
-                .because(format!("\"{name}\" is not for the project \"{}\".", place.project.name)));
+            return Err(Code::ActionOutOfScope.because(format!(
+                "\"{name}\" is not for the project \"{}\".",
+                place.project.name
+            )));
         }
         Ok(place)
     }
 
     fn place_of(&self, press: &Press) -> Result<Place> {
-        let session = press.session_id.as_ref().map(|id| self.sessions.get(id)).transpose()?;
+        let session = press
+            .session_id
+            .as_ref()
+            .map(|id| self.sessions.get(id))
+            .transpose()?;
         let project_id = match (&press.project_id, &session) {
             (Some(id), Some(session)) if *id != session.project_id => {
                 self.projects.get(id)?;
@@ -157,8 +193,13 @@ impl Presses {
         };
         match (&press.folder, project_id) {
             (Some(folder), _) => self.projects.place_holding(folder, project_id),
-            (None, Some(id)) => Ok(Place { project: self.projects.get(id)?, worktree: None }),
-            (None, None) => Err(Code::InvalidBody.because("Give a projectId, in the query or in the body.")),
+            (None, Some(id)) => Ok(Place {
+                project: self.projects.get(id)?,
+                worktree: None,
+            }),
+            (None, None) => {
+                Err(Code::InvalidBody.because("Give a projectId, in the query or in the body."))
+            }
         }
     }
 }

@@ -36,7 +36,11 @@ pub struct NewPrompt {
 
 impl NewPrompt {
     pub fn of(text: String) -> Self {
-        Self { text, key: None, about_run: None }
+        Self {
+            text,
+            key: None,
+            about_run: None,
+        }
     }
 }
 
@@ -44,15 +48,30 @@ impl Prompts {
     pub fn send(&self, session_id: &SessionId, prompt: NewPrompt) -> Result<()> {
         self.sessions.get(session_id)?;
         if prompt.text.trim().is_empty() {
-            return Err(Code::InvalidBody.because("The message is empty.").at("text"));
+            return Err(Code::InvalidBody
+                .because("The message is empty.")
+                .at("text"));
         }
-        within("message", &prompt.text, limits::MESSAGE_BYTES, Code::PromptTooLarge)?;
-        within("key", prompt.key.as_deref().unwrap_or_default(), limits::KEY_BYTES, Code::InvalidBody)?;
+        within(
+            "message",
+            &prompt.text,
+            limits::MESSAGE_BYTES,
+            Code::PromptTooLarge,
+        )?;
+        within(
+            "key",
+            prompt.key.as_deref().unwrap_or_default(),
+            limits::KEY_BYTES,
+            Code::InvalidBody,
+        )?;
         let _undisturbed = self.queue.lock();
-        if !prompt.key.as_ref().map_or(Ok(false), |key| self.storage.database.has_had_key(session_id, key))? {
+        if !prompt.key.as_ref().map_or(Ok(false), |key| {
+            self.storage.database.has_had_key(session_id, key)
+        })? {
             let text = prompt.text.clone();
             self.enqueue(session_id, prompt, None)?;
-            self.sessions.mark_used(session_id, &text, NameSource::FirstPrompt);
+            self.sessions
+                .mark_used(session_id, &text, NameSource::FirstPrompt);
         }
         Ok(())
     }
@@ -63,8 +82,12 @@ impl Prompts {
         let _undisturbed = self.queue.lock();
         let key = format!("again:{id}");
         if !self.storage.database.has_had_key(session_id, &key)? {
-            let Body::User(UserMessage { content, delivery, about_run, .. }) =
-                self.transcript.get(session_id, id)?.body
+            let Body::User(UserMessage {
+                content,
+                delivery,
+                about_run,
+                ..
+            }) = self.transcript.get(session_id, id)?.body
             else {
                 return Err(Code::MessageNotFound.because("That message is not a prompt."));
             };
@@ -74,8 +97,16 @@ impl Prompts {
             if self.agents.is_answering(session_id, id)? {
                 self.agents.abort(session_id)?;
             }
-            let again = NewPrompt { text: content.text().to_owned(), key: Some(key), about_run };
-            self.enqueue(session_id, again, (delivery != Delivery::Sent).then_some(id))?;
+            let again = NewPrompt {
+                text: content.text().to_owned(),
+                key: Some(key),
+                about_run,
+            };
+            self.enqueue(
+                session_id,
+                again,
+                (delivery != Delivery::Sent).then_some(id),
+            )?;
         }
         self.end_retry_offers(session_id, id);
         Ok(())
@@ -98,19 +129,31 @@ impl Prompts {
     }
 
     /// While a prompt about this run waits or is being answered, another adds nothing.
-    pub(super) fn ask_once_about(&self, session_id: &SessionId, run_id: &RunId, text: String) -> Result<()> {
+    pub(super) fn ask_once_about(
+        &self,
+        session_id: &SessionId,
+        run_id: &RunId,
+        text: String,
+    ) -> Result<()> {
         let _undisturbed = self.queue.lock();
         let earlier = self.storage.database.prompt_about(session_id, run_id)?;
-        let replaces =
-            match earlier.as_ref().and_then(|message| Some((message.id, message.prompt()?.delivery))) {
-                Some((_, Delivery::Queued)) => return Ok(()),
-                Some((id, Delivery::Sent)) if self.agents.is_answering(session_id, id)? => return Ok(()),
-                Some((id, Delivery::Unsent)) => Some(id),
-                _ => None,
-            };
+        let replaces = match earlier
+            .as_ref()
+            .and_then(|message| Some((message.id, message.prompt()?.delivery)))
+        {
+            Some((_, Delivery::Queued)) => return Ok(()),
+            Some((id, Delivery::Sent)) if self.agents.is_answering(session_id, id)? => {
+                return Ok(());
+            }
+            Some((id, Delivery::Unsent)) => Some(id),
+            _ => None,
+        };
         self.enqueue(
             session_id,
-            NewPrompt { about_run: Some(run_id.clone()), ..NewPrompt::of(text) },
+            NewPrompt {
+                about_run: Some(run_id.clone()),
+                ..NewPrompt::of(text)
+            },
             replaces,
         )?;
         if let Some(id) = replaces {
@@ -119,15 +162,25 @@ impl Prompts {
         Ok(())
     }
 
-    fn enqueue(&self, session_id: &SessionId, prompt: NewPrompt, replaces: Option<MessageId>) -> Result<()> {
-        let delivery = if self.agents.is_attached() { Delivery::Queued } else { Delivery::Unsent };
+    fn enqueue(
+        &self,
+        session_id: &SessionId,
+        prompt: NewPrompt,
+        replaces: Option<MessageId>,
+    ) -> Result<()> {
+        let delivery = if self.agents.is_attached() {
+            Delivery::Queued
+        } else {
+            Delivery::Unsent
+        };
         let message = UserMessage {
             content: Content::new(prompt.text),
             delivery,
             key: Some(prompt.key.unwrap_or_else(new_id)),
             about_run: prompt.about_run,
         };
-        self.transcript.append_in_place_of(replaces, session_id, &Body::User(message))?;
+        self.transcript
+            .append_in_place_of(replaces, session_id, &Body::User(message))?;
         if delivery == Delivery::Queued {
             self.agents.wake(session_id);
         }
@@ -137,12 +190,15 @@ impl Prompts {
     fn end_retry_offers(&self, session_id: &SessionId, prompt: MessageId) {
         let end = |message: Message| match message.body {
             Body::Notice { text, retry, .. } if retry == Some(prompt) => {
-                self.transcript.rewrite(session_id, message.id, &Body::notice(text, None))
+                self.transcript
+                    .rewrite(session_id, message.id, &Body::notice(text, None))
             }
             _ => Ok(()),
         };
-        let ended =
-            self.transcript.waiting(session_id).and_then(|waiting| waiting.into_iter().try_for_each(end));
+        let ended = self
+            .transcript
+            .waiting(session_id)
+            .and_then(|waiting| waiting.into_iter().try_for_each(end));
         ended.or_log_for(session_id, "an offer to retry stays");
     }
 }

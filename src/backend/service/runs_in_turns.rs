@@ -49,7 +49,9 @@ impl TurnListener for RunsInTurns {
     /// Stops the runs that the agent is waiting for.
     fn turn_aborted(&self, session_id: &SessionId) {
         self.runs.stop_where(|live| {
-            live.is_in(session_id) && live.pressed_by == Actor::AttachedAgent && !live.began.long_running
+            live.is_in(session_id)
+                && live.pressed_by == Actor::AttachedAgent
+                && !live.began.long_running
         });
     }
 

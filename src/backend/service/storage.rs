@@ -77,7 +77,11 @@ impl Storage {
     /// Says whether there is room. It writes the contact each time, since a full disk may have prevented that.
     fn check(&self) -> bool {
         let contact = serde_json::to_vec(&self.contact()).unwrap_or_default();
-        let write = || self.lock.write_all_at(&contact, 0).and_then(|()| self.folder.check_room());
+        let write = || {
+            self.lock
+                .write_all_at(&contact, 0)
+                .and_then(|()| self.folder.check_room())
+        };
         let written = block_in_place(|| {
             write().or_else(|_| {
                 // The write-ahead log may be what takes the room. The database logs its own failures.
@@ -109,7 +113,11 @@ impl Storage {
                     has_room_again();
                 }
                 self.folder.keep_reserve();
-                if self.scrub() { Duration::MAX } else { Duration::from_secs(10) }
+                if self.scrub() {
+                    Duration::MAX
+                } else {
+                    Duration::from_secs(10)
+                }
             });
             if timeout(pause, self.needs_check.notified()).await.is_ok() {
                 self.check();
@@ -122,7 +130,8 @@ impl Storage {
         let mut synced = 0;
         loop {
             sleep(Duration::from_millis(200)).await;
-            if self.database.changes() >= synced + 300 || self.database.unsynced_growth() > MOST_UNSYNCED / 2
+            if self.database.changes() >= synced + 300
+                || self.database.unsynced_growth() > MOST_UNSYNCED / 2
             {
                 synced = self.database.changes();
                 self.sync();
@@ -152,9 +161,13 @@ impl Storage {
             return outcome;
         }
         self.folder.release_reserve();
-        self.database.checkpoint().or_log("the write-ahead log was not emptied");
+        self.database
+            .checkpoint()
+            .or_log("the write-ahead log was not emptied");
         let outcome = outcome.or_else(|_| delete());
-        self.database.checkpoint().or_log("the write-ahead log was not emptied");
+        self.database
+            .checkpoint()
+            .or_log("the write-ahead log was not emptied");
         self.check_soon();
         outcome
     }
@@ -174,9 +187,14 @@ impl Storage {
     fn scrub(&self) -> bool {
         let has_remnants = || self.database.has_remnants().unwrap_or(true);
         if has_remnants()
-            && self.database.bytes_in_use().is_ok_and(|bytes| self.folder.has_room_to_scrub(bytes))
+            && self
+                .database
+                .bytes_in_use()
+                .is_ok_and(|bytes| self.folder.has_room_to_scrub(bytes))
         {
-            self.database.scrub().or_log("what was deleted is still in the database file");
+            self.database
+                .scrub()
+                .or_log("what was deleted is still in the database file");
         }
         !has_remnants()
     }

@@ -20,7 +20,10 @@ pub struct Tasks {
 }
 
 impl Tasks {
-    pub fn spawn<T: Send + 'static>(&self, task: impl Future<Output = T> + Send + 'static) -> JoinHandle<T> {
+    pub fn spawn<T: Send + 'static>(
+        &self,
+        task: impl Future<Output = T> + Send + 'static,
+    ) -> JoinHandle<T> {
         self.tracker.spawn(task)
     }
 

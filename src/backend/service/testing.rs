@@ -25,12 +25,23 @@ impl Fixture {
         let root = TempDir::new().unwrap();
         let path = |name| root.path().join(name).to_string_lossy().into_owned();
         std::fs::create_dir_all(path("work/app")).unwrap();
-        let arguments = ["test", "--data-dir", &path("data"), "--workspace-path", &path("work")];
+        let arguments = [
+            "test",
+            "--data-dir",
+            &path("data"),
+            "--workspace-path",
+            &path("work"),
+        ];
         let matches = Config::augment_args(Command::new("test")).get_matches_from(arguments);
         let parts = Parts::open(&Config::from_arg_matches(&matches).unwrap(), access).unwrap();
         let project = parts.projects.create(None, &path("work/app")).unwrap();
         let session_id = parts.sessions.create(&project.id, None).unwrap().session_id;
-        Self { parts, project, session_id, root }
+        Self {
+            parts,
+            project,
+            session_id,
+            root,
+        }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

@@ -12,7 +12,10 @@ const FILE_POLL: Duration = Duration::from_millis(400);
 const SHELLS_WARMED: usize = 4;
 
 pub(super) async fn start(parts: &Arc<Parts>) -> Result<()> {
-    parts.runs.hold_private_runs().or_log("runs of a private action were not held back yet");
+    parts
+        .runs
+        .hold_private_runs()
+        .or_log("runs of a private action were not held back yet");
     try_join(parts.runs.recover(), parts.agents.recover()).await?;
     parts.agents.wake_all();
     parts.projects.adopt_current_folder();
@@ -29,7 +32,13 @@ fn spawn<Work: Future<Output = ()> + Send + 'static>(
     parts: &Arc<Parts>,
     work: impl FnOnce(Arc<Parts>) -> Work,
 ) {
-    tokio::spawn(parts.tasks.closing.clone().run_until_cancelled_owned(work(Arc::clone(parts))));
+    tokio::spawn(
+        parts
+            .tasks
+            .closing
+            .clone()
+            .run_until_cancelled_owned(work(Arc::clone(parts))),
+    );
 }
 
 /// Finds edits by hand. Polling sees through symlinks, renames and network disks alike.

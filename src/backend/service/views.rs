@@ -46,11 +46,16 @@ pub struct Views {
 impl Views {
     /// It has no chat if there is no such session.
     pub(super) fn snapshot(&self, session_id: Option<&SessionId>) -> Result<Snapshot> {
-        let session = session_id.map(|id| self.sessions.find(id)).transpose()?.flatten();
+        let session = session_id
+            .map(|id| self.sessions.find(id))
+            .transpose()?
+            .flatten();
         Ok(Snapshot {
             workspace: self.workspace()?,
             toolbox: self.toolbox(),
-            chat: session.map(|session| self.chat(session, None)).transpose()?,
+            chat: session
+                .map(|session| self.chat(session, None))
+                .transpose()?,
         })
     }
 
@@ -68,15 +73,26 @@ impl Views {
     }
 
     pub(super) fn project_problems(&self) -> Vec<String> {
-        if self.access.shows_problems() { self.projects.problems() } else { Vec::new() }
+        if self.access.shows_problems() {
+            self.projects.problems()
+        } else {
+            Vec::new()
+        }
     }
 
     pub(super) fn toolbox(&self) -> model::toolbox::Toolbox {
         let listing = self.toolbox.listing();
-        let actions =
-            listing.items.iter().filter(|action| self.access.shows_action(action)).cloned().collect();
+        let actions = listing
+            .items
+            .iter()
+            .filter(|action| self.access.shows_action(action))
+            .cloned()
+            .collect();
         let findings = self.access.shows_problems().then(|| review(&listing));
-        model::toolbox::Toolbox { actions, ..findings.unwrap_or_default() }
+        model::toolbox::Toolbox {
+            actions,
+            ..findings.unwrap_or_default()
+        }
     }
 
     /// The transcript reaches back at least to `from`, and to any prompt that is still queued.
@@ -84,8 +100,13 @@ impl Views {
         self.prepare_for_runs(&session.project_id);
         let id = &session.session_id;
         let waiting = self.transcript.waiting(id)?;
-        let queued = waiting.iter().find(|message| message.queued_prompt().is_some());
-        let from = from.into_iter().chain(queued.map(|message| message.id)).min();
+        let queued = waiting
+            .iter()
+            .find(|message| message.queued_prompt().is_some());
+        let from = from
+            .into_iter()
+            .chain(queued.map(|message| message.id))
+            .min();
         Ok(Chat {
             page: self.entry_page(id, None, from)?,
             agent: self.agents.state(id)?,
@@ -112,13 +133,21 @@ impl Views {
     ) -> Result<MessagePage> {
         self.sessions.get(session_id)?;
         let mut page = self.transcript.page(session_id, before, limit)?;
-        page.messages.iter_mut().for_each(|message| self.bring_up_to_date(message));
+        page.messages
+            .iter_mut()
+            .for_each(|message| self.bring_up_to_date(message));
         Ok(page)
     }
 
-    pub(super) fn find_message(&self, session_id: &SessionId, id: MessageId) -> Result<Option<Message>> {
+    pub(super) fn find_message(
+        &self,
+        session_id: &SessionId,
+        id: MessageId,
+    ) -> Result<Option<Message>> {
         let mut message = self.transcript.find(session_id, id)?;
-        message.iter_mut().for_each(|message| self.bring_up_to_date(message));
+        message
+            .iter_mut()
+            .for_each(|message| self.bring_up_to_date(message));
         Ok(message)
     }
 
@@ -134,13 +163,21 @@ impl Views {
         before: Option<MessageId>,
         from: Option<MessageId>,
     ) -> Result<EntryPage> {
-        let limit = if from.is_some() { limits::PAGE_ITEMS } else { PAGE_ENTRIES };
+        let limit = if from.is_some() {
+            limits::PAGE_ITEMS
+        } else {
+            PAGE_ENTRIES
+        };
         let stored = self.messages(session_id, before, Some(limit))?;
-        let mut page = EntryPage { entries: Vec::new(), has_earlier: stored.next.is_some() };
+        let mut page = EntryPage {
+            entries: Vec::new(),
+            has_earlier: stored.next.is_some(),
+        };
         let mut bytes = 0;
         for message in stored.messages.into_iter().rev() {
             let count = page.entries.len();
-            let is_full = count >= PAGE_ENTRIES as usize || (bytes > PAGE_BYTES && count >= FEWEST_ENTRIES);
+            let is_full =
+                count >= PAGE_ENTRIES as usize || (bytes > PAGE_BYTES && count >= FEWEST_ENTRIES);
             if is_full && from.is_none_or(|from| message.id < from) {
                 page.has_earlier = true;
                 break;
@@ -161,13 +198,21 @@ impl Views {
             Body::QuickActionRun(run) => output::preview(self.runs.card_output(&run.run_id)?),
             _ => (String::new(), false),
         };
-        Ok(Entry { message, html, has_more })
+        Ok(Entry {
+            message,
+            html,
+            has_more,
+        })
     }
 
     /// A card for a run that may have none in a transcript.
     pub fn run_entry(&self, run_id: &RunId) -> Result<Entry> {
         let run = self.runs.get(run_id)?;
-        self.entry(Message { id: 0, timestamp: run.started_at, body: Body::QuickActionRun(run.into()) })
+        self.entry(Message {
+            id: 0,
+            timestamp: run.started_at,
+            body: Body::QuickActionRun(run.into()),
+        })
     }
 
     /// A long-running command shows on its chip in every session of the project, others in their own.
@@ -175,7 +220,11 @@ impl Views {
         if !self.access.allows_commands() {
             return Ok(Vec::new());
         }
-        let Session { session_id, project_id, .. } = session;
+        let Session {
+            session_id,
+            project_id,
+            ..
+        } = session;
         let is_project_server = |run: &Run| run.long_running && run.project_id == *project_id;
         let mut under_way = self.runs.under_way();
         under_way.retain(|live| {
@@ -185,10 +234,15 @@ impl Views {
 
         let listing = self.toolbox.listing();
         let mut chips = Vec::new();
-        for (index, action) in
-            listing.items.iter().filter(|action| action.is_offered_in(project_id)).enumerate()
+        for (index, action) in listing
+            .items
+            .iter()
+            .filter(|action| action.is_offered_in(project_id))
+            .enumerate()
         {
-            let running = under_way.iter().find(|live| live.began.action_id.as_ref() == Some(&action.id));
+            let running = under_way
+                .iter()
+                .find(|live| live.began.action_id.as_ref() == Some(&action.id));
             let running = running.map(|live| live.began.run_id.clone());
             if action.command().is_some() && (index < limits::TOOLBAR_CHIPS || running.is_some()) {
                 chips.push(ChipState {

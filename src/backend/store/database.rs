@@ -38,13 +38,19 @@ impl Database {
                 syncer: Some(beside(path)?),
             }),
             // Several connections need the -shm file, which takes room. An exclusive one does without it.
-            Err(error) if error.downcast_ref().is_some_and(is_disk_fault) => {
-                Ok(Self { connection: Self::connect(path, "EXCLUSIVE")?.into(), reader: None, syncer: None })
-            }
+            Err(error) if error.downcast_ref().is_some_and(is_disk_fault) => Ok(Self {
+                connection: Self::connect(path, "EXCLUSIVE")?.into(),
+                reader: None,
+                syncer: None,
+            }),
             Err(error) => Err(error),
         };
-        open()
-            .with_context(|| format!("The database {} cannot be used, and was left as it is", path.display()))
+        open().with_context(|| {
+            format!(
+                "The database {} cannot be used, and was left as it is",
+                path.display()
+            )
+        })
     }
 
     fn connect(path: &Path, locking_mode: &str) -> anyhow::Result<Connection> {
@@ -54,18 +60,28 @@ impl Database {
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         connection.pragma_update(None, "locking_mode", locking_mode)?;
         let explained = |error| {
-            let cause = if is_disk_fault(&error) { "the disk failed or is full" } else { "it is damaged" };
+            let cause = if is_disk_fault(&error) {
+                "the disk failed or is full"
+            } else {
+                "it is damaged"
+            };
             anyhow::Error::new(error).context(cause)
         };
-        let version: usize =
-            connection.pragma_query_value(None, "user_version", |row| row.get(0)).map_err(explained)?;
+        let version: usize = connection
+            .pragma_query_value(None, "user_version", |row| row.get(0))
+            .map_err(explained)?;
         ensure!(
             version <= MIGRATIONS.len(),
             "it is from a newer version of Quick Actions; upgrade to open it"
         );
-        let verdict: String =
-            connection.query_row("PRAGMA quick_check(1)", [], |row| row.get(0)).map_err(explained)?;
-        ensure!(verdict == "ok", "it is damaged: {}", verdict.replace('\n', " "));
+        let verdict: String = connection
+            .query_row("PRAGMA quick_check(1)", [], |row| row.get(0))
+            .map_err(explained)?;
+        ensure!(
+            verdict == "ok",
+            "it is damaged: {}",
+            verdict.replace('\n', " ")
+        );
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
 
         connection.execute_batch(
@@ -73,12 +89,14 @@ impl Database {
         )?;
         // `sync` does the checkpoints. This limit is for writes so dense that it never gets to reset the log.
         connection.pragma_update(None, "wal_autocheckpoint", 8000)?;
-        Migrations::from_slice(MIGRATIONS).to_latest(&mut connection).map_err(|error| match error {
-            rusqlite_migration::Error::RusqliteError { err, .. } => {
-                explained(err).context("it could not be upgraded, which takes 1 MB of room")
-            }
-            other => other.into(),
-        })?;
+        Migrations::from_slice(MIGRATIONS)
+            .to_latest(&mut connection)
+            .map_err(|error| match error {
+                rusqlite_migration::Error::RusqliteError { err, .. } => {
+                    explained(err).context("it could not be upgraded, which takes 1 MB of room")
+                }
+                other => other.into(),
+            })?;
         connection.set_prepared_statement_cache_capacity(64);
         Ok(connection)
     }
@@ -96,7 +114,9 @@ impl Database {
 
     /// For a query that may read many rows. It holds up neither a write nor one of the runtime's workers.
     pub(super) fn read_long<T>(&self, query: impl FnOnce(&Connection) -> T) -> T {
-        tokio::task::block_in_place(|| query(&self.reader.as_ref().unwrap_or(&self.connection).lock()))
+        tokio::task::block_in_place(|| {
+            query(&self.reader.as_ref().unwrap_or(&self.connection).lock())
+        })
     }
 
     /// Counts up with each write.
@@ -107,7 +127,9 @@ impl Database {
     /// How much the main file will grow at the next checkpoint.
     pub fn unsynced_growth(&self) -> u64 {
         let connection = self.lock();
-        let stored = connection.path().and_then(|path| Path::new(path).metadata().ok());
+        let stored = connection
+            .path()
+            .and_then(|path| Path::new(path).metadata().ok());
         let sql = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
         let size = connection
             .one(sql, [], |row| row.get(0))
@@ -129,16 +151,23 @@ impl Database {
 
     /// Moves everything into the main file, so that a copy of it is complete.
     pub fn checkpoint(&self) -> Result<()> {
-        Ok(self.lock().execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?)
+        Ok(self
+            .lock()
+            .execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?)
     }
 
     pub fn setting(&self, key: &str) -> Result<Option<String>> {
-        self.read().one("SELECT value FROM settings WHERE key = ?", [key], |row| row.get(0))
+        self.read()
+            .one("SELECT value FROM settings WHERE key = ?", [key], |row| {
+                row.get(0)
+            })
     }
 
     pub fn set_setting(&self, key: &str, value: Option<&str>) -> Result<()> {
         match value {
-            Some(value) => self.lock().run("REPLACE INTO settings VALUES (?, ?)", [key, value]),
+            Some(value) => self
+                .lock()
+                .run("REPLACE INTO settings VALUES (?, ?)", [key, value]),
             None => self.lock().run("DELETE FROM settings WHERE key = ?", [key]),
         }
         .map(drop)
@@ -153,7 +182,10 @@ fn beside(path: &Path) -> rusqlite::Result<Mutex<Connection>> {
 }
 
 fn is_disk_fault(error: &rusqlite::Error) -> bool {
-    matches!(error.sqlite_error_code(), Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure))
+    matches!(
+        error.sqlite_error_code(),
+        Some(ErrorCode::DiskFull | ErrorCode::SystemIoFailure)
+    )
 }
 
 /// Cached statements, with this app's error.
@@ -184,7 +216,10 @@ impl Queries for Connection {
         params: impl Params,
         read: impl FnOnce(&Row) -> rusqlite::Result<T>,
     ) -> Result<Option<T>> {
-        Ok(self.prepare_cached(sql)?.query_row(params, read).optional()?)
+        Ok(self
+            .prepare_cached(sql)?
+            .query_row(params, read)
+            .optional()?)
     }
 
     fn all<T>(
@@ -193,7 +228,10 @@ impl Queries for Connection {
         params: impl Params,
         read: impl FnMut(&Row) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>> {
-        Ok(self.prepare_cached(sql)?.query_map(params, read)?.collect::<rusqlite::Result<_>>()?)
+        Ok(self
+            .prepare_cached(sql)?
+            .query_map(params, read)?
+            .collect::<rusqlite::Result<_>>()?)
     }
 }
 

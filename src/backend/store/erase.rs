@@ -24,15 +24,18 @@ impl Database {
     /// The runs that `erase` would delete and that have a log file, with its size.
     pub fn logs_of(&self, erased: Erased) -> Result<Vec<(RunId, u64)>> {
         let (sql, id) = match erased {
-            Erased::Session(id) => {
-                ("SELECT id, log_bytes FROM runs WHERE session_id = ? AND log_bytes > 0", id.as_str())
-            }
-            Erased::Project(id) => {
-                ("SELECT id, log_bytes FROM runs WHERE project_id = ? AND log_bytes > 0", id.as_str())
-            }
+            Erased::Session(id) => (
+                "SELECT id, log_bytes FROM runs WHERE session_id = ? AND log_bytes > 0",
+                id.as_str(),
+            ),
+            Erased::Project(id) => (
+                "SELECT id, log_bytes FROM runs WHERE project_id = ? AND log_bytes > 0",
+                id.as_str(),
+            ),
             Erased::SessionButNotRuns(_) => return Ok(Vec::new()),
         };
-        self.read().all(sql, [id], |row| Ok((row.get(0)?, row.get(1)?)))
+        self.read()
+            .all(sql, [id], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 
     /// Needs little room. The text stays in the file until `scrub`.
@@ -46,7 +49,10 @@ impl Database {
                 (&[detach, session], id.as_str())
             }
             Erased::Project(id) => (
-                &["DELETE FROM sessions WHERE project_id = ?", "DELETE FROM runs WHERE project_id = ?"],
+                &[
+                    "DELETE FROM sessions WHERE project_id = ?",
+                    "DELETE FROM runs WHERE project_id = ?",
+                ],
                 id.as_str(),
             ),
         };
@@ -58,7 +64,10 @@ impl Database {
         if matches!(erased, Erased::Project(_))
             || transaction.one(holds_text, [id], |row| row.get(0))? == Some(true)
         {
-            transaction.run("REPLACE INTO settings VALUES (?, '')", params![HAS_REMNANTS])?;
+            transaction.run(
+                "REPLACE INTO settings VALUES (?, '')",
+                params![HAS_REMNANTS],
+            )?;
         }
         for sql in statements {
             transaction.run(sql, [id])?;
@@ -73,7 +82,10 @@ impl Database {
     pub fn bytes_in_use(&self) -> Result<u64> {
         let sql = "SELECT (page_count - freelist_count) * page_size
                    FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
-        Ok(self.read().one(sql, [], |row| row.get(0))?.unwrap_or_default())
+        Ok(self
+            .read()
+            .one(sql, [], |row| row.get(0))?
+            .unwrap_or_default())
     }
 
     /// Writes the file anew, which takes as much room again. SQLite's `secure_delete` would not do: it

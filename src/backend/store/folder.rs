@@ -65,8 +65,13 @@ impl DataFolder {
     /// Makes the folder, and owns it for as long as the returned file is open.
     pub fn claim(&self) -> anyhow::Result<File> {
         let unusable = || format!("The data folder {} cannot be written", self.0.display());
-        let make =
-            |folder| fs::DirBuilder::new().recursive(true).mode(0o700).create(folder).with_context(unusable);
+        let make = |folder| {
+            fs::DirBuilder::new()
+                .recursive(true)
+                .mode(0o700)
+                .create(folder)
+                .with_context(unusable)
+        };
         make(self.logs())?;
         let lock = open_private(&self.lock()).with_context(unusable)?;
         match lock.try_lock() {
@@ -79,7 +84,12 @@ impl DataFolder {
         // What a server that was killed left behind.
         lock.set_len(0).with_context(unusable)?;
         make(self.shell_scripts())?;
-        for script in self.shell_scripts().read_dir().with_context(unusable)?.flatten() {
+        for script in self
+            .shell_scripts()
+            .read_dir()
+            .with_context(unusable)?
+            .flatten()
+        {
             remove_file_or_log(&script.path());
         }
         for entry in self.0.read_dir().with_context(unusable)?.flatten() {
@@ -105,7 +115,9 @@ impl DataFolder {
             Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
             _ => {
                 let key = make();
-                Staged::write(&path, &format!("{key}\n")).and_then(Staged::commit).map(|()| key)
+                Staged::write(&path, &format!("{key}\n"))
+                    .and_then(Staged::commit)
+                    .map(|()| key)
             }
         };
         key.with_context(|| format!("The key file {} cannot be used", path.display()))
@@ -113,7 +125,12 @@ impl DataFolder {
 }
 
 pub(super) fn open_private(path: &Path) -> io::Result<File> {
-    File::options().write(true).create(true).truncate(false).mode(0o600).open(path)
+    File::options()
+        .write(true)
+        .create(true)
+        .truncate(false)
+        .mode(0o600)
+        .open(path)
 }
 
 /// The next content of a file, written and synced beside it.
@@ -140,7 +157,9 @@ impl Staged {
     pub fn commit(self) -> io::Result<()> {
         self.file.persist(&self.target)?;
         // It is saved by now, and must not be reported as failed.
-        if let Err(error) = File::open(self.target.with_file_name("")).and_then(|folder| folder.sync_all()) {
+        if let Err(error) =
+            File::open(self.target.with_file_name("")).and_then(|folder| folder.sync_all())
+        {
             tracing::warn!(%error, "a folder could not be synced");
         }
         Ok(())

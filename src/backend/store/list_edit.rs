@@ -15,9 +15,17 @@ pub struct Editor {
 
 impl Editor {
     pub(super) fn new(text: &str) -> Option<Self> {
-        let root = CstRootNode::parse(if text.trim().is_empty() { "[]\n" } else { text }, &syntax()).ok()?;
+        let root = CstRootNode::parse(
+            if text.trim().is_empty() { "[]\n" } else { text },
+            &syntax(),
+        )
+        .ok()?;
         let array = root.array_value_or_create()?;
-        Some(Self { entries: array.elements(), root, array })
+        Some(Self {
+            entries: array.elements(),
+            root,
+            array,
+        })
     }
 
     pub(super) fn text(&self) -> String {
@@ -45,17 +53,27 @@ impl Editor {
         let mut places = positions.to_vec();
         places.sort_unstable();
         let mut rank: Vec<_> = (0..self.entries.len()).collect();
-        positions.iter().zip(places).for_each(|(&position, place)| rank[position] = place);
-        self.array.sort_elements().by_key(|entry| entry.element_index().map(|position| rank[position]));
+        positions
+            .iter()
+            .zip(places)
+            .for_each(|(&position, place)| rank[position] = place);
+        self.array
+            .sort_elements()
+            .by_key(|entry| entry.element_index().map(|position| rank[position]));
     }
 }
 
 /// Each field is set under the key as it was typed.
 fn update_object(object: &CstObject, old: &Fields, new: &Fields) {
-    let keys = new.keys().chain(old.keys().filter(|key| !new.contains_key(*key)));
+    let keys = new
+        .keys()
+        .chain(old.keys().filter(|key| !new.contains_key(*key)));
     for key in keys.filter(|key| old.get(*key) != new.get(*key)) {
         let is_key = |typed: String| same_key(&typed, key);
-        let typed = object.properties().into_iter().find(|typed| typed.decoded_name().is_some_and(is_key));
+        let typed = object
+            .properties()
+            .into_iter()
+            .find(|typed| typed.decoded_name().is_some_and(is_key));
         match (typed, new.get(key)) {
             (Some(typed), None) => typed.remove(),
             (Some(typed), Some(value)) => {
@@ -73,12 +91,19 @@ fn update_object(object: &CstObject, old: &Fields, new: &Fields) {
 /// Says whether the node could be changed in place.
 fn update_inside(node: &CstNode, old: &Value, new: &Value) -> bool {
     match (node.as_object(), node.as_array(), old, new) {
-        (Some(object), _, Value::Object(old), Value::Object(new)) => update_object(&object, old, new),
-        (_, Some(array), Value::Array(old), Value::Array(new)) if array.elements().len() == old.len() => {
+        (Some(object), _, Value::Object(old), Value::Object(new)) => {
+            update_object(&object, old, new)
+        }
+        (_, Some(array), Value::Array(old), Value::Array(new))
+            if array.elements().len() == old.len() =>
+        {
             update_array(&array, old, new);
         }
         (.., Value::String(_)) => {
-            return node.as_string_lit().and_then(|text| text.replace_with(input(new.clone()))).is_some();
+            return node
+                .as_string_lit()
+                .and_then(|text| text.replace_with(input(new.clone())))
+                .is_some();
         }
         _ => return false,
     }
@@ -92,18 +117,25 @@ fn update_array(array: &CstArray, old: &[Value], new: &[Value]) {
     let mut kept = vec![None; old.len()];
     let mut added = Vec::new();
     for (to, item) in new.iter().enumerate() {
-        match sources[to].filter(|&from| old[from] == *item || update_inside(&nodes[from], &old[from], item))
+        match sources[to]
+            .filter(|&from| old[from] == *item || update_inside(&nodes[from], &old[from], item))
         {
             Some(from) => kept[from] = Some(to),
             None => added.push(to),
         }
     }
-    nodes.into_iter().zip(&kept).filter(|(_, to)| to.is_none()).for_each(|(node, _)| node.remove());
+    nodes
+        .into_iter()
+        .zip(&kept)
+        .filter(|(_, to)| to.is_none())
+        .for_each(|(node, _)| node.remove());
     for &to in &added {
         array.append(input(new[to].clone()));
     }
     let places: Vec<_> = kept.into_iter().flatten().chain(added).collect();
-    array.sort_elements().by_key(|item| item.element_index().map(|index| places[index]));
+    array
+        .sort_elements()
+        .by_key(|item| item.element_index().map(|index| places[index]));
 }
 
 /// The old item that each new one was made from: the one with its name or value, or else the most alike.
@@ -112,12 +144,30 @@ fn sources(old: &[Value], new: &[Value]) -> Vec<Option<usize>> {
         item.get("name").unwrap_or(item)
     }
     let mut free: Vec<_> = (0..old.len()).collect();
-    let named = |item| Some(free.remove(free.iter().position(|&from| name(&old[from]) == name(item))?));
+    let named = |item| {
+        Some(
+            free.remove(
+                free.iter()
+                    .position(|&from| name(&old[from]) == name(item))?,
+            ),
+        )
+    };
     let mut sources: Vec<_> = new.iter().map(named).collect();
-    for (source, item) in sources.iter_mut().zip(new).filter(|(source, _)| source.is_none()) {
+    for (source, item) in sources
+        .iter_mut()
+        .zip(new)
+        .filter(|(source, _)| source.is_none())
+    {
         let fields = || item.as_object().into_iter().flatten();
-        let shared = |from: usize| fields().filter(|(key, value)| old[from].get(key) == Some(value)).count();
-        *source = (0..free.len()).rev().max_by_key(|&at| shared(free[at])).map(|at| free.remove(at));
+        let shared = |from: usize| {
+            fields()
+                .filter(|(key, value)| old[from].get(key) == Some(value))
+                .count()
+        };
+        *source = (0..free.len())
+            .rev()
+            .max_by_key(|&at| shared(free[at]))
+            .map(|at| free.remove(at));
     }
     sources
 }
@@ -129,8 +179,11 @@ fn input(value: Value) -> CstInputValue {
         Value::Number(number) => CstInputValue::Number(number.to_string()),
         Value::String(text) => text.into(),
         Value::Array(items) => CstInputValue::Array(items.into_iter().map(input).collect()),
-        Value::Object(fields) => {
-            CstInputValue::Object(fields.into_iter().map(|(key, value)| (key, input(value))).collect())
-        }
+        Value::Object(fields) => CstInputValue::Object(
+            fields
+                .into_iter()
+                .map(|(key, value)| (key, input(value)))
+                .collect(),
+        ),
     }
 }

@@ -39,14 +39,26 @@ struct Cache<T> {
 
 impl<T: Listed> ListFile<T> {
     pub fn new(path: PathBuf) -> Self {
-        let cache = Cache { stamp: None, text: None, listing: Arc::default() };
-        Self { path, cache: Mutex::new(cache), writing: Mutex::new(()) }
+        let cache = Cache {
+            stamp: None,
+            text: None,
+            listing: Arc::default(),
+        };
+        Self {
+            path,
+            cache: Mutex::new(cache),
+            writing: Mutex::new(()),
+        }
     }
 
     pub fn get(&self) -> Arc<Listing<T>> {
         let stamp = Stamp::of(&self.path);
         let is_current = |cache: &MutexGuard<Cache<T>>| cache.stamp == Some(stamp);
-        if let Some(cache) = self.cache.try_lock_for(Duration::from_millis(1)).filter(is_current) {
+        if let Some(cache) = self
+            .cache
+            .try_lock_for(Duration::from_millis(1))
+            .filter(is_current)
+        {
             return Arc::clone(&cache.listing);
         }
         block_in_place(|| {
@@ -93,26 +105,35 @@ impl<T: Listed> ListFile<T> {
         });
         match &cache.listing.broken {
             Some(problem) => {
-                Err(T::FILE_INVALID.because(format!("{refusal}: fix {} first. {problem}", self.name())))
+                Err(T::FILE_INVALID
+                    .because(format!("{refusal}: fix {} first. {problem}", self.name())))
             }
-            None => Ok((Arc::clone(&cache.listing), cache.text.clone().unwrap_or_default())),
+            None => Ok((
+                Arc::clone(&cache.listing),
+                cache.text.clone().unwrap_or_default(),
+            )),
         }
     }
 
     /// Applies `change` and saves. It is called again if a person saved the file meanwhile.
     pub fn edit<R>(&self, change: impl Fn(&Listing<T>, &Editor) -> Result<R>) -> Result<R> {
         self.rewrite(|listing, text| {
-            let editor = Editor::new(text)
-                .ok_or_else(|| T::FILE_INVALID.because(format!("{} cannot be edited.", self.name())))?;
+            let editor = Editor::new(text).ok_or_else(|| {
+                T::FILE_INVALID.because(format!("{} cannot be edited.", self.name()))
+            })?;
             let outcome = change(listing, &editor)?;
             Ok((editor.text(), outcome))
         })
     }
 
     /// As `edit`, for a change that gives the file's next text.
-    pub fn rewrite<R>(&self, change: impl Fn(&Listing<T>, &str) -> Result<(String, R)>) -> Result<R> {
+    pub fn rewrite<R>(
+        &self,
+        change: impl Fn(&Listing<T>, &str) -> Result<(String, R)>,
+    ) -> Result<R> {
         let name = self.name();
-        let failed = |error| Code::StorageFailed.because(format!("{name} could not be saved: {error}."));
+        let failed =
+            |error| Code::StorageFailed.because(format!("{name} could not be saved: {error}."));
         block_in_place(|| {
             let _writing = self.writing.lock();
             loop {
@@ -123,7 +144,11 @@ impl<T: Listed> ListFile<T> {
                 self.wait_for_editor();
                 if self.read().is_ok_and(|now| now == before) {
                     staged.commit().map_err(failed)?;
-                    *self.cache.lock() = Cache { stamp: None, text: Some(after), listing: Arc::new(next) };
+                    *self.cache.lock() = Cache {
+                        stamp: None,
+                        text: Some(after),
+                        listing: Arc::new(next),
+                    };
                     return Ok(outcome);
                 }
             }
@@ -134,12 +159,13 @@ impl<T: Listed> ListFile<T> {
     fn checked(text: &str) -> Result<Listing<T>> {
         if text.len() as u64 > limits::LIST_FILE_BYTES {
             let limit = wording::number(limits::LIST_FILE_BYTES);
-            return Err(
-                Code::LimitReached.because(format!("Nothing was saved: the file would pass {limit} bytes."))
-            );
+            return Err(Code::LimitReached.because(format!(
+                "Nothing was saved: the file would pass {limit} bytes."
+            )));
         }
-        Listing::parse(text)
-            .map_err(|problem| Code::LimitReached.because(format!("Nothing was saved. {}", problem.message)))
+        Listing::parse(text).map_err(|problem| {
+            Code::LimitReached.because(format!("Nothing was saved. {}", problem.message))
+        })
     }
 }
 

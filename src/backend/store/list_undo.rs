@@ -17,7 +17,12 @@ fn pieces_of(nodes: &[CstNode]) -> Vec<String> {
 fn with_array(editor: &Editor, pieces: &[String]) -> String {
     let outside = editor.root.children();
     let own = editor.array.child_index();
-    [text_of(&outside[..own]), pieces.concat(), text_of(&outside[own + 1..])].concat()
+    [
+        text_of(&outside[..own]),
+        pieces.concat(),
+        text_of(&outside[own + 1..]),
+    ]
+    .concat()
 }
 
 /// The lines on either side of the place where `before` ends and `after` begins.
@@ -40,13 +45,25 @@ pub fn cut_out(text: &str, position: usize) -> Option<(String, Cutting)> {
     let has_line = starts_line && ends_line;
     let line = if has_line { start } else { own }..if ends_line { end } else { own + 1 };
 
-    let before = nodes[..own].iter().rev().take_while(is_gap).find(|node| node.is_comma());
-    let after = nodes[own + 1..].iter().take_while(is_gap).find(|node| node.is_comma());
-    let commas = [after, before].into_iter().flatten().map(CstNode::child_index);
+    let before = nodes[..own]
+        .iter()
+        .rev()
+        .take_while(is_gap)
+        .find(|node| node.is_comma());
+    let after = nodes[own + 1..]
+        .iter()
+        .take_while(is_gap)
+        .find(|node| node.is_comma());
+    let commas = [after, before]
+        .into_iter()
+        .flatten()
+        .map(CstNode::child_index);
     let comma = commas.min_by_key(|comma| !line.contains(comma));
     let mut pieces = pieces_of(&nodes);
     let gone = line.clone().filter(|&index| !nodes[index].is_comma());
-    gone.chain(comma).chain(has_line.then_some(end)).for_each(|index| pieces[index].clear());
+    gone.chain(comma)
+        .chain(has_line.then_some(end))
+        .for_each(|index| pieces[index].clear());
 
     let before = text_of(&nodes[..line.start]);
     let after = text_of(&nodes[line.end + usize::from(ends_line)..]);
@@ -54,7 +71,15 @@ pub fn cut_out(text: &str, position: usize) -> Option<(String, Cutting)> {
     let without_commas = |nodes: &[CstNode]| text_of(nodes.iter().filter(|node| !node.is_comma()));
     let entry = without_commas(&nodes[line.start..=own]);
     let beside = without_commas(&nodes[own + 1..line.end]);
-    Some((with_array(&editor, &pieces), Cutting { above, entry, beside, below }))
+    Some((
+        with_array(&editor, &pieces),
+        Cutting {
+            above,
+            entry,
+            beside,
+            below,
+        },
+    ))
 }
 
 /// The text with the entry at this position, between the lines that it stood between if they are there.
@@ -67,7 +92,11 @@ pub fn put_back(text: &str, position: usize, cutting: &Cutting) -> Option<String
     let next = entries.get(position);
     let comma = previous.and_then(CstNode::trailing_comma);
     let previous = previous.map(CstNode::child_index);
-    let gap_start = comma.as_ref().map(CstToken::child_index).or(previous).unwrap_or(0);
+    let gap_start = comma
+        .as_ref()
+        .map(CstToken::child_index)
+        .or(previous)
+        .unwrap_or(0);
     let gap_end = next.map_or(nodes.len() - 1, CstNode::child_index);
 
     let likeness = |place: &usize| {
@@ -81,9 +110,16 @@ pub fn put_back(text: &str, position: usize, cutting: &Cutting) -> Option<String
     let place = line_starts.rev().max_by_key(likeness).unwrap_or(gap_end);
 
     let mut pieces = pieces_of(&nodes);
-    let own_comma = if next.is_some() || comma.is_some() { "," } else { "" };
+    let own_comma = if next.is_some() || comma.is_some() {
+        ","
+    } else {
+        ""
+    };
     let line_end = if text.contains("\r\n") { "\r\n" } else { "\n" };
-    pieces.insert(place, [&cutting.entry, own_comma, &cutting.beside, line_end].concat());
+    pieces.insert(
+        place,
+        [&cutting.entry, own_comma, &cutting.beside, line_end].concat(),
+    );
     if let Some(previous) = previous.filter(|_| comma.is_none()) {
         pieces[previous].push(',');
     }

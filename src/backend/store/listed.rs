@@ -19,7 +19,10 @@ impl Listed for Action {
     const KEYS: &[&str] = action_fields::KEYS;
 
     fn read(fields: &Fields) -> Result<Self> {
-        Self::from_fields(Reader::new(fields, Code::InvalidAction).id()?.into(), fields)
+        Self::from_fields(
+            Reader::new(fields, Code::InvalidAction).id()?.into(),
+            fields,
+        )
     }
 
     fn id(&self) -> &Self::Id {
@@ -27,8 +30,11 @@ impl Listed for Action {
     }
 
     fn remarks(&self, fields: &Fields) -> Vec<String> {
-        let in_inputs =
-            self.inputs.iter().flat_map(|input| input.unknown.keys()).map(|key| unknown_field(key));
+        let in_inputs = self
+            .inputs
+            .iter()
+            .flat_map(|input| input.unknown.keys())
+            .map(|key| unknown_field(key));
         self.command()
             .and_then(|_| action_fields::timeout_remark(fields))
             .into_iter()
@@ -47,16 +53,27 @@ impl Listed for Project {
         let path = fields.read("path", "a full path, such as /home/me/app", |path| {
             Some(expand_home(path.as_str()?)).filter(|path| path.is_absolute())
         })?;
-        let path = path.ok_or_else(|| Code::NotADirectory.because("It has no \"path\".").at("path"))?;
+        let path = path.ok_or_else(|| {
+            Code::NotADirectory
+                .because("It has no \"path\".")
+                .at("path")
+        })?;
         let folder_name = || {
             wording::shorten(
-                &path.file_name().unwrap_or(path.as_os_str()).to_string_lossy(),
+                &path
+                    .file_name()
+                    .unwrap_or(path.as_os_str())
+                    .to_string_lossy(),
                 limits::NAME_CHARS,
             )
         };
         Ok(Self {
             id: fields.id()?.into(),
-            name: if fields.get("name").is_some() { fields.name()? } else { folder_name() },
+            name: if fields.get("name").is_some() {
+                fields.name()?
+            } else {
+                folder_name()
+            },
             path: path.to_string_lossy().into_owned(),
             created_at: fields.label("createdAt")?,
         })

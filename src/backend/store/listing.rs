@@ -67,12 +67,17 @@ impl<T> Default for Listing<T> {
 
 /// Comments, trailing commas and loose quoting have one meaning. A missing comma may be a missing line.
 pub(super) fn syntax() -> ParseOptions {
-    ParseOptions { allow_missing_commas: false, ..ParseOptions::default() }
+    ParseOptions {
+        allow_missing_commas: false,
+        ..ParseOptions::default()
+    }
 }
 
 impl<T: Listed> Listing<T> {
     pub fn get(&self, id: &T::Id) -> Option<&T> {
-        self.locations.get(id.as_ref()).map(|location| &self.items[location.item])
+        self.locations
+            .get(id.as_ref())
+            .map(|location| &self.items[location.item])
     }
 
     pub fn location(&self, id: &T::Id) -> Option<Location> {
@@ -85,12 +90,19 @@ impl<T: Listed> Listing<T> {
 
     pub fn parse(text: &str) -> Result<Self, Problem> {
         if has_too_many_tokens(text) {
-            let message =
-                format!("The file has more than {} values and marks.", wording::number(limits::LIST_TOKENS));
-            return Err(Problem { line: 1, column: None, id: None, message });
+            let message = format!(
+                "The file has more than {} values and marks.",
+                wording::number(limits::LIST_TOKENS)
+            );
+            return Err(Problem {
+                line: 1,
+                column: None,
+                id: None,
+                message,
+            });
         }
-        let parsed =
-            jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &syntax()).map_err(|error| {
+        let parsed = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &syntax())
+            .map_err(|error| {
                 let message = format!("{}.", error.kind());
                 Problem {
                     line: error.line_display(),
@@ -112,12 +124,18 @@ impl<T: Listed> Listing<T> {
             None => Vec::new(),
             Some(ast::Value::Array(array)) => array.elements,
             Some(other) => {
-                return Err(whole(other.start(), "The file must hold one array, [ … ], of entries.".into()));
+                return Err(whole(
+                    other.start(),
+                    "The file must hold one array, [ … ], of entries.".into(),
+                ));
             }
         };
         if let Some(extra) = entries.get(limits::LIST_ENTRIES) {
             let limit = wording::number(limits::LIST_ENTRIES);
-            return Err(whole(extra.start(), format!("The file has more than {limit} entries.")));
+            return Err(whole(
+                extra.start(),
+                format!("The file has more than {limit} entries."),
+            ));
         }
         let mut listing = Self::default();
         let mut line = 1;
@@ -125,7 +143,14 @@ impl<T: Listed> Listing<T> {
         for (position, entry) in entries.into_iter().enumerate() {
             line += text[counted..entry.start()].matches('\n').count();
             counted = entry.start();
-            listing.add(entry, Location { item: listing.items.len(), position, line });
+            listing.add(
+                entry,
+                Location {
+                    item: listing.items.len(),
+                    position,
+                    line,
+                },
+            );
         }
         Ok(listing)
     }
@@ -139,7 +164,10 @@ impl<T: Listed> Listing<T> {
         array
             .elements
             .into_iter()
-            .map(|entry| Typed { repeated_key: repeated_key::<T>(&entry), value: entry.into() })
+            .map(|entry| Typed {
+                repeated_key: repeated_key::<T>(&entry),
+                value: entry.into(),
+            })
             .collect()
     }
 
@@ -147,23 +175,43 @@ impl<T: Listed> Listing<T> {
         let repeated = repeated_key::<T>(&entry);
         let Value::Object(fields) = entry.into() else {
             let message = "An entry must be an object, { … }.".into();
-            return self.problems.push(Problem { line: location.line, column: None, id: None, message });
+            return self.problems.push(Problem {
+                line: location.line,
+                column: None,
+                id: None,
+                message,
+            });
         };
         let id = Reader::new(&fields, T::FILE_INVALID).id().ok();
-        let problem = |message| Problem { line: location.line, column: None, id: id.clone(), message };
+        let problem = |message| Problem {
+            line: location.line,
+            column: None,
+            id: id.clone(),
+            message,
+        };
         let earlier = id.as_ref().and_then(|id| self.locations.get(id).copied());
         match (T::read(&fields), repeated, earlier) {
-            (_, Some(key), _) => self.problems.push(problem(format!("\"{key}\" is given twice."))),
+            (_, Some(key), _) => self
+                .problems
+                .push(problem(format!("\"{key}\" is given twice."))),
             (Err(error), ..) => self.problems.push(problem(error.message)),
-            (_, _, Some(first)) => {
-                self.problems.push(problem(format!("Its id is already used on line {}.", first.line)))
-            }
+            (_, _, Some(first)) => self.problems.push(problem(format!(
+                "Its id is already used on line {}.",
+                first.line
+            ))),
             (Ok(item), ..) => {
-                let unknown = fields.keys().filter(|typed| T::KEYS.iter().all(|key| !same_key(key, typed)));
+                let unknown = fields
+                    .keys()
+                    .filter(|typed| T::KEYS.iter().all(|key| !same_key(key, typed)));
                 self.remarks.extend(
-                    unknown.map(|key| unknown_field(key)).chain(item.remarks(&fields)).take(10).map(problem),
+                    unknown
+                        .map(|key| unknown_field(key))
+                        .chain(item.remarks(&fields))
+                        .take(10)
+                        .map(problem),
                 );
-                self.locations.insert(item.id().as_ref().to_owned(), location);
+                self.locations
+                    .insert(item.id().as_ref().to_owned(), location);
                 self.items.push(item);
             }
         }
@@ -171,20 +219,28 @@ impl<T: Listed> Listing<T> {
 }
 
 pub(super) fn unknown_field(key: &str) -> String {
-    format!("The field \"{}\" is not known. It is kept.", wording::shorten(key, 60))
+    format!(
+        "The field \"{}\" is not known. It is kept.",
+        wording::shorten(key, 60)
+    )
 }
 
 /// Counted before parsing, which takes about a hundred bytes for each.
 fn has_too_many_tokens(text: &str) -> bool {
     let mut scanner = Scanner::new(text, &ScannerOptions::default());
     text.len() > limits::LIST_TOKENS
-        && std::iter::from_fn(|| scanner.scan().ok()?).nth(limits::LIST_TOKENS).is_some()
+        && std::iter::from_fn(|| scanner.scan().ok()?)
+            .nth(limits::LIST_TOKENS)
+            .is_some()
 }
 
 fn repeated_key<T: Listed>(entry: &ast::Value) -> Option<&'static str> {
     let properties = &entry.as_object()?.properties;
-    T::KEYS
-        .iter()
-        .copied()
-        .find(|key| properties.iter().filter(|typed| same_key(key, typed.name.as_str())).count() > 1)
+    T::KEYS.iter().copied().find(|key| {
+        properties
+            .iter()
+            .filter(|typed| same_key(key, typed.name.as_str()))
+            .count()
+            > 1
+    })
 }

@@ -18,21 +18,34 @@ use crate::{
 
 macro_rules! select_messages {
     ($rest:literal) => {
-        concat!("SELECT m.id, timestamp, body, record FROM messages m LEFT JOIN runs ON number = run ", $rest)
+        concat!(
+            "SELECT m.id, timestamp, body, record FROM messages m LEFT JOIN runs ON number = run ",
+            $rest
+        )
     };
 }
 
 fn message(row: &Row) -> rusqlite::Result<Message> {
     let is_card = row.get_ref(2)?.as_str_or_null()?.is_none();
-    let body = if is_card { Body::QuickActionRun(from_record(row, 3)?.into()) } else { from_json(row, 2)? };
-    Ok(Message { id: row.get(0)?, timestamp: row.get(1)?, body })
+    let body = if is_card {
+        Body::QuickActionRun(from_record(row, 3)?.into())
+    } else {
+        from_json(row, 2)?
+    };
+    Ok(Message {
+        id: row.get(0)?,
+        timestamp: row.get(1)?,
+        body,
+    })
 }
 
 fn is_waiting(body: &Body) -> bool {
     matches!(
         body,
-        Body::User(UserMessage { delivery: Delivery::Queued, .. })
-            | Body::Permission { answer: None, .. }
+        Body::User(UserMessage {
+            delivery: Delivery::Queued,
+            ..
+        }) | Body::Permission { answer: None, .. }
             | Body::Notice { retry: Some(_), .. }
     )
 }
@@ -47,13 +60,17 @@ impl Database {
     ) -> Result<Option<MessageId>> {
         let mut connection = self.lock();
         let transaction = connection.transaction()?;
-        if replaces.is_some() && transaction.run("DELETE FROM messages WHERE id = ?", [replaces])? == 0 {
+        if replaces.is_some()
+            && transaction.run("DELETE FROM messages WHERE id = ?", [replaces])? == 0
+        {
             return Ok(None);
         }
         let sql = "INSERT INTO messages (session_id, timestamp, waiting, body)
                    SELECT id, ?, ?, ? FROM sessions WHERE id = ?";
-        let added =
-            transaction.run(sql, params![clock::now_ms(), is_waiting(body), to_json(body), session_id])?;
+        let added = transaction.run(
+            sql,
+            params![clock::now_ms(), is_waiting(body), to_json(body), session_id],
+        )?;
         let id = transaction.last_insert_rowid();
         if let Body::User(UserMessage { key: Some(key), .. }) = body {
             let sql = "INSERT OR IGNORE INTO prompt_keys SELECT id, ? FROM sessions WHERE id = ?";
@@ -65,11 +82,15 @@ impl Database {
 
     pub fn update_message(&self, id: MessageId, body: &Body) -> Result<()> {
         let sql = "UPDATE messages SET waiting = ?, body = ? WHERE id = ?";
-        self.lock().run(sql, params![is_waiting(body), to_json(body), id]).map(drop)
+        self.lock()
+            .run(sql, params![is_waiting(body), to_json(body), id])
+            .map(drop)
     }
 
     pub fn delete_message(&self, id: MessageId) -> Result<()> {
-        self.lock().run("DELETE FROM messages WHERE id = ?", [id]).map(drop)
+        self.lock()
+            .run("DELETE FROM messages WHERE id = ?", [id])
+            .map(drop)
     }
 
     pub fn message(&self, session_id: &SessionId, id: MessageId) -> Result<Option<Message>> {
@@ -82,7 +103,10 @@ impl Database {
 
     pub fn has_had_key(&self, session_id: &SessionId, key: &str) -> Result<bool> {
         let sql = "SELECT 1 FROM prompt_keys WHERE session_id = ? AND key = ?";
-        Ok(self.read().one(sql, params![session_id, key], |_| Ok(()))?.is_some())
+        Ok(self
+            .read()
+            .one(sql, params![session_id, key], |_| Ok(()))?
+            .is_some())
     }
 
     /// The latest prompt about a run.
@@ -95,8 +119,11 @@ impl Database {
     }
 
     pub fn message_ids(&self, session_id: &SessionId) -> Result<Vec<MessageId>> {
-        self.read()
-            .all("SELECT id FROM messages WHERE session_id = ? ORDER BY id", [session_id], |row| row.get(0))
+        self.read().all(
+            "SELECT id FROM messages WHERE session_id = ? ORDER BY id",
+            [session_id],
+            |row| row.get(0),
+        )
     }
 
     /// The latest messages before `before`. A page of very large ones ends before its `limit`.
@@ -114,7 +141,9 @@ impl Database {
         let mut page = MessagePage::default();
         let mut bytes = 0;
         while let Some(row) = rows.next()? {
-            let Some(message) = Some(message(row)?).filter(&wanted) else { continue };
+            let Some(message) = Some(message(row)?).filter(&wanted) else {
+                continue;
+            };
             if page.messages.len() >= limit as usize || bytes >= limits::BODY_BYTES {
                 page.next = page.messages.last().map(|earliest| earliest.id);
                 break;

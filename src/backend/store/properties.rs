@@ -49,14 +49,28 @@ struct World {
 impl World {
     fn type_entry(&mut self, id: &str, entry: &str, marks: &[String]) -> std::io::Result<()> {
         let path = self.folder.path().join("list.json");
-        self.typed.extend(marks.iter().map(|mark| (id.to_owned(), mark.clone())));
-        fs::write(&path, fs::read_to_string(&path)?.replacen('[', &format!("[\r\n{entry}"), 1))
+        self.typed
+            .extend(marks.iter().map(|mark| (id.to_owned(), mark.clone())));
+        fs::write(
+            &path,
+            fs::read_to_string(&path)?.replacen('[', &format!("[\r\n{entry}"), 1),
+        )
     }
 
-    fn with_entry(&self, pick: usize, change: impl Fn(&super::list_edit::Editor, usize)) -> Result<()> {
+    fn with_entry(
+        &self,
+        pick: usize,
+        change: impl Fn(&super::list_edit::Editor, usize),
+    ) -> Result<()> {
         let id = &self.actions[pick % self.actions.len()].0;
         self.file.edit(|listing, editor| {
-            change(editor, listing.location(&id.as_str().into()).expect("the action is listed").position);
+            change(
+                editor,
+                listing
+                    .location(&id.as_str().into())
+                    .expect("the action is listed")
+                    .position,
+            );
             Ok(())
         })
     }
@@ -90,24 +104,33 @@ impl World {
                     .get()
                     .location(&self.actions[pick % count].0.as_str().into())
                     .map_or(0, |place| place.position);
-                let cutting =
-                    self.file.rewrite(|_, text| Ok(super::cut_out(text, position).expect("it is there")))?;
+                let cutting = self
+                    .file
+                    .rewrite(|_, text| Ok(super::cut_out(text, position).expect("it is there")))?;
                 self.file.rewrite(|_, text| {
-                    Ok((super::put_back(text, position, &cutting).unwrap_or_default(), ()))
+                    Ok((
+                        super::put_back(text, position, &cutting).unwrap_or_default(),
+                        (),
+                    ))
                 })?;
             }
             Step::Reverse => {
                 self.actions.reverse();
                 self.file.edit(|listing, editor| {
-                    let places =
-                        self.actions.iter().filter_map(|(id, _)| listing.location(&id.as_str().into()));
+                    let places = self
+                        .actions
+                        .iter()
+                        .filter_map(|(id, _)| listing.location(&id.as_str().into()));
                     editor.reorder(&places.map(|place| place.position).collect::<Vec<_>>());
                     Ok(())
                 })?;
             }
             Step::TypeGoodEntry => {
-                let marks =
-                    [format!("// above {id}."), format!("\"own-{id}\": [1]"), format!("/* beside {id}. */")];
+                let marks = [
+                    format!("// above {id}."),
+                    format!("\"own-{id}\": [1]"),
+                    format!("/* beside {id}. */"),
+                ];
                 let [above, own, beside] = &marks;
                 self.type_entry(
                     &id,
@@ -172,7 +195,10 @@ fn a_file_that_an_editor_has_only_just_emptied_is_waited_for() -> std::io::Resul
     std::thread::scope(|scope| {
         let reader = scope.spawn(|| file.get().items.len());
         std::thread::sleep(std::time::Duration::from_millis(5));
-        std::io::Write::write_all(&mut saving, br#"[{"id": "a", "name": "A", "command": "true"}]"#)?;
+        std::io::Write::write_all(
+            &mut saving,
+            br#"[{"id": "a", "name": "A", "command": "true"}]"#,
+        )?;
         assert_eq!(reader.join().ok(), Some(1));
         Ok(())
     })

@@ -35,7 +35,10 @@ impl NotedEnding {
         let status = Status::with_key(words.next()?)?;
         let duration_ms = words.next()?.parse().ok()?;
         let exit_code = words.next().and_then(|code| code.parse().ok());
-        Some(Self { outcome: Outcome::new(status, exit_code), duration_ms })
+        Some(Self {
+            outcome: Outcome::new(status, exit_code),
+            duration_ms,
+        })
     }
 }
 
@@ -45,11 +48,14 @@ impl DataFolder {
     }
 
     fn free_bytes(&self) -> u64 {
-        rustix::fs::statvfs(&self.0).map_or(u64::MAX, |disk| disk.f_bavail.saturating_mul(disk.f_frsize))
+        rustix::fs::statvfs(&self.0)
+            .map_or(u64::MAX, |disk| disk.f_bavail.saturating_mul(disk.f_frsize))
     }
 
     pub fn check_room(&self) -> io::Result<()> {
-        NamedTempFile::with_prefix_in(STAGED, &self.0)?.as_file().write_all(&vec![0; PROBE_BYTES])
+        NamedTempFile::with_prefix_in(STAGED, &self.0)?
+            .as_file()
+            .write_all(&vec![0; PROBE_BYTES])
     }
 
     /// Room for the database's copy, and for the write-ahead log that the copy goes through.
@@ -61,8 +67,8 @@ impl DataFolder {
     pub fn keep_reserve(&self) {
         if !self.reserve().exists() && self.free_bytes() > 3 * RESERVE_BYTES as u64 {
             // Not zeros, which a compressing file system would store in no room.
-            let filler =
-                std::iter::repeat_with(|| uuid::Uuid::new_v4().into_bytes()).take(RESERVE_BYTES / 16 / 8);
+            let filler = std::iter::repeat_with(|| uuid::Uuid::new_v4().into_bytes())
+                .take(RESERVE_BYTES / 16 / 8);
             let filler = filler.flatten().collect::<Vec<_>>().repeat(8);
             if open_private(&self.reserve())
                 .and_then(|mut file| file.write_all(&filler))
@@ -79,8 +85,16 @@ impl DataFolder {
     }
 
     fn ending_note(&self, run_id: &RunId, ending: &NotedEnding) -> PathBuf {
-        let code = ending.outcome.exit_code().map(|code| format!(" {code}")).unwrap_or_default();
-        self.0.join(format!("{run_id}{ENDED}{} {}{code}", ending.outcome.status().key(), ending.duration_ms))
+        let code = ending
+            .outcome
+            .exit_code()
+            .map(|code| format!(" {code}"))
+            .unwrap_or_default();
+        self.0.join(format!(
+            "{run_id}{ENDED}{} {}{code}",
+            ending.outcome.status().key(),
+            ending.duration_ms
+        ))
     }
 
     pub fn note_ending(&self, run_id: &RunId, ending: &NotedEnding) -> io::Result<()> {

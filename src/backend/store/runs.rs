@@ -68,7 +68,9 @@ fn unseen(run: &Run) -> bool {
 }
 
 fn mask_id(connection: &Connection, mask: &str) -> Result<i64> {
-    if let Some(id) = connection.one("SELECT id FROM masks WHERE mask = ?", [mask], |row| row.get(0))? {
+    if let Some(id) = connection.one("SELECT id FROM masks WHERE mask = ?", [mask], |row| {
+        row.get(0)
+    })? {
         return Ok(id);
     }
     connection.run("INSERT INTO masks (mask) VALUES (?)", [mask])?;
@@ -91,7 +93,10 @@ impl Database {
             let sql = "INSERT INTO messages (session_id, timestamp, run) VALUES (?, ?, ?)";
             transaction.run(sql, params![session_id, run.started_at, number])?;
             card = Some(transaction.last_insert_rowid());
-            transaction.run("UPDATE runs SET message_id = ? WHERE number = ?", params![card, number])?;
+            transaction.run(
+                "UPDATE runs SET message_id = ? WHERE number = ?",
+                params![card, number],
+            )?;
         }
         transaction.commit()?;
         Ok((number, card))
@@ -113,8 +118,18 @@ impl Database {
             return Ok(None);
         };
         change(&mut stored);
-        let mask_id = mask.map(|mask| mask_id(&connection, &to_json(mask))).transpose()?;
-        let StoredRun { run, log_bytes, seen_bytes, process, origin, digest, .. } = &stored;
+        let mask_id = mask
+            .map(|mask| mask_id(&connection, &to_json(mask)))
+            .transpose()?;
+        let StoredRun {
+            run,
+            log_bytes,
+            seen_bytes,
+            process,
+            origin,
+            digest,
+            ..
+        } = &stored;
         connection.run(
             "UPDATE runs SET status = ?, duration_ms = ?, unseen = ?, record = ?, log_bytes = ?, seen_bytes = ?,
                              process = ?, origin = ?, digest = ?, card = coalesce(?, card), mask = coalesce(?, mask)
@@ -129,11 +144,15 @@ impl Database {
 
     /// The start and the end of a finished run's output, as log frames.
     pub fn card(&self, id: &RunId) -> Result<Vec<u8>> {
-        Ok(self.read().one("SELECT card FROM runs WHERE id = ?", [id], |row| row.get(0))?.unwrap_or_default())
+        Ok(self
+            .read()
+            .one("SELECT card FROM runs WHERE id = ?", [id], |row| row.get(0))?
+            .unwrap_or_default())
     }
 
     pub fn mask(&self, id: &RunId) -> Result<Option<Mask>> {
-        let sql = "SELECT masks.mask FROM runs JOIN masks ON masks.id = runs.mask WHERE runs.id = ?";
+        let sql =
+            "SELECT masks.mask FROM runs JOIN masks ON masks.id = runs.mask WHERE runs.id = ?";
         self.read().one(sql, [id], |row| from_json(row, 0))
     }
 
@@ -147,9 +166,17 @@ impl Database {
     pub fn runs(&self, filter: &RunFilter, limit: u32) -> Result<Vec<(i64, Run)>> {
         let before = filter.before.unwrap_or(i64::MAX);
         let tests: [(_, &dyn ToSql, _); 4] = [
-            ("session_id", &filter.session_id, filter.session_id.is_some()),
+            (
+                "session_id",
+                &filter.session_id,
+                filter.session_id.is_some(),
+            ),
             ("action_id", &filter.action_id, filter.action_id.is_some()),
-            ("project_id", &filter.project_id, filter.project_id.is_some()),
+            (
+                "project_id",
+                &filter.project_id,
+                filter.project_id.is_some(),
+            ),
             ("status", &filter.status, filter.status.is_some()),
         ];
         let mut sql = "SELECT number FROM runs WHERE number < ?".to_owned();
@@ -164,7 +191,9 @@ impl Database {
             "SELECT number, record FROM runs WHERE number IN ({sql} ORDER BY number DESC LIMIT ?) ORDER BY number DESC"
         );
         self.read_long(|connection| {
-            connection.all(&sql, &*values, |row| Ok((row.get(0)?, from_record(row, 1)?)))
+            connection.all(&sql, &*values, |row| {
+                Ok((row.get(0)?, from_record(row, 1)?))
+            })
         })
     }
 
@@ -178,11 +207,15 @@ impl Database {
         let sql = "SELECT status, duration_ms FROM runs INDEXED BY runs_by_action
                    WHERE action_id = ? AND project_id = ? AND status <> 'running'
                    AND record ->> 'inWorktree' IS NULL ORDER BY number DESC LIMIT ?";
-        self.read().all(sql, params![action_id, project_id, limit], |row| Ok((row.get(0)?, row.get(1)?)))
+        self.read()
+            .all(sql, params![action_id, project_id, limit], |row| {
+                Ok((row.get(0)?, row.get(1)?))
+            })
     }
 
     pub fn unfinished_runs(&self) -> Result<Vec<StoredRun>> {
-        self.read().all(select_runs!("WHERE status = 'running'"), [], stored)
+        self.read()
+            .all(select_runs!("WHERE status = 'running'"), [], stored)
     }
 
     /// The newest first.
@@ -193,9 +226,11 @@ impl Database {
 
     /// The runs of a session that an agent has been told of, by id.
     pub fn told_runs(&self, session_id: &SessionId) -> Result<Vec<RunId>> {
-        self.read().all("SELECT id FROM runs WHERE session_id = ? AND digest NOT NULL", [session_id], |row| {
-            row.get(0)
-        })
+        self.read().all(
+            "SELECT id FROM runs WHERE session_id = ? AND digest NOT NULL",
+            [session_id],
+            |row| row.get(0),
+        )
     }
 
     /// The latest run of each action in a session, by id.
@@ -208,7 +243,9 @@ impl Database {
     pub fn hold_runs_of(&self, action_id: &ActionId) -> Result<Vec<(SessionId, MessageId)>> {
         let sql = "UPDATE runs SET unseen = 0, record = json_set(record, '$.sharing', 'held')
                    WHERE action_id = ? AND record ->> 'sharing' <> 'held' RETURNING session_id, message_id";
-        let cards = self.lock().all(sql, [action_id], |row| Ok(Option::zip(row.get(0)?, row.get(1)?)))?;
+        let cards = self.lock().all(sql, [action_id], |row| {
+            Ok(Option::zip(row.get(0)?, row.get(1)?))
+        })?;
         Ok(cards.into_iter().flatten().collect())
     }
 
@@ -228,6 +265,7 @@ impl Database {
     /// Deletes the finished runs up to this number that have no card, and gives their logs.
     pub fn prune_runs(&self, up_to: i64) -> Result<Vec<(RunId, u64)>> {
         let sql = "DELETE FROM runs WHERE session_id IS NULL AND number <= ? AND status <> 'running' RETURNING id, log_bytes";
-        self.lock().all(sql, [up_to], |row| Ok((row.get(0)?, row.get(1)?)))
+        self.lock()
+            .all(sql, [up_to], |row| Ok((row.get(0)?, row.get(1)?)))
     }
 }

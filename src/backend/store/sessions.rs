@@ -66,15 +66,33 @@ fn session(row: &Row) -> rusqlite::Result<StoredSession> {
         name: row.get(2)?,
         created_at: row.get(3)?,
     };
-    Ok(StoredSession { session, is_named_after_run: row.get::<_, u8>(4)? == NameSource::FirstRun as u8 })
+    Ok(StoredSession {
+        session,
+        is_named_after_run: row.get::<_, u8>(4)? == NameSource::FirstRun as u8,
+    })
 }
 
 impl Database {
     pub fn add_session(&self, session: &Session, source: NameSource) -> Result<()> {
         let sql = "INSERT INTO sessions (id, project_id, name, named_by, created_at, used_at) VALUES (?, ?, ?, ?, ?, ?)";
-        let Session { session_id, project_id, name, created_at } = session;
+        let Session {
+            session_id,
+            project_id,
+            name,
+            created_at,
+        } = session;
         self.lock()
-            .run(sql, params![session_id, project_id, name, source as u8, created_at, clock::now_ms()])
+            .run(
+                sql,
+                params![
+                    session_id,
+                    project_id,
+                    name,
+                    source as u8,
+                    created_at,
+                    clock::now_ms()
+                ],
+            )
             .map(drop)
     }
 
@@ -87,22 +105,34 @@ impl Database {
     }
 
     pub fn session_count(&self) -> Result<usize> {
-        Ok(self.read().one("SELECT count(*) FROM sessions", [], |row| row.get(0))?.unwrap_or(0))
+        Ok(self
+            .read()
+            .one("SELECT count(*) FROM sessions", [], |row| row.get(0))?
+            .unwrap_or(0))
     }
 
     /// The most recently used first.
     pub fn sessions(&self, project_ids: &[&ProjectId], limit: usize) -> Result<Vec<StoredSession>> {
         let sql = "SELECT id, project_id, name, created_at, named_by FROM sessions
                    WHERE project_id IN (SELECT value FROM json_each(?)) ORDER BY used_at DESC, rowid DESC LIMIT ?";
-        let query =
-            |connection: &Connection| connection.all(sql, params![to_json(&project_ids), limit], session);
-        if limit > SHORT_LIST { self.read_long(query) } else { query(&self.read()) }
+        let query = |connection: &Connection| {
+            connection.all(sql, params![to_json(&project_ids), limit], session)
+        };
+        if limit > SHORT_LIST {
+            self.read_long(query)
+        } else {
+            query(&self.read())
+        }
     }
 
     /// Says whether the name was taken.
     pub fn name_session(&self, id: &SessionId, name: &str, source: NameSource) -> Result<bool> {
-        let sql = "UPDATE sessions SET name = ?2, named_by = ?3 WHERE id = ?1 AND (named_by < ?3 OR ?4)";
-        Ok(self.lock().run(sql, params![id, name, source as u8, source == NameSource::Person])? > 0)
+        let sql =
+            "UPDATE sessions SET name = ?2, named_by = ?3 WHERE id = ?1 AND (named_by < ?3 OR ?4)";
+        Ok(self.lock().run(
+            sql,
+            params![id, name, source as u8, source == NameSource::Person],
+        )? > 0)
     }
 
     /// Makes it the most recently used, and says whether another was.
@@ -115,7 +145,9 @@ impl Database {
     pub fn agent_memory(&self, id: &SessionId) -> Result<AgentMemory> {
         Ok(self
             .read()
-            .one("SELECT agent FROM sessions WHERE id = ?", [id], |row| from_json(row, 0))?
+            .one("SELECT agent FROM sessions WHERE id = ?", [id], |row| {
+                from_json(row, 0)
+            })?
             .unwrap_or_default())
     }
 
@@ -127,12 +159,17 @@ impl Database {
     ) -> Result<Option<R>> {
         let connection = self.lock();
         let Some(mut memory) =
-            connection.one("SELECT agent FROM sessions WHERE id = ?", [id], |row| from_json(row, 0))?
+            connection.one("SELECT agent FROM sessions WHERE id = ?", [id], |row| {
+                from_json(row, 0)
+            })?
         else {
             return Ok(None);
         };
         let outcome = change(&mut memory);
-        connection.run("UPDATE sessions SET agent = ? WHERE id = ?", params![to_json(&memory), id])?;
+        connection.run(
+            "UPDATE sessions SET agent = ? WHERE id = ?",
+            params![to_json(&memory), id],
+        )?;
         Ok(Some(outcome))
     }
 

@@ -19,9 +19,14 @@ pub fn tasks(text: &str, folder: &Path) -> Result<Vec<Task>, String> {
         Task::new("format", "cargo fmt --all"),
     ];
 
-    let declared = manifest.get("bin").and_then(toml::Value::as_array).map_or(0, Vec::len);
+    let declared = manifest
+        .get("bin")
+        .and_then(toml::Value::as_array)
+        .map_or(0, Vec::len);
     let only_main = declared == 0 && folder.join("src/main.rs").is_file();
-    if has("package.default-run") || ((declared == 1 || only_main) && !folder.join("src/bin").exists()) {
+    if has("package.default-run")
+        || ((declared == 1 || only_main) && !folder.join("src/bin").exists())
+    {
         tasks.push(Task::new("run", "cargo run"));
     }
     Ok(tasks)

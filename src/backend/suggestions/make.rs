@@ -7,8 +7,11 @@ use super::task::Task;
 pub fn tasks(text: &str) -> Vec<Task> {
     let text = text.replace("\r\n", "\n").replace("\\\n", " ");
     let lines = without_definitions(&text);
-    let rules: Vec<_> =
-        lines.iter().enumerate().filter_map(|(index, line)| Some((index, rule(line)?))).collect();
+    let rules: Vec<_> = lines
+        .iter()
+        .enumerate()
+        .filter_map(|(index, line)| Some((index, rule(line)?)))
+        .collect();
     let phony: HashSet<_> = rules
         .iter()
         .filter(|(_, (targets, _))| targets.trim() == ".PHONY")
@@ -20,8 +23,10 @@ pub fn tasks(text: &str) -> Vec<Task> {
     let mut targets = HashMap::<_, (String, Vec<_>)>::new();
     for (index, (named, prerequisites)) in rules {
         // A rule can name any number of targets, and each gets a copy of the recipe.
-        for name in
-            named.split_whitespace().filter(|name| is_command(name, &phony)).take(super::MAX_PER_SOURCE)
+        for name in named
+            .split_whitespace()
+            .filter(|name| is_command(name, &phony))
+            .take(super::MAX_PER_SOURCE)
         {
             let (script, needs) = targets.entry(name).or_insert_with(|| {
                 names.push(name);
@@ -35,7 +40,11 @@ pub fn tasks(text: &str) -> Vec<Task> {
     }
     let task = |name| {
         let (script, needs) = targets.remove(name)?;
-        Some(Task::run_by("make", name)?.with_script(&script).needing(needs.into_iter()))
+        Some(
+            Task::run_by("make", name)?
+                .with_script(&script)
+                .needing(needs.into_iter()),
+        )
     };
     names.into_iter().filter_map(task).collect()
 }
@@ -60,7 +69,9 @@ fn rule(line: &str) -> Option<(&str, &str)> {
 
 /// Not every Makefile declares its commands as phony, so a plain word counts too.
 fn is_command(name: &str, phony: &HashSet<&str>) -> bool {
-    let is_word = name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-' || c == '_');
+    let is_word = name
+        .chars()
+        .all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-' || c == '_');
     let is_helper = name == "FORCE" || !name.starts_with(char::is_alphanumeric);
     !is_helper && !name.contains('%') && (is_word || phony.contains(name))
 }
@@ -72,9 +83,21 @@ fn recipe(lines: &[&str]) -> String {
             .contains(&line.split_whitespace().next().unwrap_or_default())
             && !line.starts_with('\t')
     };
-    let inline = lines[0].split('#').next().and_then(|code| Some(code.split_once(';')?.1));
-    let following = lines[1..].iter().copied().filter(|line| !is_conditional(line));
+    let inline = lines[0]
+        .split('#')
+        .next()
+        .and_then(|code| Some(code.split_once(';')?.1));
+    let following = lines[1..]
+        .iter()
+        .copied()
+        .filter(|line| !is_conditional(line));
     let body = following.take_while(|line| line.is_empty() || line.starts_with(['\t', '#']));
-    let steps = inline.into_iter().chain(body).map(|line| line.trim().trim_start_matches(['@', '-', '+']));
-    steps.filter(|step| !step.is_empty() && !step.starts_with('#')).collect::<Vec<_>>().join("\n")
+    let steps = inline
+        .into_iter()
+        .chain(body)
+        .map(|line| line.trim().trim_start_matches(['@', '-', '+']));
+    steps
+        .filter(|step| !step.is_empty() && !step.starts_with('#'))
+        .collect::<Vec<_>>()
+        .join("\n")
 }

@@ -27,9 +27,13 @@ type Parser = fn(&str, &Path) -> Result<Vec<Task>, String>;
 
 /// The names that each file may have. A project's own recipes come before a toolchain's defaults.
 const SOURCES: [(&[&str], Parser); 7] = [
-    (&["justfile", "Justfile", ".justfile"], |text, _| Ok(just::tasks(text))),
+    (&["justfile", "Justfile", ".justfile"], |text, _| {
+        Ok(just::tasks(text))
+    }),
     (&["package.json"], node::tasks),
-    (&["GNUmakefile", "makefile", "Makefile"], |text, _| Ok(make::tasks(text))),
+    (&["GNUmakefile", "makefile", "Makefile"], |text, _| {
+        Ok(make::tasks(text))
+    }),
     (&[".vscode/tasks.json"], vscode::tasks),
     (&["Cargo.toml"], cargo::tasks),
     (&["pyproject.toml"], python::tasks),
@@ -41,22 +45,40 @@ pub fn find(folder: &Path) -> (Vec<Suggestion>, Vec<String>) {
     let mut found = Vec::new();
     let mut problems = Vec::new();
     for (names, parse) in SOURCES {
-        let Some(&source) = names.iter().find(|name| folder.join(name).exists()) else { continue };
-        let text = text::read(&folder.join(source), MAX_FILE_BYTES).map_err(|error| error.to_string());
+        let Some(&source) = names.iter().find(|name| folder.join(name).exists()) else {
+            continue;
+        };
+        let text =
+            text::read(&folder.join(source), MAX_FILE_BYTES).map_err(|error| error.to_string());
         match text.and_then(|text| parse(&text, folder)) {
             Ok(mut tasks) => {
                 Task::mark_drastic(&mut tasks);
                 tasks.retain(Task::is_usable);
                 tasks.sort_by_cached_key(Task::rank);
-                found.extend(tasks.into_iter().take(MAX_PER_SOURCE).map(|task| (task, source)));
+                found.extend(
+                    tasks
+                        .into_iter()
+                        .take(MAX_PER_SOURCE)
+                        .map(|task| (task, source)),
+                );
             }
             Err(reason) => {
-                problems.push(format!("{source} could not be read: {}.", reason.trim_end_matches('.')));
+                problems.push(format!(
+                    "{source} could not be read: {}.",
+                    reason.trim_end_matches('.')
+                ));
             }
         }
     }
     found.sort_by_cached_key(|(task, _)| task.rank());
-    (distinct(found.into_iter().map(|(task, source)| task.into_suggestion(source))), problems)
+    (
+        distinct(
+            found
+                .into_iter()
+                .map(|(task, source)| task.into_suggestion(source)),
+        ),
+        problems,
+    )
 }
 
 /// Drops repeated commands, and tells equal names apart by their file.
@@ -66,9 +88,13 @@ fn distinct(suggestions: impl Iterator<Item = Suggestion>) -> Vec<Suggestion> {
     suggestions
         .filter(|suggestion| commands.insert(suggestion.command.clone()))
         .filter_map(|suggestion| {
-            let candidates =
-                [suggestion.name.clone(), format!("{} ({})", suggestion.name, suggestion.source)];
-            let name = candidates.into_iter().find(|name| names.insert(name.to_lowercase()))?;
+            let candidates = [
+                suggestion.name.clone(),
+                format!("{} ({})", suggestion.name, suggestion.source),
+            ];
+            let name = candidates
+                .into_iter()
+                .find(|name| names.insert(name.to_lowercase()))?;
             Some(Suggestion { name, ..suggestion })
         })
         .collect()
@@ -86,6 +112,11 @@ fn lookup<'a>(value: &'a toml::Value, path: &str) -> Option<&'a toml::Value> {
 /// The folder and those above it, as far as its repository goes: a workspace's lock file is up there.
 fn workspace_folders(folder: &Path) -> impl Iterator<Item = &Path> {
     const MAX_LEVELS: usize = 6;
-    let repository = folder.ancestors().take(MAX_LEVELS).position(|folder| folder.join(".git").exists());
-    folder.ancestors().take(repository.map_or(MAX_LEVELS, |level| level + 1))
+    let repository = folder
+        .ancestors()
+        .take(MAX_LEVELS)
+        .position(|folder| folder.join(".git").exists());
+    folder
+        .ancestors()
+        .take(repository.map_or(MAX_LEVELS, |level| level + 1))
 }

@@ -38,35 +38,60 @@ pub fn tasks(text: &str, folder: &Path) -> Result<Vec<Task>, String> {
     let mut tasks = defined(&manifest, "tool.pdm.scripts", "pdm run");
     tasks.extend(defined(&manifest, "tool.poe.tasks", &poe));
 
-    let mut tools: Vec<_> = TOOLS.into_iter().filter(|(tool, ..)| uses(&manifest, folder, tool)).collect();
+    let mut tools: Vec<_> = TOOLS
+        .into_iter()
+        .filter(|(tool, ..)| uses(&manifest, folder, tool))
+        .collect();
     // Two formatters would undo each other's work.
     tools.dedup_by_key(|(_, name, _)| *name);
     tasks.extend(
-        tools.into_iter().map(|(tool, name, arguments)| Task::new(name, [&prefix, tool, arguments].concat())),
+        tools
+            .into_iter()
+            .map(|(tool, name, arguments)| Task::new(name, [&prefix, tool, arguments].concat())),
     );
     Ok(tasks)
 }
 
 fn manager(manifest: &Value, folder: &Path) -> Option<&'static str> {
     const MANAGERS: [&str; 3] = ["uv", "poetry", "pdm"];
-    let locked =
-        |folder: &Path| MANAGERS.into_iter().find(|name| folder.join(format!("{name}.lock")).is_file());
+    let locked = |folder: &Path| {
+        MANAGERS
+            .into_iter()
+            .find(|name| folder.join(format!("{name}.lock")).is_file())
+    };
     // `tool.pdm` is no sign: projects that only build with PDM have it too.
-    let configured = || ["uv", "poetry"].into_iter().find(|name| configures(manifest, name));
-    locked(folder).or_else(configured).or_else(|| workspace_folders(folder).find_map(locked))
+    let configured = || {
+        ["uv", "poetry"]
+            .into_iter()
+            .find(|name| configures(manifest, name))
+    };
+    locked(folder)
+        .or_else(configured)
+        .or_else(|| workspace_folders(folder).find_map(locked))
 }
 
 fn interpreter(folder: &Path) -> String {
-    let local = [".venv/bin/python", "venv/bin/python"].into_iter().find(|path| folder.join(path).is_file());
+    let local = [".venv/bin/python", "venv/bin/python"]
+        .into_iter()
+        .find(|path| folder.join(path).is_file());
     local.unwrap_or("python3").to_owned()
 }
 
 fn defined(manifest: &Value, table: &str, runner: &str) -> Vec<Task> {
-    let entries = lookup(manifest, table).and_then(Value::as_table).into_iter().flatten();
-    let public =
-        entries.filter(|(name, _)| !["_", "pre_", "post_"].iter().any(|start| name.starts_with(start)));
+    let entries = lookup(manifest, table)
+        .and_then(Value::as_table)
+        .into_iter()
+        .flatten();
+    let public = entries.filter(|(name, _)| {
+        !["_", "pre_", "post_"]
+            .iter()
+            .any(|start| name.starts_with(start))
+    });
     let tasks = public.filter_map(|(name, definition)| {
-        let script = definition.get("cmd").or_else(|| definition.get("shell")).unwrap_or(definition);
+        let script = definition
+            .get("cmd")
+            .or_else(|| definition.get("shell"))
+            .unwrap_or(definition);
         Some(Task::run_by(runner, name)?.with_script(script.as_str().unwrap_or_default()))
     });
     tasks.collect()
@@ -78,15 +103,24 @@ fn configures(manifest: &Value, tool: &str) -> bool {
 
 fn uses(manifest: &Value, folder: &Path, tool: &str) -> bool {
     configures(manifest, tool)
-        || ["ini", "toml"].iter().any(|extension| folder.join(format!("{tool}.{extension}")).is_file())
-        || DEPENDENCY_LISTS.iter().filter_map(|path| lookup(manifest, path)).any(|list| requires(list, tool))
+        || ["ini", "toml"]
+            .iter()
+            .any(|extension| folder.join(format!("{tool}.{extension}")).is_file())
+        || DEPENDENCY_LISTS
+            .iter()
+            .filter_map(|path| lookup(manifest, path))
+            .any(|list| requires(list, tool))
 }
 
 fn requires(dependencies: &Value, tool: &str) -> bool {
     match dependencies {
-        Value::String(requirement) => requirement.split(|c: char| !c.is_alphanumeric()).next() == Some(tool),
+        Value::String(requirement) => {
+            requirement.split(|c: char| !c.is_alphanumeric()).next() == Some(tool)
+        }
         Value::Array(list) => list.iter().any(|item| requires(item, tool)),
-        Value::Table(table) => table.iter().any(|(name, item)| name == tool || requires(item, tool)),
+        Value::Table(table) => table
+            .iter()
+            .any(|(name, item)| name == tool || requires(item, tool)),
         _ => false,
     }
 }

@@ -63,16 +63,24 @@ impl Task {
 
     /// The task that `runner` knows as `name`, unless it would take that for an option.
     pub fn run_by(runner: &str, name: &str) -> Option<Self> {
-        let quoted = shlex::try_quote(name).ok().filter(|_| !name.starts_with('-'))?;
+        let quoted = shlex::try_quote(name)
+            .ok()
+            .filter(|_| !name.starts_with('-'))?;
         Some(Self::new(name, format!("{runner} {quoted}")))
     }
 
     pub fn with_script(self, script: &str) -> Self {
-        Self { script: Some(script.trim().to_owned()).filter(|script| !script.is_empty()), ..self }
+        Self {
+            script: Some(script.trim().to_owned()).filter(|script| !script.is_empty()),
+            ..self
+        }
     }
 
     pub fn needing<'a>(self, names: impl Iterator<Item = &'a str>) -> Self {
-        Self { needs: names.map(String::from).collect(), ..self }
+        Self {
+            needs: names.map(String::from).collect(),
+            ..self
+        }
     }
 
     pub fn with_hooks(self, hooks: String) -> Self {
@@ -83,14 +91,19 @@ impl Task {
     pub fn mark_drastic(tasks: &mut [Self]) {
         let mut callers = HashMap::<_, Vec<_>>::new();
         for (index, task) in tasks.iter().enumerate() {
-            task.calls().for_each(|name| callers.entry(name.to_owned()).or_default().push(index));
+            task.calls()
+                .for_each(|name| callers.entry(name.to_owned()).or_default().push(index));
         }
-        let mut found: Vec<_> = (0..tasks.len()).filter(|&index| tasks[index].is_drastic_itself()).collect();
+        let mut found: Vec<_> = (0..tasks.len())
+            .filter(|&index| tasks[index].is_drastic_itself())
+            .collect();
         while let Some(index) = found.pop() {
             tasks[index].is_drastic = true;
             // `run-s pub:*` calls each task whose name begins so.
             let name = &tasks[index].name;
-            let patterns = name.match_indices(':').map(|(at, _)| format!("{}*", &name[..=at]));
+            let patterns = name
+                .match_indices(':')
+                .map(|(at, _)| format!("{}*", &name[..=at]));
             for called in patterns.chain([name.clone()]) {
                 found.extend(callers.remove(&called).unwrap_or_default());
             }
@@ -101,20 +114,40 @@ impl Task {
         let words = self.words();
         // `build-release` and `test-upload` only build and test.
         let is_routine = match words.iter().find_map(|word| Purpose::of(word)) {
-            Some(Purpose::Build) => !words.iter().any(|word| word == "deploy" || word == "publish"),
+            Some(Purpose::Build) => !words
+                .iter()
+                .any(|word| word == "deploy" || word == "publish"),
             purpose => purpose.is_some_and(|purpose| purpose < Purpose::Serve),
         };
-        let mut steps = self.steps().chain(steps_of(&self.hooks)).filter(|step| !IS_HARMLESS.is_match(step));
-        (!is_routine && words.iter().any(|word| DRASTIC_WORDS.contains(&word.as_str())))
+        let mut steps = self
+            .steps()
+            .chain(steps_of(&self.hooks))
+            .filter(|step| !IS_HARMLESS.is_match(step));
+        (!is_routine
+            && words
+                .iter()
+                .any(|word| DRASTIC_WORDS.contains(&word.as_str())))
             || steps.any(|step| IS_DRASTIC.is_match(&step.replace(QUOTES, " ")))
     }
 
     fn calls(&self) -> impl Iterator<Item = &str> {
-        const RUNNERS: [&str; 10] =
-            ["npm", "pnpm", "yarn", "bun", "run-s", "run-p", "npm-run-all", "make", "$(MAKE)", "just"];
+        const RUNNERS: [&str; 10] = [
+            "npm",
+            "pnpm",
+            "yarn",
+            "bun",
+            "run-s",
+            "run-p",
+            "npm-run-all",
+            "make",
+            "$(MAKE)",
+            "just",
+        ];
         let words_of = |step| str::split(step, [' ', '\t', '"', '\'']);
-        let calls =
-            self.steps().map(words_of).filter(|words| words.clone().any(|word| RUNNERS.contains(&word)));
+        let calls = self
+            .steps()
+            .map(words_of)
+            .filter(|words| words.clone().any(|word| RUNNERS.contains(&word)));
         calls.flatten().chain(self.needs.iter().map(String::as_str))
     }
 
@@ -124,8 +157,9 @@ impl Task {
 
     /// Whether it makes a valid action, whose command reads as what it does.
     pub fn is_usable(&self) -> bool {
-        let hides_text =
-            |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        let hides_text = |c: char| {
+            c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        };
         (1..=MAX_NAME_CHARS).contains(&self.name.chars().count())
             && (1..=limits::COMMAND_BYTES).contains(&self.command.len())
             && !self.name.contains(hides_text)
@@ -136,7 +170,10 @@ impl Task {
     pub fn rank(&self) -> impl Ord + use<> {
         let words = self.words();
         let purpose = words.iter().find_map(|word| Purpose::of(word));
-        (purpose.is_none() || words.len() > 1, purpose.unwrap_or(Purpose::Other))
+        (
+            purpose.is_none() || words.len() > 1,
+            purpose.unwrap_or(Purpose::Other),
+        )
     }
 
     pub fn into_suggestion(self, source: &str) -> Suggestion {
@@ -156,7 +193,10 @@ impl Task {
     }
 
     fn words(&self) -> Vec<String> {
-        self.name.split(|c: char| !c.is_alphanumeric()).map(str::to_lowercase).collect()
+        self.name
+            .split(|c: char| !c.is_alphanumeric())
+            .map(str::to_lowercase)
+            .collect()
     }
 
     fn steps(&self) -> impl Iterator<Item = &str> {
@@ -168,8 +208,11 @@ impl Task {
         let words: Vec<_> = words.iter().map(String::as_str).collect();
         // `docs:dev` serves, but `build:dev`, `install-dev` and `run-tests` end.
         let named_so = match words[..] {
-            ["run" | "dev" | "start" | "serve" | "server" | "preview"] | ["docs", "dev" | "preview"] => true,
-            ["dev" | "start", next, ..] if !["setup", "install", "deps", "build", "test"].contains(&next) => {
+            ["run" | "dev" | "start" | "serve" | "server" | "preview"]
+            | ["docs", "dev" | "preview"] => true,
+            ["dev" | "start", next, ..]
+                if !["setup", "install", "deps", "build", "test"].contains(&next) =>
+            {
                 true
             }
             _ => words.iter().any(|word| ["watch", "serve"].contains(word)),
@@ -179,12 +222,19 @@ impl Task {
 }
 
 fn steps_of(script: &str) -> impl Iterator<Item = &str> {
-    script.split(['\n', '&', '|', ';']).map(str::trim).filter(|step| !step.is_empty())
+    script
+        .split(['\n', '&', '|', ';'])
+        .map(str::trim)
+        .filter(|step| !step.is_empty())
 }
 
 /// A script on one short line.
 fn summary(script: &str) -> String {
-    let line = script.replace('\n', "; ").split_whitespace().collect::<Vec<_>>().join(" ");
+    let line = script
+        .replace('\n', "; ")
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ");
     match line.char_indices().nth(MAX_DETAIL_CHARS) {
         Some((end, _)) => format!("{}…", &line[..end]),
         None => line,

@@ -18,7 +18,10 @@ fn project(files: &[(&str, &str)]) -> TempDir {
 fn commands(files: &[(&str, &str)]) -> Vec<String> {
     let (suggestions, problems) = find(project(files).path());
     assert_eq!(problems, [""; 0]);
-    suggestions.into_iter().map(|suggestion| suggestion.command).collect()
+    suggestions
+        .into_iter()
+        .map(|suggestion| suggestion.command)
+        .collect()
 }
 
 const ONE_SCRIPT: &str = r#"{"scripts": {"test": "jest"}}"#;
@@ -32,19 +35,40 @@ fn scripts_come_by_usefulness_without_hooks() {
     }}"#;
     assert_eq!(
         commands(&[("package.json", manifest)]),
-        ["npm run build", "npm run lint", "npm run dev", "npm run build:docs", r#"npm run "it's; odd""#]
+        [
+            "npm run build",
+            "npm run lint",
+            "npm run dev",
+            "npm run build:docs",
+            r#"npm run "it's; odd""#
+        ]
     );
 }
 
 #[test]
 fn the_package_manager_is_the_projects() {
-    assert_eq!(commands(&[("package.json", ONE_SCRIPT), ("bun.lock", "")]), ["bun run test"]);
+    assert_eq!(
+        commands(&[("package.json", ONE_SCRIPT), ("bun.lock", "")]),
+        ["bun run test"]
+    );
     let declared = r#"{"packageManager": "yarn@4.1.0", "scripts": {"test": "jest"}}"#;
-    assert_eq!(commands(&[("package.json", declared), ("package-lock.json", "")]), ["yarn run test"]);
-    assert_eq!(commands(&[("package.json", &declared.replace("yarn", "rm -r"))]), ["npm run test"]);
+    assert_eq!(
+        commands(&[("package.json", declared), ("package-lock.json", "")]),
+        ["yarn run test"]
+    );
+    assert_eq!(
+        commands(&[("package.json", &declared.replace("yarn", "rm -r"))]),
+        ["npm run test"]
+    );
 
-    let workspace = project(&[("pnpm-lock.yaml", ""), ("apps/web/package.json", ONE_SCRIPT)]);
-    assert_eq!(find(&workspace.path().join("apps/web")).0[0].command, "pnpm run test");
+    let workspace = project(&[
+        ("pnpm-lock.yaml", ""),
+        ("apps/web/package.json", ONE_SCRIPT),
+    ]);
+    assert_eq!(
+        find(&workspace.path().join("apps/web")).0[0].command,
+        "pnpm run test"
+    );
 }
 
 #[test]
@@ -61,8 +85,14 @@ fn each_script_gets_the_fields_it_needs() {
         ("dev-setup", "./setup", false, false),
     ] {
         let manifest = format!(r#"{{"scripts": {{"{name}": "{script}"}}}}"#);
-        let found = find(project(&[("package.json", &manifest)]).path()).0.remove(0);
-        assert_eq!((found.long_running, found.terminal), (long_running, terminal), "{name}: {script}");
+        let found = find(project(&[("package.json", &manifest)]).path())
+            .0
+            .remove(0);
+        assert_eq!(
+            (found.long_running, found.terminal),
+            (long_running, terminal),
+            "{name}: {script}"
+        );
         assert_eq!(found.timeout_ms, (!long_running).then_some(300_000));
         assert_eq!(found.detail.as_deref(), Some(script));
     }
@@ -86,7 +116,10 @@ hidden:
 [confirm('Sure?')]
 wipe:
 ";
-    assert_eq!(commands(&[("justfile", justfile)]), ["just test", "just build"]);
+    assert_eq!(
+        commands(&[("justfile", justfile)]),
+        ["just test", "just build"]
+    );
 }
 
 #[test]
@@ -106,29 +139,49 @@ lint test: all # a=b
 \t@echo step: one
 docs/html:
 ";
-    assert_eq!(commands(&[("Makefile", makefile)]), ["make test", "make lint", "make docs/html"]);
+    assert_eq!(
+        commands(&[("Makefile", makefile)]),
+        ["make test", "make lint", "make docs/html"]
+    );
 }
 
 #[test]
 fn cargo_runs_only_a_package_with_one_program() {
-    let package = ("Cargo.toml", "[package]\nname = 'a'\n[workspace]\nmembers = ['b']");
+    let package = (
+        "Cargo.toml",
+        "[package]\nname = 'a'\n[workspace]\nmembers = ['b']",
+    );
     assert_eq!(commands(&[package])[0], "cargo test --workspace");
     let runs = |files: &[(&str, &str)]| commands(files).contains(&"cargo run".to_owned());
     assert!(runs(&[package, ("src/main.rs", "")]));
     assert!(!runs(&[package]));
-    assert!(!runs(&[package, ("src/main.rs", ""), ("src/bin/other.rs", "")]));
+    assert!(!runs(&[
+        package,
+        ("src/main.rs", ""),
+        ("src/bin/other.rs", "")
+    ]));
 }
 
 #[test]
 fn python_tools_run_in_the_projects_environment() {
-    let manifest = ("pyproject.toml", "[dependency-groups]\ndev = ['pytest>=8']\n[tool.ruff]");
+    let manifest = (
+        "pyproject.toml",
+        "[dependency-groups]\ndev = ['pytest>=8']\n[tool.ruff]",
+    );
     assert_eq!(
         commands(&[manifest, ("uv.lock", "")]),
         ["uv run pytest", "uv run ruff check", "uv run ruff format"]
     );
-    assert_eq!(commands(&[manifest, (".venv/bin/python", "")])[0], ".venv/bin/python -m pytest");
-    let poetry = "[tool.poetry.group.dev.dependencies]\nmypy = '*'\n[tool.poe.tasks]\ntest = 'pytest'";
-    assert_eq!(commands(&[("pyproject.toml", poetry)]), ["poetry run poe test", "poetry run mypy ."]);
+    assert_eq!(
+        commands(&[manifest, (".venv/bin/python", "")])[0],
+        ".venv/bin/python -m pytest"
+    );
+    let poetry =
+        "[tool.poetry.group.dev.dependencies]\nmypy = '*'\n[tool.poe.tasks]\ntest = 'pytest'";
+    assert_eq!(
+        commands(&[("pyproject.toml", poetry)]),
+        ["poetry run poe test", "poetry run mypy ."]
+    );
 }
 
 #[test]
@@ -147,7 +200,11 @@ fn editor_tasks_are_translated_or_skipped() {
     }"#;
     assert_eq!(
         commands(&[(".vscode/tasks.json", tasks), ("package.json", ONE_SCRIPT)]),
-        ["npm run test", "export MODE='a b' && cd ./src && cc *.c 'my file'", "(x '$y') && (z)"]
+        [
+            "npm run test",
+            "export MODE='a b' && cd ./src && cc *.c 'my file'",
+            "(x '$y') && (z)"
+        ]
     );
 }
 
@@ -161,14 +218,24 @@ fn a_broken_file_hides_no_other_and_names_stay_distinct() {
         ("go.mod", "module a"),
     ]);
     let (suggestions, problems) = find(folder.path());
-    assert_eq!([&suggestions[0].name, &suggestions[1].name], ["test", "test (go.mod)"]);
+    assert_eq!(
+        [&suggestions[0].name, &suggestions[1].name],
+        ["test", "test (go.mod)"]
+    );
     assert_eq!(problems.len(), 3);
-    assert!(problems[1].starts_with("package.json could not be read: "), "{problems:?}");
+    assert!(
+        problems[1].starts_with("package.json could not be read: "),
+        "{problems:?}"
+    );
 }
 
 #[test]
 fn a_crowded_file_keeps_its_most_useful() {
-    let makefile = (0..500).map(|number| format!("job{number}:\n")).collect::<Vec<_>>().concat() + "test:";
+    let makefile = (0..500)
+        .map(|number| format!("job{number}:\n"))
+        .collect::<Vec<_>>()
+        .concat()
+        + "test:";
     let found = commands(&[("Makefile", &makefile)]);
     assert_eq!((found.len(), found[0].as_str()), (30, "make test"));
 }
@@ -194,12 +261,19 @@ fn what_publishes_pushes_deploys_or_destroys_asks_first() {
     }}"#;
     assert_eq!(
         asking_first(&[("package.json", manifest)]),
-        ["all", "bump", "bundle", "db:reset", "docs", "infra", "release"]
+        [
+            "all", "bump", "bundle", "db:reset", "docs", "infra", "release"
+        ]
     );
-    let makefile =
-        "publish:\n\t./x\nimage:\n\tdocker push x\nci: test image\ntest:\n\tgo test\nfresh:\n\t$(MAKE) ci\n";
-    assert_eq!(asking_first(&[("Makefile", makefile)]), ["ci", "fresh", "image", "publish"]);
-    assert_eq!(asking_first(&[("justfile", "up:\n  fly deploy\ngo: lint up\nlint:\n  x\n")]), ["go", "up"]);
+    let makefile = "publish:\n\t./x\nimage:\n\tdocker push x\nci: test image\ntest:\n\tgo test\nfresh:\n\t$(MAKE) ci\n";
+    assert_eq!(
+        asking_first(&[("Makefile", makefile)]),
+        ["ci", "fresh", "image", "publish"]
+    );
+    assert_eq!(
+        asking_first(&[("justfile", "up:\n  fly deploy\ngo: lint up\nlint:\n  x\n")]),
+        ["go", "up"]
+    );
 }
 
 #[test]
@@ -209,8 +283,14 @@ fn a_drastic_step_is_found_however_it_is_reached_and_a_path_is_not_one() {
         "c": "npm version patch", "postversion": "git push", "build:deploy": "node x.js", "d": "serverless remove",
         "e": "eslint src deploy", "f": "go test ./pkg/push", "g": "vercel dev", "h": "npm publish --dry-run"
     }}"#;
-    assert_eq!(asking_first(&[("package.json", manifest)]), ["a", "b", "build:deploy", "c", "d", "pub:npm"]);
+    assert_eq!(
+        asking_first(&[("package.json", manifest)]),
+        ["a", "b", "build:deploy", "c", "d", "pub:npm"]
+    );
     let makefile = "a:\n\t$(KUBECTL) apply -f x\nb:\nifdef CI\n\ttwine upload x\nendif\nc: ; git push\n\
                     d: e\ne:\n\tshellcheck deploy.sh\nd:\n\tgit push\n";
-    assert_eq!(asking_first(&[("Makefile", makefile)]), ["a", "b", "c", "d"]);
+    assert_eq!(
+        asking_first(&[("Makefile", makefile)]),
+        ["a", "b", "c", "d"]
+    );
 }

@@ -9,7 +9,11 @@ use super::node;
 use super::task::Task;
 use crate::model::limits;
 
-const PLATFORM: &str = if cfg!(target_os = "macos") { "osx" } else { "linux" };
+const PLATFORM: &str = if cfg!(target_os = "macos") {
+    "osx"
+} else {
+    "linux"
+};
 const MAX_TASKS: usize = 100;
 const MAX_DEPENDENCIES: usize = 8;
 /// The limit also stops tasks that depend on each other in a cycle.
@@ -18,13 +22,22 @@ const MAX_DEPENDENCY_DEPTH: usize = 3;
 pub fn tasks(text: &str, folder: &Path) -> Result<Vec<Task>, String> {
     let root: Value = jsonc_parser::parse_to_serde_value(text, &ParseOptions::default())
         .map_err(|error| error.to_string())?;
-    let all = root["tasks"].as_array().map_or(&[][..], |tasks| &tasks[..tasks.len().min(MAX_TASKS)]);
-    let file =
-        File { root: &root, all, folder: folder.to_string_lossy().into_owned(), npm: node::runner(folder) };
-    let tasks = all.iter().filter(|task| task["hide"] != true).filter_map(|task| {
-        let command = file.with_dependencies(task, 0)?;
-        Some(Task::new(&label(task)?, command).in_background(task["isBackground"] == true))
-    });
+    let all = root["tasks"]
+        .as_array()
+        .map_or(&[][..], |tasks| &tasks[..tasks.len().min(MAX_TASKS)]);
+    let file = File {
+        root: &root,
+        all,
+        folder: folder.to_string_lossy().into_owned(),
+        npm: node::runner(folder),
+    };
+    let tasks = all
+        .iter()
+        .filter(|task| task["hide"] != true)
+        .filter_map(|task| {
+            let command = file.with_dependencies(task, 0)?;
+            Some(Task::new(&label(task)?, command).in_background(task["isBackground"] == true))
+        });
     Ok(tasks.collect())
 }
 
@@ -62,7 +75,10 @@ impl File<'_> {
         }
         let mut steps = Vec::new();
         for name in names {
-            let needed = self.all.iter().find(|other| label(other).is_some_and(|label| *name == label))?;
+            let needed = self
+                .all
+                .iter()
+                .find(|other| label(other).is_some_and(|label| *name == label))?;
             // Nothing after a watcher would ever start.
             if needed["isBackground"] == true {
                 return None;
@@ -72,7 +88,11 @@ impl File<'_> {
         if !property(task, "command").is_null() || !task["script"].is_null() {
             steps.push(self.in_its_setting(task)?);
         }
-        let joined = steps.iter().map(|step| format!("({step})")).collect::<Vec<_>>().join(" && ");
+        let joined = steps
+            .iter()
+            .map(|step| format!("({step})"))
+            .collect::<Vec<_>>()
+            .join(" && ");
         Some(joined).filter(|command| command.len() <= limits::COMMAND_BYTES)
     }
 
@@ -81,12 +101,20 @@ impl File<'_> {
         let shared = property(self.root, "options");
         let own = property(task, "options");
         let mut steps = Vec::new();
-        for (name, value) in
-            [shared, own].into_iter().filter_map(|options| options["env"].as_object()).flatten()
+        for (name, value) in [shared, own]
+            .into_iter()
+            .filter_map(|options| options["env"].as_object())
+            .flatten()
         {
-            steps.push(format!("export {}={}", quote(name)?, quote(&self.expand(value.as_str()?)?)?));
+            steps.push(format!(
+                "export {}={}",
+                quote(name)?,
+                quote(&self.expand(value.as_str()?)?)?
+            ));
         }
-        if let Some(folder) = [&own["cwd"], &task["path"], &shared["cwd"]].into_iter().find_map(Value::as_str)
+        if let Some(folder) = [&own["cwd"], &task["path"], &shared["cwd"]]
+            .into_iter()
+            .find_map(Value::as_str)
         {
             let folder = self.expand(&folder.replacen("${workspaceFolder}", ".", 1))?;
             if folder != "." {
@@ -99,7 +127,9 @@ impl File<'_> {
 
     fn command(&self, task: &Value) -> Option<String> {
         let program = property(task, "command").as_str();
-        let arguments = property(task, "args").as_array().map_or(&[][..], Vec::as_slice);
+        let arguments = property(task, "args")
+            .as_array()
+            .map_or(&[][..], Vec::as_slice);
         let mut words = vec![match task["type"].as_str().unwrap_or("process") {
             "npm" => format!("{} {}", self.npm, quote(task["script"].as_str()?)?),
             "cargo" => format!("cargo {}", quote(program?)?),
@@ -110,9 +140,14 @@ impl File<'_> {
         for argument in arguments {
             let text = argument.get("value").unwrap_or(argument).as_str()?;
             // The editor hands a shell its plain arguments unquoted, so `*.c` and `&&` keep their meaning.
-            let is_shell_text = task["type"] == "shell" && argument.is_string() && !text.contains(' ');
+            let is_shell_text =
+                task["type"] == "shell" && argument.is_string() && !text.contains(' ');
             let is_shell_text = is_shell_text && !text.is_empty() && !text.contains("${workspace");
-            words.push(if is_shell_text { self.expand_in_shell(text)? } else { quote(&self.expand(text)?)? });
+            words.push(if is_shell_text {
+                self.expand_in_shell(text)?
+            } else {
+                quote(&self.expand(text)?)?
+            });
         }
         Some(words.join(" "))
     }
@@ -121,9 +156,10 @@ impl File<'_> {
     fn expand(&self, text: &str) -> Option<String> {
         let text = ["${workspaceFolder}", "${workspaceRoot}", "${cwd}"]
             .into_iter()
-            .fold(text.replace("${pathSeparator}", "/").replace("${/}", "/"), |text, variable| {
-                text.replace(variable, &self.folder)
-            });
+            .fold(
+                text.replace("${pathSeparator}", "/").replace("${/}", "/"),
+                |text, variable| text.replace(variable, &self.folder),
+            );
         (!text.contains("${")).then_some(text)
     }
 

@@ -38,7 +38,10 @@ pub fn routes() -> OpenApiRouter<App> {
 /// An action as it is written. Exactly one of `command` and `text` is set; see `Action` for the rest.
 #[derive(ToSchema)]
 #[schema(rename_all = "camelCase", example = json!({"name": "Test", "command": "npm test", "timeoutMs": 120_000}))]
-#[expect(dead_code, reason = "it describes the body, which the one validator reads")]
+#[expect(
+    dead_code,
+    reason = "it describes the body, which the one validator reads"
+)]
 pub struct ActionBody {
     /// Needed to create one.
     #[schema(min_length = 1, max_length = 200)]
@@ -73,8 +76,9 @@ struct ActionList<'a> {
 }
 
 fn action_list(service: &State) -> Result<Response> {
-    service
-        .with_actions(|actions, problems| large_json(actions.len() * 200, &ActionList { actions, problems }))
+    service.with_actions(|actions, problems| {
+        large_json(actions.len() * 200, &ActionList { actions, problems })
+    })
 }
 
 /// List the actions
@@ -148,7 +152,10 @@ fn reorder_actions(service: &State, body: Fields) -> Result<Response> {
 async fn export_toolbox(Unlocked(parts): Unlocked) -> Result<impl IntoResponse> {
     let json = serde_json::to_string_pretty(&parts.toolbox.export()?)
         .map_err(|error| Code::Internal.because(error.to_string()))?;
-    Ok((attachment("quick-actions", "json", "application/json"), json + "\n"))
+    Ok((
+        attachment("quick-actions", "json", "application/json"),
+        json + "\n",
+    ))
 }
 
 #[derive(Default, Deserialize, IntoParams)]

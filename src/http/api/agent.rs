@@ -66,7 +66,9 @@ async fn test_agent(
     Unlocked(parts): Unlocked,
     JsonBody(agent): JsonBody<AgentCommand>,
 ) -> Result<Json<Tested>> {
-    Ok(Json(Tested { agent: parts.agents.test(agent.command.unwrap_or_default()).await? }))
+    Ok(Json(Tested {
+        agent: parts.agents.test(agent.command.unwrap_or_default()).await?,
+    }))
 }
 
 /// See what a session's agent is doing and offers
@@ -91,7 +93,9 @@ async fn pick_option(
     Path(id): Path<SessionId>,
     JsonBody(pick): JsonBody<Pick>,
 ) -> Result<StatusCode> {
-    service.pick(&id, &pick.picker_id, &pick.value).map(|()| StatusCode::NO_CONTENT)
+    service
+        .pick(&id, &pick.picker_id, &pick.value)
+        .map(|()| StatusCode::NO_CONTENT)
 }
 
 #[derive(Serialize, ToSchema)]
@@ -102,7 +106,9 @@ struct ToolList {
 /// List the tools that MCP offers
 #[utoipa::path(get, path = "/tools", tag = "Agent", params(Scope), responses((status = 200, description = "The tools", body = ToolList)))]
 async fn list_tools(Unlocked(parts): Unlocked, caller: Caller) -> Result<Json<ToolList>> {
-    Ok(Json(ToolList { tools: parts.tools.list(&caller).await? }))
+    Ok(Json(ToolList {
+        tools: parts.tools.list(&caller).await?,
+    }))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -121,5 +127,9 @@ async fn call_tool(
     caller: Caller,
     JsonBody(call): JsonBody<Call>,
 ) -> Result<Json<ToolReply>> {
-    parts.tools.call(&caller, &call.name, call.arguments).await.map(Json)
+    parts
+        .tools
+        .call(&caller, &call.name, call.arguments)
+        .await
+        .map(Json)
 }

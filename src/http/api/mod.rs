@@ -37,8 +37,9 @@ pub fn routes() -> Router<App> {
         .merge(projects::routes())
         .merge(sessions::routes())
         .merge(agent::routes());
-    let (router, document) =
-        OpenApiRouter::with_openapi(reference::base()).nest("/api/v1", v1).split_for_parts();
+    let (router, document) = OpenApiRouter::with_openapi(reference::base())
+        .nest("/api/v1", v1)
+        .split_for_parts();
     router.merge(reference::routes(document))
 }
 
@@ -57,16 +58,34 @@ async fn health() -> Json<Health> {
 /// As `Json`, which is slow to grow its buffer a few bytes at a time. `bytes` is a guess at the size.
 fn large_json(bytes: usize, value: &impl Serialize) -> Result<Response> {
     let mut json = Vec::with_capacity(bytes + 1000);
-    serde_json::to_writer(&mut json, value).map_err(|error| Code::Internal.because(error.to_string()))?;
-    Ok(([(header::CONTENT_TYPE, HeaderValue::from_static("application/json"))], json).into_response())
+    serde_json::to_writer(&mut json, value)
+        .map_err(|error| Code::Internal.because(error.to_string()))?;
+    Ok((
+        [(
+            header::CONTENT_TYPE,
+            HeaderValue::from_static("application/json"),
+        )],
+        json,
+    )
+        .into_response())
 }
 
 /// The headers for a download. The file's name keeps only characters that are safe anywhere.
 fn attachment(name: &str, extension: &str, content_type: &str) -> [(HeaderName, String); 2] {
     let words = wording::plain_words(name);
-    let stem = if words.is_empty() { "quick-actions".into() } else { words.join("-") };
+    let stem = if words.is_empty() {
+        "quick-actions".into()
+    } else {
+        words.join("-")
+    };
     [
-        (header::CONTENT_TYPE, format!("{content_type}; charset=utf-8")),
-        (header::CONTENT_DISPOSITION, format!("attachment; filename=\"{stem}.{extension}\"")),
+        (
+            header::CONTENT_TYPE,
+            format!("{content_type}; charset=utf-8"),
+        ),
+        (
+            header::CONTENT_DISPOSITION,
+            format!("attachment; filename=\"{stem}.{extension}\""),
+        ),
     ]
 }

@@ -45,11 +45,21 @@ struct ProjectFilter {
 /// List the projects
 #[utoipa::path(get, path = "/projects", tag = "Projects", params(ProjectFilter),
     responses((status = 200, description = "In order", body = ProjectList)))]
-async fn list_projects(service: State, Query(filter): Query<ProjectFilter>) -> Result<Json<ProjectList>> {
-    let place = filter.folder.map(|folder| service.place_holding(folder.as_ref())).transpose()?;
+async fn list_projects(
+    service: State,
+    Query(filter): Query<ProjectFilter>,
+) -> Result<Json<ProjectList>> {
+    let place = filter
+        .folder
+        .map(|folder| service.place_holding(folder.as_ref()))
+        .transpose()?;
     let runs_in = place.as_ref().map(|place| place.folder().to_owned());
     let projects = place.map_or_else(|| service.projects(), |place| vec![place.project]);
-    Ok(Json(ProjectList { projects, problems: service.project_problems(), runs_in }))
+    Ok(Json(ProjectList {
+        projects,
+        problems: service.project_problems(),
+        runs_in,
+    }))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -66,7 +76,10 @@ async fn create_project(
     service: State,
     JsonBody(new): JsonBody<NewProject>,
 ) -> Result<(StatusCode, Json<Project>)> {
-    Ok((StatusCode::CREATED, Json(service.create_project(new.name.as_deref(), &new.path)?)))
+    Ok((
+        StatusCode::CREATED,
+        Json(service.create_project(new.name.as_deref(), &new.path)?),
+    ))
 }
 
 /// Remove a project, with its sessions and runs
@@ -74,14 +87,23 @@ async fn create_project(
 /// The project's own files are never touched.
 #[utoipa::path(delete, path = "/projects/{id}", tag = "Projects", params(("id" = String, Path)),
     responses((status = 204, description = "Removed")))]
-async fn delete_project(Unlocked(parts): Unlocked, Path(id): Path<ProjectId>) -> Result<StatusCode> {
-    parts.deletion.delete_project(&id).map(|()| StatusCode::NO_CONTENT)
+async fn delete_project(
+    Unlocked(parts): Unlocked,
+    Path(id): Path<ProjectId>,
+) -> Result<StatusCode> {
+    parts
+        .deletion
+        .delete_project(&id)
+        .map(|()| StatusCode::NO_CONTENT)
 }
 
 /// Suggest commands from a project's own files
 #[utoipa::path(get, path = "/projects/{id}/suggestions", tag = "Projects", params(("id" = String, Path)),
     responses((status = 200, description = "The most useful first", body = Suggestions)))]
-async fn list_suggestions(Unlocked(parts): Unlocked, Path(id): Path<ProjectId>) -> Result<Json<Suggestions>> {
+async fn list_suggestions(
+    Unlocked(parts): Unlocked,
+    Path(id): Path<ProjectId>,
+) -> Result<Json<Suggestions>> {
     parts.projects.suggestions(&id).map(Json)
 }
 

@@ -95,18 +95,38 @@ async fn start(
     body: RunBody,
     start: impl FnOnce(Press) -> Result<Begun>,
 ) -> Result<Response> {
-    let inputs: Option<Fields> = serde_json::from_value(body.inputs)
-        .map_err(|_| Code::InvalidInput.because("\"inputs\" must be an object of values by name."))?;
+    let inputs: Option<Fields> = serde_json::from_value(body.inputs).map_err(|_| {
+        Code::InvalidInput.because("\"inputs\" must be an object of values by name.")
+    })?;
     let Begun { run, was_running } = start(Press {
-        project_id: query.project_id.or(body.options.project_id).filter(|id| !id.is_empty()).map(Into::into),
-        session_id: query.session_id.or(body.options.session_id).filter(|id| !id.is_empty()).map(Into::into),
+        project_id: query
+            .project_id
+            .or(body.options.project_id)
+            .filter(|id| !id.is_empty())
+            .map(Into::into),
+        session_id: query
+            .session_id
+            .or(body.options.session_id)
+            .filter(|id| !id.is_empty())
+            .map(Into::into),
         inputs: inputs.unwrap_or_default(),
-        folder: query.folder.or(body.options.folder).filter(|folder| !folder.is_empty()).map(Into::into),
+        folder: query
+            .folder
+            .or(body.options.folder)
+            .filter(|folder| !folder.is_empty())
+            .map(Into::into),
         shown: body.shown,
         ..Press::default()
     })?;
     if run.long_running || query.wait.or(body.options.wait) == Some(false) {
-        return Ok((StatusCode::ACCEPTED, Json(Started { run_id: run.run_id, was_running })).into_response());
+        return Ok((
+            StatusCode::ACCEPTED,
+            Json(Started {
+                run_id: run.run_id,
+                was_running,
+            }),
+        )
+            .into_response());
     }
     reply_with(&parts.runs.finished(&run.run_id).await?)
 }
@@ -124,7 +144,10 @@ async fn run_action(
     Query(query): Query<RunOptions>,
     JsonBody(body): JsonBody<RunBody>,
 ) -> Result<Response> {
-    start(&parts, query, body, |press| parts.presses.start_run(&id, press)?.or_refuse()).await
+    start(&parts, query, body, |press| {
+        parts.presses.start_run(&id, press)?.or_refuse()
+    })
+    .await
 }
 
 /// Try a command without saving it
@@ -135,12 +158,18 @@ async fn try_command(
     Query(query): Query<RunOptions>,
     JsonBody(body): JsonBody<TryBody>,
 ) -> Result<Response> {
-    start(&parts, query, body.run, |press| parts.presses.try_action(&body.action, press)).await
+    start(&parts, query, body.run, |press| {
+        parts.presses.try_action(&body.action, press)
+    })
+    .await
 }
 
 /// List runs
 #[utoipa::path(get, path = "/runs", tag = "Runs", params(RunFilter), responses((status = 200, description = "Without output", body = RunPage)))]
-async fn list_runs(Unlocked(parts): Unlocked, Query(filter): Query<RunFilter>) -> Result<Json<RunPage>> {
+async fn list_runs(
+    Unlocked(parts): Unlocked,
+    Query(filter): Query<RunFilter>,
+) -> Result<Json<RunPage>> {
     parts.runs.list(&filter).map(Json)
 }
 
@@ -180,9 +209,17 @@ async fn cancel_run(Unlocked(parts): Unlocked, Path(id): Path<RunId>) -> Result<
 /// Download the whole log
 #[utoipa::path(get, path = "/runs/{id}/log", tag = "Runs", params(("id" = String, Path)),
     responses((status = 200, description = "Both streams, in the order that they arrived", body = String, content_type = "text/plain")))]
-async fn download_log(Unlocked(parts): Unlocked, Path(id): Path<RunId>) -> Result<impl IntoResponse> {
-    let body = Body::from_stream(stream::iter(parts.runs.download_log(&id)?.map(Ok::<_, Infallible>)));
-    Ok((attachment(&parts.runs.get(&id)?.name, "log", "text/plain"), body))
+async fn download_log(
+    Unlocked(parts): Unlocked,
+    Path(id): Path<RunId>,
+) -> Result<impl IntoResponse> {
+    let body = Body::from_stream(stream::iter(
+        parts.runs.download_log(&id)?.map(Ok::<_, Infallible>),
+    ));
+    Ok((
+        attachment(&parts.runs.get(&id)?.name, "log", "text/plain"),
+        body,
+    ))
 }
 
 /// Follow a run's output
@@ -196,15 +233,26 @@ async fn stream_run(
     Path(id): Path<RunId>,
     headers: HeaderMap,
 ) -> Result<impl IntoResponse> {
-    let at = header_text(&headers, "last-event-id").and_then(|at| at.parse().ok()).unwrap_or(0);
+    let at = header_text(&headers, "last-event-id")
+        .and_then(|at| at.parse().ok())
+        .unwrap_or(0);
     let output = parts.runs.follow_log(&id, at)?;
-    let output =
-        output.map(|chunk| Event::default().event("output").id(chunk.end().to_string()).json_data(chunk));
+    let output = output.map(|chunk| {
+        Event::default()
+            .event("output")
+            .id(chunk.end().to_string())
+            .json_data(chunk)
+    });
     let end = stream::once(async move {
-        Event::default().event("end").json_data(parts.runs.get(&id).map_err(axum::Error::new)?)
+        Event::default()
+            .event("end")
+            .json_data(parts.runs.get(&id).map_err(axum::Error::new)?)
     });
     // The header tells nginx not to gather the events.
-    Ok(([("x-accel-buffering", "no")], Sse::new(output.chain(end)).keep_alive(KeepAlive::default())))
+    Ok((
+        [("x-accel-buffering", "no")],
+        Sse::new(output.chain(end)).keep_alive(KeepAlive::default()),
+    ))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -215,8 +263,13 @@ struct DiagnosticList {
 /// List the errors and warnings in a run's log
 #[utoipa::path(get, path = "/runs/{id}/diagnostics", tag = "Runs", params(("id" = String, Path)),
     responses((status = 200, description = "At most 200", body = DiagnosticList)))]
-async fn list_diagnostics(Unlocked(parts): Unlocked, Path(id): Path<RunId>) -> Result<Json<DiagnosticList>> {
-    Ok(Json(DiagnosticList { diagnostics: parts.runs.diagnostics(&id)? }))
+async fn list_diagnostics(
+    Unlocked(parts): Unlocked,
+    Path(id): Path<RunId>,
+) -> Result<Json<DiagnosticList>> {
+    Ok(Json(DiagnosticList {
+        diagnostics: parts.runs.diagnostics(&id)?,
+    }))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -228,7 +281,9 @@ struct Digest {
 #[utoipa::path(get, path = "/runs/{id}/digest", tag = "Runs", params(("id" = String, Path)),
     responses((status = 200, description = "The digest", body = Digest)))]
 async fn get_digest(Unlocked(parts): Unlocked, Path(id): Path<RunId>) -> Result<Json<Digest>> {
-    Ok(Json(Digest { digest: parts.briefings.digest(&id).await? }))
+    Ok(Json(Digest {
+        digest: parts.briefings.digest(&id).await?,
+    }))
 }
 
 /// Ask the agent to fix a failed run
@@ -244,5 +299,9 @@ async fn fix_run(Unlocked(parts): Unlocked, Path(id): Path<RunId>) -> Result<Sta
 #[utoipa::path(delete, path = "/runs/{id}/daemons", tag = "Runs", params(("id" = String, Path)),
     responses((status = 204, description = "They are gone")))]
 async fn end_daemons(Unlocked(parts): Unlocked, Path(id): Path<RunId>) -> Result<StatusCode> {
-    parts.runs.end_daemons(&id).await.map(|()| StatusCode::NO_CONTENT)
+    parts
+        .runs
+        .end_daemons(&id)
+        .await
+        .map(|()| StatusCode::NO_CONTENT)
 }

@@ -48,7 +48,10 @@ struct SessionList {
 /// List the sessions
 #[utoipa::path(get, path = "/sessions", tag = "Sessions", params(SessionFilter),
     responses((status = 200, description = "The most recently used first", body = SessionList)))]
-async fn list_sessions(service: State, Query(filter): Query<SessionFilter>) -> Result<Json<SessionList>> {
+async fn list_sessions(
+    service: State,
+    Query(filter): Query<SessionFilter>,
+) -> Result<Json<SessionList>> {
     Ok(Json(SessionList {
         sessions: service.sessions(filter.project_id.as_ref(), filter.search.as_deref())?,
     }))
@@ -69,7 +72,10 @@ async fn create_session(
     service: State,
     JsonBody(new): JsonBody<NewSession>,
 ) -> Result<(StatusCode, Json<Session>)> {
-    Ok((StatusCode::CREATED, Json(service.create_session(&new.project_id, new.name.as_deref())?)))
+    Ok((
+        StatusCode::CREATED,
+        Json(service.create_session(&new.project_id, new.name.as_deref())?),
+    ))
 }
 
 /// Get a session
@@ -124,7 +130,13 @@ async fn send_prompt(
     Path(id): Path<SessionId>,
     JsonBody(prompt): JsonBody<PromptBody>,
 ) -> Result<impl IntoResponse> {
-    service.send_prompt(&id, NewPrompt { key: prompt.key, ..NewPrompt::of(prompt.text) })?;
+    service.send_prompt(
+        &id,
+        NewPrompt {
+            key: prompt.key,
+            ..NewPrompt::of(prompt.text)
+        },
+    )?;
     Ok((StatusCode::ACCEPTED, Json(Accepted { accepted: true })))
 }
 
@@ -155,7 +167,9 @@ async fn withdraw_prompt(
     service: State,
     Path((id, message)): Path<(SessionId, MessageId)>,
 ) -> Result<StatusCode> {
-    service.withdraw_prompt(&id, message).map(|()| StatusCode::NO_CONTENT)
+    service
+        .withdraw_prompt(&id, message)
+        .map(|()| StatusCode::NO_CONTENT)
 }
 
 /// Send a stored prompt again
@@ -167,7 +181,9 @@ async fn resend_prompt(
     service: State,
     Path((id, message)): Path<(SessionId, MessageId)>,
 ) -> Result<StatusCode> {
-    service.resend_prompt(&id, message).map(|()| StatusCode::ACCEPTED)
+    service
+        .resend_prompt(&id, message)
+        .map(|()| StatusCode::ACCEPTED)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -184,7 +200,9 @@ async fn answer_question(
     Path((id, message)): Path<(SessionId, MessageId)>,
     JsonBody(answer): JsonBody<Answer>,
 ) -> Result<StatusCode> {
-    service.answer(&id, message, &answer.option_id).map(|()| StatusCode::NO_CONTENT)
+    service
+        .answer(&id, message, &answer.option_id)
+        .map(|()| StatusCode::NO_CONTENT)
 }
 
 /// End the daemons that a notice says the agent left running
@@ -194,7 +212,11 @@ async fn end_agents_daemons(
     Unlocked(parts): Unlocked,
     Path((id, message)): Path<(SessionId, MessageId)>,
 ) -> Result<StatusCode> {
-    parts.agents.end_daemons(&id, message).await.map(|()| StatusCode::NO_CONTENT)
+    parts
+        .agents
+        .end_daemons(&id, message)
+        .await
+        .map(|()| StatusCode::NO_CONTENT)
 }
 
 /// End the agent's turn
@@ -209,5 +231,8 @@ async fn abort_turn(service: State, Path(id): Path<SessionId>) -> Result<StatusC
     responses((status = 200, description = "The transcript", body = String, content_type = "text/markdown")))]
 async fn export_session(service: State, Path(id): Path<SessionId>) -> Result<impl IntoResponse> {
     let body = Body::from_stream(futures::stream::iter(service.export_session(&id)?));
-    Ok((attachment(&service.session(&id)?.name, "md", "text/markdown"), body))
+    Ok((
+        attachment(&service.session(&id)?.name, "md", "text/markdown"),
+        body,
+    ))
 }

@@ -70,7 +70,11 @@ pub fn Question(id: MessageId, request: Permission, answer: Option<String>) -> i
     let draft = expect_context::<Draft>();
     let is_open = answer.is_none();
     let option = move |(index, option): (usize, PermissionOption)| {
-        let class = if index == 0 && option.allows && !option.always { "primary" } else { "" };
+        let class = if index == 0 && option.allows && !option.always {
+            "primary"
+        } else {
+            ""
+        };
         let choose = move || {
             chat.answer(id, option.id.clone());
             draft.focus();
@@ -110,7 +114,10 @@ pub fn Question(id: MessageId, request: Permission, answer: Option<String>) -> i
 #[component]
 fn CallDetails(call: ToolCall, shows_input: bool) -> impl IntoView {
     let input = shows_input.then_some(call.input);
-    let texts = input.into_iter().chain([call.output]).filter(|text| !text.trim().is_empty());
+    let texts = input
+        .into_iter()
+        .chain([call.output])
+        .filter(|text| !text.trim().is_empty());
     view! {
         {call.diffs.into_iter().map(|diff| view! { <Diff diff /> }).collect_view()}
         {texts.map(|text| view! { <pre class="preview" tabindex="0">{text}</pre> }).collect_view()}

@@ -8,8 +8,8 @@ use crate::{
     model::{agent::Picker, ids::SessionId, page::Page},
     ui::{
         kit::{
-            Button, Choice, Fit, Icon, Listbox, Select, SelectOption, dom, matching, move_highlight,
-            set_if_changed,
+            Button, Choice, Fit, Icon, Listbox, Select, SelectOption, dom, matching,
+            move_highlight, set_if_changed,
         },
         quick_actions::use_presser,
         state::{Draft, OpenChat, use_workspace},
@@ -103,8 +103,15 @@ pub fn Composer(session_id: SessionId) -> impl IntoView {
 
 /// Leaves the focus alone if it is on another part of the page, though not if it is in the sidebar.
 fn focus_unless_busy(draft: Draft) {
-    if document().active_element().and_then(|focused| focused.closest("main").ok()?).is_none() {
-        _ = draft.element.get_untracked().map(|composer| composer.focus());
+    if document()
+        .active_element()
+        .and_then(|focused| focused.closest("main").ok()?)
+        .is_none()
+    {
+        _ = draft
+            .element
+            .get_untracked()
+            .map(|composer| composer.focus());
     }
 }
 
@@ -124,15 +131,23 @@ impl SlashList {
         let presser = use_presser();
         let typed = RwSignal::new(None::<String>);
         let choices = Memo::new(move |_| {
-            let Some(typed) = typed.get() else { return Vec::new() };
+            let Some(typed) = typed.get() else {
+                return Vec::new();
+            };
             let commands = chat.agent.get().offer.commands.into_iter().map(|command| {
                 let text = format!("/{} ", command.name);
-                Choice::new(Icon::Bolt, &command.name, &command.description, move || draft.set(&text))
+                Choice::new(Icon::Bolt, &command.name, &command.description, move || {
+                    draft.set(&text)
+                })
             });
             let all: Vec<_> = presser.choices().into_iter().chain(commands).collect();
             matching(&all, &typed, Fit::Inside)
         });
-        Self { typed, highlighted: RwSignal::new(0), choices }
+        Self {
+            typed,
+            highlighted: RwSignal::new(0),
+            choices,
+        }
     }
 
     fn is_open(self) -> bool {
@@ -140,7 +155,9 @@ impl SlashList {
     }
 
     fn follow(self, text: &str) {
-        let typed = text.strip_prefix('/').filter(|rest| rest.len() < 200 && !rest.contains('\n'));
+        let typed = text
+            .strip_prefix('/')
+            .filter(|rest| rest.len() < 200 && !rest.contains('\n'));
         set_if_changed(&self.typed, typed.map(String::from));
         self.highlighted.set(0);
     }
@@ -152,9 +169,17 @@ fn AgentControls() -> impl IntoView {
     let draft = expect_context::<Draft>();
     let workspace = use_workspace();
     let pickers = Memo::new(move |_| chat.agent.read().offer.pickers.clone());
-    let picker = move |Picker { id, name, current, choices, .. }| {
-        let options: Vec<_> =
-            choices.into_iter().map(|choice| SelectOption::new(choice.value, choice.name)).collect();
+    let picker = move |Picker {
+                           id,
+                           name,
+                           current,
+                           choices,
+                           ..
+                       }| {
+        let options: Vec<_> = choices
+            .into_iter()
+            .map(|choice| SelectOption::new(choice.value, choice.name))
+            .collect();
         view! { <Select label=name options value=current on_choose=move |value| chat.pick(id.clone(), value) /> }
     };
     let stop = move || {

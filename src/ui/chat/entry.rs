@@ -26,7 +26,9 @@ use crate::{
 pub fn EntryView(#[prop(into)] entry: Signal<Entry>) -> impl IntoView {
     let draw = move |Message { id, body, .. }| match body {
         Body::QuickActionRun(_) => view! { <QuickActionRunCard entry in_chat=true /> }.into_any(),
-        Body::Assistant { .. } => view! { <div data-role="assistant"><Markdown entry /></div> }.into_any(),
+        Body::Assistant { .. } => {
+            view! { <div data-role="assistant"><Markdown entry /></div> }.into_any()
+        }
         Body::Thought { .. } => view! {
             <details class="step" data-role="thought">
                 <summary>"Thinking"</summary>
@@ -35,15 +37,20 @@ pub fn EntryView(#[prop(into)] entry: Signal<Entry>) -> impl IntoView {
         }
         .into_any(),
         Body::User(prompt) => view! { <Prompt id prompt /> }.into_any(),
-        Body::Notice { text, retry, daemons_of } => {
-            view! { <Notice id text retry has_daemons=daemons_of.is_some() /> }.into_any()
-        }
+        Body::Notice {
+            text,
+            retry,
+            daemons_of,
+        } => view! { <Notice id text retry has_daemons=daemons_of.is_some() /> }.into_any(),
         Body::Plan { steps } => view! { <Plan steps /> }.into_any(),
         Body::ToolCall { call } => view! { <ToolCallStep call /> }.into_any(),
         Body::Permission { request, answer } => view! { <Question id request answer /> }.into_any(),
     };
     let first = entry.read_untracked().message.clone();
-    if matches!(first.body, Body::QuickActionRun(_) | Body::Assistant { .. } | Body::Thought { .. }) {
+    if matches!(
+        first.body,
+        Body::QuickActionRun(_) | Body::Assistant { .. } | Body::Thought { .. }
+    ) {
         draw(first)
     } else {
         (move || draw(entry.get().message)).into_any()
@@ -55,13 +62,21 @@ fn Markdown(entry: Signal<Entry>) -> impl IntoView {
     let toasts = expect_context::<Toasts>();
     let copy_code = move |event: ev::MouseEvent| {
         let clicked = event_target::<Element>(&event);
-        let code = clicked.next_element_sibling().filter(|_| clicked.has_attribute("data-copy"));
+        let code = clicked
+            .next_element_sibling()
+            .filter(|_| clicked.has_attribute("data-copy"));
         if let Some(text) = code.and_then(|code| code.text_content()) {
             toasts.copy(&text);
         }
     };
     let blocks = move || {
-        entry.read().html.split_terminator(BLOCK_END).map(String::from).enumerate().collect::<Vec<_>>()
+        entry
+            .read()
+            .html
+            .split_terminator(BLOCK_END)
+            .map(String::from)
+            .enumerate()
+            .collect::<Vec<_>>()
     };
     let key = |block: &(usize, String)| BuildHasherDefault::<DefaultHasher>::new().hash_one(block);
     view! {
@@ -101,7 +116,12 @@ fn Prompt(id: MessageId, prompt: UserMessage) -> impl IntoView {
 }
 
 #[component]
-fn Notice(id: MessageId, text: String, retry: Option<MessageId>, has_daemons: bool) -> impl IntoView {
+fn Notice(
+    id: MessageId,
+    text: String,
+    retry: Option<MessageId>,
+    has_daemons: bool,
+) -> impl IntoView {
     let chat = expect_context::<OpenChat>();
     let can_end_daemons = has_daemons && !use_workspace().read_untracked().minimal_ui;
     view! {

@@ -71,11 +71,20 @@ impl Outbox {
     }
 
     pub fn send(self, text: String) {
-        let Some(session_id) = self.chat.session_id() else { return };
-        let is_returned = |item: &Item| item.session_id == session_id && item.stage == Stage::Returned;
-        let earlier =
-            self.items.get_untracked().into_iter().find(|item| is_returned(item) && item.text == text);
-        let key = earlier.map_or_else(|| format!("{}{}", dom::now_ms(), Math::random()), |item| item.key);
+        let Some(session_id) = self.chat.session_id() else {
+            return;
+        };
+        let is_returned =
+            |item: &Item| item.session_id == session_id && item.stage == Stage::Returned;
+        let earlier = self
+            .items
+            .get_untracked()
+            .into_iter()
+            .find(|item| is_returned(item) && item.text == text);
+        let key = earlier.map_or_else(
+            || format!("{}{}", dom::now_ms(), Math::random()),
+            |item| item.key,
+        );
         self.items.update(|items| {
             items.retain(|item| !is_returned(item));
             items.push(Item {
@@ -88,13 +97,19 @@ impl Outbox {
         self.requests.send(async move {
             let sent = rpc::send_prompt(session_id, text, Some(key.clone())).await;
             // If it has moved on, the transcript has shown that it arrived.
-            let was_waiting = self.advance(&key, Stage::Sending, sent.is_err().then_some(Stage::Unconfirmed));
+            let was_waiting = self.advance(
+                &key,
+                Stage::Sending,
+                sent.is_err().then_some(Stage::Unconfirmed),
+            );
             if was_waiting { sent } else { Ok(()) }
         });
     }
 
     pub fn withdraw(self, id: MessageId, prompt: &UserMessage) {
-        let Some(session_id) = self.chat.session_id() else { return };
+        let Some(session_id) = self.chat.session_id() else {
+            return;
+        };
         let key = key_of(id, prompt);
         let stage = Stage::Withdrawing(id);
         let item = Item {
@@ -112,17 +127,31 @@ impl Outbox {
         });
         self.requests.send(async move {
             let withdrawn = rpc::withdraw_prompt(session_id, id).await;
-            let is_unknown = withdrawn.as_ref().is_err_and(|error| error.code == Code::Unavailable);
-            self.advance(&key, stage, (withdrawn.is_ok() || is_unknown).then_some(Stage::Withdrawn(id)));
+            let is_unknown = withdrawn
+                .as_ref()
+                .is_err_and(|error| error.code == Code::Unavailable);
+            self.advance(
+                &key,
+                stage,
+                (withdrawn.is_ok() || is_unknown).then_some(Stage::Withdrawn(id)),
+            );
             // With no word from the server, the transcript tells whether it worked.
-            if is_unknown && self.chat.entry(id).is_none() { Ok(()) } else { withdrawn }
+            if is_unknown && self.chat.entry(id).is_none() {
+                Ok(())
+            } else {
+                withdrawn
+            }
         });
     }
 
     /// Settles what it can for the open session. As an effect, it follows the transcript.
     pub fn settle(self) {
         let session_id = self.chat.session_id();
-        for item in self.items.get().into_iter().filter(|item| Some(&item.session_id) == session_id.as_ref())
+        for item in self
+            .items
+            .get()
+            .into_iter()
+            .filter(|item| Some(&item.session_id) == session_id.as_ref())
         {
             let next = match (item.stage, self.delivery_of(&item)) {
                 (Stage::Sending | Stage::Returned, None)
@@ -149,19 +178,32 @@ impl Outbox {
 
     /// `None` if the transcript does not have it.
     fn delivery_of(self, item: &Item) -> Option<Delivery> {
-        let since = if let Stage::Withdrawn(id) = item.stage { id } else { 0 };
+        let since = if let Stage::Withdrawn(id) = item.stage {
+            id
+        } else {
+            0
+        };
         let delivery = |message: &Message| {
             let prompt = message
                 .prompt()
                 .filter(|prompt| message.id >= since && key_of(message.id, prompt) == item.key);
             prompt.map(|prompt| prompt.delivery)
         };
-        self.chat.entries.read().iter().rev().find_map(|slot| delivery(&slot.entry.read().message))
+        self.chat
+            .entries
+            .read()
+            .iter()
+            .rev()
+            .find_map(|slot| delivery(&slot.entry.read().message))
     }
 
     /// Moves an item on if it is still at `from`, and says whether it was. With no stage to go to, it is done.
     fn advance(self, key: &str, from: Stage, to: Option<Stage>) -> bool {
-        let found = self.items.read_untracked().iter().position(|item| item.key == key && item.stage == from);
+        let found = self
+            .items
+            .read_untracked()
+            .iter()
+            .position(|item| item.key == key && item.stage == from);
         let Some(index) = found else { return false };
         self.items.update(|items| match to {
             Some(stage) => items[index].stage = stage,

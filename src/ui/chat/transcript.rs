@@ -20,7 +20,10 @@ pub fn Transcript() -> impl IntoView {
     let chat = expect_context::<OpenChat>();
     let is_scrolled = RwSignal::new(false);
     let on_scroll = move |event| {
-        set_if_changed(&is_scrolled, event_target::<web_sys::Element>(&event).scroll_top() < -SCROLLED_AWAY);
+        set_if_changed(
+            &is_scrolled,
+            event_target::<web_sys::Element>(&event).scroll_top() < -SCROLLED_AWAY,
+        );
     };
     view! {
         <div class="transcript-frame">
@@ -52,7 +55,12 @@ fn Welcome() -> impl IntoView {
     let toolbox = use_toolbox();
     let is_minimal = use_workspace().read_untracked().minimal_ui;
     let has_commands = move || {
-        project.id().is_some_and(|id| toolbox.read().offered_in(&id).any(|action| action.command().is_some()))
+        project.id().is_some_and(|id| {
+            toolbox
+                .read()
+                .offered_in(&id)
+                .any(|action| action.command().is_some())
+        })
     };
     // Suggestions come while the project has no command, and stay after the first is added, so that more can be.
     let suggests =
@@ -85,7 +93,10 @@ fn Welcome() -> impl IntoView {
 fn AgentActivity() -> impl IntoView {
     let chat = expect_context::<OpenChat>();
     let workspace = use_workspace();
-    let is_asking = move || chat.session_id().is_some_and(|id| workspace.read().asking.contains(&id));
+    let is_asking = move || {
+        chat.session_id()
+            .is_some_and(|id| workspace.read().asking.contains(&id))
+    };
     let activity = Memo::new(move |_| match chat.agent.read().phase {
         Phase::Idle => None,
         Phase::WaitingForSlot => Some("Waiting for an agent in another session to finish…"),

@@ -23,16 +23,22 @@ impl Dialogs {
     pub fn open(self, content: impl Into<ViewFn>) {
         self.close();
         self.opened.update_value(|count| *count += 1);
-        self.open.set(Some((self.opened.get_value(), content.into())));
+        self.open
+            .set(Some((self.opened.get_value(), content.into())));
     }
 
     /// At once, so that what follows can take the focus.
     pub fn close(self) {
-        if let Some(dialog) = self.element.get_untracked().filter(web_sys::HtmlDialogElement::open) {
+        if let Some(dialog) = self
+            .element
+            .get_untracked()
+            .filter(web_sys::HtmlDialogElement::open)
+        {
             dialog.close();
             // Chromium gives a text box the focus back, but leaves the caret in the dialog, so keys go nowhere.
-            let focused =
-                document().active_element().and_then(|element| element.dyn_into::<HtmlElement>().ok());
+            let focused = document()
+                .active_element()
+                .and_then(|element| element.dyn_into::<HtmlElement>().ok());
             let takes_text = |element: &HtmlElement| {
                 element.has_type::<HtmlTextAreaElement>() || element.has_type::<HtmlInputElement>()
             };

@@ -26,8 +26,12 @@ pub fn has_focus(element: &Element) -> bool {
 
 /// For elements that have no `NodeRef`: those of a list, or of HTML from the server.
 pub fn find_all(within: &Element, selector: &str) -> Vec<HtmlElement> {
-    let Ok(nodes) = within.query_selector_all(selector) else { return Vec::new() };
-    (0..nodes.length()).filter_map(|index| nodes.get(index)?.dyn_into().ok()).collect()
+    let Ok(nodes) = within.query_selector_all(selector) else {
+        return Vec::new();
+    };
+    (0..nodes.length())
+        .filter_map(|index| nodes.get(index)?.dyn_into().ok())
+        .collect()
 }
 
 /// Scrolls no further than it must.
@@ -42,7 +46,11 @@ pub fn dispatch(event: &str) {
     _ = web_sys::Event::new(event).map(|event| window().dispatch_event(&event));
 }
 
-#[allow(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "whole milliseconds since 1970")]
+#[allow(
+    clippy::cast_possible_truncation,
+    clippy::cast_sign_loss,
+    reason = "whole milliseconds since 1970"
+)]
 pub fn now_ms() -> u64 {
     js_sys::Date::now() as u64
 }
@@ -55,7 +63,8 @@ pub fn local_time(ms: u64) -> String {
     if date.to_date_string() == js_sys::Date::new_0().to_date_string() {
         date.to_locale_time_string(&locale).into()
     } else {
-        date.to_locale_string(&locale, &wasm_bindgen::JsValue::UNDEFINED).into()
+        date.to_locale_string(&locale, &wasm_bindgen::JsValue::UNDEFINED)
+            .into()
     }
 }
 
@@ -63,14 +72,23 @@ pub fn local_time(ms: u64) -> String {
 pub fn pressed_shortcut(event: &KeyboardEvent) -> String {
     let key = event.key();
     let code = event.code();
-    let physical =
-        code.strip_prefix("Key").or(code.strip_prefix("Digit")).or((code == "Space").then_some("Space"));
+    let physical = code
+        .strip_prefix("Key")
+        .or(code.strip_prefix("Digit"))
+        .or((code == "Space").then_some("Space"));
     let is_plain = key.len() == 1 && key.bytes().all(|byte| byte.is_ascii_alphanumeric());
-    let held = [event.ctrl_key(), event.alt_key(), event.shift_key(), event.meta_key()];
+    let held = [
+        event.ctrl_key(),
+        event.alt_key(),
+        event.shift_key(),
+        event.meta_key(),
+    ];
     shortcut::spell(held, physical.filter(|_| !is_plain).unwrap_or(&key))
 }
 
 /// `None` in a browser without notifications.
 pub fn notification_permission() -> Option<web_sys::NotificationPermission> {
-    window().get("Notification").map(|_| web_sys::Notification::permission())
+    window()
+        .get("Notification")
+        .map(|_| web_sys::Notification::permission())
 }

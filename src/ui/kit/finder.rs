@@ -23,7 +23,12 @@ pub struct Choice {
 }
 
 impl Choice {
-    pub fn new(icon: Icon, label: &str, detail: &str, act: impl Fn() + Send + Sync + 'static) -> Self {
+    pub fn new(
+        icon: Icon,
+        label: &str,
+        detail: &str,
+        act: impl Fn() + Send + Sync + 'static,
+    ) -> Self {
         Self {
             icon,
             label: label.into(),
@@ -69,18 +74,35 @@ fn fit(typed: &str, label: &str, detail: &str) -> Option<Fit> {
         Some(0) => Fit::Start,
         Some(at) if !label[..at].ends_with(char::is_alphanumeric) => Fit::WordStart,
         Some(_) => Fit::Inside,
-        None if typed.chars().filter(|c| *c != ' ').all(|wanted| letters.any(|c| c == wanted)) => {
+        None if typed
+            .chars()
+            .filter(|c| *c != ' ')
+            .all(|wanted| letters.any(|c| c == wanted)) =>
+        {
             Fit::Scattered
         }
-        None => detail.to_lowercase().contains(typed).then_some(Fit::InDetail)?,
+        None => detail
+            .to_lowercase()
+            .contains(typed)
+            .then_some(Fit::InDetail)?,
     })
 }
 
 /// The choices that fit at least as well as `worst`, the best first.
 pub fn matching(choices: &[Choice], typed: &str, worst: Fit) -> Vec<Choice> {
     let typed = typed.to_lowercase();
-    let fits: Vec<_> = choices.iter().map(|choice| fit(&typed, &choice.label, &choice.detail)).collect();
-    let grades = [Fit::Whole, Fit::Start, Fit::WordStart, Fit::Inside, Fit::Scattered, Fit::InDetail];
+    let fits: Vec<_> = choices
+        .iter()
+        .map(|choice| fit(&typed, &choice.label, &choice.detail))
+        .collect();
+    let grades = [
+        Fit::Whole,
+        Fit::Start,
+        Fit::WordStart,
+        Fit::Inside,
+        Fit::Scattered,
+        Fit::InDetail,
+    ];
     let of_grade = |grade| {
         choices
             .iter()
@@ -88,11 +110,20 @@ pub fn matching(choices: &[Choice], typed: &str, worst: Fit) -> Vec<Choice> {
             .filter(move |(_, fit)| **fit == Some(grade))
             .map(|(choice, _)| choice.clone())
     };
-    grades.into_iter().filter(|grade| *grade <= worst).flat_map(of_grade).take(SHOWN).collect()
+    grades
+        .into_iter()
+        .filter(|grade| *grade <= worst)
+        .flat_map(of_grade)
+        .take(SHOWN)
+        .collect()
 }
 
 /// Moves a highlight through a list with the arrow keys, and says whether it did.
-pub fn move_highlight(event: &ev::KeyboardEvent, highlighted: RwSignal<usize>, count: usize) -> bool {
+pub fn move_highlight(
+    event: &ev::KeyboardEvent,
+    highlighted: RwSignal<usize>,
+    count: usize,
+) -> bool {
     let step = match event.key().as_str() {
         "ArrowDown" if count > 0 => 1,
         "ArrowUp" if count > 0 => count - 1,
@@ -114,7 +145,10 @@ pub fn Listbox(
     let list = NodeRef::<html::Ul>::new();
     Effect::new(move || {
         let index = u32::try_from(highlighted.get()).unwrap_or(0);
-        if let Some(option) = list.get_untracked().and_then(|list| list.children().item(index)) {
+        if let Some(option) = list
+            .get_untracked()
+            .and_then(|list| list.children().item(index))
+        {
             dom::reveal(&option);
         }
     });
@@ -196,10 +230,22 @@ mod tests {
 
     #[test]
     fn closer_matches_come_first() {
-        let choices = ["Latest", "The east", "Unit tests", "Lint", "Test all", "Test"]
-            .map(|label| Choice::new(Icon::Play, label, "", || {}));
-        let labels: Vec<_> =
-            matching(&choices, "TEST", Fit::InDetail).into_iter().map(|choice| choice.label).collect();
-        assert_eq!(labels, ["Test", "Test all", "Unit tests", "Latest", "The east"]);
+        let choices = [
+            "Latest",
+            "The east",
+            "Unit tests",
+            "Lint",
+            "Test all",
+            "Test",
+        ]
+        .map(|label| Choice::new(Icon::Play, label, "", || {}));
+        let labels: Vec<_> = matching(&choices, "TEST", Fit::InDetail)
+            .into_iter()
+            .map(|choice| choice.label)
+            .collect();
+        assert_eq!(
+            labels,
+            ["Test", "Test all", "Unit tests", "Latest", "The east"]
+        );
     }
 }

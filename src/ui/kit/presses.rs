@@ -34,7 +34,9 @@ fn is_unmeant(event: &Event) -> Option<bool> {
                 || (click.detail() > 1 && is_in("button:not([data-repeats])")),
         );
     }
-    let key = event.dyn_ref::<KeyboardEvent>().filter(|key| key.repeat())?;
+    let key = event
+        .dyn_ref::<KeyboardEvent>()
+        .filter(|key| key.repeat())?;
     Some(match key.key().as_str() {
         // A held Enter may make new lines, or step through matches.
         "Enter" if is_in("textarea[data-draft]") => !key.shift_key(),
@@ -46,7 +48,9 @@ fn is_unmeant(event: &Event) -> Option<bool> {
 
 /// True for a moment after `holds` has stopped holding. A button that changes then is disabled meanwhile.
 pub fn use_just_ended(holds: Memo<bool>) -> Signal<bool> {
-    let UseTimeoutFnReturn { start, is_pending, .. } = use_timeout_fn(|()| {}, REACTION_MS);
+    let UseTimeoutFnReturn {
+        start, is_pending, ..
+    } = use_timeout_fn(|()| {}, REACTION_MS);
     Effect::new(move |held: Option<bool>| {
         if !holds.get() && held == Some(true) {
             start(());

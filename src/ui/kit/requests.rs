@@ -14,7 +14,10 @@ pub struct Requests {
 
 impl Requests {
     pub fn new(toasts: Toasts) -> Self {
-        Self { pending: StoredValue::default(), toasts }
+        Self {
+            pending: StoredValue::default(),
+            toasts,
+        }
     }
 
     pub fn send<T>(self, request: impl Future<Output = Result<T>> + 'static) {
@@ -50,5 +53,10 @@ where
             toasts.error(&error.message);
         }
     });
-    Memo::new(move |last: Option<&Option<T>>| resource.get().and_then(Result::ok).or_else(|| last?.clone()))
+    Memo::new(move |last: Option<&Option<T>>| {
+        resource
+            .get()
+            .and_then(Result::ok)
+            .or_else(|| last?.clone())
+    })
 }

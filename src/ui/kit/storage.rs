@@ -8,7 +8,11 @@ pub fn recall(key: &str) -> Option<String> {
 }
 
 pub fn remember(key: &str, value: &str) {
-    _ = window().local_storage().ok().flatten().map(|storage| storage.set_item(key, value));
+    _ = window()
+        .local_storage()
+        .ok()
+        .flatten()
+        .map(|storage| storage.set_item(key, value));
 }
 
 /// What only this tab knows. It outlives a reload.
@@ -18,7 +22,9 @@ pub fn recall_in_tab<T: DeserializeOwned>(key: &str) -> Option<T> {
 
 /// `None` forgets it.
 pub fn remember_in_tab(key: &str, value: Option<&impl Serialize>) {
-    let Ok(Some(storage)) = window().session_storage() else { return };
+    let Ok(Some(storage)) = window().session_storage() else {
+        return;
+    };
     _ = match value.and_then(|value| serde_json::to_string(value).ok()) {
         Some(json) => storage.set_item(key, &json),
         None => storage.remove_item(key),

@@ -23,15 +23,22 @@ struct Toast {
 
 impl Toasts {
     pub fn note(self, text: impl Into<String>) {
-        self.shown.set(Some(Toast { text: text.into(), is_error: false }));
+        self.shown.set(Some(Toast {
+            text: text.into(),
+            is_error: false,
+        }));
     }
 
     pub fn error(self, text: impl Into<String>) {
-        self.shown.set(Some(Toast { text: text.into(), is_error: true }));
+        self.shown.set(Some(Toast {
+            text: text.into(),
+            is_error: true,
+        }));
     }
 
     pub fn dismiss_error(self) {
-        self.shown.update(|toast| _ = toast.take_if(|toast| toast.is_error));
+        self.shown
+            .update(|toast| _ = toast.take_if(|toast| toast.is_error));
     }
 
     /// Only screen readers say it.
@@ -41,7 +48,9 @@ impl Toasts {
 
     /// Copies, and says how that went. Browsers offer the clipboard only on localhost and over HTTPS.
     pub fn copy(self, text: &str) {
-        let written = window().is_secure_context().then(|| window().navigator().clipboard().write_text(text));
+        let written = window()
+            .is_secure_context()
+            .then(|| window().navigator().clipboard().write_text(text));
         spawn_local(async move {
             match written {
                 Some(written) if written.clone().await.is_ok() => self.note("Copied."),
@@ -53,13 +62,26 @@ impl Toasts {
 
 #[component]
 pub fn ToastOutlet() -> impl IntoView {
-    let Toasts { shown, announcement } = expect_context();
-    let lifetime =
-        Signal::derive(
-            move || if shown.get().is_some_and(|toast| toast.is_error) { ERROR_MS } else { NOTE_MS },
-        );
-    let UseTimeoutFnReturn { start, stop, .. } = use_timeout_fn(move |()| shown.set(None), lifetime);
-    Effect::new(move || if shown.read().is_some() { start(()) } else { stop() });
+    let Toasts {
+        shown,
+        announcement,
+    } = expect_context();
+    let lifetime = Signal::derive(move || {
+        if shown.get().is_some_and(|toast| toast.is_error) {
+            ERROR_MS
+        } else {
+            NOTE_MS
+        }
+    });
+    let UseTimeoutFnReturn { start, stop, .. } =
+        use_timeout_fn(move |()| shown.set(None), lifetime);
+    Effect::new(move || {
+        if shown.read().is_some() {
+            start(())
+        } else {
+            stop()
+        }
+    });
     view! {
         <div class="toasts" role="status">
             <ShowLet some=shown let(Toast { text, is_error })>

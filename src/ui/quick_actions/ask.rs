@@ -22,7 +22,9 @@ pub fn ask_first(
     let last_used = || serde_json::from_str(&storage::recall(&storage_key(&shown.action))?).ok();
     let known: Fields = given.or_else(last_used).unwrap_or_default();
     let inputs = shown.action.inputs.iter();
-    let start: Values = inputs.map(|input| (input.name.clone(), first_value(input, &known))).collect();
+    let start: Values = inputs
+        .map(|input| (input.name.clone(), first_value(input, &known)))
+        .collect();
     dialogs.open(move || view! { <Ask shown=shown.clone() start=start.clone() on_submit=Callback::new(then.clone()) /> });
 }
 
@@ -37,8 +39,17 @@ fn first_value(input: &Input, known: &Fields) -> String {
         .and_then(fields::scalar)
         .filter(|value| !is_choice || input.choices.contains(value));
     let default = || fields::scalar(input.default.as_ref()?);
-    let first_choice = || input.choices.first().filter(|_| is_choice && input.required).cloned();
-    known.or_else(default).or_else(first_choice).unwrap_or_default()
+    let first_choice = || {
+        input
+            .choices
+            .first()
+            .filter(|_| is_choice && input.required)
+            .cloned()
+    };
+    known
+        .or_else(default)
+        .or_else(first_choice)
+        .unwrap_or_default()
 }
 
 #[component]
@@ -48,14 +59,25 @@ fn Ask(shown: Shown, start: Values, on_submit: Callback<Fields>) -> impl IntoVie
     let values = RwSignal::new(start);
     let error = RwSignal::new(None::<Error>);
     let title = action.name.clone();
-    let verb =
-        action.prompt().map_or("Run", |prompt| if prompt.mode == Mode::Send { "Send" } else { "Insert" });
-    // Keys that were meant for the composer would tick a box or pick a choice, and then confirm.
-    let starts_on_button = (action.inputs.first())
-        .is_none_or(|first| action.confirm && matches!(first.kind, InputKind::Boolean | InputKind::Choice));
-    let controls = action.inputs.clone().into_iter().enumerate().map(move |(index, input)| {
-        view! { <InputControl input values error autofocus=index == 0 && !starts_on_button /> }
+    let verb = action.prompt().map_or("Run", |prompt| {
+        if prompt.mode == Mode::Send {
+            "Send"
+        } else {
+            "Insert"
+        }
     });
+    // Keys that were meant for the composer would tick a box or pick a choice, and then confirm.
+    let starts_on_button = (action.inputs.first()).is_none_or(|first| {
+        action.confirm && matches!(first.kind, InputKind::Boolean | InputKind::Choice)
+    });
+    let controls = action
+        .inputs
+        .clone()
+        .into_iter()
+        .enumerate()
+        .map(move |(index, input)| {
+            view! { <InputControl input values error autofocus=index == 0 && !starts_on_button /> }
+        });
 
     let preview_ref = NodeRef::<html::Pre>::new();
     let body = action.body().to_owned();
@@ -73,11 +95,18 @@ fn Ask(shown: Shown, start: Values, on_submit: Callback<Fields>) -> impl IntoVie
     };
     let submit = move |event: ev::SubmitEvent| {
         event.prevent_default();
-        let given: Fields = values.get().into_iter().map(|(name, value)| (name, value.into())).collect();
+        let given: Fields = values
+            .get()
+            .into_iter()
+            .map(|(name, value)| (name, value.into()))
+            .collect();
         if let Err(refusal) = input::resolve(&action.inputs, &given) {
             return error.set(Some(refusal));
         }
-        storage::remember(&storage_key(&action), &serde_json::to_string(&given).unwrap_or_default());
+        storage::remember(
+            &storage_key(&action),
+            &serde_json::to_string(&given).unwrap_or_default(),
+        );
         dialogs.close();
         on_submit.run(given);
     };
@@ -88,7 +117,11 @@ fn Ask(shown: Shown, start: Values, on_submit: Callback<Fields>) -> impl IntoVie
         _ if has_moved_focus.get_value() => {}
         " " => event.prevent_default(),
         "Tab" => has_moved_focus.set_value(true),
-        key if key.chars().count() == 1 && !event.repeat() && !event.ctrl_key() && !event.meta_key() => {
+        key if key.chars().count() == 1
+            && !event.repeat()
+            && !event.ctrl_key()
+            && !event.meta_key() =>
+        {
             has_moved_focus.set_value(true);
             _ = preview_ref.get().map(|preview| preview.focus());
         }
@@ -117,10 +150,20 @@ fn InputControl(
 ) -> impl IntoView {
     let name = StoredValue::new(input.name.clone());
     let title = input.title().to_owned();
-    let value = Signal::derive(move || values.read().get(&*name.read_value()).cloned().unwrap_or_default());
+    let value = Signal::derive(move || {
+        values
+            .read()
+            .get(&*name.read_value())
+            .cloned()
+            .unwrap_or_default()
+    });
     let set = move |value: String| _ = values.write().insert(name.get_value(), value);
-    let refusal =
-        move || error.get().filter(|error| error.field == Some(name.get_value())).map(|error| error.message);
+    let refusal = move || {
+        error
+            .get()
+            .filter(|error| error.field == Some(name.get_value()))
+            .map(|error| error.message)
+    };
     let control = match input.kind {
         InputKind::Boolean => {
             let checked = Signal::derive(move || value.get() == "true");
@@ -130,9 +173,15 @@ fn InputControl(
             let none = (!input.required).then(|| SelectOption::new("", "None"));
             let options: Vec<_> = none
                 .into_iter()
-                .chain(input.choices.iter().map(|choice| SelectOption::new(choice, choice)))
+                .chain(
+                    input
+                        .choices
+                        .iter()
+                        .map(|choice| SelectOption::new(choice, choice)),
+                )
                 .collect();
-            view! { <Select label=title.clone() options value autofocus on_choose=set /> }.into_any()
+            view! { <Select label=title.clone() options value autofocus on_choose=set /> }
+                .into_any()
         }
         InputKind::Text | InputKind::Number => view! {
             <input

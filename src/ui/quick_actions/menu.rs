@@ -26,15 +26,24 @@ pub fn QuickActionsMenu(session_id: SessionId) -> impl IntoView {
     let toolbox = use_toolbox();
     let presser = use_presser();
     let actions = Memo::new(move |_| presser.offered(limits::TOOLBAR_CHIPS));
-    let total = Memo::new(move |_| project.id().map_or(0, |id| toolbox.read().offered_in(&id).count()));
+    let total = Memo::new(move |_| {
+        project
+            .id()
+            .map_or(0, |id| toolbox.read().offered_in(&id).count())
+    });
 
     let toolbar = NodeRef::<html::Div>::new();
     let row = NodeRef::<html::Div>::new();
     let fitting = RwSignal::new(limits::TOOLBAR_CHIPS);
     let measure = move || {
         if let Some(Some(row)) = row.try_get_untracked() {
-            let fits = |chip: &&HtmlElement| chip.offset_top() + chip.offset_height() <= row.client_height();
-            set_if_changed(&fitting, dom::find_all(&row, ".chip").iter().filter(fits).count());
+            let fits = |chip: &&HtmlElement| {
+                chip.offset_top() + chip.offset_height() <= row.client_height()
+            };
+            set_if_changed(
+                &fitting,
+                dom::find_all(&row, ".chip").iter().filter(fits).count(),
+            );
         }
     };
     Effect::new(move || {
@@ -74,9 +83,14 @@ pub fn QuickActionsMenu(session_id: SessionId) -> impl IntoView {
 }
 
 fn step_focus(toolbar: NodeRef<html::Div>, event: &ev::KeyboardEvent) {
-    let Some(toolbar) = toolbar.get_untracked() else { return };
+    let Some(toolbar) = toolbar.get_untracked() else {
+        return;
+    };
     let buttons = dom::find_all(&toolbar, "button:not(.spilled, .unneeded)");
-    let here = buttons.iter().position(|button| dom::has_focus(button)).unwrap_or(0);
+    let here = buttons
+        .iter()
+        .position(|button| dom::has_focus(button))
+        .unwrap_or(0);
     let next = match event.key().as_str() {
         "ArrowRight" => here + 1,
         "ArrowLeft" => here + buttons.len() - 1,
@@ -107,9 +121,16 @@ fn Chip(action: Memo<Action>, fits: Signal<bool>) -> impl IntoView {
             last => format!("\nLast run: {}", last.label()),
         });
         let keys = action.shortcut.as_ref().map(|keys| format!("\n{keys}"));
-        [Some(wording::shorten(action.body(), 200)), state, keys].into_iter().flatten().collect::<String>()
+        [Some(wording::shorten(action.body(), 200)), state, keys]
+            .into_iter()
+            .flatten()
+            .collect::<String>()
     };
-    let mark = move || status.get().filter(|status| *status != Status::Cancelled && !stops.get());
+    let mark = move || {
+        status
+            .get()
+            .filter(|status| *status != Status::Cancelled && !stops.get())
+    };
     let on_click = move |event: ev::MouseEvent| {
         event.prevent_default();
         presser.press(&action.get());

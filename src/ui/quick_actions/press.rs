@@ -63,7 +63,14 @@ struct Press {
 impl Presser {
     /// The actions that can be pressed here, up to `limit`.
     pub fn offered(self, limit: usize) -> Vec<Action> {
-        let offered = |id| self.toolbox.read().offered_in(&id).take(limit).cloned().collect();
+        let offered = |id| {
+            self.toolbox
+                .read()
+                .offered_in(&id)
+                .take(limit)
+                .cloned()
+                .collect()
+        };
         self.project.id().map(offered).unwrap_or_default()
     }
 
@@ -77,10 +84,16 @@ impl Presser {
 
     pub fn choices(self) -> Vec<Choice> {
         let choice = |action: Action| {
-            let detail = if self.would_stop(&action) { "Stop it" } else { action.body() };
+            let detail = if self.would_stop(&action) {
+                "Stop it"
+            } else {
+                action.body()
+            };
             let pressed = action.clone();
-            Choice::new(self.icon(&action), &action.name, detail, move || self.press(&pressed))
-                .with_keys(action.shortcut)
+            Choice::new(self.icon(&action), &action.name, detail, move || {
+                self.press(&pressed)
+            })
+            .with_keys(action.shortcut)
         };
         self.offered(usize::MAX).into_iter().map(choice).collect()
     }
@@ -95,32 +108,51 @@ impl Presser {
 
     /// Of what a press would do now.
     pub fn icon(self, action: &Action) -> Icon {
-        if self.would_stop(action) { Icon::Stop } else { icon_of(action) }
+        if self.would_stop(action) {
+            Icon::Stop
+        } else {
+            icon_of(action)
+        }
     }
 
     pub fn press(self, action: &Action) {
         match self.running(action) {
             Some(run_id) if action.is_long_running() => {
                 let stopped = format!("Stopped \"{}\".", action.name);
-                self.requests
-                    .send(async move { rpc::stop_run(run_id).await.map(|()| self.toasts.note(stopped)) });
+                self.requests.send(async move {
+                    rpc::stop_run(run_id)
+                        .await
+                        .map(|()| self.toasts.note(stopped))
+                });
             }
-            Some(run_id) => self.chat.card_request.set(Some(CardRequest::Reveal(run_id))),
+            Some(run_id) => self
+                .chat
+                .card_request
+                .set(Some(CardRequest::Reveal(run_id))),
             None => self.begin(action.clone(), None, None),
         }
     }
 
     /// In the same folder and with the same values as before, as long as the action still takes them.
     pub fn rerun(self, run: &Run) {
-        let action = run.action_id.as_ref().and_then(|id| self.toolbox.read().action(id).cloned());
+        let action = run
+            .action_id
+            .as_ref()
+            .and_then(|id| self.toolbox.read().action(id).cloned());
         let Some(action) = action.filter(|action| action.command().is_some()) else {
-            return self.toasts.error(format!("\"{}\" is no longer in the toolbox.", run.name));
+            return self
+                .toasts
+                .error(format!("\"{}\" is no longer in the toolbox.", run.name));
         };
         let worktree = run.worktree().map(String::from);
         if worktree.is_none() && self.running(&action).is_some() {
             return self.note_running(&action.name);
         }
-        let given = run.inputs.iter().map(|(name, value)| (name.clone(), value.as_str().into())).collect();
+        let given = run
+            .inputs
+            .iter()
+            .map(|(name, value)| (name.clone(), value.as_str().into()))
+            .collect();
         self.begin(action, worktree, Some(given));
     }
 
@@ -136,46 +168,78 @@ impl Presser {
     }
 
     fn begin(self, action: Action, worktree: Option<String>, given: Option<Fields>) {
-        let Some(session_id) = self.chat.session_id() else { return };
-        let has_values = given
-            .as_ref()
-            .map_or(action.inputs.is_empty(), |given| input::resolve(&action.inputs, given).is_ok());
+        let Some(session_id) = self.chat.session_id() else {
+            return;
+        };
+        let has_values = given.as_ref().map_or(action.inputs.is_empty(), |given| {
+            input::resolve(&action.inputs, given).is_ok()
+        });
         let asks = action.confirm || !has_values;
-        let folder = worktree.clone().or_else(|| Some(self.project.0.get()?.path)).unwrap_or_default();
-        let press = Press { session_id, worktree, shown: Shown { action, folder } };
-        if asks { self.ask(press, given) } else { self.perform(press, given.unwrap_or_default()) }
+        let folder = worktree
+            .clone()
+            .or_else(|| Some(self.project.0.get()?.path))
+            .unwrap_or_default();
+        let press = Press {
+            session_id,
+            worktree,
+            shown: Shown { action, folder },
+        };
+        if asks {
+            self.ask(press, given)
+        } else {
+            self.perform(press, given.unwrap_or_default())
+        }
     }
 
     fn ask(self, press: Press, given: Option<Fields>) {
-        ask_first(self.dialogs, press.shown.clone(), given, move |given| self.perform(press.clone(), given));
+        ask_first(self.dialogs, press.shown.clone(), given, move |given| {
+            self.perform(press.clone(), given)
+        });
     }
 
     fn perform(self, press: Press, given: Fields) {
         let action = &press.shown.action;
-        if action.prompt().is_some_and(|prompt| prompt.mode == Mode::Insert) {
+        if action
+            .prompt()
+            .is_some_and(|prompt| prompt.mode == Mode::Insert)
+        {
             return match action.filled(&given) {
                 Ok(text) => self.draft.insert(&text),
                 Err(error) => self.toasts.error(error.message),
             };
         }
         self.chat.scroll_to_end();
-        self.requests.send_once(format!("press {} in {}", action.id, press.session_id), async move {
-            let Press { session_id, worktree, shown } = press.clone();
-            let Action { id, name, .. } = shown.action.clone();
-            let pressed = if shown.action.prompt().is_some() {
-                rpc::send_action(session_id, id, given.clone(), Some(shown)).await?
-            } else {
-                rpc::start_run(session_id, id, given.clone(), worktree, Some(shown)).await?
-            };
-            match pressed {
-                Pressed::Done => {}
-                Pressed::WasRunning => self.note_running(&name),
-                Pressed::Changed(shown) => {
-                    self.toasts.note(format!("\"{name}\" has changed, so look at it again."));
-                    self.ask(Press { shown: *shown, ..press }, Some(given));
+        self.requests.send_once(
+            format!("press {} in {}", action.id, press.session_id),
+            async move {
+                let Press {
+                    session_id,
+                    worktree,
+                    shown,
+                } = press.clone();
+                let Action { id, name, .. } = shown.action.clone();
+                let pressed = if shown.action.prompt().is_some() {
+                    rpc::send_action(session_id, id, given.clone(), Some(shown)).await?
+                } else {
+                    rpc::start_run(session_id, id, given.clone(), worktree, Some(shown)).await?
+                };
+                match pressed {
+                    Pressed::Done => {}
+                    Pressed::WasRunning => self.note_running(&name),
+                    Pressed::Changed(shown) => {
+                        self.toasts
+                            .note(format!("\"{name}\" has changed, so look at it again."));
+                        self.ask(
+                            Press {
+                                shown: *shown,
+                                ..press
+                            },
+                            Some(given),
+                        );
+                    }
                 }
-            }
-            Ok(())
-        });
+                Ok(())
+            },
+        );
     }
 }

@@ -21,8 +21,16 @@ const STARTERS: [(&str, &str, &str); 3] = [
         "Review my uncommitted changes. List bugs and risks first, then anything that could be simpler.",
         "send",
     ),
-    ("Write tests", "Write tests for what I just changed, run them, and fix what fails.", "send"),
-    ("Explain", "Explain how this works, step by step: ", "insert"),
+    (
+        "Write tests",
+        "Write tests for what I just changed, run them, and fix what fails.",
+        "send",
+    ),
+    (
+        "Explain",
+        "Explain how this works, step by step: ",
+        "insert",
+    ),
 ];
 
 #[component]
@@ -49,7 +57,14 @@ pub fn SuggestionList() -> impl IntoView {
         }
     }));
     let shows_all = RwSignal::new(false);
-    let count = move || found.read().iter().flatten().map(|found| found.suggestions.len()).sum::<usize>();
+    let count = move || {
+        found
+            .read()
+            .iter()
+            .flatten()
+            .map(|found| found.suggestions.len())
+            .sum::<usize>()
+    };
     let command = move |suggestion: Suggestion| {
         let mut fields = json!(suggestion);
         fields["projects"] = json!([project.id()]);
@@ -60,9 +75,15 @@ pub fn SuggestionList() -> impl IntoView {
     let commands = move || {
         let found = found.get()??;
         let none = found.suggestions.is_empty().then(|| NONE_FOUND.to_owned());
-        let notes = none.into_iter().chain(found.problems).map(|note| view! { <p class="hint">{note}</p> });
-        let shown =
-            found.suggestions.into_iter().take(if shows_all.get() { usize::MAX } else { FIRST_SHOWN });
+        let notes = none
+            .into_iter()
+            .chain(found.problems)
+            .map(|note| view! { <p class="hint">{note}</p> });
+        let shown = found.suggestions.into_iter().take(if shows_all.get() {
+            usize::MAX
+        } else {
+            FIRST_SHOWN
+        });
         Some(view! {
             <ul class="rows">{shown.map(command).collect_view()}</ul>
             {notes.collect_view()}
@@ -102,12 +123,17 @@ fn SuggestionRow(fields: Value, #[prop(optional)] note: Option<String>) -> impl 
     let is_added = Memo::new(move |_| {
         let project_id = project.id();
         let is_same = |other: &Action| {
-            other.body() == *body.read_value() && project_id.as_ref().is_none_or(|id| other.covers(id))
+            other.body() == *body.read_value()
+                && project_id.as_ref().is_none_or(|id| other.covers(id))
         };
         toolbox.read().actions.iter().any(is_same)
     });
-    let add =
-        move |_| requests.send_once(format!("add {}", body.get_value()), rpc::create_action(fields.clone()));
+    let add = move |_| {
+        requests.send_once(
+            format!("add {}", body.get_value()),
+            rpc::create_action(fields.clone()),
+        )
+    };
     Some(view! {
         <li>
             <Icon icon=icon_of(&action) />

@@ -41,14 +41,19 @@ pub fn RunById(run_id: RunId) -> impl IntoView {
     }));
     Effect::new(move || {
         has_ended.set_value(
-            entry.read().as_ref().and_then(|entry| entry.message.run()).is_some_and(|run| !run.is_running()),
+            entry
+                .read()
+                .as_ref()
+                .and_then(|entry| entry.message.run())
+                .is_some_and(|run| !run.is_running()),
         )
     });
     let card = move |first: Entry| {
         let entry = Signal::derive(move || entry.get().unwrap_or_else(|| first.clone()));
         view! { <QuickActionRunCard entry in_chat=false /> }
     };
-    view! { <Show when=move || entry.read().is_some()>{entry.get_untracked().map(card)}</Show> }.into_any()
+    view! { <Show when=move || entry.read().is_some()>{entry.get_untracked().map(card)}</Show> }
+        .into_any()
 }
 
 #[component]
@@ -99,16 +104,29 @@ pub fn QuickActionRunCard(entry: Signal<Entry>, in_chat: bool) -> impl IntoView 
 
 #[component]
 fn CardHead(run: Memo<Run>, in_chat: bool) -> impl IntoView {
-    let Run { name, started_by, started_at, .. } = run.get_untracked();
+    let Run {
+        name,
+        started_by,
+        started_at,
+        ..
+    } = run.get_untracked();
     let status = Memo::new(move |_| run.read().status());
     let elapsed = use_elapsed_ms(run);
     let facts = move || {
-        let exit = run.read().outcome.exit_code().map(|code| format!(" · exit {code}")).unwrap_or_default();
+        let exit = run
+            .read()
+            .outcome
+            .exit_code()
+            .map(|code| format!(" · exit {code}"))
+            .unwrap_or_default();
         format!("{exit} · {}", wording::duration(elapsed.get()))
     };
     let url = Memo::new(move |_| run.with(|run| run.url.clone().filter(|_| run.is_running())));
     let usual = Memo::new(move |_| {
-        run.with(|run| run.usual_ms.filter(|&ms| run.is_running() && ms >= SHORTEST_PROGRESS_MS))
+        run.with(|run| {
+            run.usual_ms
+                .filter(|&ms| run.is_running() && ms >= SHORTEST_PROGRESS_MS)
+        })
     });
     let progress = move |usual: u64| {
         let label = format!("Usually takes {}", wording::duration(usual));
@@ -156,7 +174,11 @@ fn use_elapsed_ms(run: Memo<Run>) -> Signal<u64> {
         if is_running.get() && connection.is_online.get() {
             connection.tick.track();
         }
-        since_report.set(if is_running.get() { now.saturating_sub(received_at) } else { 0 });
+        since_report.set(if is_running.get() {
+            now.saturating_sub(received_at)
+        } else {
+            0
+        });
         (report, received_at)
     });
     Signal::derive(move || reported.get() + since_report.get())
@@ -165,12 +187,18 @@ fn use_elapsed_ms(run: Memo<Run>) -> Signal<u64> {
 #[component]
 fn CardCommand(run: Memo<Run>) -> impl IntoView {
     let workspace = use_workspace();
-    let Run { command, inputs, .. } = run.get_untracked();
+    let Run {
+        command, inputs, ..
+    } = run.get_untracked();
     let may_scroll = command.len() > 100 || command.contains('\n');
     let other_folder = Memo::new(move |_| {
-        run.with(|run| run.other_folder(workspace.read().project(&run.project_id)).map(String::from))
+        run.with(|run| {
+            run.other_folder(workspace.read().project(&run.project_id))
+                .map(String::from)
+        })
     });
-    let input = |(name, value)| view! { <span class="tag mono clip">{format!("{name}={value}")}</span> };
+    let input =
+        |(name, value)| view! { <span class="tag mono clip">{format!("{name}={value}")}</span> };
     view! {
         <div class="card-command">
             <code tabindex=may_scroll.then_some("0")>{command}</code>
@@ -187,8 +215,9 @@ fn CardCommand(run: Memo<Run>) -> impl IntoView {
 fn CardNotices(run: Memo<Run>) -> impl IntoView {
     let requests = expect_context::<Requests>();
     let notices = Memo::new(move |_| run.read().notices.clone());
-    let daemons =
-        Memo::new(move |_| run.with(|run| (!run.daemons.is_empty()).then(|| Daemon::notice(&run.daemons))));
+    let daemons = Memo::new(move |_| {
+        run.with(|run| (!run.daemons.is_empty()).then(|| Daemon::notice(&run.daemons)))
+    });
     let notice = |text: String| {
         view! {
             <p class="card-notice">

@@ -10,28 +10,52 @@ use crate::{
 
 #[component]
 pub fn Output(reading: Reading) -> impl IntoView {
-    let Reading { run, entry, query, is_paused, .. } = reading;
+    let Reading {
+        run,
+        entry,
+        query,
+        is_paused,
+        ..
+    } = reading;
     let scroller = NodeRef::<html::Div>::new();
     let html = Memo::new(move |shown: Option<&String>| {
         if let (true, Some(shown)) = (is_paused.get(), shown) {
             return shown.clone();
         }
-        reading.with_answer(|answer| answer.page.html.clone()).unwrap_or_else(|| entry.read().html.clone())
+        reading
+            .with_answer(|answer| answer.page.html.clone())
+            .unwrap_or_else(|| entry.read().html.clone())
     });
-    let is_at_end = move || query.read().as_ref().is_none_or(|query| query.window == Window::End);
+    let is_at_end = move || {
+        query
+            .read()
+            .as_ref()
+            .is_none_or(|query| query.window == Window::End)
+    };
 
     // The box is laid out from the bottom, so it stays at the end with no script, and scrolls below zero.
     let pause_if_reading = move || {
-        let Some(scroller) = scroller.get_untracked() else { return };
-        let selection = window().get_selection().ok().flatten().filter(|selection| !selection.is_collapsed());
+        let Some(scroller) = scroller.get_untracked() else {
+            return;
+        };
+        let selection = window()
+            .get_selection()
+            .ok()
+            .flatten()
+            .filter(|selection| !selection.is_collapsed());
         let is_selecting =
             selection.is_some_and(|selection| scroller.contains(selection.anchor_node().as_ref()));
-        set_if_changed(&is_paused, is_at_end() && (scroller.scroll_top() < -8 || is_selecting));
+        set_if_changed(
+            &is_paused,
+            is_at_end() && (scroller.scroll_top() < -8 || is_selecting),
+        );
     };
     Effect::new(move || {
         let target = reading.with_loaded(|answer| answer.query.window);
-        if let Some((scroller, window)) =
-            scroller.get_untracked().zip(target).filter(|_| !is_paused.get_untracked())
+        if let Some((scroller, window)) = scroller
+            .get_untracked()
+            .zip(target)
+            .filter(|_| !is_paused.get_untracked())
         {
             request_animation_frame(move || scroll_to(&scroller, window));
         }
@@ -45,8 +69,9 @@ pub fn Output(reading: Reading) -> impl IntoView {
 
     let first_line = move || reading.with_answer(|answer| answer.page.first);
     let has_earlier = move || first_line().map_or_else(|| entry.read().has_more, |first| first > 1);
-    let has_later =
-        move || reading.with_answer(|answer| answer.page.last < answer.page.lines_read) == Some(true);
+    let has_later = move || {
+        reading.with_answer(|answer| answer.page.last < answer.page.lines_read) == Some(true)
+    };
     let show_earlier = move || {
         let window = first_line().map_or(Window::From(1), |first| Window::UpTo(first - 1));
         reading.ask(|query| query.window = window);
@@ -105,8 +130,12 @@ fn scroll_to(scroller: &web_sys::HtmlDivElement, window: Window) {
         Window::End | Window::UpTo(_) => 0,
         Window::From(_) => -scroller.scroll_height(),
         Window::Around(line) => {
-            dom::find_all(scroller, ".target").iter().for_each(|old| _ = old.class_list().remove_1("target"));
-            let Some(line) = dom::find_all(scroller, &format!("[data-line='{line}']")).pop() else { return };
+            dom::find_all(scroller, ".target")
+                .iter()
+                .for_each(|old| _ = old.class_list().remove_1("target"));
+            let Some(line) = dom::find_all(scroller, &format!("[data-line='{line}']")).pop() else {
+                return;
+            };
             _ = line.class_list().add_1("target");
             line.offset_top() - scroller.client_height() / 3
         }

@@ -43,7 +43,9 @@ impl Reading {
         let is_running = Memo::new(move |_| run.read().is_running());
         let loaded = use_last_answer(LocalResource::new(move || {
             let query = query.get();
-            if query.as_ref().is_some_and(|query| query.window == Window::End)
+            if query
+                .as_ref()
+                .is_some_and(|query| query.window == Window::End)
                 && is_running.get()
                 && !is_paused.get()
             {
@@ -80,7 +82,8 @@ impl Reading {
 
     pub fn ask(self, change: impl FnOnce(&mut LogQuery)) {
         self.is_paused.set(false);
-        self.query.update(|query| change(query.get_or_insert_default()));
+        self.query
+            .update(|query| change(query.get_or_insert_default()));
     }
 
     pub fn show_stream(self, stream: Option<Stream>) {
@@ -90,7 +93,10 @@ impl Reading {
 
     pub fn open_search(self) {
         if self.is_searching.get_untracked() {
-            _ = self.search_box.get_untracked().map(|search_box| search_box.focus());
+            _ = self
+                .search_box
+                .get_untracked()
+                .map(|search_box| search_box.focus());
         } else {
             self.toggle_search();
         }
@@ -107,7 +113,9 @@ impl Reading {
 
     pub fn show_end(self) {
         self.ask(|query| query.window = Window::End);
-        if !self.is_searching.get_untracked() && self.query.get_untracked() == Some(LogQuery::default()) {
+        if !self.is_searching.get_untracked()
+            && self.query.get_untracked() == Some(LogQuery::default())
+        {
             self.query.set(None);
         }
     }

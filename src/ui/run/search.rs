@@ -17,7 +17,12 @@ use crate::{
 
 #[component]
 pub fn SearchBar(reading: Reading) -> impl IntoView {
-    Effect::new(move || _ = reading.search_box.get_untracked().map(|search_box| search_box.focus()));
+    Effect::new(move || {
+        _ = reading
+            .search_box
+            .get_untracked()
+            .map(|search_box| search_box.focus())
+    });
     let status = Memo::new(move |_| reading.run.read().status());
     let diagnostics = use_last_answer(LocalResource::new(move || {
         status.track();
@@ -25,8 +30,11 @@ pub fn SearchBar(reading: Reading) -> impl IntoView {
     }));
 
     let current = RwSignal::new(None::<usize>);
-    let matches =
-        Memo::new(move |_| reading.with_loaded(|answer| answer.page.matches.clone()).unwrap_or_default());
+    let matches = Memo::new(move |_| {
+        reading
+            .with_loaded(|answer| answer.page.matches.clone())
+            .unwrap_or_default()
+    });
     let go_to = move |index: usize| {
         if let Some(line) = matches.read_untracked().get(index).copied() {
             current.set(Some(index));
@@ -42,7 +50,9 @@ pub fn SearchBar(reading: Reading) -> impl IntoView {
     });
     let step = move |forward: bool| {
         let count = matches.read().len().max(1);
-        go_to(current.get().map_or(0, |index| (index + if forward { 1 } else { count - 1 }) % count));
+        go_to(current.get().map_or(0, |index| {
+            (index + if forward { 1 } else { count - 1 }) % count
+        }));
     };
     let on_key = move |event: ev::KeyboardEvent| match event.key().as_str() {
         "Enter" => step(!event.shift_key()),
@@ -56,10 +66,24 @@ pub fn SearchBar(reading: Reading) -> impl IntoView {
         current.set(None);
         reading.ask(|query| query.search = event_target_value(&event));
     };
-    let tally = move || match reading.with_loaded(|answer| answer.page.match_count).unwrap_or(0) {
-        _ if reading.query.read().as_ref().is_none_or(|query| query.search.is_empty()) => String::new(),
+    let tally = move || match reading
+        .with_loaded(|answer| answer.page.match_count)
+        .unwrap_or(0)
+    {
+        _ if reading
+            .query
+            .read()
+            .as_ref()
+            .is_none_or(|query| query.search.is_empty()) =>
+        {
+            String::new()
+        }
         0 => "No matches".to_owned(),
-        count => format!("{} of {}", current.get().unwrap_or(0) + 1, wording::number(count)),
+        count => format!(
+            "{} of {}",
+            current.get().unwrap_or(0) + 1,
+            wording::number(count)
+        ),
     };
     view! {
         <div class="card-search">
@@ -81,17 +105,33 @@ pub fn SearchBar(reading: Reading) -> impl IntoView {
 }
 
 #[component]
-pub fn DiagnosticList(reading: Reading, #[prop(into)] diagnostics: Signal<Vec<Diagnostic>>) -> impl IntoView {
+pub fn DiagnosticList(
+    reading: Reading,
+    #[prop(into)] diagnostics: Signal<Vec<Diagnostic>>,
+) -> impl IntoView {
     let CurrentProject(project) = expect_context();
-    let folder = reading.run.get_untracked().folder.or_else(|| Some(project.get_untracked()?.path));
+    let folder = reading
+        .run
+        .get_untracked()
+        .folder
+        .or_else(|| Some(project.get_untracked()?.path));
     let prefix = folder.map(|folder| folder + "/").unwrap_or_default();
-    let row = move |Diagnostic { line, severity, location, message }| {
+    let row = move |Diagnostic {
+                        line,
+                        severity,
+                        location,
+                        message,
+                    }| {
         let (class, word) = match severity {
             Severity::Error => ("ink-red", "error"),
             Severity::Warning => ("ink-yellow", "warning"),
         };
-        let location =
-            location.map(|location| location.strip_prefix(&prefix).unwrap_or(&location).to_owned());
+        let location = location.map(|location| {
+            location
+                .strip_prefix(&prefix)
+                .unwrap_or(&location)
+                .to_owned()
+        });
         let jump = move |_| {
             reading.ask(|query| {
                 query.stream = None;

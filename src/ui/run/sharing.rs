@@ -23,7 +23,11 @@ pub struct Sharer {
 }
 
 pub fn use_sharer() -> Sharer {
-    Sharer { chat: expect_context(), dialogs: expect_context(), requests: expect_context() }
+    Sharer {
+        chat: expect_context(),
+        dialogs: expect_context(),
+        requests: expect_context(),
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -44,9 +48,12 @@ impl Sharer {
     }
 
     fn send_fix(self, run_id: RunId) {
-        self.requests.send_once(format!("fix {run_id}"), async move {
-            rpc::fix_run(run_id).await.map(|()| self.chat.scroll_to_end())
-        });
+        self.requests
+            .send_once(format!("fix {run_id}"), async move {
+                rpc::fix_run(run_id)
+                    .await
+                    .map(|()| self.chat.scroll_to_end())
+            });
     }
 
     fn show_digest(self, run_id: RunId, purpose: Purpose) {
@@ -77,7 +84,8 @@ fn DigestDialog(run_id: RunId, digest: String, purpose: Purpose) -> impl IntoVie
     let digest = view! { <pre class="preview tall" tabindex="0">{digest}</pre> };
     let verb = match purpose {
         Purpose::Read => {
-            return view! { <Dialog title="What the agent reads" class="wide">{digest}</Dialog> }.into_any();
+            return view! { <Dialog title="What the agent reads" class="wide">{digest}</Dialog> }
+                .into_any();
         }
         Purpose::Share => "Share",
         Purpose::ShareAndFix => "Share and ask for a fix",

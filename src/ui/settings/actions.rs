@@ -3,8 +3,8 @@
 use leptos::{html, prelude::*};
 
 use super::{
-    deletions::DeletionList, editor::Editor, header::SettingsHeader, import::ImportButton, row::ActionRow,
-    unsaved,
+    deletions::DeletionList, editor::Editor, header::SettingsHeader, import::ImportButton,
+    row::ActionRow, unsaved,
 };
 use crate::{
     model::{toolbox::Problem, wording},
@@ -25,7 +25,9 @@ const PROBLEMS_LISTED: usize = 50;
 pub fn ActionsPage() -> impl IntoView {
     let editing = expect_context::<Editing>();
     Effect::new(move || {
-        if let edited @ Some(_) = unsaved::interrupted().filter(|_| editing.open.read_untracked().is_none()) {
+        if let edited @ Some(_) =
+            unsaved::interrupted().filter(|_| editing.open.read_untracked().is_none())
+        {
             editing.open.set(edited);
         }
     });
@@ -60,12 +62,18 @@ fn ActionList() -> impl IntoView {
         let wanted = filter.read().trim().to_lowercase();
         let fits = |text: &str| wanted.is_empty() || text.to_lowercase().contains(&wanted);
         let toolbox = toolbox.read();
-        let fitting = toolbox.actions.iter().filter(|action| fits(&action.name) || fits(action.body()));
+        let fitting = toolbox
+            .actions
+            .iter()
+            .filter(|action| fits(&action.name) || fits(action.body()));
         fitting.map(|action| action.id.clone()).collect::<Vec<_>>()
     });
     let export = move || {
-        requests
-            .send(async { rpc::check_export().await.map(|()| window().location().assign("/api/v1/toolbox")) })
+        requests.send(async {
+            rpc::check_export()
+                .await
+                .map(|()| window().location().assign("/api/v1/toolbox"))
+        })
     };
 
     // The focus goes back to the button that opened the editor.
@@ -79,7 +87,10 @@ fn ActionList() -> impl IntoView {
         None => {}
     }
     let row = move |id| {
-        let takes_focus = just_edited.write_value().take_if(|edited| *edited == id).is_some();
+        let takes_focus = just_edited
+            .write_value()
+            .take_if(|edited| *edited == id)
+            .is_some();
         view! { <ActionRow id dragged takes_focus /> }
     };
     view! {
@@ -129,10 +140,17 @@ fn Findings() -> impl IntoView {
 }
 
 #[component]
-fn ProblemList(class: &'static str, #[prop(into)] heading: String, problems: Vec<Problem>) -> impl IntoView {
+fn ProblemList(
+    class: &'static str,
+    #[prop(into)] heading: String,
+    problems: Vec<Problem>,
+) -> impl IntoView {
     let item = |problem: Problem| {
-        let id =
-            problem.id.as_ref().map(|id| format!(" (id {})", wording::shorten(id, 60))).unwrap_or_default();
+        let id = problem
+            .id
+            .as_ref()
+            .map(|id| format!(" (id {})", wording::shorten(id, 60)))
+            .unwrap_or_default();
         view! { <li>{format!("{problem}{id}")}</li> }
     };
     (!problems.is_empty()).then(|| {

@@ -36,26 +36,44 @@ struct Verdict {
 #[component]
 fn AgentForm(setting: AgentSetting, is_attached: Signal<bool>) -> impl IntoView {
     let toasts = expect_context::<Toasts>();
-    let AgentSetting { command, locked, mut known } = setting;
+    let AgentSetting {
+        command,
+        locked,
+        mut known,
+    } = setting;
     let command = RwSignal::new(command.unwrap_or_default());
     let verdict = RwSignal::new(Verdict::default());
     let test = ServerAction::<rpc::TestAgent>::new();
     let save = ServerAction::<rpc::SetAgent>::new();
     Effect::new(move || match test.value().get() {
-        _ if test.pending().get() => verdict.set(Verdict { text: "Starting it…".into(), is_error: false }),
-        Some(Ok(agent)) => verdict.set(Verdict { text: format!("It works: {agent}."), is_error: false }),
-        Some(Err(error)) => verdict.set(Verdict { text: error.message, is_error: true }),
+        _ if test.pending().get() => verdict.set(Verdict {
+            text: "Starting it…".into(),
+            is_error: false,
+        }),
+        Some(Ok(agent)) => verdict.set(Verdict {
+            text: format!("It works: {agent}."),
+            is_error: false,
+        }),
+        Some(Err(error)) => verdict.set(Verdict {
+            text: error.message,
+            is_error: true,
+        }),
         None => {}
     });
     Effect::new(move || match save.value().get() {
         Some(Ok(saved)) if saved.command.is_some() => toasts.note("The agent is attached."),
         Some(Ok(_)) => toasts.note("No agent is attached."),
-        Some(Err(error)) => verdict.set(Verdict { text: error.message, is_error: true }),
+        Some(Err(error)) => verdict.set(Verdict {
+            text: error.message,
+            is_error: true,
+        }),
         None => {}
     });
     let attach = move |event: ev::SubmitEvent| {
         event.prevent_default();
-        save.dispatch(rpc::SetAgent { command: Some(command.get()) });
+        save.dispatch(rpc::SetAgent {
+            command: Some(command.get()),
+        });
     };
     known.sort_by_key(|agent| !agent.found);
     view! {

@@ -40,18 +40,24 @@ impl Deletions {
     }
 
     pub fn delete(self, action: &Action) {
-        let notice =
-            match self.toolbox.read().actions.iter().find(|other| other.on_failure() == Some(&action.id)) {
-                Some(other) => format!(
-                    "Deleted \"{}\". It no longer follows a failure of \"{}\".",
-                    action.name, other.name
-                ),
-                None => format!("Deleted \"{}\".", action.name),
-            };
+        let notice = match self
+            .toolbox
+            .read()
+            .actions
+            .iter()
+            .find(|other| other.on_failure() == Some(&action.id))
+        {
+            Some(other) => format!(
+                "Deleted \"{}\". It no longer follows a failure of \"{}\".",
+                action.name, other.name
+            ),
+            None => format!("Deleted \"{}\".", action.name),
+        };
         let request = rpc::delete_action(action.id.clone());
-        self.requests.send_once(format!("delete {}", action.id), async move {
-            request.await.map(|deleted| self.add(notice, deleted))
-        });
+        self.requests
+            .send_once(format!("delete {}", action.id), async move {
+                request.await.map(|deleted| self.add(notice, deleted))
+            });
     }
 
     fn add(self, notice: String, mut deleted: Deleted) {
@@ -60,7 +66,10 @@ impl Deletions {
         self.list.update(|list| {
             // Deletions share the order from before the first, so that they can be undone in any order.
             if let Some(earlier) = list.last().map(|last| &last.deleted.order)
-                && earlier.iter().filter(|id| deleted.order.contains(id)).eq(&deleted.order)
+                && earlier
+                    .iter()
+                    .filter(|id| deleted.order.contains(id))
+                    .eq(&deleted.order)
             {
                 deleted.order.clone_from(earlier);
             }
@@ -70,13 +79,17 @@ impl Deletions {
 
     fn undo(self, deleted: Deleted) {
         let id = deleted.id.clone();
-        self.requests.send_once(format!("restore {id}"), async move {
-            rpc::restore_action(deleted).await.map(|()| self.forget(&id))
-        });
+        self.requests
+            .send_once(format!("restore {id}"), async move {
+                rpc::restore_action(deleted)
+                    .await
+                    .map(|()| self.forget(&id))
+            });
     }
 
     fn forget(self, id: &ActionId) {
-        self.list.update(|list| list.retain(|deletion| deletion.deleted.id != *id));
+        self.list
+            .update(|list| list.retain(|deletion| deletion.deleted.id != *id));
     }
 }
 
@@ -98,7 +111,12 @@ fn UndoOffer(deletion: Deletion) -> impl IntoView {
     let Deletion { notice, deleted } = deletion;
     let id = deleted.id.clone();
     let undo = NodeRef::<html::Button>::new();
-    if deletions.latest.write_value().take_if(|latest| *latest == id).is_some() {
+    if deletions
+        .latest
+        .write_value()
+        .take_if(|latest| *latest == id)
+        .is_some()
+    {
         dom::focus_soon(undo);
     }
     view! {

@@ -46,39 +46,64 @@ impl Edit {
         };
         Effect::new(move || {
             let typed = edit.typed();
-            unsaved::keep(&edit.edited.read_value(), edit.has_changes().then_some(&typed));
+            unsaved::keep(
+                &edit.edited.read_value(),
+                edit.has_changes().then_some(&typed),
+            );
         });
         edit
     }
 
     fn typed(self) -> Typed {
-        Typed { fields: self.form.fields.get(), is_prompt: self.is_prompt.get(), base: self.base.get() }
+        Typed {
+            fields: self.form.fields.get(),
+            is_prompt: self.is_prompt.get(),
+            base: self.base.get(),
+        }
     }
 
     /// Every field, with `null` for those that are not set, and without the other kind's text.
     pub fn fields(self) -> Fields {
         let typed = self.form.fields.read();
-        let unused = if self.is_prompt.get() { "command" } else { "text" };
-        let value = |key: &str| typed.get(key).filter(|_| key != unused).cloned().unwrap_or_default();
-        KEYS.iter().map(|&key| (key.to_owned(), value(key))).collect()
+        let unused = if self.is_prompt.get() {
+            "command"
+        } else {
+            "text"
+        };
+        let value = |key: &str| {
+            typed
+                .get(key)
+                .filter(|_| key != unused)
+                .cloned()
+                .unwrap_or_default()
+        };
+        KEYS.iter()
+            .map(|&key| (key.to_owned(), value(key)))
+            .collect()
     }
 
     fn has_changes(self) -> bool {
         let fields = self.fields();
         match &*self.base.read() {
             Some(base) => base.patched(&fields).ok().as_ref() != Some(base),
-            None => fields.values().any(|value| !value.is_null() && *value != Value::Array(Vec::new())),
+            None => fields
+                .values()
+                .any(|value| !value.is_null() && *value != Value::Array(Vec::new())),
         }
     }
 
     /// With the validator that the server uses, so most mistakes need no request.
     pub fn check(self, fields: &Fields) -> Option<Action> {
         self.form.error.set(None);
-        Action::draft(fields).map_err(|error| self.refuse(error)).ok()
+        Action::draft(fields)
+            .map_err(|error| self.refuse(error))
+            .ok()
     }
 
     fn refuse(self, mut error: Error) {
-        let Some(is_prompt) = self.is_prompt.try_get_untracked() else { return };
+        let Some(is_prompt) = self.is_prompt.try_get_untracked() else {
+            return;
+        };
         if is_prompt && error.field.as_deref() == Some("command") {
             error = error.at("text");
         }
@@ -94,11 +119,14 @@ impl Edit {
 
     /// As an edit of `base`, or as a new action.
     pub fn save_as(self, fields: Fields, base: Option<Action>) {
-        let Some(sent) = self.check(&fields).filter(|_| !self.is_saving.get_value()) else { return };
+        let Some(sent) = self.check(&fields).filter(|_| !self.is_saving.get_value()) else {
+            return;
+        };
         let edited = self.edited.get_value();
         let typed_before = self.fields();
-        let remark =
-            action_fields::timeout_remark(&fields).map(|remark| format!(" {remark}")).unwrap_or_default();
+        let remark = action_fields::timeout_remark(&fields)
+            .map(|remark| format!(" {remark}"))
+            .unwrap_or_default();
         self.is_saving.set_value(true);
         // Not an `Action`: the save must be finished also if the person has left the page.
         leptos::task::spawn_local(async move {
@@ -111,12 +139,16 @@ impl Edit {
                 Ok(saved) => saved,
                 Err(error) => return self.refuse(error),
             };
-            self.toasts.note(format!("Saved \"{}\".{remark}", saved.name));
+            self.toasts
+                .note(format!("Saved \"{}\".{remark}", saved.name));
             if self.base.is_disposed() || untrack(|| self.fields()) == typed_before {
                 unsaved::keep(&edited, None);
                 self.editing.close(&edited);
             } else {
-                self.go_on_from(Action { id: saved.id, ..sent });
+                self.go_on_from(Action {
+                    id: saved.id,
+                    ..sent
+                });
             }
         });
     }
@@ -128,7 +160,13 @@ impl Edit {
             return self.base.set(Some(saved));
         }
         unsaved::keep(&self.edited.get_value(), None);
-        unsaved::keep(&next, Some(&Typed { base: Some(saved), ..untrack(|| self.typed()) }));
+        unsaved::keep(
+            &next,
+            Some(&Typed {
+                base: Some(saved),
+                ..untrack(|| self.typed())
+            }),
+        );
         self.editing.open.set(Some(next));
     }
 

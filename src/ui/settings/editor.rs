@@ -22,9 +22,15 @@ use crate::{
 pub fn Editor(edited: Edited) -> impl IntoView {
     let kept = unsaved::recall(&edited);
     let is_resumed = kept.is_some();
-    let start = kept.unwrap_or_else(|| unsaved::untouched(&use_toolbox().read_untracked(), &edited));
+    let start =
+        kept.unwrap_or_else(|| unsaved::untouched(&use_toolbox().read_untracked(), &edited));
     let edit = Edit::new(edited, start);
-    let Edit { form, is_prompt, base, .. } = edit;
+    let Edit {
+        form,
+        is_prompt,
+        base,
+        ..
+    } = edit;
     form.focus("name");
     let trial = RwSignal::new(None);
 
@@ -33,14 +39,23 @@ pub fn Editor(edited: Edited) -> impl IntoView {
         edit.save();
     };
     let on_key = move |event: ev::KeyboardEvent| {
-        if event.key() == "Enter" && (event.ctrl_key() || event.meta_key()) && !event.default_prevented() {
+        if event.key() == "Enter"
+            && (event.ctrl_key() || event.meta_key())
+            && !event.default_prevented()
+        {
             edit.save();
         }
     };
-    let general_error =
-        move || form.error.get().filter(|error| error.field.is_none()).map(|error| error.message);
+    let general_error = move || {
+        form.error
+            .get()
+            .filter(|error| error.field.is_none())
+            .map(|error| error.message)
+    };
     let has_conflict = move || {
-        form.error.get().is_some_and(|error| matches!(error.code, Code::EditConflict | Code::ActionNotFound))
+        form.error
+            .get()
+            .is_some_and(|error| matches!(error.code, Code::EditConflict | Code::ActionNotFound))
     };
     let modes = || {
         vec![

@@ -26,11 +26,19 @@ pub struct Form {
 
 impl Form {
     pub fn new(fields: RwSignal<Fields>) -> Self {
-        Self { fields, error: RwSignal::default(), to_focus: RwSignal::default() }
+        Self {
+            fields,
+            error: RwSignal::default(),
+            to_focus: RwSignal::default(),
+        }
     }
 
     pub fn text(self, name: &str) -> String {
-        self.fields.read().get(name).and_then(fields::scalar).unwrap_or_default()
+        self.fields
+            .read()
+            .get(name)
+            .and_then(fields::scalar)
+            .unwrap_or_default()
     }
 
     pub fn flag(self, name: &str) -> Option<bool> {
@@ -53,7 +61,10 @@ impl Form {
     }
 
     pub fn error_at(self, name: &str) -> Option<String> {
-        self.error.get().filter(|error| error.field.as_deref() == Some(name)).map(|error| error.message)
+        self.error
+            .get()
+            .filter(|error| error.field.as_deref() == Some(name))
+            .map(|error| error.message)
     }
 
     pub fn focus(self, name: &str) {
@@ -78,9 +89,11 @@ impl Form {
     {
         let control = NodeRef::<E>::new();
         self.on_focus(name, move || {
-            let fold = control
-                .get_untracked()
-                .and_then(|control| AsRef::<HtmlElement>::as_ref(&control).closest("details").ok()?);
+            let fold = control.get_untracked().and_then(|control| {
+                AsRef::<HtmlElement>::as_ref(&control)
+                    .closest("details")
+                    .ok()?
+            });
             _ = fold.map(|fold| fold.set_attribute("open", ""));
             dom::focus_soon(control);
         });
@@ -174,11 +187,29 @@ pub fn TextArea(
 ) -> impl IntoView {
     let id = FieldId::next();
     let control = form.control_ref::<html::Textarea>(name);
-    let start = untrack(|| if is_list { form.list(name).join("\n") } else { form.text(name) });
+    let start = untrack(|| {
+        if is_list {
+            form.list(name).join("\n")
+        } else {
+            form.text(name)
+        }
+    });
     let on_input = move |event| {
         let text = event_target_value(&event);
-        let items = || text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
-        form.set(name, if is_list { items() } else { Value::from(text.as_str()) });
+        let items = || {
+            text.lines()
+                .map(str::trim)
+                .filter(|line| !line.is_empty())
+                .collect()
+        };
+        form.set(
+            name,
+            if is_list {
+                items()
+            } else {
+                Value::from(text.as_str())
+            },
+        );
     };
     view! {
         <Field form name id label hint>

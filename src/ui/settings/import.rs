@@ -21,12 +21,17 @@ pub fn ImportButton() -> impl IntoView {
     let picker = NodeRef::<html::Input>::new();
     let on_pick = move |event| {
         let input = event_target::<web_sys::HtmlInputElement>(&event);
-        let Some(file) = input.files().and_then(|files| files.get(0)) else { return };
+        let Some(file) = input.files().and_then(|files| files.get(0)) else {
+            return;
+        };
         input.set_value("");
         requests.send(async move {
             let text = file.text().await.ok().and_then(|text| text.as_string());
-            open_preview(dialogs, text.ok_or_else(|| Code::InvalidBody.because("The file cannot be read."))?)
-                .await
+            open_preview(
+                dialogs,
+                text.ok_or_else(|| Code::InvalidBody.because("The file cannot be read."))?,
+            )
+            .await
         });
     };
     view! {
@@ -47,14 +52,20 @@ fn Preview(plan: Vec<Imported>, file: String) -> impl IntoView {
     let requests = expect_context::<Requests>();
     let toasts = expect_context::<Toasts>();
     let replaces = RwSignal::new(false);
-    let conflicts = plan.iter().filter(|item| item.outcome == ImportOutcome::Conflict).count();
+    let conflicts = plan
+        .iter()
+        .filter(|item| item.outcome == ImportOutcome::Conflict)
+        .count();
     let shown = plan.clone();
     let import = move || {
         let file = file.clone();
         let request = rpc::import_actions(file.clone(), replaces.get(), shown.clone());
         requests.send_once("import".into(), async move {
             let saved = request.await;
-            if saved.as_ref().is_err_and(|error| error.code == Code::EditConflict) {
+            if saved
+                .as_ref()
+                .is_err_and(|error| error.code == Code::EditConflict)
+            {
                 open_preview(dialogs, file).await?;
             }
             toasts.note(format!("Imported {}.", wording::count(saved?, "action")));
@@ -84,7 +95,12 @@ fn Preview(plan: Vec<Imported>, file: String) -> impl IntoView {
 
 #[component]
 fn PreviewRow(item: Imported, #[prop(into)] replaces: Signal<bool>) -> impl IntoView {
-    let Imported { outcome, action, message, differences } = item;
+    let Imported {
+        outcome,
+        action,
+        message,
+        differences,
+    } = item;
     let verdict = move || match outcome {
         ImportOutcome::Added => "New",
         ImportOutcome::Unchanged => "Already here",

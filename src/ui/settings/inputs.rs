@@ -20,22 +20,45 @@ struct Row {
 
 impl Row {
     fn new(fields: Fields) -> Self {
-        Self { key: next_number(), fields: ArcRwSignal::new(fields) }
+        Self {
+            key: next_number(),
+            fields: ArcRwSignal::new(fields),
+        }
     }
 }
 
 #[component]
 pub fn InputsEditor(form: Form, is_prompt: Signal<bool>) -> impl IntoView {
-    let declared =
-        form.fields.read_untracked().get("inputs").and_then(Value::as_array).cloned().unwrap_or_default();
+    let declared = form
+        .fields
+        .read_untracked()
+        .get("inputs")
+        .and_then(Value::as_array)
+        .cloned()
+        .unwrap_or_default();
     let rows = RwSignal::new(
-        declared.iter().filter_map(Value::as_object).cloned().map(Row::new).collect::<Vec<_>>(),
+        declared
+            .iter()
+            .filter_map(Value::as_object)
+            .cloned()
+            .map(Row::new)
+            .collect::<Vec<_>>(),
     );
-    Effect::new(move || form.set("inputs", rows.get().iter().map(|row| row.fields.get()).collect::<Value>()));
+    Effect::new(move || {
+        form.set(
+            "inputs",
+            rows.get()
+                .iter()
+                .map(|row| row.fields.get())
+                .collect::<Value>(),
+        )
+    });
 
     let add_button = NodeRef::<html::Button>::new();
     let focused_row = RwSignal::new(None);
-    form.on_focus("inputs", move || focused_row.set(rows.read_untracked().first().map(|row| row.key)));
+    form.on_focus("inputs", move || {
+        focused_row.set(rows.read_untracked().first().map(|row| row.key))
+    });
     let add = move || {
         let row = Row::new(Fields::new());
         focused_row.set(Some(row.key));
@@ -62,7 +85,11 @@ pub fn InputsEditor(form: Form, is_prompt: Signal<bool>) -> impl IntoView {
 }
 
 #[component]
-fn InputRow(form: Form, is_prompt: Signal<bool>, #[prop(into)] on_remove: Callback<()>) -> impl IntoView {
+fn InputRow(
+    form: Form,
+    is_prompt: Signal<bool>,
+    #[prop(into)] on_remove: Callback<()>,
+) -> impl IntoView {
     let usage = Signal::derive(move || match form.text("name").trim() {
         "" => "Letters, digits and _".to_owned(),
         name if is_prompt.get() => format!("Write {{{{{name}}}}} in the prompt"),

@@ -17,13 +17,20 @@ use crate::{
 #[component]
 pub fn MoreOptions(form: Form, #[prop(into)] is_prompt: Signal<bool>) -> impl IntoView {
     let has_timeout = move || !is_prompt.get() && form.flag("longRunning") != Some(true);
-    let typed_ms =
-        move || form.text("timeoutMs").trim().parse::<u64>().unwrap_or(limits::DEFAULT_TIMEOUT_MS.into());
+    let typed_ms = move || {
+        form.text("timeoutMs")
+            .trim()
+            .parse::<u64>()
+            .unwrap_or(limits::DEFAULT_TIMEOUT_MS.into())
+    };
     let timeout = move || wording::duration(typed_ms().min(limits::TIMEOUT_MS.into()));
-    let timeout_hint = Signal::derive(move || match action_fields::timeout_remark(&form.fields.read()) {
-        Some(remark) => format!("{remark} For more, make it long-running."),
-        None => format!("The command is ended after {}.", timeout()),
-    });
+    let timeout_hint =
+        Signal::derive(
+            move || match action_fields::timeout_remark(&form.fields.read()) {
+                Some(remark) => format!("{remark} For more, make it long-running."),
+                None => format!("The command is ended after {}.", timeout()),
+            },
+        );
     view! {
         <details class="fold">
             <summary>
@@ -61,7 +68,10 @@ fn OnFailure(form: Form) -> impl IntoView {
     let at_first = untrack(|| form.text("onFailure"));
     let options = Signal::derive(move || {
         let toolbox = toolbox.read();
-        let prompts = toolbox.actions.iter().filter(|action| action.prompt().is_some());
+        let prompts = toolbox
+            .actions
+            .iter()
+            .filter(|action| action.prompt().is_some());
         let mut options = vec![SelectOption::new("", "Do nothing")];
         options.extend(prompts.map(|action| SelectOption::new(&action.id, &action.name)));
         if options.iter().all(|option| option.value != at_first) {
@@ -80,7 +90,11 @@ fn Shortcut(form: Form) -> impl IntoView {
         let mine = Action {
             id: form.text("id").into(),
             shortcut: Some(keys),
-            projects: form.list("projects").into_iter().map(ProjectId::from).collect(),
+            projects: form
+                .list("projects")
+                .into_iter()
+                .map(ProjectId::from)
+                .collect(),
             ..toolbox.actions.first()?.clone()
         };
         mine.check_shortcut(&toolbox.actions).err()
@@ -127,9 +141,16 @@ fn Scope(form: Form) -> impl IntoView {
     let at_first = untrack(|| form.list("projects"));
     let projects = Memo::new(move |_| {
         let workspace = workspace.read();
-        let known = workspace.projects.iter().map(|project| (project.id.to_string(), project.name.clone()));
-        let gone = at_first.iter().filter(|id| workspace.project(&id.as_str().into()).is_none());
-        known.chain(gone.map(|id| (id.clone(), format!("Unknown project {id}")))).collect::<Vec<_>>()
+        let known = workspace
+            .projects
+            .iter()
+            .map(|project| (project.id.to_string(), project.name.clone()));
+        let gone = at_first
+            .iter()
+            .filter(|id| workspace.project(&id.as_str().into()).is_none());
+        known
+            .chain(gone.map(|id| (id.clone(), format!("Unknown project {id}"))))
+            .collect::<Vec<_>>()
     });
     view! {
         <fieldset class="checks" data-field="projects">
@@ -146,8 +167,14 @@ fn ProjectCheckbox(form: Form, id: String, name: String) -> impl IntoView {
     let own = id.clone();
     let checked = Signal::derive(move || form.list("projects").contains(&own));
     let toggle = move |on: bool| {
-        let others = form.list("projects").into_iter().filter(|other| *other != id);
-        form.set("projects", others.chain(on.then(|| id.clone())).collect::<Vec<_>>());
+        let others = form
+            .list("projects")
+            .into_iter()
+            .filter(|other| *other != id);
+        form.set(
+            "projects",
+            others.chain(on.then(|| id.clone())).collect::<Vec<_>>(),
+        );
     };
     view! { <Checkbox label=name checked on_change=toggle /> }
 }

@@ -17,7 +17,11 @@ use crate::{
 const REFOCUS_MS: u64 = 5000;
 
 #[component]
-pub fn ActionRow(id: ActionId, dragged: RwSignal<Option<ActionId>>, takes_focus: bool) -> impl IntoView {
+pub fn ActionRow(
+    id: ActionId,
+    dragged: RwSignal<Option<ActionId>>,
+    takes_focus: bool,
+) -> impl IntoView {
     let toolbox = use_toolbox();
     let move_to = use_move();
     let first = toolbox.read_untracked().action(&id)?.clone();
@@ -25,7 +29,12 @@ pub fn ActionRow(id: ActionId, dragged: RwSignal<Option<ActionId>>, takes_focus:
     let id = move || action.read_untracked().id.clone();
     let position = move || {
         let id = id();
-        toolbox.read_untracked().actions.iter().position(|other| other.id == id).unwrap_or(0)
+        toolbox
+            .read_untracked()
+            .actions
+            .iter()
+            .position(|other| other.id == id)
+            .unwrap_or(0)
     };
 
     // Moving an element takes the focus from it, and the server's word of an earlier move can move it again.
@@ -36,7 +45,11 @@ pub fn ActionRow(id: ActionId, dragged: RwSignal<Option<ActionId>>, takes_focus:
         if dom::now_ms() < moved_at.get_value() + REFOCUS_MS {
             request_animation_frame(move || {
                 let is_lost = document().body().is_some_and(|body| dom::has_focus(&body));
-                _ = grip.try_get_untracked().flatten().filter(|_| is_lost).map(|grip| grip.focus());
+                _ = grip
+                    .try_get_untracked()
+                    .flatten()
+                    .filter(|_| is_lost)
+                    .map(|grip| grip.focus());
             });
         }
     });
@@ -53,7 +66,9 @@ pub fn ActionRow(id: ActionId, dragged: RwSignal<Option<ActionId>>, takes_focus:
 
     let is_target = RwSignal::new(false);
     let on_drag = move |event: ev::DragEvent| {
-        _ = event.data_transfer().map(|data| data.set_data("text/plain", &action.read().name));
+        _ = event
+            .data_transfer()
+            .map(|data| data.set_data("text/plain", &action.read().name));
         dragged.set(Some(id()));
     };
     let on_over = move |event: ev::DragEvent| {
@@ -108,12 +123,20 @@ fn use_move() -> impl Fn(&ActionId, usize) + Copy {
     move |id, to| {
         let before = toolbox.get_untracked();
         let mut after = before.clone();
-        let Some(from) = after.actions.iter().position(|action| action.id == *id) else { return };
+        let Some(from) = after.actions.iter().position(|action| action.id == *id) else {
+            return;
+        };
         let moved = after.actions.remove(from);
         let to = to.min(after.actions.len());
         toasts.announce(format!("{} is now number {}", moved.name, to + 1));
         after.actions.insert(to, moved);
-        let request = rpc::reorder_actions(after.actions.iter().map(|action| action.id.clone()).collect());
+        let request = rpc::reorder_actions(
+            after
+                .actions
+                .iter()
+                .map(|action| action.id.clone())
+                .collect(),
+        );
         toolbox.set(after);
         requests.send(async move { request.await.inspect_err(|_| toolbox.set(before)) });
     }
@@ -128,19 +151,39 @@ fn RowButtons(action: Memo<Action>, takes_focus: bool) -> impl IntoView {
     if takes_focus {
         dom::focus_soon(edit_button);
     }
-    let named = move |verb: &'static str| Signal::derive(move || format!("{verb} {}", action.read().name));
+    let named =
+        move |verb: &'static str| Signal::derive(move || format!("{verb} {}", action.read().name));
     let enable = move |event: ev::Event| {
         let switch = event_target::<web_sys::HtmlInputElement>(&event);
         let patch = Fields::from_iter([("enabled".into(), switch.checked().into())]);
         let request = rpc::update_action(action.get().id, patch, None);
-        requests.send(async move { request.await.inspect_err(|_| switch.set_checked(!switch.checked())) });
+        requests.send(async move {
+            request
+                .await
+                .inspect_err(|_| switch.set_checked(!switch.checked()))
+        });
     };
     let duplicate = move || {
         const COPY: &str = " copy";
         let action = action.get();
-        let name = action.name.chars().take(limits::NAME_CHARS - COPY.len()).chain(COPY.chars()).collect();
+        let name = action
+            .name
+            .chars()
+            .take(limits::NAME_CHARS - COPY.len())
+            .chain(COPY.chars())
+            .collect();
         let key = format!("duplicate {}", action.id);
-        requests.send_once(key, rpc::create_action(Action { name, shortcut: None, ..action }.to_fields()));
+        requests.send_once(
+            key,
+            rpc::create_action(
+                Action {
+                    name,
+                    shortcut: None,
+                    ..action
+                }
+                .to_fields(),
+            ),
+        );
     };
     view! {
         <div class="buttons">
@@ -168,12 +211,20 @@ fn Summary(action: Action) -> impl IntoView {
         (action.agent_can_run(), "Agent can run"),
         (action.confirm, "Asks first"),
     ];
-    let flags = flags.into_iter().filter(|(is_set, _)| *is_set).map(|(_, label)| label.to_owned());
+    let flags = flags
+        .into_iter()
+        .filter(|(is_set, _)| *is_set)
+        .map(|(_, label)| label.to_owned());
     let tag = |text: String| view! { <span class="tag clip">{text}</span> };
     let scope = action.projects.clone();
     let projects = move || {
         let workspace = workspace.read();
-        let name = |id| workspace.project(id).map_or("Unknown project", |project| &project.name).to_owned();
+        let name = |id| {
+            workspace
+                .project(id)
+                .map_or("Unknown project", |project| &project.name)
+                .to_owned()
+        };
         scope.iter().take(3).map(name).map(tag).collect_view()
     };
     view! {

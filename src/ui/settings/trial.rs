@@ -26,21 +26,34 @@ pub fn TryButton(edit: Edit, trial: RwSignal<Option<RunId>>) -> impl IntoView {
     let project = move || {
         let scope = edit.form.list("projects");
         let mut projects = current.get().into_iter().chain(workspace.get().projects);
-        projects.find(|project| scope.is_empty() || scope.iter().any(|id| id == project.id.as_str()))
+        projects
+            .find(|project| scope.is_empty() || scope.iter().any(|id| id == project.id.as_str()))
     };
     let try_it = move || {
         let mut fields = edit.fields();
         if edit.form.text("name").trim().is_empty() {
             fields.insert("name".into(), "Trial".into());
         }
-        let Some(action) = edit.check(&fields) else { return };
-        let Some(project) = project() else { return toasts.error("There is no project to try it in.") };
+        let Some(action) = edit.check(&fields) else {
+            return;
+        };
+        let Some(project) = project() else {
+            return toasts.error("There is no project to try it in.");
+        };
         let run = move |inputs| {
             let started = rpc::try_action(fields.clone(), project.id.clone(), inputs);
             requests.send(async move { started.await.map(|run_id| trial.try_set(Some(run_id))) });
         };
         if action.asks_first() {
-            ask_first(dialogs, Shown { action, folder: project.path }, None, run)
+            ask_first(
+                dialogs,
+                Shown {
+                    action,
+                    folder: project.path,
+                },
+                None,
+                run,
+            )
         } else {
             run(Fields::new())
         }

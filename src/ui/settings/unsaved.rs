@@ -31,11 +31,15 @@ pub fn recall(edited: &Edited) -> Option<Typed> {
 
 /// What the editor shows when nothing has been typed.
 pub fn untouched(toolbox: &Toolbox, edited: &Edited) -> Typed {
-    let Edited::Action(id) = edited else { return Typed::default() };
+    let Edited::Action(id) = edited else {
+        return Typed::default();
+    };
     let base = toolbox.action(id).cloned();
     Typed {
         fields: base.as_ref().map(Action::to_fields).unwrap_or_default(),
-        is_prompt: base.as_ref().is_some_and(|action| action.prompt().is_some()),
+        is_prompt: base
+            .as_ref()
+            .is_some_and(|action| action.prompt().is_some()),
         base,
     }
 }

@@ -61,15 +61,19 @@ pub fn AddProjectDialog() -> impl IntoView {
     };
 
     let add = Action::new(move |(): &()| {
-        let request =
-            rpc::create_project(Some(name.get()).filter(|name| !name.trim().is_empty()), path.get());
+        let request = rpc::create_project(
+            Some(name.get()).filter(|name| !name.trim().is_empty()),
+            path.get(),
+        );
         async move {
             match request.await {
                 Ok(project) => {
                     dialogs.close();
                     requests.send(async move {
                         let session = rpc::latest_session(Some(project.id)).await?;
-                        navigation.go(session.map_or(Page::Home, |session| Page::Chat(session.session_id)));
+                        navigation
+                            .go(session
+                                .map_or(Page::Home, |session| Page::Chat(session.session_id)));
                         Ok(())
                     });
                 }
@@ -89,11 +93,19 @@ pub fn AddProjectDialog() -> impl IntoView {
             </li>
         }
     };
-    let steps = move |Folder { path, parent, folders }| {
+    let steps = move |Folder {
+                          path,
+                          parent,
+                          folders,
+                      }| {
         let up = parent.map(|parent| step(Icon::Up, "Parent folder".to_owned(), parent));
-        let inside = folders
-            .into_iter()
-            .map(|name| step(Icon::Folder, name.clone(), format!("{}/{name}", path.trim_end_matches('/'))));
+        let inside = folders.into_iter().map(|name| {
+            step(
+                Icon::Folder,
+                name.clone(),
+                format!("{}/{name}", path.trim_end_matches('/')),
+            )
+        });
         up.into_iter().chain(inside).collect_view()
     };
     view! {
@@ -133,7 +145,14 @@ pub fn AddProjectDialog() -> impl IntoView {
 
 /// The button that had the focus may be gone with the old list.
 fn keep_focus_in_dialog(path_box: NodeRef<html::Input>) {
-    if document().active_element().and_then(|focused| focused.closest("dialog").ok()?).is_none() {
-        _ = path_box.try_get_untracked().flatten().map(|path_box| path_box.focus());
+    if document()
+        .active_element()
+        .and_then(|focused| focused.closest("dialog").ok()?)
+        .is_none()
+    {
+        _ = path_box
+            .try_get_untracked()
+            .flatten()
+            .map(|path_box| path_box.focus());
     }
 }

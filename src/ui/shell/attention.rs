@@ -22,7 +22,11 @@ pub fn keep_title_current() {
         // Coming back clears what `notify` put there.
         visibility.track();
         let asking = (!workspace.read().asking.is_empty()).then(|| "Needs you".to_owned());
-        let parts = [asking, chat.session.get().map(|session| session.name), Some("Quick Actions".into())];
+        let parts = [
+            asking,
+            chat.session.get().map(|session| session.name),
+            Some("Quick Actions".into()),
+        ];
         document().set_title(&parts.into_iter().flatten().collect::<Vec<_>>().join(" · "));
     });
 }
@@ -35,31 +39,55 @@ pub struct Attention {
 }
 
 pub fn use_attention() -> Attention {
-    Attention { chat: expect_context(), draft: expect_context(), toasts: expect_context() }
+    Attention {
+        chat: expect_context(),
+        draft: expect_context(),
+        toasts: expect_context(),
+    }
 }
 
 impl Attention {
     /// Looks at an entry that has just arrived, before it replaces the one on the page.
     pub fn note(self, entry: &Entry) {
         let id = entry.message.id;
-        let is_new = self.chat.entries.read_untracked().last().is_none_or(|last| last.id < id);
-        let was_running = self
+        let is_new = self
             .chat
-            .entry(id)
-            .is_some_and(|old| old.read_untracked().message.run().is_some_and(Run::is_running));
+            .entries
+            .read_untracked()
+            .last()
+            .is_none_or(|last| last.id < id);
+        let was_running = self.chat.entry(id).is_some_and(|old| {
+            old.read_untracked()
+                .message
+                .run()
+                .is_some_and(Run::is_running)
+        });
         match &entry.message.body {
             Body::QuickActionRun(run) if !run.is_running() && (is_new || was_running) => {
-                self.toasts.announce(format!("{}: {}", run.name, run.summary()));
+                self.toasts
+                    .announce(format!("{}: {}", run.name, run.summary()));
                 if let Some(text) = &run.follow_up {
                     self.draft.offer(text.clone());
                 }
                 if run.duration_ms >= LONG_RUN_MS {
-                    let mark = if run.status() == Status::Succeeded { '✓' } else { '✗' };
-                    notify(&format!("{mark} {}", run.name), &run.summary(), run.run_id.as_str());
+                    let mark = if run.status() == Status::Succeeded {
+                        '✓'
+                    } else {
+                        '✗'
+                    };
+                    notify(
+                        &format!("{mark} {}", run.name),
+                        &run.summary(),
+                        run.run_id.as_str(),
+                    );
                 }
             }
-            Body::Permission { request, answer: None } if is_new => {
-                self.toasts.announce(format!("The agent asks: {}", request.call.title));
+            Body::Permission {
+                request,
+                answer: None,
+            } if is_new => {
+                self.toasts
+                    .announce(format!("The agent asks: {}", request.call.title));
                 notify("? The agent asks", &request.call.title, &id.to_string());
             }
             _ => {}

@@ -17,7 +17,11 @@ pub fn Banners() -> impl IntoView {
     let workspace = use_workspace();
     let lines = Memo::new(move |_| {
         let workspace = workspace.read();
-        let projects = workspace.problems.iter().take(3).map(|problem| format!("projects.json: {problem}"));
+        let projects = workspace
+            .problems
+            .iter()
+            .take(3)
+            .map(|problem| format!("projects.json: {problem}"));
         workspace
             .storage_fault
             .clone()
@@ -50,8 +54,11 @@ pub fn Banners() -> impl IntoView {
 }
 
 fn broken_file(toolbox: &Toolbox) -> Option<String> {
-    let effect =
-        if toolbox.actions.is_empty() { "no actions are loaded" } else { "its last good actions are in use" };
+    let effect = if toolbox.actions.is_empty() {
+        "no actions are loaded"
+    } else {
+        "its last good actions are in use"
+    };
     toolbox
         .broken
         .as_ref()

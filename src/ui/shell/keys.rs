@@ -23,7 +23,11 @@ pub fn listen() {
     _ = use_event_listener(use_window(), ev::keydown, move |event| {
         // Autofill sends key events that have no key.
         let is_key = event.is_instance_of::<web_sys::KeyboardEvent>();
-        if !is_key || event.default_prevented() || event.repeat() || event.get_modifier_state("AltGraph") {
+        if !is_key
+            || event.default_prevented()
+            || event.repeat()
+            || event.get_modifier_state("AltGraph")
+        {
             return;
         }
         match dom::pressed_shortcut(&event).as_str() {

@@ -25,7 +25,9 @@ pub fn listen() {
     attention::keep_title_current();
     socket::keep_connected();
     Effect::new(|| {
-        _ = document().body().map(|body| body.set_attribute("data-hydrated", ""));
+        _ = document()
+            .body()
+            .map(|body| body.set_attribute("data-hydrated", ""));
         dom::dispatch("hydrated");
     });
 }

@@ -12,7 +12,9 @@ pub fn use_new_session() -> impl Fn(ProjectId) + Copy + Send + Sync {
     let requests = expect_context::<Requests>();
     move |project_id| {
         requests.send_once(format!("new session in {project_id}"), async move {
-            rpc::create_session(project_id).await.map(|session| navigation.go(Page::Chat(session.session_id)))
+            rpc::create_session(project_id)
+                .await
+                .map(|session| navigation.go(Page::Chat(session.session_id)))
         });
     }
 }

@@ -19,7 +19,12 @@ use crate::{
 pub fn Palette() -> impl IntoView {
     let is_chat = expect_context::<Draft>().is_shown();
     let choices = untrack(|| {
-        [if is_chat { chat_choices() } else { Vec::new() }, session_choices(), app_choices()].concat()
+        [
+            if is_chat { chat_choices() } else { Vec::new() },
+            session_choices(),
+            app_choices(),
+        ]
+        .concat()
     });
     view! { <Finder title="Palette" prompt="Find an action, a session or a page" choices /> }
 }
@@ -30,11 +35,22 @@ fn chat_choices() -> Vec<Choice> {
     let mut choices = use_presser().choices();
     choices.extend(chat.last_run().into_iter().flat_map(run_choices));
     if chat.is_agent_busy() {
-        choices.push(Choice::new(Icon::Stop, "Stop the agent", "", move || chat.stop_agent()));
+        choices.push(Choice::new(Icon::Stop, "Stop the agent", "", move || {
+            chat.stop_agent()
+        }));
     }
     for slot in chat.entries.get() {
-        let Body::Permission { request, answer: None } = &slot.entry.read().message.body else { continue };
-        for PermissionOption { id, name, allows, .. } in request.options.clone() {
+        let Body::Permission {
+            request,
+            answer: None,
+        } = &slot.entry.read().message.body
+        else {
+            continue;
+        };
+        for PermissionOption {
+            id, name, allows, ..
+        } in request.options.clone()
+        {
             let icon = if allows { Icon::Check } else { Icon::Cross };
             choices.push(Choice::new(icon, &name, &request.call.title, move || {
                 chat.answer(slot.id, id.clone())
@@ -52,18 +68,25 @@ fn run_choices(run: Run) -> Vec<Choice> {
     let name = run.name.clone();
     let search = CardRequest::Search(run.run_id.clone());
     let mut choices = vec![
-        Choice::new(Icon::Again, "Rerun the last command", &name, move || presser.rerun_last())
-            .with_keys(Some(shortcut::RERUN.into())),
+        Choice::new(Icon::Again, "Rerun the last command", &name, move || {
+            presser.rerun_last()
+        })
+        .with_keys(Some(shortcut::RERUN.into())),
         Choice::new(Icon::Search, "Search the last log", &name, move || {
             chat.card_request.set(Some(search.clone()))
         }),
     ];
     if run.is_running() {
-        choices.push(Choice::new(Icon::Stop, "Stop the last command", &name, move || {
-            requests.send(rpc::stop_run(run.run_id.clone()))
-        }));
+        choices.push(Choice::new(
+            Icon::Stop,
+            "Stop the last command",
+            &name,
+            move || requests.send(rpc::stop_run(run.run_id.clone())),
+        ));
     } else if run.status().is_failure() {
-        choices.push(Choice::new(Icon::Prompt, "Fix this", &name, move || sharer.ask_for_fix(&run)));
+        choices.push(Choice::new(Icon::Prompt, "Fix this", &name, move || {
+            sharer.ask_for_fix(&run)
+        }));
     }
     choices
 }
@@ -74,13 +97,22 @@ fn session_choices() -> Vec<Choice> {
     let workspace = use_workspace().get();
     let mut choices = Vec::new();
     for session in &workspace.sessions {
-        let project = workspace.project(&session.project_id).map_or("", |project| &project.name);
+        let project = workspace
+            .project(&session.project_id)
+            .map_or("", |project| &project.name);
         let page = Page::Chat(session.session_id.clone());
-        choices.push(Choice::new(Icon::Prompt, &session.name, project, move || navigation.go(page.clone())));
+        choices.push(Choice::new(
+            Icon::Prompt,
+            &session.name,
+            project,
+            move || navigation.go(page.clone()),
+        ));
     }
     for project in workspace.projects {
         let label = format!("New session in {}", project.name);
-        choices.push(Choice::new(Icon::Plus, &label, "", move || new_session(project.id.clone())));
+        choices.push(Choice::new(Icon::Plus, &label, "", move || {
+            new_session(project.id.clone())
+        }));
     }
     choices
 }
@@ -90,21 +122,33 @@ fn app_choices() -> Vec<Choice> {
     let editing = expect_context::<Editing>();
     let navigation = expect_context::<Navigation>();
     let workspace = use_workspace().read();
-    let page = |icon, label, page: Page| Choice::new(icon, label, "", move || navigation.go(page.clone()));
+    let page =
+        |icon, label, page: Page| Choice::new(icon, label, "", move || navigation.go(page.clone()));
     let mut choices = Vec::new();
     if !workspace.minimal_ui {
-        choices.push(page(Icon::Sliders, "Settings: Quick Actions", Page::ActionSettings));
+        choices.push(page(
+            Icon::Sliders,
+            "Settings: Quick Actions",
+            Page::ActionSettings,
+        ));
         choices.push(page(Icon::Sliders, "Settings: Agent", Page::AgentSettings));
         choices.push(page(Icon::Clock, "History", Page::History));
     }
     if workspace.can_add_projects {
-        choices.push(Choice::new(Icon::Folder, "Add project", "", move || dialogs.open(AddProjectDialog)));
+        choices.push(Choice::new(Icon::Folder, "Add project", "", move || {
+            dialogs.open(AddProjectDialog)
+        }));
     }
     if !workspace.minimal_ui {
-        choices.push(Choice::new(Icon::Plus, "New action", "", move || editing.begin_new()));
-        choices.push(Choice::new(Icon::Bolt, "Add a suggested chip", "", move || {
-            dialogs.open(SuggestionDialog)
+        choices.push(Choice::new(Icon::Plus, "New action", "", move || {
+            editing.begin_new()
         }));
+        choices.push(Choice::new(
+            Icon::Bolt,
+            "Add a suggested chip",
+            "",
+            move || dialogs.open(SuggestionDialog),
+        ));
     }
     choices.push(Choice::new(Icon::Theme, "Switch theme", "", switch_theme));
     choices

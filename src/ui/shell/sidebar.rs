@@ -3,7 +3,8 @@
 use leptos::prelude::*;
 
 use super::{
-    add_project::AddProjectDialog, new_session::use_new_session, palette::Palette, theme::switch_theme,
+    add_project::AddProjectDialog, new_session::use_new_session, palette::Palette,
+    theme::switch_theme,
 };
 use crate::{
     model::{error::Result, ids::ProjectId, page::Page, project::Project, session::Session},
@@ -22,7 +23,11 @@ pub fn Sidebar() -> impl IntoView {
     let page = expect_context::<Navigation>().page;
     let SidebarOpen(is_open) = expect_context();
     let workspace = use_workspace();
-    Effect::watch(move || page.track(), move |(), _, _| is_open.set(false), false);
+    Effect::watch(
+        move || page.track(),
+        move |(), _, _| is_open.set(false),
+        false,
+    );
 
     let search = RwSignal::new(String::new());
     let is_searching = Memo::new(move |_| !search.read().trim().is_empty());
@@ -37,7 +42,8 @@ pub fn Sidebar() -> impl IntoView {
             .filter(|_| is_searching.get())
             .unwrap_or_else(|| workspace.read().sessions.clone())
     });
-    let is_on_settings = Signal::derive(move || page.read().as_ref().is_some_and(Page::is_settings));
+    let is_on_settings =
+        Signal::derive(move || page.read().as_ref().is_some_and(Page::is_settings));
     let is_on_history = Signal::derive(move || page.get() == Some(Page::History));
     view! {
         <div class="scrim" class:open=is_open on:click=move |_| is_open.set(false)></div>

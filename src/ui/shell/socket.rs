@@ -60,9 +60,11 @@ pub fn keep_connected() {
         let (sender, changes) = unbounded();
         for name in ["online", "offline"] {
             let sender = sender.clone();
-            _ = use_event_listener(use_window(), ev::Custom::<ev::Event>::new(name), move |_| {
-                _ = sender.unbounded_send(Change::Network)
-            });
+            _ = use_event_listener(
+                use_window(),
+                ev::Custom::<ev::Event>::new(name),
+                move |_| _ = sender.unbounded_send(Change::Network),
+            );
         }
         Effect::watch(
             move || receiver.chat.wanted.track(),
@@ -79,7 +81,11 @@ impl Receiver {
         let mut pause = FIRST_PAUSE;
         loop {
             self.receive(&mut changes).await;
-            pause = if is_online.get_untracked() { FIRST_PAUSE } else { (pause * 2).min(LONGEST_PAUSE) };
+            pause = if is_online.get_untracked() {
+                FIRST_PAUSE
+            } else {
+                (pause * 2).min(LONGEST_PAUSE)
+            };
             set_if_changed(&is_online, false);
             timer::sleep(pause).await;
         }
@@ -87,7 +93,10 @@ impl Receiver {
 
     /// Returns when the connection is lost.
     async fn receive(self, changes: &mut UnboundedReceiver<Change>) -> Option<()> {
-        let url = format!("{}/live", window().location().origin().ok()?.replacen("http", "ws", 1));
+        let url = format!(
+            "{}/live",
+            window().location().origin().ok()?.replacen("http", "ws", 1)
+        );
         let mut socket = WebSocket::open(&url).ok()?;
         let mut is_watching = false;
         loop {
@@ -97,16 +106,22 @@ impl Receiver {
             };
             match next {
                 Either::Left((message, _)) => {
-                    let Message::Text(events) = message?.ok()? else { continue };
+                    let Message::Text(events) = message?.ok()? else {
+                        continue;
+                    };
                     let events: Vec<Event> = serde_json::from_str(&events).ok()?;
-                    events.into_iter().for_each(|event| untrack(|| self.apply(event)));
+                    events
+                        .into_iter()
+                        .for_each(|event| untrack(|| self.apply(event)));
                 }
                 Either::Right((Some(Change::Session), _)) => is_watching = false,
                 Either::Right((Some(Change::Network) | None, _)) => return None,
             }
             if !std::mem::replace(&mut is_watching, true) {
                 socket
-                    .send(Message::Text(serde_json::to_string(&untrack(|| self.watch())).ok()?))
+                    .send(Message::Text(
+                        serde_json::to_string(&untrack(|| self.watch())).ok()?,
+                    ))
                     .await
                     .ok()?;
             }
@@ -115,7 +130,10 @@ impl Receiver {
 
     fn watch(self) -> Watch {
         let session_id = self.chat.wanted.get();
-        let from = self.chat.first_entry().filter(|_| session_id == self.chat.session_id());
+        let from = self
+            .chat
+            .first_entry()
+            .filter(|_| session_id == self.chat.session_id());
         Watch { session_id, from }
     }
 
@@ -128,7 +146,9 @@ impl Receiver {
                     // What failed while offline is old news.
                     self.toasts.dismiss_error();
                 }
-                if document().document_element().and_then(|html| html.get_attribute("data-build"))
+                if document()
+                    .document_element()
+                    .and_then(|html| html.get_attribute("data-build"))
                     != Some(build)
                 {
                     _ = window().location().reload();
@@ -136,8 +156,10 @@ impl Receiver {
             }
             Event::Workspace(workspace) => {
                 let open = chat.session_id();
-                if let Some(session) =
-                    workspace.sessions.iter().find(|session| Some(&session.session_id) == open.as_ref())
+                if let Some(session) = workspace
+                    .sessions
+                    .iter()
+                    .find(|session| Some(&session.session_id) == open.as_ref())
                 {
                     set_if_changed(&chat.session, Some(session.clone()));
                 }

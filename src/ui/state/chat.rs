@@ -26,7 +26,10 @@ pub struct Slot {
 
 impl From<Entry> for Slot {
     fn from(entry: Entry) -> Self {
-        Self { id: entry.message.id, entry: ArcRwSignal::new(entry) }
+        Self {
+            id: entry.message.id,
+            entry: ArcRwSignal::new(entry),
+        }
     }
 }
 
@@ -75,7 +78,10 @@ impl OpenChat {
     }
 
     pub fn session_id(self) -> Option<SessionId> {
-        self.session.read().as_ref().map(|session| session.session_id.clone())
+        self.session
+            .read()
+            .as_ref()
+            .map(|session| session.session_id.clone())
     }
 
     pub fn is_agent_busy(self) -> bool {
@@ -83,16 +89,28 @@ impl OpenChat {
     }
 
     pub fn chip(self, action_id: &ActionId) -> Option<ChipState> {
-        self.chips.read().iter().find(|chip| chip.action_id == *action_id).cloned()
+        self.chips
+            .read()
+            .iter()
+            .find(|chip| chip.action_id == *action_id)
+            .cloned()
     }
 
     pub fn last_run(self) -> Option<Run> {
-        self.entries.read().iter().rev().find_map(|slot| slot.entry.read().message.run().cloned())
+        self.entries
+            .read()
+            .iter()
+            .rev()
+            .find_map(|slot| slot.entry.read().message.run().cloned())
     }
 
     pub fn entry(self, id: MessageId) -> Option<ArcRwSignal<Entry>> {
         let slots = self.entries.read_untracked();
-        Some(slots[slots.binary_search_by_key(&id, |slot| slot.id).ok()?].entry.clone())
+        Some(
+            slots[slots.binary_search_by_key(&id, |slot| slot.id).ok()?]
+                .entry
+                .clone(),
+        )
     }
 
     pub fn first_entry(self) -> Option<MessageId> {
@@ -100,14 +118,18 @@ impl OpenChat {
     }
 
     pub fn show(self, chat: Chat) {
-        let slots = chat.page.entries.into_iter().map(|new| match self.entry(new.message.id) {
-            Some(entry) => {
-                let id = new.message.id;
-                set_if_changed(&entry, new);
-                Slot { id, entry }
-            }
-            None => new.into(),
-        });
+        let slots = chat
+            .page
+            .entries
+            .into_iter()
+            .map(|new| match self.entry(new.message.id) {
+                Some(entry) => {
+                    let id = new.message.id;
+                    set_if_changed(&entry, new);
+                    Slot { id, entry }
+                }
+                None => new.into(),
+            });
         self.entries.set(slots.collect());
         set_if_changed(&self.has_earlier, chat.page.has_earlier);
         set_if_changed(&self.agent, chat.agent);
@@ -120,7 +142,10 @@ impl OpenChat {
         if let Some(known) = self.entry(id) {
             return set_if_changed(&known, entry);
         }
-        let index = self.entries.read_untracked().partition_point(|slot| slot.id < id);
+        let index = self
+            .entries
+            .read_untracked()
+            .partition_point(|slot| slot.id < id);
         if index == 0 && self.has_earlier.get_untracked() {
             return;
         }
@@ -134,12 +159,16 @@ impl OpenChat {
     }
 
     pub fn load_earlier(self) {
-        let Some((session_id, before)) = self.session_id().zip(self.first_entry()) else { return };
+        let Some((session_id, before)) = self.session_id().zip(self.first_entry()) else {
+            return;
+        };
         self.requests.send(async move {
             let page = rpc::earlier_entries(session_id, before).await?;
             // The transcript may have been replaced meanwhile.
             if self.first_entry() == Some(before) {
-                self.entries.update(|slots| _ = slots.splice(0..0, page.entries.into_iter().map(Slot::from)));
+                self.entries.update(|slots| {
+                    _ = slots.splice(0..0, page.entries.into_iter().map(Slot::from))
+                });
                 self.has_earlier.set(page.has_earlier);
             }
             Ok(())
@@ -161,7 +190,8 @@ impl OpenChat {
 
     pub fn pick(self, picker_id: String, value: String) {
         if let Some(session_id) = self.session_id() {
-            self.requests.send(rpc::pick_option(session_id, picker_id, value));
+            self.requests
+                .send(rpc::pick_option(session_id, picker_id, value));
         }
     }
 
@@ -176,13 +206,17 @@ impl OpenChat {
 
     pub fn resend(self, prompt: MessageId) {
         if let Some(session_id) = self.session_id() {
-            self.requests.send_once(format!("resend {prompt}"), rpc::resend_prompt(session_id, prompt));
+            self.requests.send_once(
+                format!("resend {prompt}"),
+                rpc::resend_prompt(session_id, prompt),
+            );
         }
     }
 
     pub fn end_daemons(self, notice: MessageId) {
         if let Some(session_id) = self.session_id() {
-            self.requests.send(rpc::end_agents_daemons(session_id, notice));
+            self.requests
+                .send(rpc::end_agents_daemons(session_id, notice));
         }
     }
 }

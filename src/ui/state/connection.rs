@@ -17,6 +17,10 @@ impl Connection {
     pub(super) fn new() -> Self {
         let tick = Trigger::new();
         use_interval_fn(move || tick.notify(), TICK_MS);
-        Self { is_online: RwSignal::new(true), runs_changed: Trigger::new(), tick }
+        Self {
+            is_online: RwSignal::new(true),
+            runs_changed: Trigger::new(),
+            tick,
+        }
     }
 }

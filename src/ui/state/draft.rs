@@ -23,7 +23,9 @@ pub struct Draft {
 
 impl Draft {
     fn composer(self) -> Option<HtmlTextAreaElement> {
-        self.element.get_untracked().filter(|composer| composer.is_connected())
+        self.element
+            .get_untracked()
+            .filter(|composer| composer.is_connected())
     }
 
     pub fn is_shown(self) -> bool {
@@ -31,7 +33,9 @@ impl Draft {
     }
 
     pub fn text(self) -> String {
-        self.composer().map(|composer| composer.value()).unwrap_or_default()
+        self.composer()
+            .map(|composer| composer.value())
+            .unwrap_or_default()
     }
 
     /// For a control that is about to go, and would take the focus with it.
@@ -50,22 +54,24 @@ impl Draft {
 
     /// As if typed at the caret, so that the browser's undo takes it back. A selection is kept, not replaced.
     pub fn insert(self, text: &str) {
-        let Some(composer) = self.composer() else { return };
+        let Some(composer) = self.composer() else {
+            return;
+        };
         _ = composer.focus();
         _ = composer.set_selection_start(composer.selection_end().unwrap_or_default());
         // Under a dialog the composer cannot take the focus, and the text would land in the dialog.
         if dom::has_focus(&composer) {
-            _ = document().unchecked_into::<HtmlDocument>().exec_command_with_show_ui_and_value(
-                "insertText",
-                false,
-                text,
-            );
+            _ = document()
+                .unchecked_into::<HtmlDocument>()
+                .exec_command_with_show_ui_and_value("insertText", false, text);
         }
     }
 
     /// Puts text after the draft, as a paragraph of its own. The focus and the caret stay where they are.
     pub fn append(self, text: &str) {
-        let Some(composer) = self.composer() else { return };
+        let Some(composer) = self.composer() else {
+            return;
+        };
         // To change the text now would end the word that an input method is composing.
         if self.is_composing.get_value() {
             let text = text.to_owned();
@@ -75,8 +81,8 @@ impl Draft {
         if draft.is_empty() {
             return self.set(text);
         }
-        let [start, end] =
-            [composer.selection_start(), composer.selection_end()].map(|at| at.ok().flatten().unwrap_or(0));
+        let [start, end] = [composer.selection_start(), composer.selection_end()]
+            .map(|at| at.ok().flatten().unwrap_or(0));
         if dom::has_focus(&composer) {
             _ = composer.set_selection_range(u32::MAX, u32::MAX);
             self.insert(&[NEW_PARAGRAPH, text].concat());
@@ -98,9 +104,13 @@ impl Draft {
     /// Undoes `append`, if the text is still as it was put there.
     pub fn remove_appended(self, text: &str) {
         let draft = self.text();
-        let rest = draft
-            .strip_suffix(text)
-            .and_then(|rest| if rest.is_empty() { Some(rest) } else { rest.strip_suffix(NEW_PARAGRAPH) });
+        let rest = draft.strip_suffix(text).and_then(|rest| {
+            if rest.is_empty() {
+                Some(rest)
+            } else {
+                rest.strip_suffix(NEW_PARAGRAPH)
+            }
+        });
         if let Some(rest) = rest {
             self.set(rest);
         }
@@ -117,8 +127,11 @@ impl Draft {
     fn offer_after_pause(self, composer: HtmlTextAreaElement, earlier: &str, text: String) {
         let draft = composer.value();
         if draft.starts_with('/') || (dom::has_focus(&composer) && draft != earlier) {
-            let again =
-                move || _ = composer.is_connected().then(|| self.offer_after_pause(composer, &draft, text));
+            let again = move || {
+                _ = composer
+                    .is_connected()
+                    .then(|| self.offer_after_pause(composer, &draft, text))
+            };
             return set_timeout(again, Duration::from_secs(1));
         }
         self.append(&text);
@@ -129,15 +142,24 @@ impl Draft {
 
     /// For the first key after an offer, which would otherwise join the offer's last word.
     pub fn set_apart_from_offer(self, key: &InputEvent) {
-        let Some((composer, offer)) = self.composer().zip(storage::recall_in_tab::<String>(OFFERED)) else {
+        let Some((composer, offer)) = self
+            .composer()
+            .zip(storage::recall_in_tab::<String>(OFFERED))
+        else {
             return;
         };
         storage::remember_in_tab(OFFERED, None::<&String>);
         let caret = composer.selection_start().ok().flatten().unwrap_or(0);
         let is_at_its_end =
             caret as usize == offer.encode_utf16().count() && !offer.ends_with(char::is_whitespace);
-        let begins_word = key.data().is_some_and(|typed| !typed.starts_with(char::is_whitespace));
-        if let Some(rest) = composer.value().strip_prefix(&offer).filter(|_| is_at_its_end && begins_word) {
+        let begins_word = key
+            .data()
+            .is_some_and(|typed| !typed.starts_with(char::is_whitespace));
+        if let Some(rest) = composer
+            .value()
+            .strip_prefix(&offer)
+            .filter(|_| is_at_its_end && begins_word)
+        {
             composer.set_value(&[&offer, NEW_PARAGRAPH, rest].concat());
             _ = composer.set_selection_range(caret + 2, caret + 2);
         }

@@ -21,7 +21,11 @@ pub struct Editing {
 
 impl Editing {
     pub(super) fn new() -> Self {
-        Self { open: RwSignal::default(), just_closed: StoredValue::default(), navigation: expect_context() }
+        Self {
+            open: RwSignal::default(),
+            just_closed: StoredValue::default(),
+            navigation: expect_context(),
+        }
     }
 
     /// Opens the editor on a new action, from any page.

@@ -20,7 +20,9 @@ impl Navigation {
         let navigate = use_navigate();
         Self {
             page: Memo::new(move |_| Page::at(&path.read())),
-            navigate: Callback::new(move |(page, options): (Page, _)| navigate(&page.path(), options)),
+            navigate: Callback::new(move |(page, options): (Page, _)| {
+                navigate(&page.path(), options)
+            }),
         }
     }
 
@@ -30,6 +32,12 @@ impl Navigation {
 
     /// Leaves no entry in the browser's history for the present page.
     pub fn redirect(self, page: Page) {
-        self.navigate.run((page, NavigateOptions { replace: true, ..NavigateOptions::default() }));
+        self.navigate.run((
+            page,
+            NavigateOptions {
+                replace: true,
+                ..NavigateOptions::default()
+            },
+        ));
     }
 }

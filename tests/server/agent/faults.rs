@@ -14,7 +14,9 @@ fn an_agent_that_cannot_start_gives_the_cause_and_retry_delivers_the_prompt() {
     ] {
         let chat = Chat::start_in(Scratch::new(), flags.unwrap_or_default());
         if flags.is_none() {
-            chat.server.put("agent", json!({"command": "no-such-agent acp"})).ok();
+            chat.server
+                .put("agent", json!({"command": "no-such-agent acp"}))
+                .ok();
         }
         chat.run("echo still works");
         chat.send("say kept");
@@ -46,7 +48,10 @@ fn a_turn_that_goes_wrong_gives_the_cause_and_a_retry_and_the_next_turn_works() 
         assert_contains(words(&notice), cause);
         chat.resend(&notice["retry"]).is(202);
         assert_contains(words(&chat.settle()), cause);
-        assert_eq!(chat.prompts().iter().filter(|sent| *sent == prompt).count(), 2);
+        assert_eq!(
+            chat.prompts().iter().filter(|sent| *sent == prompt).count(),
+            2
+        );
         assert_eq!(chat.ask("say fine"), "fine");
     }
     assert_contains(&chat.ask("limit"), "limit");
@@ -65,7 +70,10 @@ fn prompts_queued_behind_a_crash_are_still_delivered() {
 fn an_agent_that_dies_while_idle_is_started_again() {
     let chat = Chat::start();
     chat.ask("Hello");
-    signal(chat.log()[0]["pid"].as_u64().unwrap().try_into().unwrap(), Signal::KILL);
+    signal(
+        chat.log()[0]["pid"].as_u64().unwrap().try_into().unwrap(),
+        Signal::KILL,
+    );
     chat.server.wait_until_alone();
     chat.send("say back");
     // The prompt may come before the server has noticed.
@@ -82,10 +90,23 @@ fn an_agent_that_is_silent_from_the_start_or_in_a_turn_is_reported_with_a_retry(
     let in_turn = Chat::start();
     at_start.send("say kept");
     in_turn.ask("Hello");
-    signal(in_turn.log()[0]["pid"].as_u64().unwrap().try_into().unwrap(), Signal::STOP);
+    signal(
+        in_turn.log()[0]["pid"]
+            .as_u64()
+            .unwrap()
+            .try_into()
+            .unwrap(),
+        Signal::STOP,
+    );
     in_turn.send("say kept");
     for chat in [in_turn, at_start] {
-        let last = || chat.messages().items().last().filter(|last| last["role"] == "notice").cloned();
+        let last = || {
+            chat.messages()
+                .items()
+                .last()
+                .filter(|last| last["role"] == "notice")
+                .cloned()
+        };
         let notice = wait_within(PATIENCE * 3, "a notice", last);
         chat.run("true");
         chat.attach("");
@@ -117,7 +138,10 @@ fn stop_ends_an_agent_that_ignores_it() {
 fn a_project_folder_that_is_gone_is_named() {
     let chat = Chat::start();
     std::fs::remove_dir(chat.server.scratch.path("project")).unwrap();
-    assert_contains(&chat.ask("Hello"), &chat.server.scratch.expand("{root}/project"));
+    assert_contains(
+        &chat.ask("Hello"),
+        &chat.server.scratch.expand("{root}/project"),
+    );
 }
 
 #[test]
@@ -134,6 +158,8 @@ fn withdrawing_a_prompt_that_failed_takes_its_retry_along() {
     let chat = Chat::start_in(Scratch::new(), "--crash");
     chat.send("hello");
     let notice = chat.wait_for_message(json!({"role": "notice"}));
-    chat.server.delete(chat.path(&format!("messages/{}", notice["retry"]))).is(204);
+    chat.server
+        .delete(chat.path(&format!("messages/{}", notice["retry"])))
+        .is(204);
     chat.messages()[0].has(json!({"id": notice["id"], "retry": null}));
 }

@@ -15,8 +15,13 @@ use crate::harness::*;
 
 /// The agent, logging what it is sent to `agent.log`.
 fn agent_command(scratch: &Scratch, flags: &str) -> String {
-    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/end2end/agents/scripted-agent.mjs");
-    scratch.expand(&format!("node '{script}' --log '{{root}}/agent.log' {flags}"))
+    let script = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/end2end/agents/scripted-agent.mjs"
+    );
+    scratch.expand(&format!(
+        "node '{script}' --log '{{root}}/agent.log' {flags}"
+    ))
 }
 
 /// One session on a server with the agent attached.
@@ -32,13 +37,21 @@ impl Chat {
 
     fn start_in(scratch: Scratch, flags: &str) -> Self {
         let server = scratch.start();
-        let chat = Self { id: server.session(), server };
+        let chat = Self {
+            id: server.session(),
+            server,
+        };
         chat.attach(flags);
         chat
     }
 
     fn attach(&self, flags: &str) {
-        self.server.put("agent", json!({"command": agent_command(&self.server.scratch, flags)})).ok();
+        self.server
+            .put(
+                "agent",
+                json!({"command": agent_command(&self.server.scratch, flags)}),
+            )
+            .ok();
     }
 
     fn path(&self, rest: &str) -> String {
@@ -77,7 +90,13 @@ impl Chat {
 
     #[track_caller]
     fn wait_for_message(&self, like: Value) -> Value {
-        let find = || self.messages().items().iter().rfind(|message| covers(message, &like)).cloned();
+        let find = || {
+            self.messages()
+                .items()
+                .iter()
+                .rfind(|message| covers(message, &like))
+                .cloned()
+        };
         wait_for(&like.to_string(), find)
     }
 
@@ -93,7 +112,8 @@ impl Chat {
     }
 
     fn resend(&self, message: &Value) -> Reply {
-        self.server.post(self.path(&format!("messages/{message}/send")), json!({}))
+        self.server
+            .post(self.path(&format!("messages/{message}/send")), json!({}))
     }
 
     fn fix(&self, run: &str) -> Reply {
@@ -101,7 +121,9 @@ impl Chat {
     }
 
     fn hold(&self, run: &str, held: bool) -> Value {
-        self.server.patch(format!("runs/{run}"), json!({"held": held})).ok()
+        self.server
+            .patch(format!("runs/{run}"), json!({"held": held}))
+            .ok()
     }
 
     /// A client with the token that the agent was given.
@@ -112,8 +134,10 @@ impl Chat {
     }
 
     fn answer(&self, question: &Value, option: &str) -> Reply {
-        self.server
-            .post(self.path(&format!("messages/{}/answer", question["id"])), json!({"optionId": option}))
+        self.server.post(
+            self.path(&format!("messages/{}/answer", question["id"])),
+            json!({"optionId": option}),
+        )
     }
 
     fn log(&self) -> Vec<Value> {
@@ -136,7 +160,10 @@ impl Chat {
 
     /// The person's own words in each prompt that an agent got.
     fn prompts(&self) -> Vec<Value> {
-        self.calls("session/prompt").iter().map(|call| call["prompt"].each("text").pop().unwrap()).collect()
+        self.calls("session/prompt")
+            .iter()
+            .map(|call| call["prompt"].each("text").pop().unwrap())
+            .collect()
     }
 
     /// What went ahead of the person's words in the latest prompt.
@@ -154,5 +181,8 @@ impl Chat {
 }
 
 fn words(message: &Value) -> &str {
-    message["text"].as_str().or(message["content"][0]["text"].as_str()).unwrap_or_default()
+    message["text"]
+        .as_str()
+        .or(message["content"][0]["text"].as_str())
+        .unwrap_or_default()
 }

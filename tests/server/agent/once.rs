@@ -7,7 +7,9 @@ use crate::harness::*;
 fn a_prompt_with_a_key_is_stored_once_also_after_a_restart() {
     let mut chat = Chat::start();
     for key in ["one", "one", "two", "one"] {
-        chat.server.post(chat.path("prompt"), json!({"text": "say hi", "key": key})).is(202);
+        chat.server
+            .post(chat.path("prompt"), json!({"text": "say hi", "key": key}))
+            .is(202);
         chat.settle();
         chat.server.restart(Signal::KILL);
     }
@@ -18,10 +20,16 @@ fn a_prompt_with_a_key_is_stored_once_also_after_a_restart() {
 fn a_key_is_known_also_once_its_prompt_has_been_withdrawn() {
     let chat = Chat::start();
     chat.keep_busy("slow");
-    let send = || chat.server.post(chat.path("prompt"), json!({"text": "say hi", "key": "one"})).is(202);
+    let send = || {
+        chat.server
+            .post(chat.path("prompt"), json!({"text": "say hi", "key": "one"}))
+            .is(202)
+    };
     send();
     let queued = chat.wait_for_message(json!({"delivery": "queued"}));
-    chat.server.delete(chat.path(&format!("messages/{}", queued["id"]))).is(204);
+    chat.server
+        .delete(chat.path(&format!("messages/{}", queued["id"])))
+        .is(204);
     send();
     chat.stop();
     chat.settle();
@@ -49,7 +57,11 @@ fn a_turn_whose_answer_cannot_be_saved_offers_a_retry_once_there_is_room() {
     chat.keep_busy("slow 500");
     chat.server.limit_files_to(Some(0));
     wait_until("the banner", || {
-        chat.server.browser().get("/history").body.contains("Nothing new can be saved")
+        chat.server
+            .browser()
+            .get("/history")
+            .body
+            .contains("Nothing new can be saved")
     });
     chat.server.limit_files_to(None);
     let notice = chat.wait_for_message(json!({"text": "The agent's answer could not be saved."}));
@@ -92,10 +104,16 @@ fn fix_this_twice_is_one_request_until_it_has_been_answered() {
 #[test]
 fn a_run_or_a_prompt_that_has_begun_is_reported_as_begun_though_its_session_cannot_be_updated() {
     let chat = Chat::start();
-    let database = rusqlite::Connection::open(chat.server.scratch.path("data/quick-actions.db")).unwrap();
+    let database =
+        rusqlite::Connection::open(chat.server.scratch.path("data/quick-actions.db")).unwrap();
     let fail = "CREATE TRIGGER failing BEFORE UPDATE OF name, used_at ON sessions BEGIN SELECT raise(FAIL, 'no'); END";
     database.execute_batch(fail).unwrap();
-    chat.server.run_in(&chat.id, "true").has(json!({"success": true}));
+    chat.server
+        .run_in(&chat.id, "true")
+        .has(json!({"success": true}));
     assert_eq!(chat.ask("say hi"), "hi");
-    assert_contains(&chat.server.scratch.read("server.log"), "a session was not named");
+    assert_contains(
+        &chat.server.scratch.read("server.log"),
+        "a session was not named",
+    );
 }

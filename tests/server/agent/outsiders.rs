@@ -22,8 +22,9 @@ fn call_deploy() -> Value {
 
 fn with_deploy(command: &str, confirm: bool) -> Chat {
     let chat = Chat::start();
-    chat.server
-        .action(json!({"name": "Deploy", "command": command, "confirm": confirm, "agentCanRun": true}));
+    chat.server.action(
+        json!({"name": "Deploy", "command": command, "confirm": confirm, "agentCanRun": true}),
+    );
     chat
 }
 
@@ -55,7 +56,8 @@ fn assert_withdrawn_when(chat: &Chat, vanish: impl FnOnce()) {
     let question = chat.wait_for_message(json!({"role": "permission", "answer": null}));
     vanish();
     chat.wait_for_message(json!({"id": question["id"], "answer": "Not answered"}));
-    chat.answer(&question, "allow").refused(404, "message_not_found");
+    chat.answer(&question, "allow")
+        .refused(404, "message_not_found");
     chat.server.get("runs").ok().has(json!({"runs": []}));
 }
 
@@ -63,13 +65,25 @@ fn assert_withdrawn_when(chat: &Chat, vanish: impl FnOnce()) {
 fn its_question_is_withdrawn_when_its_connection_closes() {
     let chat = with_deploy("true", true);
     let (client, path) = mcp_client(&chat.server);
-    let session = client.post(&path, hello()).header("mcp-session-id").to_owned();
-    client.with("mcp-session-id", &session).post(&path, ready()).is(202);
+    let session = client
+        .post(&path, hello())
+        .header("mcp-session-id")
+        .to_owned();
+    client
+        .with("mcp-session-id", &session)
+        .post(&path, ready())
+        .is(202);
     let mut connection = TcpStream::connect(&chat.server.address).unwrap();
     let body = call_deploy().to_string();
     let headers = [
-        format!("POST {path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {}", chat.server.key()),
-        format!("Mcp-Session-Id: {session}\r\nContent-Length: {}", body.len()),
+        format!(
+            "POST {path} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {}",
+            chat.server.key()
+        ),
+        format!(
+            "Mcp-Session-Id: {session}\r\nContent-Length: {}",
+            body.len()
+        ),
         "Content-Type: application/json\r\nAccept: application/json, text/event-stream".into(),
     ];
     write!(connection, "{}\r\n\r\n{body}", headers.join("\r\n")).unwrap();
@@ -80,7 +94,13 @@ fn its_question_is_withdrawn_when_its_connection_closes() {
 fn its_question_is_withdrawn_when_its_stdio_client_goes() {
     let chat = with_deploy("true", true);
     for is_killed in [true, false] {
-        let mut bridge = chat.server.scratch.command(&["mcp"]).stdin(Stdio::piped()).spawn().unwrap();
+        let mut bridge = chat
+            .server
+            .scratch
+            .command(&["mcp"])
+            .stdin(Stdio::piped())
+            .spawn()
+            .unwrap();
         let mut input = bridge.stdin.take().unwrap();
         writeln!(input, "{}\n{}\n{}", hello(), ready(), call_deploy()).unwrap();
         let question = chat.wait_for_message(json!({"role": "permission", "answer": null}));
@@ -90,9 +110,12 @@ fn its_question_is_withdrawn_when_its_stdio_client_goes() {
             drop(input)
         }
         // Left to itself, the library keeps a call open for 5 s.
-        wait_within(Duration::from_secs(4), "the bridge to end", || bridge.try_wait().unwrap());
+        wait_within(Duration::from_secs(4), "the bridge to end", || {
+            bridge.try_wait().unwrap()
+        });
         chat.wait_for_message(json!({"id": question["id"], "answer": "Not answered"}));
-        chat.answer(&question, "allow").refused(404, "message_not_found");
+        chat.answer(&question, "allow")
+            .refused(404, "message_not_found");
     }
 }
 
@@ -104,7 +127,9 @@ fn the_attached_agent_gets_in_when_other_clients_have_taken_every_session() {
     client.post(&path, hello()).refused(429, "too_many_clients");
     assert_contains(&chat.ask("mcp deploy"), "Succeeded");
 
-    let agent = chat.as_agent().with("accept", "application/json, text/event-stream");
+    let agent = chat
+        .as_agent()
+        .with("accept", "application/json, text/event-stream");
     (0..=MCP_SESSIONS).for_each(|_| _ = agent.post("/mcp", hello()).ok());
     assert_contains(&chat.ask("mcp deploy"), "Succeeded");
 }

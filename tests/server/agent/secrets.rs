@@ -14,17 +14,29 @@ fn told(chat: &Chat, run: &str) -> String {
 
 #[test]
 fn what_to_mask_is_fixed_when_the_run_starts_and_no_value_is_stored() {
-    for change in ["exit 1", "sleep 300", "export NPM_TOKEN=another-one", "renamed"] {
+    for change in [
+        "exit 1",
+        "sleep 300",
+        "export NPM_TOKEN=another-one",
+        "renamed",
+    ] {
         let scratch = Scratch::new().env("TERMINAL_PASSTHROUGH_ENV", "NPM_TOKEN OTHER_TOKEN");
         let profile = "export NPM_TOKEN=hush-printed OTHER_TOKEN=hush-unprinted";
         let mut chat = Chat::start_in(scratch.file("home/.profile", profile), "");
         let run = chat.run("echo using $NPM_TOKEN");
         chat.server.scratch.write("home/.profile", change);
         if change == "renamed" {
-            fs::rename(chat.server.scratch.path("project"), chat.server.scratch.path("moved")).unwrap();
+            fs::rename(
+                chat.server.scratch.path("project"),
+                chat.server.scratch.path("moved"),
+            )
+            .unwrap();
         }
         for _ in 0..2 {
-            assert_contains(&at_once(|| chat.server.digest(&run)), "using [masked NPM_TOKEN]");
+            assert_contains(
+                &at_once(|| chat.server.digest(&run)),
+                "using [masked NPM_TOKEN]",
+            );
             chat.server.scratch.set("TERMINAL_PASSTHROUGH_ENV", "");
             chat.server.restart(Signal::KILL);
         }
@@ -34,7 +46,10 @@ fn what_to_mask_is_fixed_when_the_run_starts_and_no_value_is_stored() {
 
 #[test]
 fn a_run_that_begins_while_the_profile_fails_has_the_mask_from_before_also_after_a_restart() {
-    let mut chat = Chat::start_in(Scratch::new().file("home/.profile", "export DB_PW=hush-hush"), "");
+    let mut chat = Chat::start_in(
+        Scratch::new().file("home/.profile", "export DB_PW=hush-hush"),
+        "",
+    );
     chat.run("true");
     chat.server.scratch.write("home/.profile", "exit 1");
     chat.server.scratch.write("project/kept", "hush-hush");
@@ -48,7 +63,10 @@ fn a_run_that_begins_while_the_profile_fails_has_the_mask_from_before_also_after
 fn a_word_that_was_left_out_as_unfinished_comes_with_the_next_digest() {
     let chat = Chat::start();
     let command = format!("printf 'On http://localhost:4321'; {GATE}; echo; echo more; sleep 300");
-    let run = chat.server.begin(Some(&chat.id), json!({"command": command, "longRunning": true}));
+    let run = chat.server.begin(
+        Some(&chat.id),
+        json!({"command": command, "longRunning": true}),
+    );
     chat.server.wait_for_output(&run, "4321");
     chat.ask("say one");
     chat.server.scratch.write("project/go", "");
@@ -60,10 +78,16 @@ fn a_word_that_was_left_out_as_unfinished_comes_with_the_next_digest() {
 #[test]
 fn a_secret_default_of_an_input_is_not_in_its_tool() {
     let server = TestServer::start();
-    let inputs = json!([{"name": "token", "default": "hush-hush"}, {"name": "who", "default": "world"}]);
+    let inputs =
+        json!([{"name": "token", "default": "hush-hush"}, {"name": "who", "default": "world"}]);
     server.action(json!({"command": "true", "agentCanRun": true, "inputs": inputs}));
-    let tools = server.get(format!("tools?projectId={}", server.project())).body;
-    assert!(tools.contains("world") && !tools.contains("hush"), "{tools}");
+    let tools = server
+        .get(format!("tools?projectId={}", server.project()))
+        .body;
+    assert!(
+        tools.contains("world") && !tools.contains("hush"),
+        "{tools}"
+    );
 }
 
 #[test]
@@ -72,14 +96,18 @@ fn a_run_whose_secrets_are_not_known_is_withheld_while_the_profile_fails() {
     let mut chat = Chat::start_in(scratch, "");
     let run = chat.run("echo $DB_PW");
     chat.server.stop(Signal::TERM);
-    let database = rusqlite::Connection::open(chat.server.scratch.path("data/quick-actions.db")).unwrap();
+    let database =
+        rusqlite::Connection::open(chat.server.scratch.path("data/quick-actions.db")).unwrap();
     database.execute("UPDATE runs SET mask = NULL", []).unwrap();
     drop(database);
     chat.server.restart(Signal::TERM);
     assert_contains(&chat.server.digest(&run), "[masked DB_PW]");
     chat.server.scratch.write("home/.profile", "exit 1");
     let told = told(&chat, &run);
-    assert!(told.contains("withheld") && !told.contains("hush"), "{told}");
+    assert!(
+        told.contains("withheld") && !told.contains("hush"),
+        "{told}"
+    );
 }
 
 #[test]
@@ -96,8 +124,11 @@ fn the_profiles_passwords_reach_commands_and_not_the_agent() {
         "hush-2 hush-3 hush-4 https://chat.example/hooks/hush-5 hush-7",
     );
     let told = told(&chat, &run);
-    for kept in ["postgres://app:[masked DATABASE_URL]@db", "1980cb0e5f0c4f0e9d53", "0b0e3a52-5f0c-4f0e-9d53"]
-    {
+    for kept in [
+        "postgres://app:[masked DATABASE_URL]@db",
+        "1980cb0e5f0c4f0e9d53",
+        "0b0e3a52-5f0c-4f0e-9d53",
+    ] {
         assert_contains(&told, kept);
     }
     assert_lacks(&told, "hush");
@@ -108,10 +139,15 @@ fn the_profiles_passwords_reach_commands_and_not_the_agent() {
 fn secrets_are_masked_by_shape_also_when_colours_redraws_or_the_other_stream_split_them() {
     let chat = Chat::start();
     let body = "Hush".repeat(9);
-    chat.server.scratch.write("project/token", format!("ghp_{body}"));
-    chat.server.scratch.write("project/url", format!("https://me:{body}@example.com\n"));
-    let key =
-        format!("-----BEGIN RSA PRIVATE KEY-----\n{body}\n{body}\nHush\n-----END RSA PRIVATE KEY-----\n");
+    chat.server
+        .scratch
+        .write("project/token", format!("ghp_{body}"));
+    chat.server
+        .scratch
+        .write("project/url", format!("https://me:{body}@example.com\n"));
+    let key = format!(
+        "-----BEGIN RSA PRIVATE KEY-----\n{body}\n{body}\nHush\n-----END RSA PRIVATE KEY-----\n"
+    );
     chat.server.scratch.write("project/key", key);
     for command in [
         "cat token; echo; cat url key",
@@ -128,9 +164,16 @@ fn secrets_are_masked_by_shape_also_when_colours_redraws_or_the_other_stream_spl
 
 #[test]
 fn a_secret_that_a_server_prints_across_two_turns_is_in_neither() {
-    let chat = Chat::start_in(Scratch::new().file("home/.profile", "export DB_PW=hush-hush-hush-hush"), "");
-    let command = format!("printf \"up ${{DB_PW:0:10}}\"; {GATE}; echo ${{DB_PW:10}} done; sleep 300");
-    let run = chat.server.begin(Some(&chat.id), json!({"command": command, "longRunning": true}));
+    let chat = Chat::start_in(
+        Scratch::new().file("home/.profile", "export DB_PW=hush-hush-hush-hush"),
+        "",
+    );
+    let command =
+        format!("printf \"up ${{DB_PW:0:10}}\"; {GATE}; echo ${{DB_PW:10}} done; sleep 300");
+    let run = chat.server.begin(
+        Some(&chat.id),
+        json!({"command": command, "longRunning": true}),
+    );
     chat.server.wait_for_output(&run, "up");
     assert_contains(&chat.next_briefing(), "\nup ");
     chat.server.scratch.write("project/go", "");
@@ -142,9 +185,18 @@ fn a_secret_that_a_server_prints_across_two_turns_is_in_neither() {
 #[test]
 fn an_input_that_is_a_password_is_masked() {
     let chat = Chat::start();
-    let action =
-        chat.server.action(json!({"command": "echo $INPUT_PASSWORD", "inputs": [{"name": "password"}]}));
-    chat.server.press(&action, json!({"sessionId": chat.id, "inputs": {"password": "hush-hush"}})).ok();
+    let action = chat
+        .server
+        .action(json!({"command": "echo $INPUT_PASSWORD", "inputs": [{"name": "password"}]}));
+    chat.server
+        .press(
+            &action,
+            json!({"sessionId": chat.id, "inputs": {"password": "hush-hush"}}),
+        )
+        .ok();
     let briefing = chat.next_briefing();
-    assert!(briefing.contains("[masked INPUT_PASSWORD]") && !briefing.contains("hush"), "{briefing}");
+    assert!(
+        briefing.contains("[masked INPUT_PASSWORD]") && !briefing.contains("hush"),
+        "{briefing}"
+    );
 }

@@ -34,7 +34,9 @@ fn a_run_held_after_fix_this_stays_back_whether_the_request_goes_or_is_withdrawn
         chat.hold(&run, true);
         let request = chat.wait_for_message(json!({"delivery": "queued"}));
         if is_withdrawn {
-            chat.server.delete(chat.path(&format!("messages/{}", request["id"]))).is(204);
+            chat.server
+                .delete(chat.path(&format!("messages/{}", request["id"])))
+                .is(204);
         }
         chat.stop();
         chat.settle();
@@ -58,14 +60,30 @@ fn on_failure_tells_the_agent_and_the_person_that_the_run_is_held() {
 fn turning_off_sharing_holds_the_actions_runs_however_it_is_turned_off() {
     for way in ["rest", "by hand", "while down"] {
         let mut chat = Chat::start();
-        let serve = chat.server.action(json!({"command": "echo hsuh | rev; sleep 300", "longRunning": true}));
-        let run = chat.server.press(&serve, json!({"sessionId": chat.id})).is(202)["runId"].text().to_owned();
+        let serve = chat
+            .server
+            .action(json!({"command": "echo hsuh | rev; sleep 300", "longRunning": true}));
+        let run = chat
+            .server
+            .press(&serve, json!({"sessionId": chat.id}))
+            .is(202)["runId"]
+            .text()
+            .to_owned();
         chat.server.wait_for_output(&run, "hush");
-        let private =
-            chat.server.scratch.read(FILE).replace("\"name\"", "\"shareWithAgent\": false, \"name\"");
+        let private = chat
+            .server
+            .scratch
+            .read(FILE)
+            .replace("\"name\"", "\"shareWithAgent\": false, \"name\"");
         match way {
             "rest" => {
-                _ = chat.server.put(format!("quick-actions/{serve}"), json!({"shareWithAgent": false})).ok()
+                _ = chat
+                    .server
+                    .put(
+                        format!("quick-actions/{serve}"),
+                        json!({"shareWithAgent": false}),
+                    )
+                    .ok()
             }
             "by hand" => chat.server.scratch.write(FILE, private),
             _ => {
@@ -74,7 +92,10 @@ fn turning_off_sharing_holds_the_actions_runs_however_it_is_turned_off() {
                 chat.server.restart(Signal::TERM);
             }
         }
-        assert_lacks(&chat.ask(&format!("mcp read_run_log {}", json!({"runId": run}))), "hush");
+        assert_lacks(
+            &chat.ask(&format!("mcp read_run_log {}", json!({"runId": run}))),
+            "hush",
+        );
         assert_nothing_leaked(&chat);
         chat.server.result(&run).has(json!({"sharing": "held"}));
 
@@ -88,13 +109,23 @@ fn turning_off_sharing_holds_the_actions_runs_however_it_is_turned_off() {
 fn a_new_conversation_is_told_of_each_actions_latest_run_and_the_others_no_longer_say_seen() {
     let mut chat = Chat::start_in(Scratch::new(), "--memory none");
     let action = chat.server.action("true");
-    let [old, latest] =
-        [(); 2].map(|()| chat.server.press(&action, json!({"sessionId": chat.id})).ok()["runId"].take());
+    let [old, latest] = [(); 2].map(|()| {
+        chat.server
+            .press(&action, json!({"sessionId": chat.id}))
+            .ok()["runId"]
+            .take()
+    });
     chat.next_briefing();
     chat.server.restart(Signal::TERM);
     let briefing = chat.next_briefing();
-    assert!(briefing.contains(latest.text()) && !briefing.contains(old.text()), "{briefing}");
-    assert_eq!(chat.server.get("runs").ok()["runs"].each("sharing"), ["seen", "forgotten"]);
+    assert!(
+        briefing.contains(latest.text()) && !briefing.contains(old.text()),
+        "{briefing}"
+    );
+    assert_eq!(
+        chat.server.get("runs").ok()["runs"].each("sharing"),
+        ["seen", "forgotten"]
+    );
     chat.hold(old.text(), false);
     assert_contains(&chat.next_briefing(), old.text());
 }

@@ -23,7 +23,11 @@ fn only_enabled_commands_of_this_project_that_allow_it_are_tools() {
     for action in [
         with(tool("Run tests!", "true"), "inputs", inputs),
         with(tool("Disabled", "true"), "enabled", false),
-        with(tool("Elsewhere", "true"), "projects", json!([chat.server.add_project("other")])),
+        with(
+            tool("Elsewhere", "true"),
+            "projects",
+            json!([chat.server.add_project("other")]),
+        ),
         json!({"name": "Plain", "command": "true"}),
         json!({"name": "Prompt", "text": "Hi", "agentCanRun": true}),
     ] {
@@ -37,7 +41,10 @@ fn only_enabled_commands_of_this_project_that_allow_it_are_tools() {
     for name in ["disabled", "elsewhere", "plain", "prompt"] {
         call(&agent, name, json!({})).refused(404, "action_not_found");
     }
-    assert_contains(&chat.ask(r#"mcp run_tests {"only": "all"}"#), "must be one of unit");
+    assert_contains(
+        &chat.ask(r#"mcp run_tests {"only": "all"}"#),
+        "must be one of unit",
+    );
 }
 
 #[test]
@@ -46,9 +53,15 @@ fn actions_with_one_name_get_a_tool_each() {
     for name in ["Test", "test", "read run log", "テスト", "ビルド"] {
         server.action(tool(name, "true"));
     }
-    let tools = server.get(format!("tools?projectId={}", server.project())).ok()["tools"].each("name");
+    let tools = server
+        .get(format!("tools?projectId={}", server.project()))
+        .ok()["tools"]
+        .each("name");
     let names: std::collections::BTreeSet<_> = tools.iter().map(Json::text).collect();
-    assert!(names.len() == 6 && names.iter().all(|name| name.is_ascii()), "{names:?}");
+    assert!(
+        names.len() == 6 && names.iter().all(|name| name.is_ascii()),
+        "{names:?}"
+    );
 }
 
 #[test]
@@ -60,8 +73,12 @@ fn the_agents_run_is_a_card_and_its_digest_is_the_reply_and_not_sent_again() {
         json!([{"name": "who"}]),
     ));
     let reply = chat.ask(r#"mcp greet {"who": "world"}"#);
-    assert!(reply.contains("hello world") && reply.contains("exit code 2"), "{reply}");
-    chat.messages()[1].has(json!({"role": "quickActionRun", "startedBy": "agent", "sharing": "seen"}));
+    assert!(
+        reply.contains("hello world") && reply.contains("exit code 2"),
+        "{reply}"
+    );
+    chat.messages()[1]
+        .has(json!({"role": "quickActionRun", "startedBy": "agent", "sharing": "seen"}));
     assert_eq!(chat.next_briefing(), "");
 }
 
@@ -70,26 +87,38 @@ fn the_person_can_stop_the_agents_run_by_its_card_or_with_the_turn() {
     let chat = Chat::start();
     chat.server.action(tool("Wait", "sleep 300"));
     chat.send("mcp wait");
-    chat.server.cancel(chat.wait_for_message(json!({"status": "running"}))["runId"].text());
+    chat.server
+        .cancel(chat.wait_for_message(json!({"status": "running"}))["runId"].text());
     assert_contains(words(&chat.settle()), "Stopped");
     chat.send("mcp wait");
     let card = chat.wait_for_message(json!({"status": "running"}));
     chat.stop();
-    chat.server.wait_for_end(card["runId"].text()).has(json!({"status": "cancelled"}));
+    chat.server
+        .wait_for_end(card["runId"].text())
+        .has(json!({"status": "cancelled"}));
 }
 
 #[test]
 fn confirm_asks_the_person_first() {
     let chat = Chat::start();
-    let id = chat.server.action(with(tool("Deploy", "echo x >>ran"), "confirm", true));
-    for (option, is_edited, reply) in
-        [("deny", false, "not allow"), ("allow", false, "Succeeded"), ("allow", true, "changed")]
-    {
+    let id = chat
+        .server
+        .action(with(tool("Deploy", "echo x >>ran"), "confirm", true));
+    for (option, is_edited, reply) in [
+        ("deny", false, "not allow"),
+        ("allow", false, "Succeeded"),
+        ("allow", true, "changed"),
+    ] {
         chat.send("mcp deploy");
         let question = chat.wait_for_message(json!({"role": "permission", "answer": null}));
         question.has(json!({"request": {"call": {"input": "echo x >>ran"}}}));
         if is_edited {
-            chat.server.put(format!("quick-actions/{id}"), json!({"command": "echo y >>ran"})).ok();
+            chat.server
+                .put(
+                    format!("quick-actions/{id}"),
+                    json!({"command": "echo y >>ran"}),
+                )
+                .ok();
         }
         chat.answer(&question, option).is(204);
         assert_contains(words(&chat.settle()), reply);
@@ -107,39 +136,69 @@ fn the_agents_token_opens_the_tools_and_nothing_else_and_ends_with_its_session()
         }
     }
     let other = chat.server.add_project("other");
-    chat.server.action(with(tool("Elsewhere", "true"), "projects", json!([other])));
-    assert_eq!(agent.get(format!("tools?projectId={other}")).ok()["tools"].each("name"), ["read_run_log"]);
+    chat.server
+        .action(with(tool("Elsewhere", "true"), "projects", json!([other])));
+    assert_eq!(
+        agent.get(format!("tools?projectId={other}")).ok()["tools"].each("name"),
+        ["read_run_log"]
+    );
     chat.server.delete(format!("sessions/{}", chat.id)).is(204);
     agent.get("tools").refused(401, "unauthorized");
 }
 
 #[test]
 fn the_log_is_read_in_bounded_pages_and_searched_with_secrets_masked() {
-    let scratch = Scratch::new().env("TERMINAL_PASSTHROUGH_ENV", "NPM_TOKEN").env("NPM_TOKEN", "hush-token");
+    let scratch = Scratch::new()
+        .env("TERMINAL_PASSTHROUGH_ENV", "NPM_TOKEN")
+        .env("NPM_TOKEN", "hush-token");
     let chat = Chat::start_in(scratch, "");
     let agent = chat.as_agent();
     let run = chat.run("seq 100000; echo Using $NPM_TOKEN");
     let read = |field, value: Value| {
-        call(&agent, "read_run_log", with(json!({"runId": run}), field, value)).ok()["text"].text().to_owned()
+        call(
+            &agent,
+            "read_run_log",
+            with(json!({"runId": run}), field, value),
+        )
+        .ok()["text"]
+            .text()
+            .to_owned()
     };
     let page = read("fromLine", 50_000.into());
     assert!(page.len() <= 16_384 && page.contains("\n50000: 50000\n") && !page.contains("49999"));
-    assert_contains(&read("search", "using".into()), "100001: Using [masked NPM_TOKEN]");
+    assert_contains(
+        &read("search", "using".into()),
+        "100001: Using [masked NPM_TOKEN]",
+    );
     assert_lacks(&read("search", "hush".into()), "100001:");
 }
 
 #[test]
 fn the_agent_gets_only_the_status_of_a_held_run_and_nothing_of_another_sessions() {
     let chat = Chat::start();
-    chat.server.action(with(tool("Private", "echo hush; exit 3"), "shareWithAgent", false));
+    chat.server.action(with(
+        tool("Private", "echo hush; exit 3"),
+        "shareWithAgent",
+        false,
+    ));
     let agent = chat.as_agent();
     let reply = call(&agent, "private", json!({}));
-    assert_contains(reply.ok().has(json!({"isError": true}))["text"].text(), "exit code 3");
-    let log = call(&agent, "read_run_log", json!({"runId": chat.settle()["runId"]}));
+    assert_contains(
+        reply.ok().has(json!({"isError": true}))["text"].text(),
+        "exit code 3",
+    );
+    let log = call(
+        &agent,
+        "read_run_log",
+        json!({"runId": chat.settle()["runId"]}),
+    );
     for shown in [reply.ok(), log.ok(), agent.get("tools").ok()] {
         assert_lacks(&shown.to_string(), "hush");
     }
-    for run in [chat.server.run("true"), chat.server.run_in(&chat.server.session(), "true")] {
+    for run in [
+        chat.server.run("true"),
+        chat.server.run_in(&chat.server.session(), "true"),
+    ] {
         call(&agent, "read_run_log", json!({"runId": run["runId"]})).refused(404, "run_not_found");
     }
 }
@@ -147,7 +206,11 @@ fn the_agent_gets_only_the_status_of_a_held_run_and_nothing_of_another_sessions(
 #[test]
 fn a_long_running_tool_answers_while_it_goes_on() {
     let chat = Chat::start();
-    chat.server.action(with(tool("Serve", "echo pu | rev; sleep 300"), "longRunning", true));
+    chat.server.action(with(
+        tool("Serve", "echo pu | rev; sleep 300"),
+        "longRunning",
+        true,
+    ));
     assert_contains(&chat.ask("mcp serve"), "Running");
     chat.messages()[1].has(json!({"status": "running"}));
 }
@@ -155,13 +218,30 @@ fn a_long_running_tool_answers_while_it_goes_on() {
 #[test]
 fn a_server_that_another_session_started_is_given_to_the_agent_and_not_started_again() {
     let chat = Chat::start();
-    let serve = chat.server.action(with(tool("Serve", "echo pu | rev; sleep 300"), "longRunning", true));
-    let run = chat.server.press(&serve, json!({"sessionId": chat.server.session()})).is(202)["runId"].take();
+    let serve = chat.server.action(with(
+        tool("Serve", "echo pu | rev; sleep 300"),
+        "longRunning",
+        true,
+    ));
+    let run = chat
+        .server
+        .press(&serve, json!({"sessionId": chat.server.session()}))
+        .is(202)["runId"]
+        .take();
     chat.server.wait_for_output(run.text(), "up");
     let reply = chat.ask("mcp serve");
-    assert!(reply.contains("already running") && reply.contains("\nup\n"), "{reply}");
-    assert_contains(&chat.ask(&format!("mcp read_run_log {}", json!({"runId": run}))), "1: up");
-    chat.server.get("runs").ok().has(json!({"runs": [{"runId": run, "sharing": "pending"}]}));
+    assert!(
+        reply.contains("already running") && reply.contains("\nup\n"),
+        "{reply}"
+    );
+    assert_contains(
+        &chat.ask(&format!("mcp read_run_log {}", json!({"runId": run}))),
+        "1: up",
+    );
+    chat.server
+        .get("runs")
+        .ok()
+        .has(json!({"runs": [{"runId": run, "sharing": "pending"}]}));
 }
 
 #[test]
@@ -171,7 +251,10 @@ fn a_permission_request_shows_all_that_it_allows_with_the_least_first_and_keeps_
     let question = chat.wait_for_message(json!({"role": "permission"}));
     let input = "rm -rf 'my files'\ncwd: \"/srv\"\npath: /etc/motd";
     question.has(json!({"request": {"call": {"input": input}}}));
-    assert_eq!(question["request"]["options"].each("id"), ["allow", "always", "reject"]);
+    assert_eq!(
+        question["request"]["options"].each("id"),
+        ["allow", "always", "reject"]
+    );
     chat.answer(&question, "allow").is(204);
     chat.settle();
     assert_contains(&chat.server.get(chat.path("export")).body, input);
@@ -183,7 +266,10 @@ fn an_agent_without_http_is_given_a_command_that_serves_the_tools() {
     chat.ask("Hello");
     let given = chat.calls("session/new")[0]["mcpServers"].take();
     given.has(json!([{"args": ["mcp"]}]));
-    let token = given[0]["env"].items().iter().find(|variable| variable["name"] == "QUICK_ACTIONS_TOKEN");
+    let token = given[0]["env"]
+        .items()
+        .iter()
+        .find(|variable| variable["name"] == "QUICK_ACTIONS_TOKEN");
     let agent = chat.server.bearer(token.unwrap()["value"].text());
     agent.get("tools").ok();
     agent.get("projects").refused(401, "unauthorized");
@@ -192,9 +278,17 @@ fn an_agent_without_http_is_given_a_command_that_serves_the_tools() {
 #[test]
 fn a_question_about_a_command_is_hidden_under_minimal_ui() {
     let mut chat = Chat::start();
-    chat.server.action(with(tool("Deploy", "deploy --token hunter2"), "confirm", true));
+    chat.server.action(with(
+        tool("Deploy", "deploy --token hunter2"),
+        "confirm",
+        true,
+    ));
     chat.send("mcp deploy");
-    chat.answer(&chat.wait_for_message(json!({"role": "permission"})), "deny").is(204);
+    chat.answer(
+        &chat.wait_for_message(json!({"role": "permission"})),
+        "deny",
+    )
+    .is(204);
     chat.settle();
     assert_contains(&chat.messages().to_string(), "hunter2");
 

@@ -26,10 +26,21 @@ pub struct Reply {
 
 impl Client {
     pub fn new(address: &str) -> Self {
-        let config = Agent::config_builder().proxy(None).http_status_as_error(false).max_redirects(0);
+        let config = Agent::config_builder()
+            .proxy(None)
+            .http_status_as_error(false)
+            .max_redirects(0);
         // A server that answers without reading the body may then close the connection, so none is reused.
-        let agent = config.max_idle_connections(0).timeout_global(Some(PATIENCE * 2)).build().into();
-        Self { address: address.into(), headers: Vec::new(), agent }
+        let agent = config
+            .max_idle_connections(0)
+            .timeout_global(Some(PATIENCE * 2))
+            .build()
+            .into();
+        Self {
+            address: address.into(),
+            headers: Vec::new(),
+            agent,
+        }
     }
 
     pub fn stranger(&self) -> Self {
@@ -52,10 +63,20 @@ impl Client {
     }
 
     /// Leaves the body unread, and fails softly, for a server that may be gone.
-    pub fn open(&self, method: &str, path: &str, body: &[u8]) -> Result<Response<Body>, ureq::Error> {
-        let prefix = if path.starts_with('/') { "" } else { "/api/v1/" };
-        let mut request =
-            Request::builder().method(method).uri(format!("http://{}{prefix}{path}", self.address));
+    pub fn open(
+        &self,
+        method: &str,
+        path: &str,
+        body: &[u8],
+    ) -> Result<Response<Body>, ureq::Error> {
+        let prefix = if path.starts_with('/') {
+            ""
+        } else {
+            "/api/v1/"
+        };
+        let mut request = Request::builder()
+            .method(method)
+            .uri(format!("http://{}{prefix}{path}", self.address));
         for (name, value) in &self.headers {
             request = request.header(name, value);
         }
@@ -71,9 +92,17 @@ impl Client {
     #[track_caller]
     pub fn send(&self, method: &str, path: impl AsRef<str>, body: impl AsRef<[u8]>) -> Reply {
         let request = format!("{method} {}", path.as_ref());
-        let (parts, body) = self.open(method, path.as_ref(), body.as_ref()).expect(&request).into_parts();
+        let (parts, body) = self
+            .open(method, path.as_ref(), body.as_ref())
+            .expect(&request)
+            .into_parts();
         let body = std::io::read_to_string(body.into_reader()).expect(&request);
-        Reply { status: parts.status.as_u16(), body, headers: parts.headers, request }
+        Reply {
+            status: parts.status.as_u16(),
+            body,
+            headers: parts.headers,
+            request,
+        }
     }
 
     #[track_caller]
@@ -103,7 +132,8 @@ impl Client {
 
     #[track_caller]
     pub fn form(&self, path: &str, body: &str) -> Reply {
-        self.with("content-type", "application/x-www-form-urlencoded").send("POST", path, body)
+        self.with("content-type", "application/x-www-form-urlencoded")
+            .send("POST", path, body)
     }
 }
 
@@ -111,7 +141,11 @@ impl Reply {
     /// Asserts the status, and gives the body as JSON, or as one string if it is not.
     #[track_caller]
     pub fn is(&self, status: u16) -> Value {
-        assert_eq!(self.status, status, "{} gave {:.600}", self.request, self.body);
+        assert_eq!(
+            self.status, status,
+            "{} gave {:.600}",
+            self.request, self.body
+        );
         serde_json::from_str(&self.body).unwrap_or_else(|_| self.body.clone().into())
     }
 
@@ -124,13 +158,23 @@ impl Reply {
     #[track_caller]
     pub fn refused(&self, status: u16, code: &str) -> String {
         let body = self.is(status);
-        assert_eq!(body["error"], code, "{} gave {:.600}", self.request, self.body);
-        assert!(body["message"].text().contains(' '), "{} gave no sentence", self.request);
+        assert_eq!(
+            body["error"], code,
+            "{} gave {:.600}",
+            self.request, self.body
+        );
+        assert!(
+            body["message"].text().contains(' '),
+            "{} gave no sentence",
+            self.request
+        );
         body["message"].text().into()
     }
 
     /// Empty if there is none.
     pub fn header(&self, name: &str) -> &str {
-        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
+        self.headers
+            .get(name)
+            .map_or("", |value| value.to_str().unwrap())
     }
 }

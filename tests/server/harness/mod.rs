@@ -53,7 +53,11 @@ pub fn wait_until(what: &str, mut holds: impl FnMut() -> bool) {
 pub fn at_once<T>(work: impl FnOnce() -> T) -> T {
     let started = Instant::now();
     let outcome = work();
-    assert!(started.elapsed() < AT_ONCE, "it took {:?}", started.elapsed());
+    assert!(
+        started.elapsed() < AT_ONCE,
+        "it took {:?}",
+        started.elapsed()
+    );
     outcome
 }
 
@@ -76,33 +80,45 @@ pub trait Json {
 impl Json for Value {
     #[track_caller]
     fn text(&self) -> &str {
-        let Value::String(text) = self else { panic!("not a string: {}", brief(self)) };
+        let Value::String(text) = self else {
+            panic!("not a string: {}", brief(self))
+        };
         text
     }
 
     #[track_caller]
     fn items(&self) -> &[Value] {
-        let Value::Array(items) = self else { panic!("not an array: {}", brief(self)) };
+        let Value::Array(items) = self else {
+            panic!("not an array: {}", brief(self))
+        };
         items
     }
 
     #[track_caller]
     fn each(&self, field: &str) -> Vec<Value> {
-        self.items().iter().map(|item| item[field].clone()).collect()
+        self.items()
+            .iter()
+            .map(|item| item[field].clone())
+            .collect()
     }
 
     #[track_caller]
     fn has(&self, expected: Value) -> &Self {
-        assert!(covers(self, &expected), "expected {}\nin {}", brief(&expected), brief(self));
+        assert!(
+            covers(self, &expected),
+            "expected {}\nin {}",
+            brief(&expected),
+            brief(self)
+        );
         self
     }
 }
 
 pub fn covers(actual: &Value, expected: &Value) -> bool {
     match (actual, expected) {
-        (Value::Object(_), Value::Object(fields)) => {
-            fields.iter().all(|(key, value)| covers(&actual[key], value))
-        }
+        (Value::Object(_), Value::Object(fields)) => fields
+            .iter()
+            .all(|(key, value)| covers(&actual[key], value)),
         (Value::Array(actual), Value::Array(expected)) => {
             actual.len() == expected.len() && actual.iter().zip(expected).all(|(a, b)| covers(a, b))
         }

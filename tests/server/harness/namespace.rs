@@ -18,11 +18,25 @@ impl Namespace {
     pub fn around(scratch: &mut Scratch) -> Self {
         let is_root = rustix::process::geteuid().is_root();
         let mut unshare = Command::new("unshare");
-        unshare.arg("--mount").args((!is_root).then_some("--map-root-user")).args(["sh", "-e"]);
-        let mut shell = unshare.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let mut namespace = Self { printed: BufReader::new(shell.stdout.take().unwrap()), shell };
+        unshare
+            .arg("--mount")
+            .args((!is_root).then_some("--map-root-user"))
+            .args(["sh", "-e"]);
+        let mut shell = unshare
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        let mut namespace = Self {
+            printed: BufReader::new(shell.stdout.take().unwrap()),
+            shell,
+        };
         namespace.run("true");
-        let user = if is_root { "" } else { "--user --preserve-credentials" };
+        let user = if is_root {
+            ""
+        } else {
+            "--user --preserve-credentials"
+        };
         scratch.before_start(&format!(
             r#"set -- nsenter --target {} --mount {user} --wd="$PWD" "$@""#,
             namespace.pid()
@@ -39,7 +53,10 @@ impl Namespace {
         _ = writeln!(self.shell.stdin.as_ref().unwrap(), "{script}\necho done");
         let mut said = String::new();
         self.printed.read_line(&mut said).unwrap();
-        assert_eq!(said, "done\n", "this test needs a mount namespace in which `{script}` works");
+        assert_eq!(
+            said, "done\n",
+            "this test needs a mount namespace in which `{script}` works"
+        );
     }
 }
 

@@ -37,8 +37,14 @@ impl Scratch {
             prelude: String::new(),
             _folder: folder,
         };
-        scratch.set("PATH", &format!("{{root}}/bin:{}", env::var("PATH").unwrap()));
-        scratch.env("HOME", "{root}/home").env("FORGE_DATA_DIR", "{root}/data").env("PORT", "0")
+        scratch.set(
+            "PATH",
+            &format!("{{root}}/bin:{}", env::var("PATH").unwrap()),
+        );
+        scratch
+            .env("HOME", "{root}/home")
+            .env("FORGE_DATA_DIR", "{root}/data")
+            .env("PORT", "0")
     }
 
     /// Sets a variable for the next start. `{root}` stands for the scratch folder, here and in files.
@@ -102,10 +108,17 @@ impl Scratch {
 
     /// The binary, in `project`, with none of this process's environment.
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let binary = env::var_os("QUICK_ACTIONS_BIN").unwrap_or(env!("CARGO_BIN_EXE_quick-actions").into());
+        let binary =
+            env::var_os("QUICK_ACTIONS_BIN").unwrap_or(env!("CARGO_BIN_EXE_quick-actions").into());
         let mut command = Command::new(Path::new(&binary).canonicalize().unwrap());
-        command.args(&self.flags).args(arguments).env_clear().envs(&self.variables);
-        command.current_dir(self.path("project")).stdin(Stdio::null());
+        command
+            .args(&self.flags)
+            .args(arguments)
+            .env_clear()
+            .envs(&self.variables);
+        command
+            .current_dir(self.path("project"))
+            .stdin(Stdio::null());
         command.stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }
@@ -116,7 +129,12 @@ impl Scratch {
 
     /// The binary, started in this folder.
     pub fn cli_in(&self, folder: &str, arguments: &[&str]) -> Finished {
-        finish(self.command(arguments).current_dir(self.folder(folder)).spawn().unwrap())
+        finish(
+            self.command(arguments)
+                .current_dir(self.folder(folder))
+                .spawn()
+                .unwrap(),
+        )
     }
 
     /// Runs a shell script in the scratch folder, and gives what it printed.
@@ -130,7 +148,11 @@ impl Scratch {
             .current_dir(&self.root)
             .output()
             .unwrap();
-        assert!(output.status.success(), "{script}: {}", String::from_utf8_lossy(&output.stderr));
+        assert!(
+            output.status.success(),
+            "{script}: {}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         String::from_utf8(output.stdout).unwrap()
     }
 
@@ -148,20 +170,41 @@ impl Scratch {
         let binary = self.command(&[]);
         let mut command = Command::new("/bin/sh");
         command
-            .args(["-c", &format!("trap '' XFSZ\n{}\nexec \"$@\"", self.prelude), "sh"])
+            .args([
+                "-c",
+                &format!("trap '' XFSZ\n{}\nexec \"$@\"", self.prelude),
+                "sh",
+            ])
             .arg(binary.get_program());
-        let folder =
-            Some(self.path("project")).filter(|project| project.exists()).unwrap_or(self.root.clone());
-        command.args(binary.get_args()).env_clear().envs(&self.variables).current_dir(folder);
+        let folder = Some(self.path("project"))
+            .filter(|project| project.exists())
+            .unwrap_or(self.root.clone());
+        command
+            .args(binary.get_args())
+            .env_clear()
+            .envs(&self.variables)
+            .current_dir(folder);
         let log = File::create(self.path("server.log")).unwrap();
-        command.stdin(Stdio::null()).stdout(log.try_clone().unwrap()).stderr(log).spawn().unwrap()
+        command
+            .stdin(Stdio::null())
+            .stdout(log.try_clone().unwrap())
+            .stderr(log)
+            .spawn()
+            .unwrap()
     }
 
     /// What the server says as it declines to start.
     #[track_caller]
     pub fn refusal(&self) -> String {
-        let Finished { code, stdout, stderr } = self.cli(&[]);
-        assert!(matches!(code, Some(1 | 2)) && stdout.is_empty(), "{code:?} {stdout} {stderr}");
+        let Finished {
+            code,
+            stdout,
+            stderr,
+        } = self.cli(&[]);
+        assert!(
+            matches!(code, Some(1 | 2)) && stdout.is_empty(),
+            "{code:?} {stdout} {stderr}"
+        );
         stderr
     }
 
@@ -175,10 +218,24 @@ impl Scratch {
     pub fn processes(&self) -> Vec<(u32, String)> {
         let ours = |entry: fs::DirEntry| {
             let pid = entry.file_name().to_str()?.parse().ok()?;
-            entry.path().join("cwd").read_link().ok().filter(|cwd| cwd.starts_with(&self.root))?;
-            Some((pid, fs::read_to_string(entry.path().join("cmdline")).ok()?.replace('\0', " ")))
+            entry
+                .path()
+                .join("cwd")
+                .read_link()
+                .ok()
+                .filter(|cwd| cwd.starts_with(&self.root))?;
+            Some((
+                pid,
+                fs::read_to_string(entry.path().join("cmdline"))
+                    .ok()?
+                    .replace('\0', " "),
+            ))
         };
-        fs::read_dir("/proc").unwrap().flatten().filter_map(ours).collect()
+        fs::read_dir("/proc")
+            .unwrap()
+            .flatten()
+            .filter_map(ours)
+            .collect()
     }
 }
 
@@ -189,7 +246,8 @@ impl Drop for Scratch {
             if left.is_empty() {
                 break;
             }
-            left.into_iter().for_each(|(pid, _)| signal(pid, Signal::KILL));
+            left.into_iter()
+                .for_each(|(pid, _)| signal(pid, Signal::KILL));
             thread::sleep(std::time::Duration::from_millis(5));
         }
     }
@@ -211,6 +269,11 @@ pub fn finish(child: Child) -> Finished {
     let reader = thread::spawn(|| child.wait_with_output().unwrap());
     wait_for("the program to exit", || reader.is_finished().then_some(()));
     let output = reader.join().unwrap();
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    Finished { code: output.status.code(), stdout, stderr }
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Finished {
+        code: output.status.code(),
+        stdout,
+        stderr,
+    }
 }

@@ -33,7 +33,11 @@ impl Deref for TestServer {
 impl Drop for TestServer {
     fn drop(&mut self) {
         if thread::panicking() {
-            eprintln!("The server's exit: {:?}\n{}", self.child.try_wait(), self.scratch.read("server.log"));
+            eprintln!(
+                "The server's exit: {:?}\n{}",
+                self.child.try_wait(),
+                self.scratch.read("server.log")
+            );
         }
         let _ = self.child.kill();
         let _ = self.child.wait();
@@ -48,7 +52,11 @@ fn client_for(scratch: &Scratch, welcome: &str) -> Option<Client> {
 fn launch(scratch: &Scratch) -> (Child, Client) {
     let mut child = scratch.spawn_server();
     let client = wait_for("the server's address", || {
-        assert!(child.try_wait().unwrap().is_none(), "the server exited: {}", scratch.read("server.log"));
+        assert!(
+            child.try_wait().unwrap().is_none(),
+            "the server exited: {}",
+            scratch.read("server.log")
+        );
         client_for(scratch, &scratch.read("server.log"))
     });
     client.get("health").ok();
@@ -63,7 +71,12 @@ impl TestServer {
 
     pub(super) fn start_in(scratch: Scratch) -> Self {
         let (child, client) = launch(&scratch);
-        Self { scratch, client, child, project: OnceLock::new() }
+        Self {
+            scratch,
+            client,
+            child,
+            project: OnceLock::new(),
+        }
     }
 
     /// With a controlling terminal, as when a person starts it. Also gives the first line that it prints.
@@ -72,17 +85,32 @@ impl TestServer {
         let binary = scratch.command(&[]);
         let child = pty_process::blocking::Command::new(binary.get_program())
             .env_clear()
-            .envs(binary.get_envs().filter_map(|(name, value)| Some((name, value?))))
+            .envs(
+                binary
+                    .get_envs()
+                    .filter_map(|(name, value)| Some((name, value?))),
+            )
             .current_dir(scratch.path("project"))
             .spawn(device)
             .unwrap();
         let (sender, lines) = mpsc::channel();
         thread::spawn(move || {
-            BufReader::new(terminal).lines().map_while(Result::ok).for_each(|line| _ = sender.send(line))
+            BufReader::new(terminal)
+                .lines()
+                .map_while(Result::ok)
+                .for_each(|line| _ = sender.send(line))
         });
         let welcome = lines.recv_timeout(PATIENCE).unwrap();
         let client = client_for(&scratch, &welcome).unwrap();
-        (Self { scratch, client, child, project: OnceLock::new() }, welcome)
+        (
+            Self {
+                scratch,
+                client,
+                child,
+                project: OnceLock::new(),
+            },
+            welcome,
+        )
     }
 
     pub fn stop(&mut self, with: Signal) -> ExitStatus {
@@ -108,21 +136,34 @@ impl TestServer {
     /// No file that the server writes may pass this size. `None` gives the room back.
     pub fn limit_files_to(&self, bytes: Option<u64>) {
         let usual = getrlimit(Resource::Fsize);
-        let limit = Rlimit { current: bytes.or(usual.current), ..usual };
+        let limit = Rlimit {
+            current: bytes.or(usual.current),
+            ..usual
+        };
         prlimit(Some(Pid::from_child(&self.child)), Resource::Fsize, limit).unwrap();
     }
 
     #[track_caller]
     pub fn assert_peak_memory_below(&self, megabytes: u64) {
         let status = fs::read_to_string(format!("/proc/{}/status", self.child.id())).unwrap();
-        let peak = status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap();
+        let peak = status
+            .split_once("VmHWM:")
+            .unwrap()
+            .1
+            .split_whitespace()
+            .next()
+            .unwrap();
         let peak = peak.parse::<u64>().unwrap() / 1024;
         assert!(peak < megabytes, "the server's memory peaked at {peak} MB");
     }
 
     /// The command lines of the processes in the scratch folder, the server aside.
     pub fn others(&self) -> Vec<String> {
-        let others = self.scratch.processes().into_iter().filter(|(pid, _)| *pid != self.child.id());
+        let others = self
+            .scratch
+            .processes()
+            .into_iter()
+            .filter(|(pid, _)| *pid != self.child.id());
         others.map(|(_, command)| command).collect()
     }
 
@@ -136,17 +177,24 @@ impl TestServer {
 impl TestServer {
     /// The id of the first project.
     pub fn project(&self) -> &str {
-        self.project.get_or_init(|| self.get("projects").ok()["projects"][0]["id"].text().into())
+        self.project
+            .get_or_init(|| self.get("projects").ok()["projects"][0]["id"].text().into())
     }
 
     #[track_caller]
     pub fn add_project(&self, folder: &str) -> String {
-        self.post("projects", json!({"path": self.scratch.folder(folder)})).is(201)["id"].text().into()
+        self.post("projects", json!({"path": self.scratch.folder(folder)}))
+            .is(201)["id"]
+            .text()
+            .into()
     }
 
     #[track_caller]
     pub fn session(&self) -> String {
-        self.post("sessions", json!({"projectId": self.project()})).is(201)["sessionId"].text().into()
+        self.post("sessions", json!({"projectId": self.project()}))
+            .is(201)["sessionId"]
+            .text()
+            .into()
     }
 
     /// Saves an action, given as its fields or as only a command, and gives its id.
@@ -156,8 +204,14 @@ impl TestServer {
             Value::String(command) => json!({"command": command}),
             fields => fields,
         };
-        fields.as_object_mut().unwrap().entry("name").or_insert("Chip".into());
-        self.post("quick-actions", fields).is(201)["id"].text().into()
+        fields
+            .as_object_mut()
+            .unwrap()
+            .entry("name")
+            .or_insert("Chip".into());
+        self.post("quick-actions", fields).is(201)["id"]
+            .text()
+            .into()
     }
 
     #[track_caller]
@@ -168,7 +222,10 @@ impl TestServer {
     /// Runs a saved action in the first project.
     #[track_caller]
     pub fn press(&self, action: &str, options: Value) -> Reply {
-        self.post(format!("quick-actions/{action}/run?projectId={}", self.project()), options)
+        self.post(
+            format!("quick-actions/{action}/run?projectId={}", self.project()),
+            options,
+        )
     }
 
     /// Saves an action, runs it to its end, and gives the result.
@@ -179,13 +236,17 @@ impl TestServer {
 
     #[track_caller]
     pub fn run_in(&self, session: &str, action: impl Into<Value>) -> Value {
-        self.press(&self.action(action), json!({"sessionId": session})).ok()
+        self.press(&self.action(action), json!({"sessionId": session}))
+            .ok()
     }
 
     /// Saves an action, starts it, and gives the run's id.
     #[track_caller]
     pub fn begin(&self, session: Option<&str>, action: impl Into<Value>) -> String {
-        let started = self.press(&self.action(action), json!({"sessionId": session, "wait": false}));
+        let started = self.press(
+            &self.action(action),
+            json!({"sessionId": session, "wait": false}),
+        );
         started.is(202)["runId"].text().into()
     }
 
@@ -196,7 +257,9 @@ impl TestServer {
 
     #[track_caller]
     pub fn digest(&self, run: &str) -> String {
-        self.get(format!("runs/{run}/digest")).ok()["digest"].text().into()
+        self.get(format!("runs/{run}/digest")).ok()["digest"]
+            .text()
+            .into()
     }
 
     #[track_caller]
@@ -206,7 +269,9 @@ impl TestServer {
 
     #[track_caller]
     pub fn wait_for_end(&self, run: &str) -> Value {
-        wait_for("the run to end", || Some(self.result(run)).filter(|run| run["status"] != "running"))
+        wait_for("the run to end", || {
+            Some(self.result(run)).filter(|run| run["status"] != "running")
+        })
     }
 
     #[track_caller]

@@ -26,9 +26,13 @@ pub struct Socket {
 
 impl Client {
     pub fn follow(&self, run: &str) -> impl Iterator<Item = Event> + use<> {
-        let response = self.open("GET", &format!("runs/{run}/stream"), b"").unwrap();
+        let response = self
+            .open("GET", &format!("runs/{run}/stream"), b"")
+            .unwrap();
         assert_eq!(response.status(), 200);
-        let mut lines = BufReader::new(response.into_body().into_reader()).lines().map_while(Result::ok);
+        let mut lines = BufReader::new(response.into_body().into_reader())
+            .lines()
+            .map_while(Result::ok);
         std::iter::from_fn(move || {
             let mut event = Event::default();
             loop {
@@ -46,15 +50,24 @@ impl Client {
 
     /// The error is the status that refused the upgrade.
     pub fn socket(&self) -> Result<Socket, u16> {
-        let mut request = format!("ws://{}/live", self.address).into_client_request().unwrap();
+        let mut request = format!("ws://{}/live", self.address)
+            .into_client_request()
+            .unwrap();
         for (name, value) in &self.headers {
-            request.headers_mut().insert(name.parse::<HeaderName>().unwrap(), value.parse().unwrap());
+            request
+                .headers_mut()
+                .insert(name.parse::<HeaderName>().unwrap(), value.parse().unwrap());
         }
         let stream = TcpStream::connect(&self.address).unwrap();
         stream.set_read_timeout(Some(PATIENCE)).unwrap();
         match tungstenite::client(request, stream) {
-            Ok((socket, _)) => Ok(Socket { socket, heard: String::new() }),
-            Err(HandshakeError::Failure(tungstenite::Error::Http(reply))) => Err(reply.status().as_u16()),
+            Ok((socket, _)) => Ok(Socket {
+                socket,
+                heard: String::new(),
+            }),
+            Err(HandshakeError::Failure(tungstenite::Error::Http(reply))) => {
+                Err(reply.status().as_u16())
+            }
             Err(error) => panic!("the upgrade failed: {error}"),
         }
     }
@@ -62,7 +75,9 @@ impl Client {
     /// An open page that shows this session, and has been sent it.
     pub fn watch(&self, session: &str) -> Socket {
         let mut page = self.socket().unwrap();
-        page.socket.send(json!({"session_id": session}).to_string().into()).unwrap();
+        page.socket
+            .send(json!({"session_id": session}).to_string().into())
+            .unwrap();
         page.until("\"Chat\"");
         page
     }
@@ -78,7 +93,11 @@ impl Socket {
             let events = self.socket.read().unwrap().into_text().unwrap();
             self.heard.push_str(&events);
             let events: Value = serde_json::from_str(&events).unwrap();
-            if let Some(event) = events.items().iter().find(|event| format!("{event}").contains(text)) {
+            if let Some(event) = events
+                .items()
+                .iter()
+                .find(|event| format!("{event}").contains(text))
+            {
                 return event.clone();
             }
         }

@@ -39,11 +39,18 @@ pub struct Shell {
 
 impl Shell {
     fn is_current(&self) -> bool {
-        self.sources.iter().all(|(path, stamp)| Stamp::of(path) == *stamp)
+        self.sources
+            .iter()
+            .all(|(path, stamp)| Stamp::of(path) == *stamp)
     }
 
     fn is_old(&self) -> bool {
-        self.captured.elapsed() > if self.failure.is_some() { RETRY_AFTER } else { OLD_AFTER }
+        self.captured.elapsed()
+            > if self.failure.is_some() {
+                RETRY_AFTER
+            } else {
+                OLD_AFTER
+            }
     }
 }
 
@@ -59,9 +66,15 @@ pub struct Shells {
 impl Shells {
     /// `scripts` is an empty folder for the shells' own use.
     pub fn new(policy: Policy, scripts: PathBuf) -> anyhow::Result<Arc<Self>> {
-        let bash =
-            which::which("bash").ok().context("bash is not on PATH. Install it: commands run in bash")?;
-        Ok(Arc::new(Self { bash, policy, scripts, by_folder: Mutex::default() }))
+        let bash = which::which("bash")
+            .ok()
+            .context("bash is not on PATH. Install it: commands run in bash")?;
+        Ok(Arc::new(Self {
+            bash,
+            policy,
+            scripts,
+            by_folder: Mutex::default(),
+        }))
     }
 
     pub async fn get(self: &Arc<Self>, folder: &Path) -> Arc<Shell> {
@@ -96,6 +109,10 @@ impl Shells {
 
     /// `None` if the folder is gone, or does not answer.
     pub async fn get_if_there(self: &Arc<Self>, folder: &Path) -> Option<Arc<Shell>> {
-        if probe(folder, Path::is_dir)? { Some(self.get(folder).await) } else { None }
+        if probe(folder, Path::is_dir)? {
+            Some(self.get(folder).await)
+        } else {
+            None
+        }
     }
 }

@@ -14,7 +14,9 @@ use std::{
 use crate::backend::logging::remove_file_or_log;
 
 /// These can reach a function without naming it.
-const INDIRECT_WORDS: [&str; 7] = [".", "source", "eval", "declare", "typeset", "compgen", "set"];
+const INDIRECT_WORDS: [&str; 7] = [
+    ".", "source", "eval", "declare", "typeset", "compgen", "set",
+];
 const INDIRECT_MARKS: [char; 6] = ['$', '`', '{', '*', '?', '['];
 
 #[derive(Default)]
@@ -38,7 +40,13 @@ pub struct Script {
 
 impl Script {
     pub fn write(state: State, folder: &Path) -> anyhow::Result<Option<Self>> {
-        let State { variables, functions, function_names, options, own_script } = state;
+        let State {
+            variables,
+            functions,
+            function_names,
+            options,
+            own_script,
+        } = state;
         if variables.is_empty() && functions.is_empty() && options.is_empty() {
             return Ok(None);
         }
@@ -58,8 +66,15 @@ impl Script {
         // Functions may have been defined while extglob was on, and then only parse with it.
         let functions = format!("shopt -s extglob\n{functions}\nshopt -u extglob");
         for (path, functions) in [(&script.whole, &*functions), (&script.lean, "")] {
-            let text =
-                ["unset QUICK_ACTIONS_SCRIPT", &variables, functions, &options, &restore, ""].join("\n");
+            let text = [
+                "unset QUICK_ACTIONS_SCRIPT",
+                &variables,
+                functions,
+                &options,
+                &restore,
+                "",
+            ]
+            .join("\n");
             File::options()
                 .write(true)
                 .create_new(true)
@@ -72,9 +87,15 @@ impl Script {
 
     /// The variables that have bash read it. Bash expands `BASH_ENV`, so the path goes in one of its own.
     pub fn variables(&self, command: &str) -> [(&str, &OsStr); 2] {
-        let is_needed = self.function_names.as_ref().is_none_or(|names| may_call(command, names));
+        let is_needed = self
+            .function_names
+            .as_ref()
+            .is_none_or(|names| may_call(command, names));
         let path = if is_needed { &self.whole } else { &self.lean };
-        [("BASH_ENV", "$QUICK_ACTIONS_SCRIPT".as_ref()), ("QUICK_ACTIONS_SCRIPT", path.as_ref())]
+        [
+            ("BASH_ENV", "$QUICK_ACTIONS_SCRIPT".as_ref()),
+            ("QUICK_ACTIONS_SCRIPT", path.as_ref()),
+        ]
     }
 }
 
@@ -99,12 +120,23 @@ mod tests {
     #[test]
     fn functions_are_left_out_only_where_none_can_be_reached() {
         let functions = HashSet::from(["nvm".to_owned()]);
-        for command in
-            ["nvm use", "a&&nvm", "(n'v'm)", "trap 'nvm x' EXIT", ". ./env", "$TOOL", "`cat f`", "declare -F"]
-        {
+        for command in [
+            "nvm use",
+            "a&&nvm",
+            "(n'v'm)",
+            "trap 'nvm x' EXIT",
+            ". ./env",
+            "$TOOL",
+            "`cat f`",
+            "declare -F",
+        ] {
             assert!(may_call(command, &functions), "{command}");
         }
-        for command in ["npm test", "cargo build --release 2>&1 | tee nvm.log", "./scripts/test"] {
+        for command in [
+            "npm test",
+            "cargo build --release 2>&1 | tee nvm.log",
+            "./scripts/test",
+        ] {
             assert!(!may_call(command, &functions), "{command}");
         }
     }

@@ -61,7 +61,12 @@ impl<'a> Conversation<'a> {
         agent: &'a mut Agent,
         inbox: &'a mut UnboundedReceiver<Order>,
     ) -> Self {
-        Self { session, agent, reply: ReplyWriter::new(&session.agents.uses.transcript, session.id), inbox }
+        Self {
+            session,
+            agent,
+            reply: ReplyWriter::new(&session.agents.uses.transcript, session.id),
+            inbox,
+        }
     }
 
     /// Waits until the agent is ready, and has the model and mode that the person picked.
@@ -79,7 +84,11 @@ impl<'a> Conversation<'a> {
         }
         let picks = self.session.memory()?.picks;
         let access = self.session.agents.uses.access;
-        for picker in earlier_offer.pickers.into_iter().filter(|picker| access.offers_picker(picker)) {
+        for picker in earlier_offer
+            .pickers
+            .into_iter()
+            .filter(|picker| access.offers_picker(picker))
+        {
             if let Some(value) = picks.get(&picker.id) {
                 // One at a time, since a model decides which efforts there are.
                 self.agent.pick(picker.id, value.clone());
@@ -96,7 +105,9 @@ impl<'a> Conversation<'a> {
             match self.step(Some(deadline)).await? {
                 Step::Abort => return Err(Halt::Aborted),
                 Step::Deadline => {
-                    return Err(Halt::Failed("The agent did not switch to the chosen model or mode.".into()));
+                    return Err(Halt::Failed(
+                        "The agent did not switch to the chosen model or mode.".into(),
+                    ));
                 }
                 _ => {}
             }
@@ -135,10 +146,16 @@ impl<'a> Conversation<'a> {
             Event::TurnEnded(ending) => {
                 return Ok(Some(ending.map_or_else(Step::TurnRefused, Step::TurnEnded)));
             }
-            Event::Ready { session_id, forgot, .. } => {
+            Event::Ready {
+                session_id, forgot, ..
+            } => {
                 session.remember(|memory| memory.conversation = Some(session_id))?;
                 if forgot {
-                    session.agents.uses.listener.conversation_restarted(session.id)?;
+                    session
+                        .agents
+                        .uses
+                        .listener
+                        .conversation_restarted(session.id)?;
                     session.notice(
                         "The agent could not continue the earlier conversation, so it starts anew from here.",
                         None,
@@ -152,7 +169,12 @@ impl<'a> Conversation<'a> {
             Event::Tool(call) => self.reply.tool_call(call)?,
             Event::Permission(request, answer) => {
                 self.reply.end_passage()?;
-                session.agents.uses.questions.ask(session.id, Actor::AttachedAgent, request, answer)?;
+                session.agents.uses.questions.ask(
+                    session.id,
+                    Actor::AttachedAgent,
+                    request,
+                    answer,
+                )?;
             }
             Event::Offer(offer) => self.remember_offer(offer)?,
             Event::Picked(offer) => {
@@ -161,7 +183,12 @@ impl<'a> Conversation<'a> {
             }
             Event::Refused { picker_id, cause } => {
                 session.remember(|memory| {
-                    match memory.offer.pickers.iter().find(|picker| picker.id == picker_id) {
+                    match memory
+                        .offer
+                        .pickers
+                        .iter()
+                        .find(|picker| picker.id == picker_id)
+                    {
                         Some(picker) => memory.picks.insert(picker_id, picker.current.clone()),
                         None => memory.picks.remove(&picker_id),
                     }

@@ -115,7 +115,12 @@ enum Order {
 
 impl Agents {
     pub fn new(choice: AgentChoice, uses: Dependencies) -> Arc<Self> {
-        Arc::new(Self { choice, workers: Mutex::default(), slots: Slots::new(), uses })
+        Arc::new(Self {
+            choice,
+            workers: Mutex::default(),
+            slots: Slots::new(),
+            uses,
+        })
     }
 
     pub fn is_attached(&self) -> bool {
@@ -128,8 +133,17 @@ impl Agents {
         let worker = workers.entry(session_id.clone()).or_insert_with(|| {
             let (orders, inbox) = mpsc::unbounded_channel();
             let token = new_secret();
-            self.uses.tasks.spawn(worker::run(Arc::clone(self), session_id.clone(), token.clone(), inbox));
-            WorkerHandle { orders, phase: Phase::Idle, token }
+            self.uses.tasks.spawn(worker::run(
+                Arc::clone(self),
+                session_id.clone(),
+                token.clone(),
+                inbox,
+            ));
+            WorkerHandle {
+                orders,
+                phase: Phase::Idle,
+                token,
+            }
         });
         _ = worker.orders.send(Order::Wake);
     }
@@ -148,7 +162,10 @@ impl Agents {
 
     /// A session with no worker has nothing to act on.
     fn order(&self, session_id: &SessionId, order: Order) {
-        self.workers.lock().get(session_id).map(|worker| worker.orders.send(order));
+        self.workers
+            .lock()
+            .get(session_id)
+            .map(|worker| worker.orders.send(order));
     }
 
     pub(super) fn is_answering(&self, session_id: &SessionId, prompt: MessageId) -> Result<bool> {
@@ -159,38 +176,72 @@ impl Agents {
         self.uses.sessions.get(session_id)?;
         let memory = self.uses.storage.database.agent_memory(session_id)?;
         let is_same_agent = self.is_attached() && self.choice.command() == memory.command;
-        let mut offer = Some(memory.offer).filter(|_| is_same_agent).unwrap_or_default();
-        offer.pickers.retain(|picker| self.uses.access.offers_picker(picker));
-        let phase = self.workers.lock().get(session_id).map_or(Phase::Idle, |worker| worker.phase);
+        let mut offer = Some(memory.offer)
+            .filter(|_| is_same_agent)
+            .unwrap_or_default();
+        offer
+            .pickers
+            .retain(|picker| self.uses.access.offers_picker(picker));
+        let phase = self
+            .workers
+            .lock()
+            .get(session_id)
+            .map_or(Phase::Idle, |worker| worker.phase);
         Ok(AgentState { phase, offer })
     }
 
     /// An agent that is not running is given the pick when it next starts.
     pub fn pick(&self, session_id: &SessionId, picker_id: &str, value: &str) -> Result<()> {
-        let offered = self.state(session_id)?.offer.pickers.into_iter().find(|picker| picker.id == picker_id);
+        let offered = self
+            .state(session_id)?
+            .offer
+            .pickers
+            .into_iter()
+            .find(|picker| picker.id == picker_id);
         if offered.is_none() {
             // One that is hidden is locked rather than missing.
             self.uses.access.require_full()?;
         }
-        if !offered.is_some_and(|picker| picker.choices.iter().any(|choice| choice.value == value)) {
+        if !offered.is_some_and(|picker| picker.choices.iter().any(|choice| choice.value == value))
+        {
             return Err(Code::InvalidBody.because("The agent does not offer that choice."));
         }
-        self.uses.storage.database.update_agent_memory(session_id, |memory| {
-            memory.picks.insert(picker_id.to_owned(), value.to_owned());
-            // A running agent reports its new settings itself.
-            let picked = memory.offer.pickers.iter_mut().find(|picker| picker.id == picker_id);
-            if let Some(picker) = picked.filter(|_| memory.job.is_none()) {
-                value.clone_into(&mut picker.current);
-            }
-        })?;
-        self.order(session_id, Order::Pick { picker_id: picker_id.to_owned(), value: value.to_owned() });
-        self.uses.changes.announce(Change::Agent(session_id.clone()));
+        self.uses
+            .storage
+            .database
+            .update_agent_memory(session_id, |memory| {
+                memory.picks.insert(picker_id.to_owned(), value.to_owned());
+                // A running agent reports its new settings itself.
+                let picked = memory
+                    .offer
+                    .pickers
+                    .iter_mut()
+                    .find(|picker| picker.id == picker_id);
+                if let Some(picker) = picked.filter(|_| memory.job.is_none()) {
+                    value.clone_into(&mut picker.current);
+                }
+            })?;
+        self.order(
+            session_id,
+            Order::Pick {
+                picker_id: picker_id.to_owned(),
+                value: value.to_owned(),
+            },
+        );
+        self.uses
+            .changes
+            .announce(Change::Agent(session_id.clone()));
         Ok(())
     }
 
     /// The session whose agent was given this token.
     pub(super) fn session_with_token(&self, token: &str) -> Option<SessionId> {
-        let is_theirs = |worker: &WorkerHandle| bool::from(worker.token.as_bytes().ct_eq(token.as_bytes()));
-        self.workers.lock().iter().find(|(_, worker)| is_theirs(worker)).map(|(id, _)| id.clone())
+        let is_theirs =
+            |worker: &WorkerHandle| bool::from(worker.token.as_bytes().ct_eq(token.as_bytes()));
+        self.workers
+            .lock()
+            .iter()
+            .find(|(_, worker)| is_theirs(worker))
+            .map(|(id, _)| id.clone())
     }
 }

@@ -32,10 +32,19 @@ pub struct Process {
 
 /// Split as a shell would, but no shell runs it.
 pub fn words(command: &str) -> Result<Vec<String>> {
-    within("command", command, limits::COMMAND_BYTES, Code::InvalidAgent)?;
-    shlex::split(command).filter(|words| !words.is_empty() && !command.contains('\0')).ok_or_else(|| {
-        Code::InvalidAgent.because("Give a program and its arguments, with every quote closed.").at("command")
-    })
+    within(
+        "command",
+        command,
+        limits::COMMAND_BYTES,
+        Code::InvalidAgent,
+    )?;
+    shlex::split(command)
+        .filter(|words| !words.is_empty() && !command.contains('\0'))
+        .ok_or_else(|| {
+            Code::InvalidAgent
+                .because("Give a program and its arguments, with every quote closed.")
+                .at("command")
+        })
 }
 
 impl Process {
@@ -49,7 +58,11 @@ impl Process {
         let job: String = new_id();
         let mut command = tokio::process::Command::new(expand_home(&words[0]));
         command.args(&words[1..]).current_dir(&folder);
-        command.env_clear().envs(Config::environment()).env("PWD", &folder).env(tree::MARK, &job);
+        command
+            .env_clear()
+            .envs(Config::environment())
+            .env("PWD", &folder)
+            .env(tree::MARK, &job);
         process::detach(&mut command);
         process::die_with_server(&mut command);
         // So that `quick-actions mcp` speaks for this session, however the agent comes to start it.
@@ -61,13 +74,26 @@ impl Process {
         let runtime = tokio::runtime::Handle::current();
         std::thread::spawn(move || {
             let _context = runtime.enter();
-            _ = hand_over.send(Agent::start(Launch { command, folder, resume, tools }));
+            _ = hand_over.send(Agent::start(Launch {
+                command,
+                folder,
+                resume,
+                tools,
+            }));
             _ = released.recv();
         });
         let agent = tokio::task::block_in_place(|| started.recv())
             .map_err(|error| Code::Internal.because(error.to_string()))?;
-        let origin = Origin::new(agent.pid, agent.pid.map(process::output_files).unwrap_or_default());
-        Ok(Self { agent, job, origin, _parent: parent })
+        let origin = Origin::new(
+            agent.pid,
+            agent.pid.map(process::output_files).unwrap_or_default(),
+        );
+        Ok(Self {
+            agent,
+            job,
+            origin,
+            _parent: parent,
+        })
     }
 
     /// Gives the daemons that it leaves running.

@@ -25,7 +25,10 @@ pub(super) struct Queued {
 
 impl Queue {
     pub fn new(transcript: Arc<Transcript>) -> Arc<Self> {
-        Arc::new(Self { changing: Mutex::default(), transcript })
+        Arc::new(Self {
+            changing: Mutex::default(),
+            transcript,
+        })
     }
 
     /// Held while a prompt enters or leaves, so that it is delivered or withdrawn but never both.
@@ -35,21 +38,37 @@ impl Queue {
 
     pub(super) fn first(&self, session_id: &SessionId) -> Result<Option<Queued>> {
         let waiting = self.transcript.waiting(session_id)?;
-        Ok(waiting
-            .iter()
-            .find_map(|message| Some(Queued { id: message.id, prompt: message.queued_prompt()?.clone() })))
+        Ok(waiting.iter().find_map(|message| {
+            Some(Queued {
+                id: message.id,
+                prompt: message.queued_prompt()?.clone(),
+            })
+        }))
     }
 
     /// Marks the first prompt as sent, moves it to the end of the transcript, and gives its id there.
     /// `None` if it is no longer `id`. The caller holds `lock`.
     pub(super) fn take(&self, session_id: &SessionId, id: MessageId) -> Result<Option<MessageId>> {
-        let Some(first) = self.first(session_id)?.filter(|first| first.id == id) else { return Ok(None) };
-        let sent = Body::User(UserMessage { delivery: Delivery::Sent, ..first.prompt });
-        let newest = self.transcript.page(session_id, None, Some(1))?.messages.pop();
+        let Some(first) = self.first(session_id)?.filter(|first| first.id == id) else {
+            return Ok(None);
+        };
+        let sent = Body::User(UserMessage {
+            delivery: Delivery::Sent,
+            ..first.prompt
+        });
+        let newest = self
+            .transcript
+            .page(session_id, None, Some(1))?
+            .messages
+            .pop();
         if newest.is_some_and(|newest| newest.id == id) {
-            self.transcript.rewrite(session_id, id, &sent).map(|()| Some(id))
+            self.transcript
+                .rewrite(session_id, id, &sent)
+                .map(|()| Some(id))
         } else {
-            self.transcript.append_in_place_of(Some(id), session_id, &sent).map(Some)
+            self.transcript
+                .append_in_place_of(Some(id), session_id, &sent)
+                .map(Some)
         }
     }
 
@@ -60,11 +79,18 @@ impl Queue {
         id: MessageId,
         cause: Option<String>,
     ) -> Result<()> {
-        let Some(first) = self.first(session_id)?.filter(|first| first.id == id) else { return Ok(()) };
-        let unsent = UserMessage { delivery: Delivery::Unsent, ..first.prompt };
-        self.transcript.rewrite(session_id, id, &Body::User(unsent))?;
+        let Some(first) = self.first(session_id)?.filter(|first| first.id == id) else {
+            return Ok(());
+        };
+        let unsent = UserMessage {
+            delivery: Delivery::Unsent,
+            ..first.prompt
+        };
+        self.transcript
+            .rewrite(session_id, id, &Body::User(unsent))?;
         if let Some(cause) = cause {
-            self.transcript.append(session_id, &Body::notice(cause, Some(id)))?;
+            self.transcript
+                .append(session_id, &Body::notice(cause, Some(id)))?;
         }
         Ok(())
     }

@@ -24,7 +24,9 @@ impl Agents {
         let sessions = self.uses.storage.database.unsettled_sessions()?;
         let recover = async |id| {
             let session = SessionAgent { agents: self, id };
-            recover_session(session).await.or_log_for(id, "a session was not recovered");
+            recover_session(session)
+                .await
+                .or_log_for(id, "a session was not recovered");
         };
         join_all(sessions.iter().map(recover)).await;
         Ok(())
@@ -32,15 +34,27 @@ impl Agents {
 
     /// Goes on with every session that has prompts in its queue.
     pub(in crate::backend::service) fn wake_all(self: &Arc<Self>) {
-        let sessions =
-            self.uses.storage.database.unsettled_sessions().or_log("queued prompts were not looked for");
-        sessions.iter().flatten().for_each(|session_id| self.wake(session_id));
+        let sessions = self
+            .uses
+            .storage
+            .database
+            .unsettled_sessions()
+            .or_log("queued prompts were not looked for");
+        sessions
+            .iter()
+            .flatten()
+            .for_each(|session_id| self.wake(session_id));
     }
 
     /// Ends the daemons that a notice names, and returns when they are gone.
     pub async fn end_daemons(&self, session_id: &SessionId, notice: MessageId) -> Result<()> {
         let transcript = &self.uses.transcript;
-        if let Body::Notice { text, daemons_of: Some(job), .. } = transcript.get(session_id, notice)?.body {
+        if let Body::Notice {
+            text,
+            daemons_of: Some(job),
+            ..
+        } = transcript.get(session_id, notice)?.body
+        {
             tree::end(&job, None, Origin::default()).await;
             transcript.rewrite(
                 session_id,
@@ -57,7 +71,12 @@ async fn recover_session(session: SessionAgent<'_>) -> Result<()> {
     let AgentMemory { job, origin, .. } = session.memory()?;
     if let Some(job) = job {
         let daemons = tree::end(&job, None, origin).await;
-        tracing::info!(session = session.id.as_str(), job, daemons = daemons.len(), "agent ended");
+        tracing::info!(
+            session = session.id.as_str(),
+            job,
+            daemons = daemons.len(),
+            "agent ended"
+        );
         session.name_daemons(job, &daemons);
     }
     session.remember(|memory| memory.job = None)?;

@@ -38,7 +38,11 @@ struct Passage {
 
 fn passage_body(is_thought: bool, text: String) -> Body {
     let content = Content::new(text);
-    if is_thought { Body::Thought { content } } else { Body::Assistant { content } }
+    if is_thought {
+        Body::Thought { content }
+    } else {
+        Body::Assistant { content }
+    }
 }
 
 impl<'a> ReplyWriter<'a> {
@@ -66,7 +70,12 @@ impl<'a> ReplyWriter<'a> {
             self.flush_at.get_or_insert_with(|| Instant::now() + pause);
         } else if !text.trim().is_empty() {
             let id = self.begin(&passage_body(is_thought, text.clone()))?;
-            self.passage = Some(Passage { id, is_thought, stored_bytes: text.len(), text });
+            self.passage = Some(Passage {
+                id,
+                is_thought,
+                stored_bytes: text.len(),
+                text,
+            });
         }
         Ok(())
     }
@@ -84,9 +93,12 @@ impl<'a> ReplyWriter<'a> {
     }
 
     fn put(&mut self, known: Option<MessageId>, body: Body) -> Result<MessageId> {
-        let Some(id) = known else { return self.begin(&body) };
+        let Some(id) = known else {
+            return self.begin(&body);
+        };
         self.changed.insert(id, body);
-        self.flush_at.get_or_insert_with(|| Instant::now() + Duration::from_millis(30));
+        self.flush_at
+            .get_or_insert_with(|| Instant::now() + Duration::from_millis(30));
         Ok(id)
     }
 
@@ -105,12 +117,19 @@ impl<'a> ReplyWriter<'a> {
 
     pub fn flush(&mut self) -> Result<()> {
         self.flush_at = None;
-        if let Some(passage) =
-            self.passage.as_mut().filter(|passage| passage.text.len() > passage.stored_bytes)
+        if let Some(passage) = self
+            .passage
+            .as_mut()
+            .filter(|passage| passage.text.len() > passage.stored_bytes)
         {
             passage.stored_bytes = passage.text.len();
-            self.changed.insert(passage.id, passage_body(passage.is_thought, passage.text.clone()));
+            self.changed.insert(
+                passage.id,
+                passage_body(passage.is_thought, passage.text.clone()),
+            );
         }
-        self.changed.drain().try_for_each(|(id, body)| self.transcript.rewrite(self.session_id, id, &body))
+        self.changed
+            .drain()
+            .try_for_each(|(id, body)| self.transcript.rewrite(self.session_id, id, &body))
     }
 }

@@ -24,7 +24,12 @@ impl SessionAgent<'_> {
     }
 
     pub fn remember<R>(self, change: impl FnOnce(&mut AgentMemory) -> R) -> Result<R> {
-        let outcome = self.agents.uses.storage.database.update_agent_memory(self.id, change)?;
+        let outcome = self
+            .agents
+            .uses
+            .storage
+            .database
+            .update_agent_memory(self.id, change)?;
         outcome.ok_or_else(|| Code::SessionNotFound.because("The session was deleted."))
     }
 
@@ -36,19 +41,29 @@ impl SessionAgent<'_> {
     }
 
     pub fn announce(self) {
-        self.agents.uses.changes.announce(Change::Agent(self.id.clone()));
+        self.agents
+            .uses
+            .changes
+            .announce(Change::Agent(self.id.clone()));
     }
 
     /// `retry` is the prompt that it offers to send again.
     pub fn notice(self, text: impl Into<String>, retry: Option<MessageId>) -> Result<MessageId> {
-        self.agents.uses.transcript.append(self.id, &Body::notice(text, retry))
+        self.agents
+            .uses
+            .transcript
+            .append(self.id, &Body::notice(text, retry))
     }
 
     /// An agent has no card, so a notice names what it left running.
     pub fn name_daemons(self, job: String, daemons: &[Daemon]) {
         if !daemons.is_empty() {
             let text = format!("The agent has stopped. {}", Daemon::notice(daemons));
-            let notice = Body::Notice { text, retry: None, daemons_of: Some(job) };
+            let notice = Body::Notice {
+                text,
+                retry: None,
+                daemons_of: Some(job),
+            };
             self.agents
                 .uses
                 .transcript

@@ -40,8 +40,11 @@ pub enum AgentChoice {
 
 impl AgentChoice {
     pub fn new(fixed: Option<String>, database: &Database) -> anyhow::Result<Self> {
-        let Some(command) = fixed else { return Ok(Self::InSettings(database.setting(SETTING)?.into())) };
-        words(&command).map_err(|error| anyhow::anyhow!("AGENT_COMMAND cannot be used. {error}"))?;
+        let Some(command) = fixed else {
+            return Ok(Self::InSettings(database.setting(SETTING)?.into()));
+        };
+        words(&command)
+            .map_err(|error| anyhow::anyhow!("AGENT_COMMAND cannot be used. {error}"))?;
         Ok(Self::Fixed(command))
     }
 
@@ -58,7 +61,10 @@ impl Agents {
         let known = |(name, command): (&str, &str)| KnownAgent {
             name: name.into(),
             command: command.into(),
-            found: command.split(' ').next().is_some_and(|program| which::which(program).is_ok()),
+            found: command
+                .split(' ')
+                .next()
+                .is_some_and(|program| which::which(program).is_ok()),
         };
         AgentSetting {
             command: self.choice.command(),
@@ -70,7 +76,9 @@ impl Agents {
     /// No command, or an empty one, detaches the agent.
     pub fn choose(&self, command: Option<&str>) -> Result<AgentSetting> {
         let AgentChoice::InSettings(chosen) = &self.choice else {
-            return Err(Code::AgentLocked.because("AGENT_COMMAND is set, so the agent is chosen there."));
+            return Err(
+                Code::AgentLocked.because("AGENT_COMMAND is set, so the agent is chosen there.")
+            );
         };
         let command = command.map(str::trim).filter(|command| !command.is_empty());
         command.map(words).transpose()?;
@@ -79,7 +87,9 @@ impl Agents {
         if before.as_deref() != command {
             for (session_id, worker) in self.workers.lock().iter() {
                 _ = worker.orders.send(Order::Dismiss);
-                self.uses.changes.announce(Change::Agent(session_id.clone()));
+                self.uses
+                    .changes
+                    .announce(Change::Agent(session_id.clone()));
             }
         }
         self.uses.changes.announce(Change::Workspace);
@@ -94,7 +104,10 @@ impl Agents {
         // A task of its own, so that the process is ended even if the caller hangs up.
         let test = self.uses.tasks.spawn(async move {
             let closing = &agents.uses.tasks.closing;
-            let _slot = closing.run_until_cancelled(agents.slots.take()).await.ok_or_else(shutting_down)?;
+            let _slot = closing
+                .run_until_cancelled(agents.slots.take())
+                .await
+                .ok_or_else(shutting_down)?;
             let mut process = Process::start(&command, folder, None, None)?;
             let job = process.job.clone();
             tracing::info!(job, pid = process.agent.pid, "agent started for a test");
@@ -107,6 +120,7 @@ impl Agents {
                 _ => Err(shutting_down()),
             }
         });
-        test.await.map_err(|error| Code::Internal.because(error.to_string()))?
+        test.await
+            .map_err(|error| Code::Internal.because(error.to_string()))?
     }
 }

@@ -18,7 +18,10 @@ pub(super) struct Slots {
 
 impl Slots {
     pub fn new() -> Self {
-        Self { free: Semaphore::new(limits::AGENTS_AT_ONCE), wanted: Notify::new() }
+        Self {
+            free: Semaphore::new(limits::AGENTS_AT_ONCE),
+            wanted: Notify::new(),
+        }
     }
 
     pub fn has_free(&self) -> bool {

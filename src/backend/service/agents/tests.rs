@@ -10,14 +10,28 @@ fn queue_prompt(fixture: &Fixture, text: &str) -> MessageId {
         key: None,
         about_run: None,
     };
-    fixture.parts.agents.uses.transcript.append(&fixture.session_id, &Body::User(prompt)).unwrap()
+    fixture
+        .parts
+        .agents
+        .uses
+        .transcript
+        .append(&fixture.session_id, &Body::User(prompt))
+        .unwrap()
 }
 
 fn prompts(fixture: &Fixture) -> Vec<(String, Delivery)> {
-    let messages =
-        fixture.parts.agents.uses.transcript.page(&fixture.session_id, None, None).unwrap().messages;
+    let messages = fixture
+        .parts
+        .agents
+        .uses
+        .transcript
+        .page(&fixture.session_id, None, None)
+        .unwrap()
+        .messages;
     let prompts = messages.iter().filter_map(|message| message.prompt());
-    prompts.map(|prompt| (prompt.content.text().to_owned(), prompt.delivery)).collect()
+    prompts
+        .map(|prompt| (prompt.content.text().to_owned(), prompt.delivery))
+        .collect()
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -27,7 +41,13 @@ async fn only_the_first_prompt_is_taken_and_it_moves_to_the_end() {
     let [first, second] = ["one", "two"].map(|text| queue_prompt(&fixture, text));
     assert_eq!(queue.take(&fixture.session_id, second), Ok(None));
     assert!(queue.take(&fixture.session_id, first).unwrap() > Some(second));
-    assert_eq!(prompts(&fixture), [("two".into(), Delivery::Queued), ("one".into(), Delivery::Sent)]);
+    assert_eq!(
+        prompts(&fixture),
+        [
+            ("two".into(), Delivery::Queued),
+            ("one".into(), Delivery::Sent)
+        ]
+    );
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -40,12 +60,23 @@ async fn a_prompt_for_an_agent_that_cannot_start_is_kept_with_the_cause() {
     agents.wake(&fixture.session_id);
     let notice = loop {
         changes.recv().await.unwrap();
-        if let Some(Body::Notice { text, retry, .. }) =
-            agents.uses.transcript.waiting(&fixture.session_id).unwrap().pop().map(|message| message.body)
+        if let Some(Body::Notice { text, retry, .. }) = agents
+            .uses
+            .transcript
+            .waiting(&fixture.session_id)
+            .unwrap()
+            .pop()
+            .map(|message| message.body)
         {
             break (text, retry);
         }
     };
-    assert_eq!(notice, ("The agent's program \"no-such-agent\" was not found.".into(), Some(prompt)));
+    assert_eq!(
+        notice,
+        (
+            "The agent's program \"no-such-agent\" was not found.".into(),
+            Some(prompt)
+        )
+    );
     assert_eq!(prompts(&fixture), [("one".into(), Delivery::Unsent)]);
 }

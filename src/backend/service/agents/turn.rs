@@ -33,7 +33,10 @@ enum TurnEnd {
 }
 
 /// Delivers one prompt. It breaks if the agent is not fit for another.
-pub(super) async fn take(conversation: &mut Conversation<'_>, queued: Queued) -> Result<ControlFlow<()>> {
+pub(super) async fn take(
+    conversation: &mut Conversation<'_>,
+    queued: Queued,
+) -> Result<ControlFlow<()>> {
     let session = conversation.session;
     let uses = &session.agents.uses;
     let words = queued.prompt.content.text().to_owned();
@@ -42,24 +45,37 @@ pub(super) async fn take(conversation: &mut Conversation<'_>, queued: Queued) ->
     let preface = if is_command {
         None
     } else {
-        uses.listener.preface(session.id, queued.prompt.about_run.as_ref()).await?
+        uses.listener
+            .preface(session.id, queued.prompt.about_run.as_ref())
+            .await?
     };
     conversation.reply.flush()?;
-    let Some(id) = begin(session, queued.id)? else { return Ok(ControlFlow::Continue(())) };
+    let Some(id) = begin(session, queued.id)? else {
+        return Ok(ControlFlow::Continue(()));
+    };
     let preface = preface.map(|preface| {
         (preface.on_sent)();
         preface.text
     });
     conversation.reply = ReplyWriter::new(&uses.transcript, session.id);
-    conversation.agent.prompt(preface.into_iter().chain([words]).filter(|text| !text.is_empty()).collect());
+    conversation.agent.prompt(
+        preface
+            .into_iter()
+            .chain([words])
+            .filter(|text| !text.is_empty())
+            .collect(),
+    );
 
     let end = await_end(conversation, id).await;
     let has_replied = conversation.reply.has_written;
     conversation.reply.end_passage()?;
     session.end_turn()?;
     session.remember(|memory| memory.turn = None)?;
-    let flow =
-        if matches!(end, TurnEnd::Halted(_)) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+    let flow = if matches!(end, TurnEnd::Halted(_)) {
+        ControlFlow::Break(())
+    } else {
+        ControlFlow::Continue(())
+    };
     match end {
         TurnEnd::Answered(Ending::Finished) if has_replied || is_command => return Ok(flow),
         TurnEnd::Answered(Ending::Finished | Ending::Cancelled) => {
@@ -67,7 +83,9 @@ pub(super) async fn take(conversation: &mut Conversation<'_>, queued: Queued) ->
         }
         TurnEnd::Answered(Ending::Stopped(reason)) => session.notice(reason, None),
         TurnEnd::Stopped | TurnEnd::Halted(Halt::Aborted) => session.notice("Stopped.", None),
-        TurnEnd::Refused(cause) | TurnEnd::Halted(Halt::Failed(cause)) => session.notice(cause, Some(id)),
+        TurnEnd::Refused(cause) | TurnEnd::Halted(Halt::Failed(cause)) => {
+            session.notice(cause, Some(id))
+        }
         TurnEnd::Halted(Halt::ServerStopping) => session.notice(SERVER_STOPPED, Some(id)),
         TurnEnd::Halted(Halt::Dismissed) => {
             session.notice("The agent was changed while it was answering.", Some(id))
@@ -83,7 +101,9 @@ fn begin(session: SessionAgent, queued: MessageId) -> Result<Option<MessageId>> 
     let sent = queue.take(session.id, queued)?;
     if sent.is_some() {
         // It is marked as sent by now, so it must go.
-        session.remember(|memory| memory.turn = sent).or_log_for(session.id, "a turn was not noted");
+        session
+            .remember(|memory| memory.turn = sent)
+            .or_log_for(session.id, "a turn was not noted");
     }
     Ok(sent)
 }
@@ -112,8 +132,9 @@ async fn await_end(conversation: &mut Conversation<'_>, prompt: MessageId) -> Tu
                 let text = format!(
                     "The agent has said nothing for {seconds} s. Its model may be slow or unreachable."
                 );
-                warning =
-                    session.notice(text, Some(prompt)).or_log_for(session.id, "a silence was not reported");
+                warning = session
+                    .notice(text, Some(prompt))
+                    .or_log_for(session.id, "a silence was not reported");
                 deadline = None;
             }
             Ok(Step::FirstWord) => {
@@ -147,5 +168,10 @@ async fn stop(conversation: &mut Conversation<'_>) -> TurnEnd {
 }
 
 fn note_answer(session: SessionAgent) {
-    session.agents.uses.listener.answer_began(session.id).or_log_for(session.id, "a briefing may go again");
+    session
+        .agents
+        .uses
+        .listener
+        .answer_began(session.id)
+        .or_log_for(session.id, "a briefing may go again");
 }

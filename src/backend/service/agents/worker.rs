@@ -30,8 +30,15 @@ pub(super) async fn run(
     token: String,
     inbox: UnboundedReceiver<Order>,
 ) {
-    let session = SessionAgent { agents: &agents, id: &session_id };
-    let mut worker = Worker { session, token, inbox };
+    let session = SessionAgent {
+        agents: &agents,
+        id: &session_id,
+    };
+    let mut worker = Worker {
+        session,
+        token,
+        inbox,
+    };
     loop {
         while worker.inbox.try_recv().is_ok() {}
         worker.empty_queue().await;
@@ -49,17 +56,28 @@ impl Worker<'_> {
     async fn empty_queue(&mut self) {
         let session = self.session;
         let uses = &session.agents.uses;
-        let first =
-            || uses.queue.first(session.id).or_log_for(session.id, "the queue was not read").flatten();
+        let first = || {
+            uses.queue
+                .first(session.id)
+                .or_log_for(session.id, "the queue was not read")
+                .flatten()
+        };
         while let Some(queued) = first()
             && !uses.tasks.closing.is_cancelled()
         {
-            let Err(error) = self.run_agent(queued.id).await else { continue };
+            let Err(error) = self.run_agent(queued.id).await else {
+                continue;
+            };
             tracing::warn!(session = session.id.as_str(), %error, "a prompt could not be delivered");
             self.end_unsaved_turn().await;
             let Some(next) = first() else { break };
-            let set_aside = uses.queue.set_aside(session.id, next.id, Some(error.message));
-            if set_aside.or_log_for(session.id, "a prompt was not set aside").is_none() {
+            let set_aside = uses
+                .queue
+                .set_aside(session.id, next.id, Some(error.message));
+            if set_aside
+                .or_log_for(session.id, "a prompt was not set aside")
+                .is_none()
+            {
                 break;
             }
         }
@@ -69,8 +87,14 @@ impl Worker<'_> {
     async fn run_agent(&mut self, first: MessageId) -> Result<()> {
         let session = self.session;
         let agents = session.agents;
-        let Some(command) = agents.choice.command() else { return call_off(session, first, Halt::Aborted) };
-        session.set_phase(if agents.slots.has_free() { Phase::Starting } else { Phase::WaitingForSlot });
+        let Some(command) = agents.choice.command() else {
+            return call_off(session, first, Halt::Aborted);
+        };
+        session.set_phase(if agents.slots.has_free() {
+            Phase::Starting
+        } else {
+            Phase::WaitingForSlot
+        });
         let _slot = tokio::select! {
             slot = agents.slots.take() => slot,
             () = agents.uses.tasks.closing.cancelled() => return Ok(()),
@@ -91,7 +115,12 @@ impl Worker<'_> {
         session.set_phase(Phase::Idle);
         let job = process.job.clone();
         let daemons = process.close().await;
-        tracing::info!(session = session.id.as_str(), job, daemons = daemons.len(), "agent ended");
+        tracing::info!(
+            session = session.id.as_str(),
+            job,
+            daemons = daemons.len(),
+            "agent ended"
+        );
         session.name_daemons(job, &daemons);
         session.remember(|memory| memory.job = None)?;
         outcome
@@ -100,7 +129,9 @@ impl Worker<'_> {
     fn start(&self, command: &str) -> Result<(Project, Process)> {
         let session = self.session;
         let uses = &session.agents.uses;
-        let project = uses.projects.get(&uses.sessions.get(session.id)?.project_id)?;
+        let project = uses
+            .projects
+            .get(&uses.sessions.get(session.id)?.project_id)?;
         let resume = session.remember(|memory| {
             if memory.command.as_deref() != Some(command) {
                 *memory = AgentMemory {
@@ -111,7 +142,12 @@ impl Worker<'_> {
             }
             memory.conversation.clone()
         })?;
-        let process = Process::start(command, project.path.clone().into(), resume, self.tool_server())?;
+        let process = Process::start(
+            command,
+            project.path.clone().into(),
+            resume,
+            self.tool_server(),
+        )?;
         session.remember(|memory| {
             memory.job = Some(process.job.clone());
             memory.origin = process.origin.clone();
@@ -121,22 +157,37 @@ impl Worker<'_> {
 
     fn tool_server(&self) -> Option<ToolServer> {
         let uses = &self.session.agents.uses;
-        let url = &uses.storage.contact().filter(|_| uses.access.allows_commands())?.url;
+        let url = &uses
+            .storage
+            .contact()
+            .filter(|_| uses.access.allows_commands())?
+            .url;
         let variables = vec![
             ("QUICK_ACTIONS_URL".into(), url.clone()),
             ("QUICK_ACTIONS_TOKEN".into(), self.token.clone()),
         ];
-        let program = std::env::current_exe().or_log_for(self.session.id, "an agent gets no tools")?;
+        let program =
+            std::env::current_exe().or_log_for(self.session.id, "an agent gets no tools")?;
         let stdio = (program, vec!["mcp".into()], variables);
-        Some(ToolServer { url: format!("{url}/mcp"), token: self.token.clone(), stdio })
+        Some(ToolServer {
+            url: format!("{url}/mcp"),
+            token: self.token.clone(),
+            stdio,
+        })
     }
 
     /// Takes turns until the agent has been idle for long, must make room, or fails.
-    async fn deliver(&mut self, process: &mut Process, project: &Project, first: MessageId) -> Result<()> {
+    async fn deliver(
+        &mut self,
+        process: &mut Process,
+        project: &Project,
+        first: MessageId,
+    ) -> Result<()> {
         let session = self.session;
         let uses = &session.agents.uses;
         let mut conversation = Conversation::new(session, &mut process.agent, &mut self.inbox);
-        let has_tools = uses.access.allows_commands() && !uses.toolbox.for_agents(&project.id).is_empty();
+        let has_tools =
+            uses.access.allows_commands() && !uses.toolbox.for_agents(&project.id).is_empty();
         if let Err(halt) = conversation.open(has_tools).await {
             return call_off(session, first, halt);
         }
@@ -168,7 +219,9 @@ impl Worker<'_> {
     async fn end_unsaved_turn(&self) {
         let session = self.session;
         let uses = &session.agents.uses;
-        while session.end_lost_turn("The agent's answer could not be saved.").is_err()
+        while session
+            .end_lost_turn("The agent's answer could not be saved.")
+            .is_err()
             && uses.sessions.find(session.id) != Ok(None)
             && !uses.tasks.closing.is_cancelled()
         {

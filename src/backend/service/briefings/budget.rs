@@ -8,7 +8,13 @@ const LEAST_BYTES: usize = 500;
 /// Each digest gets the least, and a share of the rest: a failure four times as much as another run.
 /// The shortest go first, so that what they leave goes to the longer ones.
 pub(super) fn share_out(digests: &[Digest], budget: usize) -> Vec<String> {
-    let weight = |digest: &Digest| if digest.run.status().is_failure() { 4 } else { 1 };
+    let weight = |digest: &Digest| {
+        if digest.run.status().is_failure() {
+            4
+        } else {
+            1
+        }
+    };
     let mut order: Vec<_> = digests.iter().enumerate().collect();
     order.sort_by_cached_key(|(_, digest)| digest.write(budget).len() / weight(digest));
     let mut spare = budget - LEAST_BYTES * digests.len();

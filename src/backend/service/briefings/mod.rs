@@ -43,7 +43,11 @@ pub struct Briefing {
 
 impl Briefings {
     pub fn new(runs: Arc<Runs>, projects: Arc<Projects>, storage: Arc<Storage>) -> Arc<Self> {
-        Arc::new(Self { runs, projects, storage })
+        Arc::new(Self {
+            runs,
+            projects,
+            storage,
+        })
     }
 
     /// What the agent was sent of this run, or else what it would be sent.
@@ -67,9 +71,14 @@ impl Briefings {
             return Ok(Digest::withheld(run, folder, from));
         };
         let mut condenser = Condenser::default();
-        let Range { start: resume, end: up_to } =
-            self.masked_lines(&run, &mask, from, |line| condenser.push(line))?;
-        let inputs = run.inputs.iter().map(|(name, value)| format!("\nInput {name}: {value}"));
+        let Range {
+            start: resume,
+            end: up_to,
+        } = self.masked_lines(&run, &mask, from, |line| condenser.push(line))?;
+        let inputs = run
+            .inputs
+            .iter()
+            .map(|(name, value)| format!("\nInput {name}: {value}"));
         let command: String = std::iter::once(run.command.clone()).chain(inputs).collect();
         Ok(Digest {
             name: mask.apply(&run.name),
@@ -93,24 +102,34 @@ impl Briefings {
         from: u64,
         mut sink: impl FnMut(&str),
     ) -> Result<Range<u64>> {
-        let with_earlier =
-            self.runs.read_log(&run.run_id, Cursor::at(from.saturating_sub(LONGEST_SECRET as u64)))?;
+        let with_earlier = self.runs.read_log(
+            &run.run_id,
+            Cursor::at(from.saturating_sub(LONGEST_SECRET as u64)),
+        )?;
         let spans = with_earlier.scan_with(|log| Spans::find(mask, log, run.is_running()));
-        self.runs.read_log(&run.run_id, Cursor::at(from))?.scan_with(|log| {
-            output::plain_lines(spans.hide(log), |line| sink(&as_output(line)));
-        });
+        self.runs
+            .read_log(&run.run_id, Cursor::at(from))?
+            .scan_with(|log| {
+                output::plain_lines(spans.hide(log), |line| sink(&as_output(line)));
+            });
         Ok(spans.resume.max(from)..spans.end.max(from))
     }
 
     /// The runs of this session that the agent has not seen, within one budget. The run that the prompt
     /// is `about` goes whole, whatever was told of it before.
-    pub(super) async fn prepare(&self, session_id: &SessionId, about: Option<&RunId>) -> Result<Briefing> {
+    pub(super) async fn prepare(
+        &self,
+        session_id: &SessionId,
+        about: Option<&RunId>,
+    ) -> Result<Briefing> {
         self.runs.hold_private_runs()?;
         for live in self.runs.under_way() {
             self.runs.mark_unseen_if_printed(&live);
         }
-        let mut unseen =
-            self.storage.database.unseen_runs(session_id, RUNS_PER_TURN + limits::RUNS_AT_ONCE + 1)?;
+        let mut unseen = self
+            .storage
+            .database
+            .unseen_runs(session_id, RUNS_PER_TURN + limits::RUNS_AT_ONCE + 1)?;
         unseen.retain(|stored| !stored.run.is_running() || stored.run.long_running);
         unseen.retain(|stored| Some(&stored.run.run_id) != about);
         let mut held = String::new();
@@ -127,14 +146,22 @@ impl Briefings {
             }
             None => {}
         }
-        let older = if unseen.len() > RUNS_PER_TURN { OLDER } else { "" };
+        let older = if unseen.len() > RUNS_PER_TURN {
+            OLDER
+        } else {
+            ""
+        };
         unseen.truncate(RUNS_PER_TURN);
         unseen.sort_by_key(|stored| stored.message_id);
         let mut digests = Vec::new();
         for stored in unseen {
             digests.push(self.read(stored.run, stored.seen_bytes).await?);
         }
-        let opening = if digests.is_empty() { String::new() } else { [preface(&digests), older].concat() };
+        let opening = if digests.is_empty() {
+            String::new()
+        } else {
+            [preface(&digests), older].concat()
+        };
         let texts = budget::share_out(&digests, limits::DIGEST_BYTES - opening.len() - held.len());
         Ok(Briefing {
             text: opening + &texts.concat() + &held,
@@ -149,17 +176,30 @@ impl Briefings {
             .iter()
             .map(|(digest, _)| digest)
             .filter(|digest| digest.run.sharing != Sharing::Seen);
-        let unconfirmed = news.map(|digest| (digest.run.run_id.clone(), digest.from)).collect();
-        let noted =
-            self.storage.database.update_agent_memory(session_id, |memory| memory.unconfirmed = unconfirmed);
-        if noted.or_log_for(session_id, "a briefing was not noted, and goes again").is_some() {
-            briefing.parts.iter().for_each(|(digest, text)| self.mark_seen(digest, text));
+        let unconfirmed = news
+            .map(|digest| (digest.run.run_id.clone(), digest.from))
+            .collect();
+        let noted = self
+            .storage
+            .database
+            .update_agent_memory(session_id, |memory| memory.unconfirmed = unconfirmed);
+        if noted
+            .or_log_for(session_id, "a briefing was not noted, and goes again")
+            .is_some()
+        {
+            briefing
+                .parts
+                .iter()
+                .for_each(|(digest, text)| self.mark_seen(digest, text));
         }
     }
 
     /// The agent has begun to answer, so it has the briefing.
     pub(super) fn confirm(&self, session_id: &SessionId) -> Result<()> {
-        self.storage.database.update_agent_memory(session_id, |memory| memory.unconfirmed.clear()).map(drop)
+        self.storage
+            .database
+            .update_agent_memory(session_id, |memory| memory.unconfirmed.clear())
+            .map(drop)
     }
 
     /// A briefing that was sent and not confirmed goes again with the next prompt.
@@ -182,7 +222,11 @@ impl Briefings {
                 stored.digest = None;
                 if stored.run.sharing == Sharing::Seen {
                     let is_current = latest.contains(&run_id) || stored.run.is_running();
-                    stored.run.sharing = if is_current { Sharing::Pending } else { Sharing::Forgotten };
+                    stored.run.sharing = if is_current {
+                        Sharing::Pending
+                    } else {
+                        Sharing::Forgotten
+                    };
                 }
             })?;
         }

@@ -27,7 +27,10 @@ impl Folders {
             let resolved = path.join(".").canonicalize();
             resolved.with_context(|| format!("WORKSPACE_PATH {} is not a folder", path.display()))
         });
-        Ok(Self { workspace: workspace.transpose()?, access })
+        Ok(Self {
+            workspace: workspace.transpose()?,
+            access,
+        })
     }
 
     pub fn can_be_chosen(&self) -> bool {
@@ -36,11 +39,19 @@ impl Folders {
 
     /// Without a path, it starts at the workspace or the home folder.
     pub fn browse(&self, path: Option<&str>) -> Result<Folder> {
-        let start = self.workspace.as_ref().map_or("~".into(), |workspace| workspace.to_string_lossy());
-        let folder = self.choose(path.filter(|path| !path.trim().is_empty()).unwrap_or(&start))?;
+        let start = self
+            .workspace
+            .as_ref()
+            .map_or("~".into(), |workspace| workspace.to_string_lossy());
+        let folder = self.choose(
+            path.filter(|path| !path.trim().is_empty())
+                .unwrap_or(&start),
+        )?;
         let mut folders = block_in_place(|| self.names_in(&folder))?;
         folders.sort_by_cached_key(|name| name.to_lowercase());
-        let parent = folder.parent().filter(|parent| self.confine(parent).is_ok());
+        let parent = folder
+            .parent()
+            .filter(|parent| self.confine(parent).is_ok());
         Ok(Folder {
             path: folder.to_string_lossy().into(),
             parent: parent.map(|parent| parent.to_string_lossy().into()),
@@ -49,23 +60,32 @@ impl Folders {
     }
 
     fn names_in(&self, folder: &Path) -> Result<Vec<String>> {
-        let entries = folder.read_dir().map_err(|error| not_a_directory(folder, &error))?;
-        let inside =
-            entries.flatten().filter(|entry| entry.path().is_dir() && self.confine(&entry.path()).is_ok());
+        let entries = folder
+            .read_dir()
+            .map_err(|error| not_a_directory(folder, &error))?;
+        let inside = entries
+            .flatten()
+            .filter(|entry| entry.path().is_dir() && self.confine(&entry.path()).is_ok());
         let names = inside.filter_map(|entry| entry.file_name().into_string().ok());
-        Ok(names.filter(|name| !name.starts_with('.')).take(FOLDERS_LISTED).collect())
+        Ok(names
+            .filter(|name| !name.starts_with('.'))
+            .take(FOLDERS_LISTED)
+            .collect())
     }
 
     /// As `browse`, for a path that is still being typed: a part of a name gives the folders that begin with it.
     pub fn complete(&self, typed: Option<&str>) -> Result<Folder> {
-        let Some((typed, (parent, start))) = typed.and_then(|typed| Some((typed, typed.rsplit_once('/')?)))
+        let Some((typed, (parent, start))) =
+            typed.and_then(|typed| Some((typed, typed.rsplit_once('/')?)))
         else {
             return self.browse(typed);
         };
         self.permit(&expand_home(typed))?;
         self.browse(Some(typed)).or_else(|_| {
             let mut folder = self.browse(Some(&format!("{parent}/"))).unwrap_or_default();
-            folder.folders.retain(|name| name.to_lowercase().starts_with(&start.to_lowercase()));
+            folder
+                .folders
+                .retain(|name| name.to_lowercase().starts_with(&start.to_lowercase()));
             Ok(folder)
         })
     }
@@ -90,7 +110,11 @@ impl Folders {
                 "Under MINIMAL_UI, folders can only be chosen inside WORKSPACE_PATH, which is not set.",
             ));
         }
-        if typed.is_absolute() { self.confine(typed) } else { Ok(()) }
+        if typed.is_absolute() {
+            self.confine(typed)
+        } else {
+            Ok(())
+        }
     }
 
     pub(super) fn confine(&self, path: &Path) -> Result<()> {
@@ -103,10 +127,18 @@ impl Folders {
         self.require_inside(path, || probe(path, resolve).ok_or_else(hangs))
     }
 
-    fn require_inside(&self, path: &Path, resolved: impl FnOnce() -> Result<PathBuf>) -> Result<()> {
+    fn require_inside(
+        &self,
+        path: &Path,
+        resolved: impl FnOnce() -> Result<PathBuf>,
+    ) -> Result<()> {
         match &self.workspace {
             Some(workspace) if !resolved()?.starts_with(workspace) => Err(Code::PathNotAllowed
-                .because(format!("{} is outside WORKSPACE_PATH, {}.", shown(path), workspace.display()))
+                .because(format!(
+                    "{} is outside WORKSPACE_PATH, {}.",
+                    shown(path),
+                    workspace.display()
+                ))
                 .at("path")),
             _ => Ok(()),
         }
@@ -115,13 +147,23 @@ impl Folders {
 
 /// Resolves symlinks as far as the path exists.
 pub(super) fn resolve(path: &Path) -> PathBuf {
-    let resolved = |known: &Path| Some(known.canonicalize().ok()?.join(path.strip_prefix(known).ok()?));
-    path.ancestors().find_map(resolved).map_or_else(|| path.to_owned(), |path| path.components().collect())
+    let resolved = |known: &Path| {
+        Some(
+            known
+                .canonicalize()
+                .ok()?
+                .join(path.strip_prefix(known).ok()?),
+        )
+    };
+    path.ancestors()
+        .find_map(resolved)
+        .map_or_else(|| path.to_owned(), |path| path.components().collect())
 }
 
 /// Whether it is the home folder, or one above it. Unrelated projects all lie in those.
 pub(super) fn holds_everything(folder: &Path) -> bool {
-    folder.parent().is_none() || std::env::home_dir().is_some_and(|home| resolve(&home).starts_with(folder))
+    folder.parent().is_none()
+        || std::env::home_dir().is_some_and(|home| resolve(&home).starts_with(folder))
 }
 
 pub(super) fn shown(path: &Path) -> String {
@@ -130,6 +172,9 @@ pub(super) fn shown(path: &Path) -> String {
 
 fn not_a_directory(path: &Path, error: &std::io::Error) -> Error {
     Code::NotADirectory
-        .because(format!("{} is not a folder that can be used: {error}.", shown(path)))
+        .because(format!(
+            "{} is not a folder that can be used: {error}.",
+            shown(path)
+        ))
         .at("path")
 }

@@ -51,31 +51,50 @@ pub struct Projects {
 impl Projects {
     pub fn new(folders: Folders, storage: Arc<Storage>, changes: Changes) -> Arc<Self> {
         let file = ListFile::new(storage.folder.projects());
-        Arc::new(Self { folders, noticed: Mutex::new(file.get()), file, storage, changes })
+        Arc::new(Self {
+            folders,
+            noticed: Mutex::new(file.get()),
+            file,
+            storage,
+            changes,
+        })
     }
 
     /// Leaves out a project that was typed into the file but lies outside the workspace.
     pub fn all(&self) -> Vec<Project> {
         let listing = self.file.get();
-        let allowed =
-            listing.items.iter().filter(|project| self.folders.confine_listed(project.path.as_ref()).is_ok());
+        let allowed = listing
+            .items
+            .iter()
+            .filter(|project| self.folders.confine_listed(project.path.as_ref()).is_ok());
         allowed.cloned().collect()
     }
 
     /// What in the file cannot be used.
     pub fn problems(&self) -> Vec<String> {
         let listing = self.file.get();
-        let unreadable = listing.broken.iter().chain(&listing.problems).map(ToString::to_string);
+        let unreadable = listing
+            .broken
+            .iter()
+            .chain(&listing.problems)
+            .map(ToString::to_string);
         let outside = listing
             .items
             .iter()
             .filter_map(|project| self.folders.confine_listed(project.path.as_ref()).err());
-        unreadable.chain(outside.map(|error| error.message)).collect()
+        unreadable
+            .chain(outside.map(|error| error.message))
+            .collect()
     }
 
     /// Its folder is checked on every use, since a symlink can be pointed elsewhere later.
     pub fn get(&self, id: &ProjectId) -> Result<Project> {
-        let project = self.file.get().get(id).cloned().ok_or_else(|| not_found(id))?;
+        let project = self
+            .file
+            .get()
+            .get(id)
+            .cloned()
+            .ok_or_else(|| not_found(id))?;
         self.folders.confine(project.path.as_ref())?;
         Ok(project)
     }
@@ -92,8 +111,14 @@ impl Projects {
 
     fn add(&self, name: Option<&str>, folder: &Path) -> Result<Project> {
         // Actions name their projects by id, so a folder that comes back gets the id that it had.
-        let earlier = self.storage.database.setting(&id_key(folder))?.map(ProjectId::from);
-        let id = earlier.filter(|id| !self.is_listed(id)).unwrap_or_else(new_id);
+        let earlier = self
+            .storage
+            .database
+            .setting(&id_key(folder))?
+            .map(ProjectId::from);
+        let id = earlier
+            .filter(|id| !self.is_listed(id))
+            .unwrap_or_else(new_id);
         let entry = |name: Option<&str>| -> Fields {
             let entry = json!({"id": id, "name": name, "path": folder.to_string_lossy(), "createdAt": clock::now_rfc3339()});
             entry.as_object().cloned().unwrap_or_default()
@@ -102,7 +127,8 @@ impl Projects {
         let entry = entry(Some(&name));
         let project = Project::read(&entry)?;
         self.file.edit(|listing, editor| {
-            let is_twin = |other: &&Project| probe(other.path.as_ref(), resolve).as_deref() == Some(folder);
+            let is_twin =
+                |other: &&Project| probe(other.path.as_ref(), resolve).as_deref() == Some(folder);
             if let Some(twin) = listing.items.iter().find(is_twin) {
                 let message = format!("That folder is already the project \"{}\".", twin.name);
                 return Err(Code::DuplicatePath.because(message).at("path"));
@@ -130,7 +156,10 @@ impl Projects {
     pub(super) fn remember_id(&self, removed: &Project) {
         let path = Path::new(&removed.path);
         let key = id_key(probe(path, resolve).as_deref().unwrap_or(path));
-        let stored = self.storage.database.set_setting(&key, Some(removed.id.as_str()));
+        let stored = self
+            .storage
+            .database
+            .set_setting(&key, Some(removed.id.as_str()));
         stored.or_log_for(&removed.id, "the id of a removed project was not kept");
     }
 
@@ -143,7 +172,8 @@ impl Projects {
             && self.folders.confine(&folder).is_ok()
             && !holds_everything(&folder)
         {
-            self.add(None, &folder).or_log("the current folder was not added as a project");
+            self.add(None, &folder)
+                .or_log("the current folder was not added as a project");
         }
     }
 
@@ -152,7 +182,10 @@ impl Projects {
         let now = self.file.get();
         let before = std::mem::replace(&mut *self.noticed.lock(), Arc::clone(&now));
         if !Arc::ptr_eq(&before, &now) {
-            let removed = before.items.iter().filter(|project| now.get(&project.id).is_none());
+            let removed = before
+                .items
+                .iter()
+                .filter(|project| now.get(&project.id).is_none());
             removed.for_each(|project| self.remember_id(project));
             self.changes.announce(Change::Workspace);
         }
@@ -162,7 +195,10 @@ impl Projects {
     pub fn suggestions(&self, id: &ProjectId) -> Result<Suggestions> {
         let project = self.get(id)?;
         let (suggestions, problems) = block_in_place(|| suggestions::find(project.path.as_ref()));
-        Ok(Suggestions { suggestions, problems })
+        Ok(Suggestions {
+            suggestions,
+            problems,
+        })
     }
 
     /// The innermost project that holds this folder, or the one that is named if it does.

@@ -28,7 +28,10 @@ impl Place {
 pub(super) fn find(folder: &Path, projects: Vec<Project>, is_named: bool) -> Result<Place> {
     // A worktree that was removed must not become the checkout around it.
     if folder.is_relative() || !folder.is_dir() {
-        let message = format!("{} is not the full path of a folder that exists.", shown(folder));
+        let message = format!(
+            "{} is not the full path of a folder that exists.",
+            shown(folder)
+        );
         return Err(Code::ProjectNotFound.because(message));
     }
     let folder = resolve(folder);
@@ -38,14 +41,19 @@ pub(super) fn find(folder: &Path, projects: Vec<Project>, is_named: bool) -> Res
         let here = counterpart(&own, checkout.as_ref())?;
         let holds = here == folder || (folder.starts_with(&here) && !holds_everything(&here));
         let worktree = (here != own).then(|| here.to_string_lossy().into_owned());
-        holds.then_some(Place { project, worktree }).map(|place| (here, place))
+        holds
+            .then_some(Place { project, worktree })
+            .map(|place| (here, place))
     });
     if let Some((_, place)) =
         holding.max_by_key(|(here, place)| (here.as_os_str().len(), place.worktree.is_none()))
     {
         return Ok(place);
     }
-    let root = checkout.as_ref().map(|checkout| &checkout.root).filter(|root| !holds_everything(root));
+    let root = checkout
+        .as_ref()
+        .map(|checkout| &checkout.root)
+        .filter(|root| !holds_everything(root));
     let root = shown(root.unwrap_or(&folder));
     let folder = shown(&folder);
     Err(Code::ProjectNotFound.because(if is_named {
@@ -59,7 +67,16 @@ pub(super) fn find(folder: &Path, projects: Vec<Project>, is_named: bool) -> Res
 
 /// A project's folder as it is in this checkout. `None` if the checkout is of another repository.
 fn counterpart(project: &Path, checkout: Option<&Checkout>) -> Option<PathBuf> {
-    let Some(checkout) = checkout else { return Some(project.to_owned()) };
-    let own = probe(project, Checkout::holding)?.filter(|own| own.repository == checkout.repository)?;
-    Some(checkout.root.join(project.strip_prefix(&own.root).ok()?).components().collect())
+    let Some(checkout) = checkout else {
+        return Some(project.to_owned());
+    };
+    let own =
+        probe(project, Checkout::holding)?.filter(|own| own.repository == checkout.repository)?;
+    Some(
+        checkout
+            .root
+            .join(project.strip_prefix(&own.root).ok()?)
+            .components()
+            .collect(),
+    )
 }

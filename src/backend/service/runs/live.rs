@@ -63,7 +63,8 @@ impl LiveRun {
     }
 
     pub fn is_run_of(&self, action_id: &ActionId, folder: &str) -> bool {
-        self.began.action_id.as_ref() == Some(action_id) && self.began.folder.as_deref() == Some(folder)
+        self.began.action_id.as_ref() == Some(action_id)
+            && self.began.folder.as_deref() == Some(folder)
     }
 
     /// Releases whoever waits for it.
@@ -86,10 +87,17 @@ impl LiveRun {
     pub fn describe(&self, run: &mut Run) {
         if let Some(ended) = self.ended.get() {
             // Sharing can still change after the end, so the stored value stays.
-            *run = Run { sharing: run.sharing, was_sent: run.was_sent, ..ended.clone() };
+            *run = Run {
+                sharing: run.sharing,
+                was_sent: run.was_sent,
+                ..ended.clone()
+            };
             return;
         }
-        run.duration_ms = self.started.get().map_or(0, |started| clock::millis(started.elapsed()));
+        run.duration_ms = self
+            .started
+            .get()
+            .map_or(0, |started| clock::millis(started.elapsed()));
         run.truncated = self.log.lock().is_truncated();
     }
 

@@ -24,15 +24,23 @@ use crate::{
 
 impl Runs {
     /// From memory while it runs, then from its file, and from its card whatever no file holds.
-    pub(in crate::backend::service) fn read_log(&self, id: &RunId, cursor: Cursor) -> Result<Reader> {
+    pub(in crate::backend::service) fn read_log(
+        &self,
+        id: &RunId,
+        cursor: Cursor,
+    ) -> Result<Reader> {
         if let Some(live) = self.live(id) {
             return live.read(cursor);
         }
         let bytes = self.stored(id)?.log_bytes;
         let card = self.stored_card(id)?;
-        match (bytes > 0).then(|| self.storage.folder.log(id)).filter(|file| file.exists()) {
-            Some(file) => Reader::of_file(&file, bytes, card, cursor)
-                .map_err(|error| Code::LogExpired.because(format!("The log cannot be read: {error}."))),
+        match (bytes > 0)
+            .then(|| self.storage.folder.log(id))
+            .filter(|file| file.exists())
+        {
+            Some(file) => Reader::of_file(&file, bytes, card, cursor).map_err(|error| {
+                Code::LogExpired.because(format!("The log cannot be read: {error}."))
+            }),
             None => Ok(Reader::of_chunks(card, cursor)),
         }
     }
@@ -43,7 +51,8 @@ impl Runs {
 
     /// The start and the end of its output.
     pub(in crate::backend::service) fn card_output(&self, id: &RunId) -> Result<Vec<Chunk>> {
-        self.live(id).map_or_else(|| self.stored_card(id), |live| Ok(live.log.lock().card()))
+        self.live(id)
+            .map_or_else(|| self.stored_card(id), |live| Ok(live.log.lock().card()))
     }
 
     fn stored_card(&self, id: &RunId) -> Result<Vec<Chunk>> {
@@ -58,19 +67,25 @@ impl Runs {
 
     /// As `result`, once the run has ended.
     pub async fn finished(&self, id: &RunId) -> Result<RunResult> {
-        let Some(live) = self.live(id) else { return self.result(id) };
+        let Some(live) = self.live(id) else {
+            return self.result(id);
+        };
         let run = live.ended().await;
         // Its file may have gone already, with its session or to make room.
-        live.read(Cursor::default()).map_or_else(|_| self.result(id), |log| Ok(with_output(run, log)))
+        live.read(Cursor::default())
+            .map_or_else(|_| self.result(id), |log| Ok(with_output(run, log)))
     }
 
     /// The whole log as text, piece by piece.
     pub fn download_log(&self, id: &RunId) -> Result<impl Iterator<Item = String> + use<>> {
         if self.get(id)?.log_expired {
-            return Err(Code::LogExpired
-                .because("This run's whole log is no longer kept. Its start and end are in the run."));
+            return Err(Code::LogExpired.because(
+                "This run's whole log is no longer kept. Its start and end are in the run.",
+            ));
         }
-        Ok(self.read_log(id, Cursor::default())?.map(Chunk::into_marked_text))
+        Ok(self
+            .read_log(id, Cursor::default())?
+            .map(Chunk::into_marked_text))
     }
 
     /// The output from offset `at` on, as it comes, until the run has ended.
@@ -109,7 +124,9 @@ impl Runs {
     /// The errors and warnings in the log, found as the digest finds them.
     pub fn diagnostics(&self, id: &RunId) -> Result<Vec<Diagnostic>> {
         let mut scanner = Scanner::default();
-        self.scan_log(id, |log| output::plain_lines(log, |line| scanner.push(line)))?;
+        self.scan_log(id, |log| {
+            output::plain_lines(log, |line| scanner.push(line))
+        })?;
         Ok(scanner.finish())
     }
 
@@ -131,7 +148,9 @@ impl Runs {
 
     /// Says whether there was one.
     fn expire_oldest_log(&self, except: &RunId) -> Result<bool> {
-        let Some(oldest) = self.storage.database.oldest_log(except)? else { return Ok(false) };
+        let Some(oldest) = self.storage.database.oldest_log(except)? else {
+            return Ok(false);
+        };
         let mut freed = 0;
         self.update(&oldest, |stored| {
             freed = std::mem::take(&mut stored.log_bytes);
@@ -146,19 +165,33 @@ impl Runs {
         remove_file_or_log(&self.storage.folder.log(id));
         _ = self
             .log_bytes
-            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |total| Some(total.saturating_sub(bytes)));
+            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |total| {
+                Some(total.saturating_sub(bytes))
+            });
     }
 
     pub(in crate::backend::service) fn remove_logs_of(&self, erased: Erased) -> Result<()> {
-        self.storage.database.logs_of(erased)?.iter().for_each(|(id, bytes)| self.remove_log(id, *bytes));
+        self.storage
+            .database
+            .logs_of(erased)?
+            .iter()
+            .for_each(|(id, bytes)| self.remove_log(id, *bytes));
         Ok(())
     }
 
     /// A crash leaves the log of a run that was deleted while it was still stopping.
     pub(in crate::backend::service) fn remove_stray_logs(&self) {
-        let files = self.storage.folder.logs().read_dir().or_log("the logs were not listed");
-        let ids =
-            files.into_iter().flatten().flatten().filter_map(|file| Some(file.file_name().to_str()?.into()));
+        let files = self
+            .storage
+            .folder
+            .logs()
+            .read_dir()
+            .or_log("the logs were not listed");
+        let ids = files
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(|file| Some(file.file_name().to_str()?.into()));
         ids.filter(|id| matches!(self.storage.database.run(id), Ok(None)))
             .for_each(|id| self.remove_log(&id, 0));
     }
@@ -166,5 +199,9 @@ impl Runs {
 
 fn with_output(run: Run, log: Reader) -> RunResult {
     let PerStream { stdout, stderr } = log.scan_with(output::streams);
-    RunResult { run, stdout, stderr }
+    RunResult {
+        run,
+        stdout,
+        stderr,
+    }
 }

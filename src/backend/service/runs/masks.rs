@@ -30,11 +30,19 @@ pub struct Masks {
 
 impl Masks {
     pub fn new(shells: Arc<Shells>, projects: Arc<Projects>, storage: Arc<Storage>) -> Arc<Self> {
-        Arc::new(Self { salt: new_id(), own_secrets: Mutex::default(), shells, projects, storage })
+        Arc::new(Self {
+            salt: new_id(),
+            own_secrets: Mutex::default(),
+            shells,
+            projects,
+            storage,
+        })
     }
 
     pub fn add_own_secret(&self, name: &str, value: &str) {
-        self.own_secrets.lock().extend(Secret::declared(name, value));
+        self.own_secrets
+            .lock()
+            .extend(Secret::declared(name, value));
     }
 
     /// `shell` is what the run began in, if it began.
@@ -48,13 +56,19 @@ impl Masks {
         }
         // The profile failed, but a command can still read its files. So what it last held stays masked.
         let last = self.storage.database.last_mask(&run.project_id);
-        mask.after(last.or_log_for(&run.run_id, "the last mask was not read").flatten())
+        mask.after(
+            last.or_log_for(&run.run_id, "the last mask was not read")
+                .flatten(),
+        )
     }
 
     /// For a command that would start now. `None` if the profile cannot tell its secrets.
     pub async fn for_now(&self, folder: &Path, inputs: &Values) -> Option<Mask> {
         let shell = self.shells.get_if_there(folder).await?;
-        shell.failure.is_none().then(|| self.with(&shell.secrets, inputs))
+        shell
+            .failure
+            .is_none()
+            .then(|| self.with(&shell.secrets, inputs))
     }
 
     /// The mask from when the run began. Only a run that has none, as those of version 0.1, takes today's.
@@ -65,15 +79,28 @@ impl Masks {
         if let Some(mask) = self.storage.database.mask(&run.run_id)? {
             return Ok(Some(mask));
         }
-        match run.folder.clone().or_else(|| Some(self.projects.get(&run.project_id).ok()?.path)) {
+        match run
+            .folder
+            .clone()
+            .or_else(|| Some(self.projects.get(&run.project_id).ok()?.path))
+        {
             Some(folder) => Ok(self.for_now(folder.as_ref(), &run.inputs).await),
             None => Ok(None),
         }
     }
 
     fn with(&self, of_shell: &[Secret], inputs: &Values) -> Mask {
-        let inputs = inputs.iter().flat_map(|(name, value)| Secret::found_in(&Input::variable(name), value));
+        let inputs = inputs
+            .iter()
+            .flat_map(|(name, value)| Secret::found_in(&Input::variable(name), value));
         let inputs: Vec<_> = inputs.collect();
-        Mask::new(&self.salt, self.own_secrets.lock().iter().chain(of_shell).chain(&inputs))
+        Mask::new(
+            &self.salt,
+            self.own_secrets
+                .lock()
+                .iter()
+                .chain(of_shell)
+                .chain(&inputs),
+        )
     }
 }

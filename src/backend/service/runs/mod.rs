@@ -105,7 +105,11 @@ impl Runs {
     }
 
     pub(super) fn stored(&self, id: &RunId) -> Result<StoredRun> {
-        let mut stored = self.storage.database.run(id)?.ok_or_else(|| not_found(id))?;
+        let mut stored = self
+            .storage
+            .database
+            .run(id)?
+            .ok_or_else(|| not_found(id))?;
         self.bring_up_to_date(&mut stored.run);
         Ok(stored)
     }
@@ -124,7 +128,12 @@ impl Runs {
     }
 
     pub(super) fn under_way(&self) -> Vec<Arc<LiveRun>> {
-        self.live.lock().values().filter(|live| !live.has_ended()).cloned().collect()
+        self.live
+            .lock()
+            .values()
+            .filter(|live| !live.has_ended())
+            .cloned()
+            .collect()
     }
 
     pub(super) fn warm_shell(&self, project: &Project) {
@@ -136,27 +145,52 @@ impl Runs {
         let mut rows = self.storage.database.runs(filter, limit + 1)?;
         let has_older = rows.len() > limit as usize;
         rows.truncate(limit as usize);
-        rows.iter_mut().for_each(|(_, run)| self.bring_up_to_date(run));
+        rows.iter_mut()
+            .for_each(|(_, run)| self.bring_up_to_date(run));
         let next = rows.last().filter(|_| has_older).map(|(number, _)| *number);
-        Ok(RunPage { runs: rows.into_iter().map(|(_, run)| run).collect(), next })
+        Ok(RunPage {
+            runs: rows.into_iter().map(|(_, run)| run).collect(),
+            next,
+        })
     }
 
     /// The first actions that have run in this project, each with its latest outcomes.
     pub fn trends(&self, project_id: &ProjectId, only: Option<&ActionId>) -> Result<Vec<Trend>> {
         let listing = self.toolbox.listing();
-        let actions = listing.items.iter().filter(|action| only.is_none_or(|id| *id == action.id));
+        let actions = listing
+            .items
+            .iter()
+            .filter(|action| only.is_none_or(|id| *id == action.id));
         let trends = actions.map(|action| {
-            let runs =
-                self.storage.database.outcomes(&action.id, project_id, 30)?.into_iter().rev().collect();
-            Ok(Trend { action_id: action.id.clone(), runs })
+            let runs = self
+                .storage
+                .database
+                .outcomes(&action.id, project_id, 30)?
+                .into_iter()
+                .rev()
+                .collect();
+            Ok(Trend {
+                action_id: action.id.clone(),
+                runs,
+            })
         });
-        let with_runs = trends.filter(|trend| !trend.as_ref().is_ok_and(|trend| trend.runs.is_empty()));
+        let with_runs =
+            trends.filter(|trend| !trend.as_ref().is_ok_and(|trend| trend.runs.is_empty()));
         block_in_place(|| with_runs.take(limits::TOOLBAR_CHIPS).collect())
     }
 
     /// How the action's latest finished run in the project's own folder ended.
-    pub(super) fn last_status(&self, action_id: &ActionId, project_id: &ProjectId) -> Result<Option<Status>> {
-        Ok(self.storage.database.outcomes(action_id, project_id, 1)?.pop().map(|(status, _)| status))
+    pub(super) fn last_status(
+        &self,
+        action_id: &ActionId,
+        project_id: &ProjectId,
+    ) -> Result<Option<Status>> {
+        Ok(self
+            .storage
+            .database
+            .outcomes(action_id, project_id, 1)?
+            .pop()
+            .map(|(status, _)| status))
     }
 
     /// Returns at once. Stopping a run that has ended does nothing.
@@ -167,7 +201,11 @@ impl Runs {
     }
 
     pub(super) fn stop_where(&self, which: impl Fn(&LiveRun) -> bool) {
-        self.live.lock().values().filter(|live| which(live)).for_each(|live| live.stop.cancel());
+        self.live
+            .lock()
+            .values()
+            .filter(|live| which(live))
+            .for_each(|live| live.stop.cancel());
     }
 
     /// Ends what a stop left running, and returns when that is gone.
@@ -179,7 +217,11 @@ impl Runs {
         Ok(())
     }
 
-    pub(super) fn update(&self, id: &RunId, change: impl FnOnce(&mut StoredRun)) -> Result<StoredRun> {
+    pub(super) fn update(
+        &self,
+        id: &RunId,
+        change: impl FnOnce(&mut StoredRun),
+    ) -> Result<StoredRun> {
         self.update_with(id, Attachments::default(), change)
     }
 
@@ -189,8 +231,11 @@ impl Runs {
         attachments: Attachments,
         change: impl FnOnce(&mut StoredRun),
     ) -> Result<StoredRun> {
-        let stored =
-            self.storage.database.update_run(id, attachments, change)?.ok_or_else(|| not_found(id))?;
+        let stored = self
+            .storage
+            .database
+            .update_run(id, attachments, change)?
+            .ok_or_else(|| not_found(id))?;
         if let Some((session_id, card)) = stored.run.session_id.as_ref().zip(stored.message_id) {
             self.changes.announce_message(session_id, card);
         }

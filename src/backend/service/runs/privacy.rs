@@ -53,7 +53,9 @@ impl Runs {
         let database = &self.storage.database;
         let private = listing.items.iter().filter(|action| action.is_private());
         let private: BTreeSet<_> = private.map(|action| action.id.clone()).collect();
-        let known = database.setting(PRIVATE_ACTIONS)?.and_then(|ids| serde_json::from_str(&ids).ok());
+        let known = database
+            .setting(PRIVATE_ACTIONS)?
+            .and_then(|ids| serde_json::from_str(&ids).ok());
         let known: BTreeSet<ActionId> = known.unwrap_or_default();
         for action_id in private.difference(&known) {
             for (session_id, card) in block_in_place(|| database.hold_runs_of(action_id))? {
@@ -61,7 +63,10 @@ impl Runs {
             }
         }
         if private != known {
-            database.set_setting(PRIVATE_ACTIONS, serde_json::to_string(&private).ok().as_deref())?;
+            database.set_setting(
+                PRIVATE_ACTIONS,
+                serde_json::to_string(&private).ok().as_deref(),
+            )?;
         }
         *checked = Arc::downgrade(&listing);
         Ok(())
@@ -70,7 +75,12 @@ impl Runs {
     /// A run that the agent has seen is pending again once it has printed more.
     pub(in crate::backend::service) fn mark_unseen_if_printed(&self, live: &LiveRun) {
         let printed = live.log.lock().printed();
-        if live.seen_up_to.lock().take_if(|seen| *seen < printed).is_some() {
+        if live
+            .seen_up_to
+            .lock()
+            .take_if(|seen| *seen < printed)
+            .is_some()
+        {
             let id = &live.began.run_id;
             self.update(id, |stored| stored.run.mark_unseen())
                 .or_log_for(id, "a run's new output was not noted");

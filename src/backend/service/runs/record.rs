@@ -54,34 +54,50 @@ impl Runs {
             "run ended"
         );
         live.end(match &saved {
-            Saved::Whole { run, .. } | Saved::WithoutAllOfLog { run, .. } | Saved::Failed { run } => {
-                run.clone()
-            }
+            Saved::Whole { run, .. }
+            | Saved::WithoutAllOfLog { run, .. }
+            | Saved::Failed { run } => run.clone(),
             Saved::Deleted => run.clone(),
         });
         self.announce_run(live);
         if matches!(saved, Saved::Whole { .. } | Saved::Deleted) {
             return self.release(live, &saved);
         }
-        tracing::warn!(run = run.run_id.as_str(), "a run's end was not saved whole, and is tried again");
+        tracing::warn!(
+            run = run.run_id.as_str(),
+            "a run's end was not saved whole, and is tried again"
+        );
         self.storage.check_soon();
-        let noted = self.storage.folder.note_ending(&run.run_id, &ending_of(&run));
+        let noted = self
+            .storage
+            .folder
+            .note_ending(&run.run_id, &ending_of(&run));
         noted.or_log_for(&run.run_id, "a run's end was not noted");
-        self.tasks.spawn(Arc::clone(self).save_later(Arc::clone(live), run));
+        self.tasks
+            .spawn(Arc::clone(self).save_later(Arc::clone(live), run));
     }
 
     async fn save_later(self: Arc<Self>, live: Arc<LiveRun>, run: Run) {
         let mut log_tries = 0;
         let saved = loop {
-            let is_last = self.tasks.closing.run_until_cancelled(sleep(PAUSE)).await.is_none();
+            let is_last = self
+                .tasks
+                .closing
+                .run_until_cancelled(sleep(PAUSE))
+                .await
+                .is_none();
             match self.save_end(&live, &run) {
                 Saved::Failed { .. } if is_last => return,
                 Saved::Failed { .. } => {}
-                Saved::WithoutAllOfLog { .. } if !is_last && log_tries < LOG_TRIES => log_tries += 1,
+                Saved::WithoutAllOfLog { .. } if !is_last && log_tries < LOG_TRIES => {
+                    log_tries += 1
+                }
                 saved => break saved,
             }
         };
-        self.storage.folder.forget_ending(&run.run_id, &ending_of(&run));
+        self.storage
+            .folder
+            .forget_ending(&run.run_id, &ending_of(&run));
         self.release(&live, &saved);
         self.announce_run(&live);
     }
@@ -95,25 +111,50 @@ impl Runs {
 
         let mut run = run.clone();
         if let Some(error) = &failure {
-            run.notices.push(format!("Part of the log could not be saved: {error}. The gap is marked."));
+            run.notices.push(format!(
+                "Part of the log could not be saved: {error}. The gap is marked."
+            ));
             run.truncated = true;
         }
-        let attachments = Attachments { card: Some(&card), mask: live.mask.get() };
-        let updated = self.storage.database.update_run(&run.run_id, attachments, |stored| {
-            // The agent may have seen a long-running command while it ran, but not how it ended.
-            if stored.run.is_running() {
-                stored.run.mark_unseen();
-            }
-            let Run { sharing, usual_ms, was_sent, .. } = stored.run;
-            stored.run = Run { sharing, url: stored.run.url.take(), usual_ms, was_sent, ..run.clone() };
-            stored.log_bytes = log_bytes;
-        });
+        let attachments = Attachments {
+            card: Some(&card),
+            mask: live.mask.get(),
+        };
+        let updated = self
+            .storage
+            .database
+            .update_run(&run.run_id, attachments, |stored| {
+                // The agent may have seen a long-running command while it ran, but not how it ended.
+                if stored.run.is_running() {
+                    stored.run.mark_unseen();
+                }
+                let Run {
+                    sharing,
+                    usual_ms,
+                    was_sent,
+                    ..
+                } = stored.run;
+                stored.run = Run {
+                    sharing,
+                    url: stored.run.url.take(),
+                    usual_ms,
+                    was_sent,
+                    ..run.clone()
+                };
+                stored.log_bytes = log_bytes;
+            });
         if card.len() > LARGE_CARD_BYTES {
             self.storage.sync_if_behind();
         }
         match updated {
-            Ok(Some(stored)) if failure.is_none() => Saved::Whole { run: stored.run, log_bytes },
-            Ok(Some(stored)) => Saved::WithoutAllOfLog { run: stored.run, log_bytes },
+            Ok(Some(stored)) if failure.is_none() => Saved::Whole {
+                run: stored.run,
+                log_bytes,
+            },
+            Ok(Some(stored)) => Saved::WithoutAllOfLog {
+                run: stored.run,
+                log_bytes,
+            },
             Ok(None) => Saved::Deleted,
             Err(_) => Saved::Failed { run },
         }
@@ -124,7 +165,9 @@ impl Runs {
         let id = &live.began.run_id;
         self.live.lock().remove(id);
         match *saved {
-            Saved::Whole { log_bytes, .. } | Saved::WithoutAllOfLog { log_bytes, .. } if log_bytes > 0 => {
+            Saved::Whole { log_bytes, .. } | Saved::WithoutAllOfLog { log_bytes, .. }
+                if log_bytes > 0 =>
+            {
                 self.count_log(id, log_bytes);
             }
             _ => self.remove_log(id, 0),
@@ -133,5 +176,8 @@ impl Runs {
 }
 
 fn ending_of(run: &Run) -> NotedEnding {
-    NotedEnding { outcome: run.outcome, duration_ms: run.duration_ms }
+    NotedEnding {
+        outcome: run.outcome,
+        duration_ms: run.duration_ms,
+    }
 }

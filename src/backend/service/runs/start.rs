@@ -56,14 +56,22 @@ impl NewRun {
             folder: Some(self.place.folder().to_owned()),
             in_worktree: self.place.worktree.is_some(),
             inputs: self.inputs.clone(),
-            started_by: if self.by == Actor::Person { Starter::Person } else { Starter::Agent },
+            started_by: if self.by == Actor::Person {
+                Starter::Person
+            } else {
+                Starter::Agent
+            },
             started_at: clock::now_ms(),
             long_running: self.command.long_running,
             outcome: Outcome::Running,
             duration_ms: 0,
             truncated: false,
             log_expired: false,
-            sharing: if self.command.share_with_agent { Sharing::Pending } else { Sharing::Held },
+            sharing: if self.command.share_with_agent {
+                Sharing::Pending
+            } else {
+                Sharing::Held
+            },
             notices: Vec::new(),
             errors: Vec::new(),
             url: None,
@@ -84,30 +92,48 @@ impl Runs {
         let starting = self.starting.acquire();
         // A folder has one run of a long-running action at a time: a second would fight it for its port.
         let served_action = run.action_id.as_ref().filter(|_| run.long_running);
-        let is_server =
-            |live: &Arc<LiveRun>| served_action.is_some_and(|id| live.is_run_of(id, new.place.folder()));
+        let is_server = |live: &Arc<LiveRun>| {
+            served_action.is_some_and(|id| live.is_run_of(id, new.place.folder()))
+        };
         let (servers, others): (Vec<_>, Vec<_>) = self.under_way().into_iter().partition(is_server);
         if let Some(live) = servers.iter().find(|live| !live.stop.is_cancelled()) {
-            return Ok(Begun { run: live.began.clone(), was_running: true });
+            return Ok(Begun {
+                run: live.began.clone(),
+                was_running: true,
+            });
         }
         self.admit(&run, &others, servers.len())?;
         let (number, card) = self.storage.database.add_run(&run)?;
         let log = Log::new(self.storage.folder.log(&run.run_id));
         let live = Arc::new(LiveRun::new(run.clone(), card, new.by, log));
-        self.live.lock().insert(run.run_id.clone(), Arc::clone(&live));
+        self.live
+            .lock()
+            .insert(run.run_id.clone(), Arc::clone(&live));
         drop(starting);
 
-        self.tasks.spawn(Arc::clone(self).drive(live, new.command, servers));
+        self.tasks
+            .spawn(Arc::clone(self).drive(live, new.command, servers));
         if number % 1000 == 0 {
             block_in_place(|| self.prune(number - i64::from(limits::RUNS_WITHOUT_CARD)));
         }
-        Ok(Begun { run, was_running: false })
+        Ok(Begun {
+            run,
+            was_running: false,
+        })
     }
 
     /// The run of a long-running action that this folder has, and that nobody is stopping.
-    pub(in crate::backend::service) fn server_of(&self, action_id: &ActionId, folder: &str) -> Option<Run> {
-        let serves = |live: &Arc<LiveRun>| live.is_run_of(action_id, folder) && !live.stop.is_cancelled();
-        self.under_way().into_iter().find(serves).map(|live| live.began.clone())
+    pub(in crate::backend::service) fn server_of(
+        &self,
+        action_id: &ActionId,
+        folder: &str,
+    ) -> Option<Run> {
+        let serves =
+            |live: &Arc<LiveRun>| live.is_run_of(action_id, folder) && !live.stop.is_cancelled();
+        self.under_way()
+            .into_iter()
+            .find(serves)
+            .map(|live| live.began.clone())
     }
 
     /// `stopping` counts the earlier runs that this one takes over from. `others` are the rest.
@@ -121,20 +147,26 @@ impl Runs {
                 && other.folder == run.folder
         };
         if run.session_id.is_some() && others.iter().any(|live| is_twin(&live.began)) {
-            return Err(
-                Code::AlreadyRunning.because(format!("\"{}\" is already running in this session.", run.name))
-            );
+            return Err(Code::AlreadyRunning.because(format!(
+                "\"{}\" is already running in this session.",
+                run.name
+            )));
         }
         if others.len() + stopping >= limits::RUNS_AT_ONCE {
-            return Err(
-                Code::TooManyRuns.because(format!("{} commands are already running.", limits::RUNS_AT_ONCE))
-            );
+            return Err(Code::TooManyRuns.because(format!(
+                "{} commands are already running.",
+                limits::RUNS_AT_ONCE
+            )));
         }
         Ok(())
     }
 
     fn prune(&self, up_to: i64) {
-        let pruned = self.storage.database.prune_runs(up_to).or_log("old runs were not deleted");
+        let pruned = self
+            .storage
+            .database
+            .prune_runs(up_to)
+            .or_log("old runs were not deleted");
         for (run_id, bytes) in pruned.unwrap_or_default() {
             self.remove_log(&run_id, bytes);
         }

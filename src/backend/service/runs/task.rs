@@ -62,8 +62,10 @@ impl Runs {
         run.truncated |= ending.was_cut;
 
         let listeners = self.listeners.all();
-        let after_record =
-            listeners.iter().filter_map(|listener| listener.run_ended(&mut run, &command)).collect();
+        let after_record = listeners
+            .iter()
+            .filter_map(|listener| listener.run_ended(&mut run, &command))
+            .collect();
         self.record_end(&live, run, after_record);
     }
 
@@ -93,7 +95,8 @@ impl Runs {
             }
         };
         live.started.get_or_init(|| running.started);
-        live.mask.get_or_init(|| self.masks.at_start(&live.began, Some(running.shell())));
+        live.mask
+            .get_or_init(|| self.masks.at_start(&live.began, Some(running.shell())));
         let save_progress = self.save_progress(live, running.pid(), running.origin.clone());
         tokio::select! {
             biased;
@@ -120,7 +123,10 @@ impl Runs {
         sleep(SAVE_EVERY).await;
         let process = pid.and_then(process::fingerprint);
         let usual_ms = self.usual_ms(&live.began);
-        let attachments = Attachments { mask: live.mask.get(), card: None };
+        let attachments = Attachments {
+            mask: live.mask.get(),
+            card: None,
+        };
         let noted = self.update_with(id, attachments, |stored| {
             stored.process = process;
             stored.origin = Some(origin);
@@ -132,13 +138,20 @@ impl Runs {
         loop {
             _ = progress.changed().await;
             // A failure is tried again, and storage logs its cause once.
-            let is_overflowing =
-                self.save_output(live).inspect_err(|_| progress.mark_changed()).unwrap_or(true);
+            let is_overflowing = self
+                .save_output(live)
+                .inspect_err(|_| progress.mark_changed())
+                .unwrap_or(true);
             if let Some(finder) = url_finder.as_mut().filter(|finder| !finder.is_done) {
                 self.look_for_url(live, finder);
             }
             self.mark_unseen_if_printed(live);
-            sleep(if is_overflowing { 5 * SAVE_EVERY } else { SAVE_EVERY }).await;
+            sleep(if is_overflowing {
+                5 * SAVE_EVERY
+            } else {
+                SAVE_EVERY
+            })
+            .await;
         }
     }
 
@@ -147,9 +160,14 @@ impl Runs {
         let id = &live.began.run_id;
         let mut log = live.log.lock();
         log.save().inspect_err(|_| self.storage.check_soon())?;
-        let Some(card) = log.is_overflowing().then(|| output::encode(&log.card())) else { return Ok(false) };
+        let Some(card) = log.is_overflowing().then(|| output::encode(&log.card())) else {
+            return Ok(false);
+        };
         drop(log);
-        let attachments = Attachments { card: Some(&card), mask: None };
+        let attachments = Attachments {
+            card: Some(&card),
+            mask: None,
+        };
         self.storage
             .database
             .update_run(id, attachments, |_| {})
@@ -159,7 +177,9 @@ impl Runs {
 
     fn look_for_url(&self, live: &LiveRun, finder: &mut UrlFinder) {
         let id = &live.began.run_id;
-        let log = live.read(finder.cursor).or_log_for(id, "a run's address was not looked for");
+        let log = live
+            .read(finder.cursor)
+            .or_log_for(id, "a run's address was not looked for");
         if let Some(url) = log.and_then(|log| log.scan_with(|log| finder.read(log))) {
             self.update(id, |stored| stored.run.url = Some(url))
                 .or_log_for(id, "a run's address was not saved");
@@ -168,18 +188,30 @@ impl Runs {
     }
 
     fn first_errors(&self, run: &Run) -> Vec<Diagnostic> {
-        let found = self.diagnostics(&run.run_id).or_log_for(&run.run_id, "a run's errors were not listed");
+        let found = self
+            .diagnostics(&run.run_id)
+            .or_log_for(&run.run_id, "a run's errors were not listed");
         let is_located_error =
             |found: &Diagnostic| found.severity == Severity::Error && found.location.is_some();
-        found.into_iter().flatten().filter(is_located_error).take(ERRORS_ON_CARD).collect()
+        found
+            .into_iter()
+            .flatten()
+            .filter(is_located_error)
+            .take(ERRORS_ON_CARD)
+            .collect()
     }
 
     /// The median of the action's latest successful runs.
     fn usual_ms(&self, run: &Run) -> Option<u64> {
         let action_id = run.action_id.as_ref().filter(|_| !run.long_running)?;
-        let outcomes = self.storage.database.outcomes(action_id, &run.project_id, 10);
+        let outcomes = self
+            .storage
+            .database
+            .outcomes(action_id, &run.project_id, 10);
         let outcomes = outcomes.or_log_for(&run.run_id, "a run's usual time was not read")?;
-        let successes = outcomes.into_iter().filter(|(status, _)| *status == Status::Succeeded);
+        let successes = outcomes
+            .into_iter()
+            .filter(|(status, _)| *status == Status::Succeeded);
         let mut times: Vec<_> = successes.map(|(_, ms)| ms).collect();
         times.sort_unstable();
         times.get(times.len() / 2).copied()
@@ -191,8 +223,14 @@ fn job_of(run: &Run, command: &Command) -> Job {
         id: run.run_id.clone(),
         command: run.command.clone(),
         folder: run.folder.clone().unwrap_or_default().into(),
-        variables: run.inputs.iter().map(|(name, value)| (Input::variable(name), value.clone())).collect(),
-        time_limit: command.time_limit_ms().map(|ms| Duration::from_millis(ms.into())),
+        variables: run
+            .inputs
+            .iter()
+            .map(|(name, value)| (Input::variable(name), value.clone()))
+            .collect(),
+        time_limit: command
+            .time_limit_ms()
+            .map(|ms| Duration::from_millis(ms.into())),
         terminal: command.terminal,
     }
 }

@@ -24,7 +24,11 @@ pub(super) fn check_follow_up(listing: &Listing<Action>, action: &Action) -> Res
 }
 
 /// Checks only what a save changes, so that an old fault does not block a new edit.
-pub(super) fn check_links(listing: &Listing<Action>, old: Option<&Action>, new: &Action) -> Result<()> {
+pub(super) fn check_links(
+    listing: &Listing<Action>,
+    old: Option<&Action>,
+    new: &Action,
+) -> Result<()> {
     if old.and_then(Action::on_failure) != new.on_failure() {
         check_follow_up(listing, new)?;
     }
@@ -40,13 +44,20 @@ pub fn review(listing: &Listing<Action>) -> Toolbox {
     let mut by_shortcut = HashMap::<_, Vec<_>>::new();
     for action in &listing.items {
         let earlier = by_shortcut.entry(&action.shortcut).or_default();
-        let faults = [check_follow_up(listing, action), action.check_shortcut(earlier.iter().copied())];
+        let faults = [
+            check_follow_up(listing, action),
+            action.check_shortcut(earlier.iter().copied()),
+        ];
         earlier.extend(action.shortcut.as_ref().map(|_| action));
-        remarks.extend(faults.into_iter().filter_map(Result::err).map(|error| Problem {
-            line: listing.location(&action.id).map_or(0, |location| location.line),
-            column: None,
-            id: Some(action.id.to_string()),
-            message: error.message,
+        remarks.extend(faults.into_iter().filter_map(Result::err).map(|error| {
+            Problem {
+                line: listing
+                    .location(&action.id)
+                    .map_or(0, |location| location.line),
+                column: None,
+                id: Some(action.id.to_string()),
+                message: error.message,
+            }
         }));
     }
     remarks.sort_by_key(|remark| remark.line);

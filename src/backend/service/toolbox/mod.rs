@@ -70,8 +70,10 @@ impl Toolbox {
     /// The actions that an agent may run in this project.
     pub fn for_agents(&self, project_id: &ProjectId) -> Vec<Action> {
         let listing = self.file.get();
-        let runnable =
-            listing.items.iter().filter(|action| action.is_offered_in(project_id) && action.agent_can_run());
+        let runnable = listing
+            .items
+            .iter()
+            .filter(|action| action.is_offered_in(project_id) && action.agent_can_run());
         runnable.cloned().collect()
     }
 
@@ -95,7 +97,11 @@ impl Toolbox {
                 None => old.patched(patch)?,
             };
             check_links(listing, Some(old), &new)?;
-            editor.update(location.position, &old.fields_before(&new), &new.to_fields());
+            editor.update(
+                location.position,
+                &old.fields_before(&new),
+                &new.to_fields(),
+            );
             Ok(new)
         })?;
         self.edited();
@@ -106,8 +112,19 @@ impl Toolbox {
         let deleted = self.file.rewrite(|listing, text| {
             let (_, location) = locate(listing, id)?;
             let (rest, cutting) = cut_out(text, location.position).ok_or_else(|| not_found(id))?;
-            let order = listing.items.iter().map(|action| action.id.clone()).collect();
-            Ok((rest, Deleted { id: id.clone(), order, cutting }))
+            let order = listing
+                .items
+                .iter()
+                .map(|action| action.id.clone())
+                .collect();
+            Ok((
+                rest,
+                Deleted {
+                    id: id.clone(),
+                    order,
+                    cutting,
+                },
+            ))
         })?;
         self.edited();
         Ok(deleted)
@@ -119,8 +136,9 @@ impl Toolbox {
                 return Err(Code::EditConflict.because("An action with its id is already there."));
             }
             let mut followers = deleted.order.iter().skip_while(|id| **id != deleted.id);
-            let position =
-                followers.find_map(|id| listing.location(id)).map_or(usize::MAX, |next| next.position);
+            let position = followers
+                .find_map(|id| listing.location(id))
+                .map_or(usize::MAX, |next| next.position);
             let has_it = |text: &String| {
                 Listing::<Action>::parse(text).is_ok_and(|next| next.get(&deleted.id).is_some())
             };
@@ -140,8 +158,15 @@ impl Toolbox {
             return Err(Code::InvalidBody.because("\"ids\" names an action twice."));
         }
         self.file.edit(|listing, editor| {
-            let rest = listing.items.iter().map(|action| &action.id).filter(|id| !named.contains(id));
-            let positions = ids.iter().chain(rest).map(|id| Ok(locate(listing, id)?.1.position));
+            let rest = listing
+                .items
+                .iter()
+                .map(|action| &action.id)
+                .filter(|id| !named.contains(id));
+            let positions = ids
+                .iter()
+                .chain(rest)
+                .map(|id| Ok(locate(listing, id)?.1.position));
             editor.reorder(&positions.collect::<Result<Vec<_>>>()?);
             Ok(())
         })?;
@@ -161,7 +186,11 @@ impl Toolbox {
     /// Resolves at the next edit.
     pub async fn changed(&self) {
         let mut changes = self.changes.subscribe();
-        while changes.recv().await.is_ok_and(|change| change != Change::Toolbox) {}
+        while changes
+            .recv()
+            .await
+            .is_ok_and(|change| change != Change::Toolbox)
+        {}
     }
 
     fn edited(&self) {
@@ -181,9 +210,8 @@ fn locate<'a>(listing: &'a Listing<Action>, id: &ActionId) -> Result<(&'a Action
 fn merged(base: &Action, saved: &Action, patch: &Fields) -> Result<Action> {
     let Merge { fields, conflicts } = merge(base, saved, &base.patched(patch)?);
     if !conflicts.is_empty() {
-        return Err(
-            Code::EditConflict.because("This action was changed elsewhere while you were editing it.")
-        );
+        return Err(Code::EditConflict
+            .because("This action was changed elsewhere while you were editing it."));
     }
     saved.patched(&fields)
 }

@@ -20,13 +20,16 @@ impl Toolbox {
         let (listing, text) = self.file.present(refusal)?;
         let typed = Listing::<Action>::typed_entries(&text);
         if let Some(key) = typed.iter().find_map(|entry| entry.repeated_key) {
-            let message =
-                format!("{refusal}: an entry of quick-actions.json gives \"{key}\" twice. Fix it first.");
+            let message = format!(
+                "{refusal}: an entry of quick-actions.json gives \"{key}\" twice. Fix it first."
+            );
             return Err(Code::ActionsFileInvalid.because(message));
         }
         let mut entries: Vec<_> = typed.into_iter().map(|entry| entry.value).collect();
-        for (action, location) in
-            listing.items.iter().filter_map(|action| Some((action, listing.location(&action.id)?)))
+        for (action, location) in listing
+            .items
+            .iter()
+            .filter_map(|action| Some((action, listing.location(&action.id)?)))
         {
             entries[location.position] = action.fields_with(&entries[location.position]).into();
         }
@@ -41,7 +44,12 @@ impl Toolbox {
 
     /// An action whose id is taken by a different one is left out, unless `replace` is set.
     /// `shown` is the preview that a person agreed to.
-    pub fn import(&self, file: &[u8], replace: bool, shown: Option<&[Imported]>) -> Result<Vec<Imported>> {
+    pub fn import(
+        &self,
+        file: &[u8],
+        replace: bool,
+        shown: Option<&[Imported]>,
+    ) -> Result<Vec<Imported>> {
         let (text, incoming) = read(file)?;
         let typed = Listing::<Action>::typed_entries(&text);
         let whole = |action: &Action| match incoming.location(&action.id) {
@@ -50,20 +58,23 @@ impl Toolbox {
         };
         let plan = self.file.edit(|listing, editor| {
             let plan = self.plan_import(listing, &incoming, replace);
-            let is_unseen = |(now, shown): (&Imported, &Imported)| now.differences != shown.differences;
+            let is_unseen =
+                |(now, shown): (&Imported, &Imported)| now.differences != shown.differences;
             if replace && plan.iter().zip(shown.unwrap_or_default()).any(is_unseen) {
-                return Err(
-                    Code::EditConflict.because("Your actions have changed, so look at the import again.")
-                );
+                return Err(Code::EditConflict
+                    .because("Your actions have changed, so look at the import again."));
             }
-            for (outcome, action) in
-                plan.iter().filter_map(|item| Some((item.outcome, item.action.as_ref()?)))
+            for (outcome, action) in plan
+                .iter()
+                .filter_map(|item| Some((item.outcome, item.action.as_ref()?)))
             {
                 match (outcome, listing.locate(&action.id)) {
                     (ImportOutcome::Added, _) => editor.append(whole(action)),
-                    (ImportOutcome::Replaced, Some((old, location))) => {
-                        editor.update(location.position, &old.fields_before(action), &whole(action))
-                    }
+                    (ImportOutcome::Replaced, Some((old, location))) => editor.update(
+                        location.position,
+                        &old.fields_before(action),
+                        &whole(action),
+                    ),
                     _ => {}
                 }
             }
@@ -91,17 +102,32 @@ impl Toolbox {
             };
             let widened = (action.projects.is_empty() && !typed.projects.is_empty())
                 .then(|| "Its projects are not here, so it will show in all projects.".to_owned());
-            let clash = action.check_shortcut(present.items.iter().chain(&incoming.items)).err();
-            let dangling =
-                check_follow_up(incoming, &action).or_else(|_| check_follow_up(present, &action)).err();
+            let clash = action
+                .check_shortcut(present.items.iter().chain(&incoming.items))
+                .err();
+            let dangling = check_follow_up(incoming, &action)
+                .or_else(|_| check_follow_up(present, &action))
+                .err();
             let notes: Vec<_> = widened
                 .into_iter()
-                .chain([clash, dangling].into_iter().flatten().map(|error| error.message))
+                .chain(
+                    [clash, dangling]
+                        .into_iter()
+                        .flatten()
+                        .map(|error| error.message),
+                )
                 .collect();
             let message = (!notes.is_empty()).then(|| notes.join(" "));
-            let old = present.get(&action.id).filter(|_| outcome != ImportOutcome::Unchanged);
+            let old = present
+                .get(&action.id)
+                .filter(|_| outcome != ImportOutcome::Unchanged);
             let differences = old.map(|old| differences(old, &action)).unwrap_or_default();
-            Imported { outcome, action: Some(action), message, differences }
+            Imported {
+                outcome,
+                action: Some(action),
+                message,
+                differences,
+            }
         });
         let invalid = incoming.problems.iter().map(|problem| Imported {
             outcome: ImportOutcome::Invalid,

@@ -53,7 +53,12 @@ pub struct Caller {
 
 impl Caller {
     pub fn in_project(project_id: ProjectId) -> Self {
-        Self { project_id, session_id: None, worktree: None, gone: CancellationToken::new() }
+        Self {
+            project_id,
+            session_id: None,
+            worktree: None,
+            gone: CancellationToken::new(),
+        }
     }
 }
 
@@ -77,13 +82,22 @@ pub struct ToolReply {
 impl Tools {
     pub async fn list(&self, caller: &Caller) -> Result<Vec<Tool>> {
         let runnable = self.runnable(caller)?;
-        let mask =
-            self.masks.for_now(self.projects.get(&caller.project_id)?.path.as_ref(), &Values::new()).await;
+        let mask = self
+            .masks
+            .for_now(
+                self.projects.get(&caller.project_id)?.path.as_ref(),
+                &Values::new(),
+            )
+            .await;
         let chips = runnable.into_iter().map(|(name, action)| {
             let mask = mask.as_ref().filter(|_| !action.is_private());
-            let command = mask.map(|mask| format!(": {}", mask.apply(action.body()))).unwrap_or_default();
-            let description =
-                format!("Runs \"{}\" in the project's folder and reports the result{command}", action.name);
+            let command = mask
+                .map(|mask| format!(": {}", mask.apply(action.body())))
+                .unwrap_or_default();
+            let description = format!(
+                "Runs \"{}\" in the project's folder and reports the result{command}",
+                action.name
+            );
             Tool {
                 name,
                 description: wording::shorten(&description, 1000),
@@ -97,7 +111,8 @@ impl Tools {
         });
         let reader = Tool {
             name: READ_LOG.into(),
-            description: "Reads or searches the full log of a command-run, a page at a time.".into(),
+            description: "Reads or searches the full log of a command-run, a page at a time."
+                .into(),
             input_schema: json!({"type": "object", "properties": properties, "required": ["runId"]}),
         };
         Ok(chips.chain([reader]).collect())
@@ -107,16 +122,20 @@ impl Tools {
     fn runnable(&self, caller: &Caller) -> Result<Vec<(String, Action)>> {
         self.projects.get(&caller.project_id)?;
         let mut taken = HashSet::from([READ_LOG.to_owned()]);
-        let named = self.toolbox.for_agents(&caller.project_id).into_iter().map(|action| {
-            let name = slug(&action.name, 36);
-            let id = slug(action.id.as_str(), 8);
-            let numbered = (2..).map(|number| format!("{name}_{id}_{number}"));
-            let free = [name.clone(), format!("{name}_{id}")]
-                .into_iter()
-                .chain(numbered)
-                .find(|name| taken.insert(name.clone()));
-            (free.unwrap_or_default(), action)
-        });
+        let named = self
+            .toolbox
+            .for_agents(&caller.project_id)
+            .into_iter()
+            .map(|action| {
+                let name = slug(&action.name, 36);
+                let id = slug(action.id.as_str(), 8);
+                let numbered = (2..).map(|number| format!("{name}_{id}_{number}"));
+                let free = [name.clone(), format!("{name}_{id}")]
+                    .into_iter()
+                    .chain(numbered)
+                    .find(|name| taken.insert(name.clone()));
+                (free.unwrap_or_default(), action)
+            });
         Ok(named.collect())
     }
 }
@@ -127,7 +146,12 @@ fn slug(text: &str, length: usize) -> String {
     if words.is_empty() {
         "action".into()
     } else {
-        words.join("_").to_ascii_lowercase().chars().take(length).collect()
+        words
+            .join("_")
+            .to_ascii_lowercase()
+            .chars()
+            .take(length)
+            .collect()
     }
 }
 
@@ -150,8 +174,10 @@ fn schema(inputs: &[Input]) -> Value {
         }
         (input.name.clone(), property)
     };
-    let required =
-        inputs.iter().filter(|input| input.required && input.default.is_none()).map(|input| &input.name);
+    let required = inputs
+        .iter()
+        .filter(|input| input.required && input.default.is_none())
+        .map(|input| &input.name);
     json!({
         "type": "object",
         "properties": inputs.iter().map(property).collect::<Fields>(),

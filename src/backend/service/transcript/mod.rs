@@ -26,7 +26,11 @@ pub struct Transcript {
 
 impl Transcript {
     pub fn new(access: Access, storage: Arc<Storage>, changes: Changes) -> Arc<Self> {
-        Arc::new(Self { access, storage, changes })
+        Arc::new(Self {
+            access,
+            storage,
+            changes,
+        })
     }
 
     /// The latest messages, or those before an earlier page.
@@ -39,7 +43,9 @@ impl Transcript {
         let limit = limits::page_size(limit, 200);
         self.storage
             .database
-            .messages(session_id, before, limit, |message| self.access.shows_message(message))
+            .messages(session_id, before, limit, |message| {
+                self.access.shows_message(message)
+            })
     }
 
     /// Of all its messages, the hidden ones too, in order.
@@ -76,11 +82,17 @@ impl Transcript {
         session_id: &SessionId,
         body: &Body,
     ) -> Result<MessageId> {
-        let id = self.storage.database.add_message(session_id, body, earlier)?;
+        let id = self
+            .storage
+            .database
+            .add_message(session_id, body, earlier)?;
         let id = id.ok_or_else(|| {
             Code::MessageNotFound.because("That message or its session is no longer there.")
         })?;
-        earlier.into_iter().chain([id]).for_each(|id| self.changes.announce_message(session_id, id));
+        earlier
+            .into_iter()
+            .chain([id])
+            .for_each(|id| self.changes.announce_message(session_id, id));
         Ok(id)
     }
 

@@ -37,7 +37,11 @@ struct Question {
 
 impl Questions {
     pub fn new(transcript: Arc<Transcript>, changes: Changes) -> Arc<Self> {
-        Arc::new(Self { open: Mutex::default(), transcript, changes })
+        Arc::new(Self {
+            open: Mutex::default(),
+            transcript,
+            changes,
+        })
     }
 
     pub fn ask(
@@ -48,26 +52,50 @@ impl Questions {
         reply: oneshot::Sender<String>,
     ) -> Result<MessageId> {
         let mut open = self.open.acquire();
-        let id = self.transcript.append(session_id, &Body::Permission { request, answer: None })?;
-        open.insert(id, Question { session_id: session_id.clone(), asker, reply });
+        let id = self.transcript.append(
+            session_id,
+            &Body::Permission {
+                request,
+                answer: None,
+            },
+        )?;
+        open.insert(
+            id,
+            Question {
+                session_id: session_id.clone(),
+                asker,
+                reply,
+            },
+        );
         self.changes.announce(Change::Workspace);
         Ok(id)
     }
 
     pub fn asking_sessions(&self) -> Vec<SessionId> {
-        self.open.acquire().values().map(|question| question.session_id.clone()).collect()
+        self.open
+            .acquire()
+            .values()
+            .map(|question| question.session_id.clone())
+            .collect()
     }
 
     pub fn answer(&self, session_id: &SessionId, id: MessageId, option_id: &str) -> Result<()> {
         let mut open = self.open.acquire();
-        let Body::Permission { request, answer: None } = self.transcript.get(session_id, id)?.body else {
+        let Body::Permission {
+            request,
+            answer: None,
+        } = self.transcript.get(session_id, id)?.body
+        else {
             return Err(Code::MessageNotFound.because("That question is no longer open."));
         };
         let option = request.options.iter().find(|option| option.id == option_id);
-        let option = option.ok_or_else(|| Code::InvalidBody.because("That is not one of the options."))?;
+        let option =
+            option.ok_or_else(|| Code::InvalidBody.because("That is not one of the options."))?;
         let answer = Some(option.name.clone());
-        self.transcript.rewrite(session_id, id, &Body::Permission { request, answer })?;
-        open.remove(&id).map(|question| question.reply.send(option_id.to_owned()));
+        self.transcript
+            .rewrite(session_id, id, &Body::Permission { request, answer })?;
+        open.remove(&id)
+            .map(|question| question.reply.send(option_id.to_owned()));
         self.changes.announce(Change::Workspace);
         Ok(())
     }
@@ -77,27 +105,47 @@ impl Questions {
         if open.remove(&id).is_some() {
             self.changes.announce(Change::Workspace);
         }
-        let body = self.transcript.find(session_id, id)?.map(|message| message.body);
-        let Some(Body::Permission { request, answer: None }) = body else { return Ok(()) };
+        let body = self
+            .transcript
+            .find(session_id, id)?
+            .map(|message| message.body);
+        let Some(Body::Permission {
+            request,
+            answer: None,
+        }) = body
+        else {
+            return Ok(());
+        };
         self.transcript.rewrite(
             session_id,
             id,
-            &Body::Permission { request, answer: Some("Not answered".into()) },
+            &Body::Permission {
+                request,
+                answer: Some("Not answered".into()),
+            },
         )
     }
 
     /// Withdraws what the session's own agent asked. An outside agent's questions are no part of its turns.
     pub fn withdraw_of_turn(&self, session_id: &SessionId) -> Result<()> {
-        let is_outsiders =
-            |id| self.open.acquire().get(&id).is_some_and(|open| open.asker == Actor::OutsideAgent);
+        let is_outsiders = |id| {
+            self.open
+                .acquire()
+                .get(&id)
+                .is_some_and(|open| open.asker == Actor::OutsideAgent)
+        };
         let waiting = self.transcript.waiting(session_id)?;
-        let questions = waiting.iter().filter(|message| matches!(message.body, Body::Permission { .. }));
+        let questions = waiting
+            .iter()
+            .filter(|message| matches!(message.body, Body::Permission { .. }));
         let mut own = questions.filter(|question| !is_outsiders(question.id));
         own.try_for_each(|question| self.withdraw(session_id, question.id))
     }
 
     /// Tells everyone who asks in a session that no answer will come.
     pub fn abandon(&self, session_id: &SessionId) {
-        self.open.acquire().retain(|_, question| question.session_id != *session_id);
+        self.open
+            .acquire()
+            .retain(|_, question| question.session_id != *session_id);
     }
 }

@@ -41,11 +41,20 @@ impl Sessions {
         projects: Arc<Projects>,
         changes: Changes,
     ) -> Arc<Self> {
-        Arc::new(Self { access, storage, projects, changes })
+        Arc::new(Self {
+            access,
+            storage,
+            projects,
+            changes,
+        })
     }
 
     /// The most recently used first. `search` is text in the name.
-    pub fn list(&self, project_id: Option<&ProjectId>, search: Option<&str>) -> Result<Vec<Session>> {
+    pub fn list(
+        &self,
+        project_id: Option<&ProjectId>,
+        search: Option<&str>,
+    ) -> Result<Vec<Session>> {
         let mut sessions = self.recent(project_id, limits::SESSIONS)?;
         if let Some(search) = search.map(str::to_lowercase) {
             sessions.retain(|session| session.name.to_lowercase().contains(search.trim()));
@@ -56,38 +65,67 @@ impl Sessions {
     /// The sessions of a project that was taken out of the file by hand are kept, and not listed.
     pub fn recent(&self, project_id: Option<&ProjectId>, limit: usize) -> Result<Vec<Session>> {
         let projects = self.projects.all();
-        let ids =
-            projects.iter().map(|project| &project.id).filter(|&id| project_id.is_none_or(|only| only == id));
-        let stored = self.storage.database.sessions(&ids.collect::<Vec<_>>(), limit)?;
-        Ok(stored.into_iter().map(|stored| self.shown(stored)).collect())
+        let ids = projects
+            .iter()
+            .map(|project| &project.id)
+            .filter(|&id| project_id.is_none_or(|only| only == id));
+        let stored = self
+            .storage
+            .database
+            .sessions(&ids.collect::<Vec<_>>(), limit)?;
+        Ok(stored
+            .into_iter()
+            .map(|stored| self.shown(stored))
+            .collect())
     }
 
-    fn shown(&self, StoredSession { session, is_named_after_run }: StoredSession) -> Session {
+    fn shown(
+        &self,
+        StoredSession {
+            session,
+            is_named_after_run,
+        }: StoredSession,
+    ) -> Session {
         if is_named_after_run && !self.access.allows_commands() {
-            Session { name: UNNAMED.into(), ..session }
+            Session {
+                name: UNNAMED.into(),
+                ..session
+            }
         } else {
             session
         }
     }
 
     pub fn find(&self, id: &SessionId) -> Result<Option<Session>> {
-        Ok(self.storage.database.session(id)?.map(|stored| self.shown(stored)))
+        Ok(self
+            .storage
+            .database
+            .session(id)?
+            .map(|stored| self.shown(stored)))
     }
 
     pub fn get(&self, id: &SessionId) -> Result<Session> {
-        self.find(id)?.ok_or_else(|| Code::SessionNotFound.no_such("session", id))
+        self.find(id)?
+            .ok_or_else(|| Code::SessionNotFound.no_such("session", id))
     }
 
     /// The session used last in this project. One is made if there is none.
     pub fn latest_in(&self, project_id: &ProjectId) -> Result<Session> {
-        self.recent(Some(project_id), 1)?.pop().map_or_else(|| self.create(project_id, None), Ok)
+        self.recent(Some(project_id), 1)?
+            .pop()
+            .map_or_else(|| self.create(project_id, None), Ok)
     }
 
     /// As `latest_in`, in any project. `None` while there is no project.
     pub fn latest(&self) -> Result<Option<Session>> {
         match self.recent(None, 1)?.pop() {
             Some(latest) => Ok(Some(latest)),
-            None => self.projects.all().first().map(|first| self.create(&first.id, None)).transpose(),
+            None => self
+                .projects
+                .all()
+                .first()
+                .map(|first| self.create(&first.id, None))
+                .transpose(),
         }
     }
 
@@ -100,18 +138,24 @@ impl Sessions {
         };
         if self.storage.database.session_count()? >= limits::SESSIONS {
             let limit = wording::number(limits::SESSIONS);
-            return Err(
-                Code::LimitReached.because(format!("There are already {limit} sessions. Delete some first."))
-            );
+            return Err(Code::LimitReached.because(format!(
+                "There are already {limit} sessions. Delete some first."
+            )));
         }
-        let source = if name.is_some() { NameSource::Person } else { NameSource::Nobody };
+        let source = if name.is_some() {
+            NameSource::Person
+        } else {
+            NameSource::Nobody
+        };
         self.storage.database.add_session(&session, source)?;
         self.changes.announce(Change::Workspace);
         Ok(session)
     }
 
     pub fn rename(&self, id: &SessionId, name: &str) -> Result<Session> {
-        self.storage.database.name_session(id, &fields::name(name)?, NameSource::Person)?;
+        self.storage
+            .database
+            .name_session(id, &fields::name(name)?, NameSource::Person)?;
         self.changes.announce(Change::Workspace);
         self.get(id)
     }
@@ -119,10 +163,18 @@ impl Sessions {
     /// Makes it the most recently used, and names it after `text` unless it has a better name.
     pub fn mark_used(&self, id: &SessionId, text: &str, source: NameSource) {
         let database = &self.storage.database;
-        let first_line = text.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default();
+        let first_line = text
+            .lines()
+            .map(str::trim)
+            .find(|line| !line.is_empty())
+            .unwrap_or_default();
         let name = wording::shorten(first_line, 60);
-        let renamed = database.name_session(id, &name, source).or_log_for(id, "a session was not named");
-        let moved = database.touch_session(id).or_log_for(id, "a session was not marked as used");
+        let renamed = database
+            .name_session(id, &name, source)
+            .or_log_for(id, "a session was not named");
+        let moved = database
+            .touch_session(id)
+            .or_log_for(id, "a session was not marked as used");
         if renamed == Some(true) || moved == Some(true) {
             self.changes.announce(Change::Workspace);
         }

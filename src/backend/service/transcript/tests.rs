@@ -14,8 +14,13 @@ async fn the_end_of_a_turn_withdraws_only_the_questions_of_its_own_agent() {
     let questions = &fixture.parts.questions;
     let [mut own, mut outsiders] = [Actor::AttachedAgent, Actor::OutsideAgent].map(|asker| {
         let (reply, answer) = oneshot::channel();
-        let request = Permission { call: ToolCall::default(), options: Vec::new() };
-        questions.ask(&fixture.session_id, asker, request, reply).unwrap();
+        let request = Permission {
+            call: ToolCall::default(),
+            options: Vec::new(),
+        };
+        questions
+            .ask(&fixture.session_id, asker, request, reply)
+            .unwrap();
         answer
     });
     questions.withdraw_of_turn(&fixture.session_id).unwrap();
@@ -33,7 +38,10 @@ async fn a_prompt_names_a_session_in_place_of_a_run_whose_name_is_shown_only_wit
             sessions.get(&fixture.session_id).unwrap().name
         };
         assert_eq!(name_after("Deploy", NameSource::FirstRun), after_run);
-        assert_eq!(name_after("\n Hello\nthere", NameSource::FirstPrompt), "Hello");
+        assert_eq!(
+            name_after("\n Hello\nthere", NameSource::FirstPrompt),
+            "Hello"
+        );
         assert_eq!(name_after("Again", NameSource::FirstPrompt), "Hello");
     }
 }
