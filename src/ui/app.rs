@@ -55,7 +55,10 @@ fn CurrentPage() -> impl IntoView {
         match page {
         None => view! { <EmptyPage title="There is no such page" text="Choose a session at the side." /> }.into_any(),
         Some(page) if is_minimal && !page.is_for_chat() => view! {
-            <EmptyPage title="This page is locked" text="The operator has turned on MINIMAL_UI. You can still chat." />
+            <EmptyPage
+                title="This page is locked"
+                text="The operator has turned on MINIMAL_UI. You can still chat."
+            />
         }
         .into_any(),
         Some(Page::Home) => view! { <Home /> }.into_any(),

@@ -8,7 +8,10 @@ use crate::model::live::Snapshot;
 fn head(build: &str) -> impl IntoView + use<> {
     view! {
         <meta charset="utf-8" />
-        <meta name="viewport" content="width=device-width, initial-scale=1, interactive-widget=resizes-content" />
+        <meta
+            name="viewport"
+            content="width=device-width, initial-scale=1, interactive-widget=resizes-content"
+        />
         <title>"Quick Actions"</title>
         <link rel="icon" href=format!("/favicon.svg?{build}") />
         <link rel="stylesheet" href=format!("/pkg/quick-actions.css?{build}") />
@@ -29,7 +32,10 @@ pub fn document(snapshot: Snapshot, options: LeptosOptions, build: &'static str)
         <!DOCTYPE html>
         <html lang="en" data-build=build>
             <head>
-                <script nonce=use_nonce() inner_html=include_str!("../../public/before-hydration.js") />
+                <script
+                    nonce=use_nonce()
+                    inner_html=include_str!("../../public/before-hydration.js")
+                />
                 <script nonce=use_nonce() inner_html=include_str!("../../public/drafts.js") />
                 {head(build)}
                 <link rel="modulepreload" href=script />
@@ -53,15 +59,32 @@ pub fn sign_in_page(action: &'static str, next: String, error: Option<&'static s
             <body>
                 <main class="sign-in">
                     <form class="form panel" method="post" action=action>
-                        <h1 class="brand"><Icon icon=Icon::Bolt /> "Quick Actions"</h1>
+                        <h1 class="brand">
+                            <Icon icon=Icon::Bolt />
+                            "Quick Actions"
+                        </h1>
                         <input type="hidden" name="next" value=next />
                         <div class="field">
                             <label for="secret">"Key or password"</label>
-                            <input id="secret" name="secret" type="password" autocomplete="current-password" required autofocus />
-                            {error.map(|error| view! { <p class="error" role="alert">{error}</p> })}
+                            <input
+                                id="secret"
+                                name="secret"
+                                type="password"
+                                autocomplete="current-password"
+                                required
+                                autofocus
+                            />
+                            {error
+                                .map(|error| {
+                                    view! {
+                                        <p class="error" role="alert">
+                                            {error}
+                                        </p>
+                                    }
+                                })}
                             <p class="hint">
-                                "The key is in the link that the server printed, and in the file " <code>"api-key"</code>
-                                " in its data folder."
+                                "The key is in the link that the server printed, and in the file "
+                                <code>"api-key"</code> " in its data folder."
                             </p>
                         </div>
                         <button class="button primary">"Sign in"</button>

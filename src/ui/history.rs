@@ -51,7 +51,9 @@ pub fn HistoryPage() -> impl IntoView {
     let runs = Memo::new(move |_| page.get().map(|page| page.runs).unwrap_or_default());
     let older = move || page.read().as_ref()?.next;
     view! {
-        <PageHeader><h1>"History"</h1></PageHeader>
+        <PageHeader>
+            <h1>"History"</h1>
+        </PageHeader>
         <div class="page">
             <Filters filter />
             <div class="stack" hidden=move || trends.read().is_none()>
@@ -130,20 +132,35 @@ fn Filters(filter: RwSignal<RunFilter>) -> impl IntoView {
             <Select
                 label="Project"
                 options=projects
-                value=Signal::derive(move || filter.get().project_id.map(|id| id.to_string()).unwrap_or_default())
-                on_choose=move |id: String| change(RunFilter { project_id: Some(id.into()), ..filter.get() })
+                value=Signal::derive(move || {
+                    filter.get().project_id.map(|id| id.to_string()).unwrap_or_default()
+                })
+                on_choose=move |id: String| change(RunFilter {
+                    project_id: Some(id.into()),
+                    ..filter.get()
+                })
             />
             <Select
                 label="Action"
                 options=actions
-                value=Signal::derive(move || filter.get().action_id.map(|id| id.to_string()).unwrap_or_default())
-                on_choose=move |id: String| change(RunFilter { action_id: (!id.is_empty()).then(|| id.into()), ..filter.get() })
+                value=Signal::derive(move || {
+                    filter.get().action_id.map(|id| id.to_string()).unwrap_or_default()
+                })
+                on_choose=move |id: String| change(RunFilter {
+                    action_id: (!id.is_empty()).then(|| id.into()),
+                    ..filter.get()
+                })
             />
             <Select
                 label="Status"
                 options=statuses
-                value=Signal::derive(move || filter.read().status.map_or("", Status::key).to_owned())
-                on_choose=move |key: String| change(RunFilter { status: Status::with_key(&key), ..filter.get() })
+                value=Signal::derive(move || {
+                    filter.read().status.map_or("", Status::key).to_owned()
+                })
+                on_choose=move |key: String| change(RunFilter {
+                    status: Status::with_key(&key),
+                    ..filter.get()
+                })
             />
         </div>
     }
@@ -194,7 +211,9 @@ fn Chart(name: String, trend: Trend) -> impl IntoView {
     view! {
         <li class="panel">
             <strong class="clip">{name.clone()}</strong>
-            <svg viewBox="0 0 240 38" role="img" aria-label=format!("{name}: {summary}")>{bars.collect_view()}</svg>
+            <svg viewBox="0 0 240 38" role="img" aria-label=format!("{name}: {summary}")>
+                {bars.collect_view()}
+            </svg>
             <span class="hint">{summary.clone()}</span>
         </li>
     }

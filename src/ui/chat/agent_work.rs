@@ -79,7 +79,11 @@ pub fn Question(id: MessageId, request: Permission, answer: Option<String>) -> i
             chat.answer(id, option.id.clone());
             draft.focus();
         };
-        view! { <Button class on_click=choose>{option.name}</Button> }
+        view! {
+            <Button class on_click=choose>
+                {option.name}
+            </Button>
+        }
     };
     let asked = view! {
         <span>
@@ -94,7 +98,9 @@ pub fn Question(id: MessageId, request: Permission, answer: Option<String>) -> i
         Either::Left(view! {
             <p>{asked}</p>
             {details}
-            <div class="buttons">{request.options.into_iter().enumerate().map(option).collect_view()}</div>
+            <div class="buttons">
+                {request.options.into_iter().enumerate().map(option).collect_view()}
+            </div>
         })
     } else {
         Either::Right(view! {
@@ -105,7 +111,13 @@ pub fn Question(id: MessageId, request: Permission, answer: Option<String>) -> i
         })
     };
     view! {
-        <div class="question" class:open=is_open data-role="permission" role="group" aria-label="Permission request">
+        <div
+            class="question"
+            class:open=is_open
+            data-role="permission"
+            role="group"
+            aria-label="Permission request"
+        >
             {content}
         </div>
     }
@@ -120,7 +132,15 @@ fn CallDetails(call: ToolCall, shows_input: bool) -> impl IntoView {
         .filter(|text| !text.trim().is_empty());
     view! {
         {call.diffs.into_iter().map(|diff| view! { <Diff diff /> }).collect_view()}
-        {texts.map(|text| view! { <pre class="preview" tabindex="0">{text}</pre> }).collect_view()}
+        {texts
+            .map(|text| {
+                view! {
+                    <pre class="preview" tabindex="0">
+                        {text}
+                    </pre>
+                }
+            })
+            .collect_view()}
     }
     .into_any()
 }

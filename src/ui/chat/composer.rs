@@ -74,7 +74,12 @@ pub fn Composer(session_id: SessionId) -> impl IntoView {
     view! {
         <div class="composer">
             <Show when=move || slash.is_open()>
-                <Listbox id="slash" choices=slash.choices highlighted=slash.highlighted on_choose=choose />
+                <Listbox
+                    id="slash"
+                    choices=slash.choices
+                    highlighted=slash.highlighted
+                    on_choose=choose
+                />
             </Show>
             <div class="composer-box">
                 <textarea
@@ -84,7 +89,9 @@ pub fn Composer(session_id: SessionId) -> impl IntoView {
                     placeholder="Write a message, or type / for actions"
                     data-draft=format!("draft:{session_id}")
                     aria-controls=move || slash.is_open().then_some("slash")
-                    aria-activedescendant=move || slash.is_open().then(|| format!("slash-{}", slash.highlighted.get()))
+                    aria-activedescendant=move || {
+                        slash.is_open().then(|| format!("slash-{}", slash.highlighted.get()))
+                    }
                     on:beforeinput=move |event| draft.set_apart_from_offer(&event)
                     on:input=move |event| slash.follow(&event_target_value(&event))
                     on:keydown=on_key
@@ -93,7 +100,9 @@ pub fn Composer(session_id: SessionId) -> impl IntoView {
                 ></textarea>
                 <div class="composer-foot">
                     <AgentControls />
-                    <button id="send" type="button" class="button primary" on:click=move |_| send()>"Send"</button>
+                    <button id="send" type="button" class="button primary" on:click=move |_| send()>
+                        "Send"
+                    </button>
                 </div>
             </div>
         </div>
@@ -180,7 +189,14 @@ fn AgentControls() -> impl IntoView {
             .into_iter()
             .map(|choice| SelectOption::new(choice.value, choice.name))
             .collect();
-        view! { <Select label=name options value=current on_choose=move |value| chat.pick(id.clone(), value) /> }
+        view! {
+            <Select
+                label=name
+                options
+                value=current
+                on_choose=move |value| chat.pick(id.clone(), value)
+            />
+        }
     };
     let stop = move || {
         chat.stop_agent();
@@ -199,7 +215,9 @@ fn AgentControls() -> impl IntoView {
             {move || pickers.get().into_iter().map(picker).collect_view()}
         </div>
         <Show when=move || chat.is_agent_busy()>
-            <Button class="stop-agent" icon=Icon::Stop on_click=stop>"Stop the agent"</Button>
+            <Button class="stop-agent" icon=Icon::Stop on_click=stop>
+                "Stop the agent"
+            </Button>
         </Show>
     }
 }

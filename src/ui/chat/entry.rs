@@ -26,13 +26,18 @@ use crate::{
 pub fn EntryView(#[prop(into)] entry: Signal<Entry>) -> impl IntoView {
     let draw = move |Message { id, body, .. }| match body {
         Body::QuickActionRun(_) => view! { <QuickActionRunCard entry in_chat=true /> }.into_any(),
-        Body::Assistant { .. } => {
-            view! { <div data-role="assistant"><Markdown entry /></div> }.into_any()
+        Body::Assistant { .. } => view! {
+            <div data-role="assistant">
+                <Markdown entry />
+            </div>
         }
+        .into_any(),
         Body::Thought { .. } => view! {
             <details class="step" data-role="thought">
                 <summary>"Thinking"</summary>
-                <div class="muted"><Markdown entry /></div>
+                <div class="muted">
+                    <Markdown entry />
+                </div>
             </details>
         }
         .into_any(),
@@ -99,11 +104,17 @@ fn Prompt(id: MessageId, prompt: UserMessage) -> impl IntoView {
     let controls = (prompt.delivery != Delivery::Sent).then(|| {
         view! {
             <div class="buttons end">
-                <span class="hint">{if is_queued { "Queued" } else { "Not sent to an agent" }}</span>
+                <span class="hint">
+                    {if is_queued { "Queued" } else { "Not sent to an agent" }}
+                </span>
                 <Show when=move || !is_queued && workspace.read().agent_attached>
-                    <Button class="quiet" on_click=move || chat.resend(id)>"Send now"</Button>
+                    <Button class="quiet" on_click=move || chat.resend(id)>
+                        "Send now"
+                    </Button>
                 </Show>
-                <Button class="quiet" on_click=move || outbox.withdraw(id, &prompt)>"Withdraw"</Button>
+                <Button class="quiet" on_click=move || outbox.withdraw(id, &prompt)>
+                    "Withdraw"
+                </Button>
             </div>
         }
     });
@@ -127,8 +138,22 @@ fn Notice(
     view! {
         <div class="notice" class:problem=retry.is_some() data-role="notice">
             <p>{text}</p>
-            {retry.map(|prompt| view! { <Button icon=Icon::Again on_click=move || chat.resend(prompt)>"Retry"</Button> })}
-            {can_end_daemons.then(|| view! { <Button icon=Icon::Stop on_click=move || chat.end_daemons(id)>"End it too"</Button> })}
+            {retry
+                .map(|prompt| {
+                    view! {
+                        <Button icon=Icon::Again on_click=move || chat.resend(prompt)>
+                            "Retry"
+                        </Button>
+                    }
+                })}
+            {can_end_daemons
+                .then(|| {
+                    view! {
+                        <Button icon=Icon::Stop on_click=move || chat.end_daemons(id)>
+                            "End it too"
+                        </Button>
+                    }
+                })}
         </div>
     }
 }

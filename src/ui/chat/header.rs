@@ -32,7 +32,9 @@ pub fn ChatHeader(session_id: SessionId) -> impl IntoView {
     view! {
         <PageHeader>
             <h1 class="clip">{name}</h1>
-            <span class="folder clip mono">{move || project.get().map(|project| project.path)}</span>
+            <span class="folder clip mono">
+                {move || project.get().map(|project| project.path)}
+            </span>
             <ServerLinks />
             <div class="buttons push">
                 <IconButton icon=Icon::Edit label="Rename session" on_click=rename />
@@ -66,7 +68,13 @@ fn ServerLinks() -> impl IntoView {
     });
     let link = |(url, name): (String, String)| {
         view! {
-            <a class="server clip" href=url.clone() title=url.clone() target="_blank" rel="noopener noreferrer">
+            <a
+                class="server clip"
+                href=url.clone()
+                title=url.clone()
+                target="_blank"
+                rel="noopener noreferrer"
+            >
                 {format!("Open {name}")}
             </a>
         }
@@ -92,7 +100,15 @@ fn Rename(id: SessionId, name: String) -> impl IntoView {
     view! {
         <Dialog title="Rename session">
             <form class="form" on:submit=save>
-                <input aria-label="Session name" required pattern=".*\\S.*" maxlength="200" autocomplete="off" autofocus bind:value=typed />
+                <input
+                    aria-label="Session name"
+                    required
+                    pattern=".*\\S.*"
+                    maxlength="200"
+                    autocomplete="off"
+                    autofocus
+                    bind:value=typed
+                />
                 <div class="buttons end">
                     <Button on_click=move || dialogs.close()>"Cancel"</Button>
                     <button class="button primary">"Rename"</button>

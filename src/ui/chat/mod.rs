@@ -30,7 +30,13 @@ pub fn ChatPage(session_id: SessionId) -> impl IntoView {
     view! {
         <Show
             when=move || chat.session_id() == Some(id.get_value())
-            fallback=move || view! { <NotLoaded is_missing=Signal::derive(move || chat.missing.get() == Some(id.get_value())) /> }
+            fallback=move || {
+                view! {
+                    <NotLoaded is_missing=Signal::derive(move || {
+                        chat.missing.get() == Some(id.get_value())
+                    }) />
+                }
+            }
         >
             <ChatHeader session_id=id.get_value() />
             <Show when=move || !workspace.read().minimal_ui>
@@ -47,10 +53,18 @@ fn NotLoaded(is_missing: Signal<bool>) -> impl IntoView {
     view! {
         <Show
             when=move || is_missing.get()
-            fallback=|| view! { <PageHeader><h1 class="muted">"Loading…"</h1></PageHeader> }
+            fallback=|| {
+                view! {
+                    <PageHeader>
+                        <h1 class="muted">"Loading…"</h1>
+                    </PageHeader>
+                }
+            }
         >
             <EmptyPage title="There is no such session" text="It may have been deleted.">
-                <a class="button primary" href=Page::Home.path()>"Open the latest session"</a>
+                <a class="button primary" href=Page::Home.path()>
+                    "Open the latest session"
+                </a>
             </EmptyPage>
         </Show>
     }

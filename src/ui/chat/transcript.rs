@@ -27,10 +27,22 @@ pub fn Transcript() -> impl IntoView {
     };
     view! {
         <div class="transcript-frame">
-            <section node_ref=chat.transcript class="transcript" aria-label="Transcript" tabindex="0" on:scroll=on_scroll>
+            <section
+                node_ref=chat.transcript
+                class="transcript"
+                aria-label="Transcript"
+                tabindex="0"
+                on:scroll=on_scroll
+            >
                 <div class="entries">
                     <Show when=move || chat.has_earlier.get()>
-                        <Button class="quiet earlier" icon=Icon::Up on_click=move || chat.load_earlier()>"Show earlier messages"</Button>
+                        <Button
+                            class="quiet earlier"
+                            icon=Icon::Up
+                            on_click=move || chat.load_earlier()
+                        >
+                            "Show earlier messages"
+                        </Button>
                     </Show>
                     <For each=move || chat.entries.get() key=|slot| slot.id let(slot)>
                         <EntryView entry=slot.entry />
@@ -42,7 +54,9 @@ pub fn Transcript() -> impl IntoView {
                 </div>
             </section>
             <Show when=move || is_scrolled.get()>
-                <Button class="jump" icon=Icon::Down on_click=move || chat.scroll_to_end()>"Jump to latest"</Button>
+                <Button class="jump" icon=Icon::Down on_click=move || chat.scroll_to_end()>
+                    "Jump to latest"
+                </Button>
             </Show>
         </div>
     }
@@ -73,16 +87,20 @@ fn Welcome() -> impl IntoView {
     view! {
         <Show
             when=move || suggests.get()
-            fallback=move || view! {
-                <div class="empty">
-                    <h2>"Nothing here yet"</h2>
-                    <p>{hint}</p>
-                </div>
+            fallback=move || {
+                view! {
+                    <div class="empty">
+                        <h2>"Nothing here yet"</h2>
+                        <p>{hint}</p>
+                    </div>
+                }
             }
         >
             <div class="welcome">
                 <h2>"Make your first chips"</h2>
-                <p class="muted">"A chip runs a command or sends a prompt with one click. Nothing runs until you click it."</p>
+                <p class="muted">
+                    "A chip runs a command or sends a prompt with one click. Nothing runs until you click it."
+                </p>
                 <SuggestionList />
             </div>
         </Show>

@@ -59,7 +59,13 @@ impl Dialogs {
 #[component]
 pub fn DialogOutlet() -> impl IntoView {
     let dialogs = expect_context::<Dialogs>();
-    view! { <For each=move || dialogs.open.get() key=|(number, _)| *number children=|(_, content)| content.run() /> }
+    view! {
+        <For
+            each=move || dialogs.open.get()
+            key=|(number, _)| *number
+            children=|(_, content)| content.run()
+        />
+    }
 }
 
 #[component]
@@ -119,7 +125,9 @@ pub fn Confirm(
             <p>{text}</p>
             <div class="buttons end">
                 <Button on_click=move || dialogs.close()>"Cancel"</Button>
-                <Button class="danger" on_click=confirm>{verb}</Button>
+                <Button class="danger" on_click=confirm>
+                    {verb}
+                </Button>
             </div>
         </Dialog>
     }

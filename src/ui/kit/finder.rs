@@ -213,7 +213,9 @@ pub fn Finder(title: &'static str, prompt: &'static str, choices: Vec<Choice>) -
                 autofocus
                 aria-expanded=move || has_any().to_string()
                 aria-controls="found"
-                aria-activedescendant=move || has_any().then(|| format!("found-{}", highlighted.get()))
+                aria-activedescendant=move || {
+                    has_any().then(|| format!("found-{}", highlighted.get()))
+                }
                 on:input=on_input
                 on:keydown=on_key
             />

@@ -74,7 +74,11 @@ impl Icon {
 #[component]
 pub fn Icon(icon: Icon) -> impl IntoView {
     view! {
-        <svg class=if icon == Icon::Spinner { "icon spin" } else { "icon" } viewBox="0 0 16 16" aria-hidden="true">
+        <svg
+            class=if icon == Icon::Spinner { "icon spin" } else { "icon" }
+            viewBox="0 0 16 16"
+            aria-hidden="true"
+        >
             <path d=icon.path() />
         </svg>
     }

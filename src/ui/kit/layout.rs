@@ -14,7 +14,11 @@ pub fn PageHeader(#[prop(optional)] children: Option<Children>) -> impl IntoView
     view! {
         <header class="page-header">
             <span class="narrow-only">
-                <IconButton icon=Icon::Menu label="Show sessions" on_click=move || is_open.set(true) />
+                <IconButton
+                    icon=Icon::Menu
+                    label="Show sessions"
+                    on_click=move || is_open.set(true)
+                />
             </span>
             {children.map(|children| children())}
         </header>

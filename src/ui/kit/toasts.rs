@@ -92,6 +92,8 @@ pub fn ToastOutlet() -> impl IntoView {
                 </div>
             </ShowLet>
         </div>
-        <div class="visually-hidden" aria-live="polite">{move || announcement.get()}</div>
+        <div class="visually-hidden" aria-live="polite">
+            {move || announcement.get()}
+        </div>
     }
 }

@@ -83,12 +83,20 @@ fn Ask(shown: Shown, start: Values, on_submit: Callback<Fields>) -> impl IntoVie
     let body = action.body().to_owned();
     let preview = if action.command().is_some() {
         Either::Left(view! {
-            <pre node_ref=preview_ref class="preview" tabindex="0">{body}</pre>
+            <pre node_ref=preview_ref class="preview" tabindex="0">
+                {body}
+            </pre>
             <p class="hint">"In " <code>{folder}</code></p>
         })
     } else {
         Either::Right(view! {
-            <pre node_ref=preview_ref class="preview prose" tabindex="0" role="group" aria-label="Preview">
+            <pre
+                node_ref=preview_ref
+                class="preview prose"
+                tabindex="0"
+                role="group"
+                aria-label="Preview"
+            >
                 {move || input::fill(&body, &values.read())}
             </pre>
         })
@@ -134,7 +142,9 @@ fn Ask(shown: Shown, start: Values, on_submit: Callback<Fields>) -> impl IntoVie
                 {preview}
                 <div class="buttons end">
                     <Button on_click=move || dialogs.close()>"Cancel"</Button>
-                    <button class="button primary" autofocus=starts_on_button on:keydown=on_key>{verb}</button>
+                    <button class="button primary" autofocus=starts_on_button on:keydown=on_key>
+                        {verb}
+                    </button>
                 </div>
             </form>
         </Dialog>
@@ -200,7 +210,9 @@ fn InputControl(
     view! {
         <div class="field">
             <label>{title} {control}</label>
-            <p class="error" role="alert">{refusal}</p>
+            <p class="error" role="alert">
+                {refusal}
+            </p>
         </div>
     }
     .into_any()

@@ -59,20 +59,46 @@ pub fn QuickActionsMenu(session_id: SessionId) -> impl IntoView {
         view! { <Chip action fits=Signal::derive(move || index < fitting.get()) /> }
     };
     let find = move |_| {
-        dialogs.open(move || view! { <Finder title="All actions" prompt="Find an action" choices=untrack(|| presser.choices()) /> })
+        dialogs.open(move || {
+            view! {
+                <Finder
+                    title="All actions"
+                    prompt="Find an action"
+                    choices=untrack(|| presser.choices())
+                />
+            }
+        })
     };
     let suggest = move || dialogs.open(SuggestionDialog);
     view! {
         <form method="post" action=rpc::PressChip::PATH>
             <input type="hidden" name="session_id" value=session_id.to_string() />
-            <div node_ref=toolbar class="toolbar" role="toolbar" aria-label="Quick actions" on:keydown=move |event| step_focus(toolbar, &event)>
+            <div
+                node_ref=toolbar
+                class="toolbar"
+                role="toolbar"
+                aria-label="Quick actions"
+                on:keydown=move |event| step_focus(toolbar, &event)
+            >
                 <div node_ref=row class="chips">
-                    <For each=chips key=|(index, action)| (*index, action.id.clone()) children=chip />
+                    <For
+                        each=chips
+                        key=|(index, action)| (*index, action.id.clone())
+                        children=chip
+                    />
                     <Show when=move || total.get() == 0>
-                        <Button class="quiet" icon=Icon::Plus on_click=suggest>"No chips yet. See what this project offers"</Button>
+                        <Button class="quiet" icon=Icon::Plus on_click=suggest>
+                            "No chips yet. See what this project offers"
+                        </Button>
                     </Show>
                 </div>
-                <button type="button" class="button quiet more" class:unneeded=move || spilled() == 0 title="All actions" on:click=find>
+                <button
+                    type="button"
+                    class="button quiet more"
+                    class:unneeded=move || spilled() == 0
+                    title="All actions"
+                    on:click=find
+                >
                     {move || format!("{} more", wording::number(spilled()))}
                 </button>
                 <IconButton icon=Icon::Plus label="Add a chip" on_click=suggest />
@@ -152,7 +178,9 @@ fn Chip(action: Memo<Action>, fits: Signal<bool>) -> impl IntoView {
         >
             {move || view! { <Icon icon=presser.icon(&action.read()) /> }}
             <span class="clip">{move || action.read().name.clone()}</span>
-            <span class="result">{move || mark().map(|status| view! { <StatusMark status /> })}</span>
+            <span class="result">
+                {move || mark().map(|status| view! { <StatusMark status /> })}
+            </span>
         </button>
     }
     .into_any()

@@ -100,11 +100,15 @@ pub fn SuggestionList() -> impl IntoView {
             <h3>"From this project"</h3>
             {commands}
             <Show when=move || { !shows_all.get() && count() > FIRST_SHOWN }>
-                <Button class="quiet" on_click=move || shows_all.set(true)>{move || format!("Show all {}", count())}</Button>
+                <Button class="quiet" on_click=move || shows_all.set(true)>
+                    {move || format!("Show all {}", count())}
+                </Button>
             </Show>
             <h3>"Prompts"</h3>
             <ul class="rows">{STARTERS.into_iter().map(starter).collect_view()}</ul>
-            <Button class="own" icon=Icon::Edit on_click=write_own>"Write your own"</Button>
+            <Button class="own" icon=Icon::Edit on_click=write_own>
+                "Write your own"
+            </Button>
         </div>
     }
     .into_any()
@@ -134,21 +138,39 @@ fn SuggestionRow(fields: Value, #[prop(optional)] note: Option<String>) -> impl 
             rpc::create_action(fields.clone()),
         )
     };
-    Some(view! {
-        <li>
-            <Icon icon=icon_of(&action) />
-            <div class="grow">
-                <p>
-                    <strong>{action.name.clone()}</strong>
-                    " "
-                    <span class="muted" class:mono=is_command>{body.get_value()}</span>
-                </p>
-                {note.map(|note| view! { <p class="hint clip" title=note.clone()>{note.clone()}</p> })}
-            </div>
-            {action.confirm.then(|| view! { <span class="tag">"Asks first"</span> })}
-            <button type="button" class="button" aria-label=format!("Add {}", action.name) aria-disabled=move || is_added.get().to_string() on:click=add>
-                {move || if is_added.get() { "Added" } else { "Add" }}
-            </button>
-        </li>
-    }.into_any())
+    Some(
+        view! {
+            <li>
+                <Icon icon=icon_of(&action) />
+                <div class="grow">
+                    <p>
+                        <strong>{action.name.clone()}</strong>
+                        " "
+                        <span class="muted" class:mono=is_command>
+                            {body.get_value()}
+                        </span>
+                    </p>
+                    {note
+                        .map(|note| {
+                            view! {
+                                <p class="hint clip" title=note.clone()>
+                                    {note.clone()}
+                                </p>
+                            }
+                        })}
+                </div>
+                {action.confirm.then(|| view! { <span class="tag">"Asks first"</span> })}
+                <button
+                    type="button"
+                    class="button"
+                    aria-label=format!("Add {}", action.name)
+                    aria-disabled=move || is_added.get().to_string()
+                    on:click=add
+                >
+                    {move || if is_added.get() { "Added" } else { "Add" }}
+                </button>
+            </li>
+        }
+        .into_any(),
+    )
 }

@@ -53,15 +53,36 @@ pub fn CardActions(run: Memo<Run>, in_chat: bool) -> impl IntoView {
     };
     let insert_follow_up = move || draft.append_and_focus(&run.get().follow_up.unwrap_or_default());
     view! {
-        <div class="buttons push card-actions" on:pointermove=on_pointer_move on:pointerleave=move |_| pointed_at_stop.set(false)>
+        <div
+            class="buttons push card-actions"
+            on:pointermove=on_pointer_move
+            on:pointerleave=move |_| pointed_at_stop.set(false)
+        >
             <Show when=move || offers_notifications.get()>
-                <IconButton icon=Icon::Bell label="Notify me when runs end" on_click=ask_to_notify />
+                <IconButton
+                    icon=Icon::Bell
+                    label="Notify me when runs end"
+                    on_click=ask_to_notify
+                />
             </Show>
             <Show when=move || in_chat && run.read().follow_up.is_some()>
-                <Button class="quiet" icon=Icon::Insert disabled=just_ended on_click=insert_follow_up>"Insert follow-up"</Button>
+                <Button
+                    class="quiet"
+                    icon=Icon::Insert
+                    disabled=just_ended
+                    on_click=insert_follow_up
+                >
+                    "Insert follow-up"
+                </Button>
             </Show>
             <Show when=move || in_chat && run.read().status().is_failure()>
-                <Button icon=Icon::Prompt disabled=just_ended on_click=move || sharer.ask_for_fix(&run.get())>"Fix this"</Button>
+                <Button
+                    icon=Icon::Prompt
+                    disabled=just_ended
+                    on_click=move || sharer.ask_for_fix(&run.get())
+                >
+                    "Fix this"
+                </Button>
             </Show>
             // One button that changes, so the focus stays on it when the run ends.
             <button
@@ -72,11 +93,15 @@ pub fn CardActions(run: Memo<Run>, in_chat: bool) -> impl IntoView {
                 aria-disabled=move || just_ended.get().then_some("true")
                 on:click=stop_or_rerun
             >
-                {move || view! { <Icon icon=if is_running.get() { Icon::Stop } else { Icon::Again } /> }}
+                {move || {
+                    view! { <Icon icon=if is_running.get() { Icon::Stop } else { Icon::Again } /> }
+                }}
                 {move || if is_running.get() { "Stop" } else { "Run again" }}
             </button>
             <Show when=move || pointed_at_stop.get() && !is_running.get()>
-                <span class="stop hint" aria-hidden="true">"Ended"</span>
+                <span class="stop hint" aria-hidden="true">
+                    "Ended"
+                </span>
             </Show>
         </div>
     }

@@ -130,7 +130,14 @@ fn CardHead(run: Memo<Run>, in_chat: bool) -> impl IntoView {
     });
     let progress = move |usual: u64| {
         let label = format!("Usually takes {}", wording::duration(usual));
-        view! { <progress max=usual value=move || elapsed.get().min(usual) aria-label=label.clone() title=label /> }
+        view! {
+            <progress
+                max=usual
+                value=move || elapsed.get().min(usual)
+                aria-label=label.clone()
+                title=label
+            />
+        }
     };
     // Only the browser knows its time zone.
     let time = RwSignal::new(String::new());
@@ -138,21 +145,25 @@ fn CardHead(run: Memo<Run>, in_chat: bool) -> impl IntoView {
     view! {
         <div class="card-head">
             {move || view! { <StatusMark status=status.get() /> }}
-            <strong class="clip">{name}</strong>
-            <span class="facts">
+            <strong class="clip">{name}</strong> <span class="facts">
                 <span class="status">{move || status.get().label()}</span>
                 {facts}
             </span>
-            {(started_by == Starter::Agent).then(|| view! { <span class="tag">"Run by the agent"</span> })}
+            {(started_by == Starter::Agent)
+                .then(|| view! { <span class="tag">"Run by the agent"</span> })}
             <Show when=move || run.read().truncated>
-                <span class="tag" title="Part of the output is left out of the result. The log may have more.">"Truncated"</span>
-            </Show>
-            <ShowLet some=url let(url)>
-                <a class="mono clip" href=url.clone() target="_blank" rel="noopener noreferrer">{url.clone()}</a>
-            </ShowLet>
-            <span class="time facts clip">{move || time.get()}</span>
-            <CardActions run in_chat />
-            {move || usual.get().map(progress)}
+                <span
+                    class="tag"
+                    title="Part of the output is left out of the result. The log may have more."
+                >
+                    "Truncated"
+                </span>
+            </Show> <ShowLet some=url let(url)>
+                <a class="mono clip" href=url.clone() target="_blank" rel="noopener noreferrer">
+                    {url.clone()}
+                </a>
+            </ShowLet> <span class="time facts clip">{move || time.get()}</span>
+            <CardActions run in_chat /> {move || usual.get().map(progress)}
         </div>
     }
     .into_any()
@@ -232,7 +243,12 @@ fn CardNotices(run: Memo<Run>) -> impl IntoView {
             <p class="card-notice">
                 <Icon icon=Icon::Alert />
                 <span class="grow">{text}</span>
-                <Button icon=Icon::Stop on_click=move || requests.send(rpc::end_daemons(run.get().run_id))>"End it too"</Button>
+                <Button
+                    icon=Icon::Stop
+                    on_click=move || requests.send(rpc::end_daemons(run.get().run_id))
+                >
+                    "End it too"
+                </Button>
             </p>
         </ShowLet>
     }
@@ -290,7 +306,11 @@ fn StreamButton(
 ) -> impl IntoView {
     let is_chosen = move || reading.query.read().as_ref().and_then(|query| query.stream) == stream;
     view! {
-        <button type="button" aria-pressed=move || is_chosen().to_string() on:click=move |_| reading.show_stream(stream)>
+        <button
+            type="button"
+            aria-pressed=move || is_chosen().to_string()
+            on:click=move |_| reading.show_stream(stream)
+        >
             {label}
         </button>
     }

@@ -105,20 +105,34 @@ pub fn Output(reading: Reading) -> impl IntoView {
                 <div>
                     <Show when=has_earlier>
                         <Button class="quiet page-turn" on_click=show_earlier>
-                            {move || if first_line().is_some() { "Show earlier lines" } else { "Show from the start" }}
+                            {move || {
+                                if first_line().is_some() {
+                                    "Show earlier lines"
+                                } else {
+                                    "Show from the start"
+                                }
+                            }}
                         </Button>
                     </Show>
                     <div class="lines" inner_html=html></div>
                     <Show when=move || html.read().is_empty()>
-                        <p class="no-output">{move || if run.read().is_running() { "No output yet" } else { "No output" }}</p>
+                        <p class="no-output">
+                            {move || {
+                                if run.read().is_running() { "No output yet" } else { "No output" }
+                            }}
+                        </p>
                     </Show>
                     <Show when=has_later>
-                        <Button class="quiet page-turn" on_click=show_later>"Show later lines"</Button>
+                        <Button class="quiet page-turn" on_click=show_later>
+                            "Show later lines"
+                        </Button>
                     </Show>
                 </div>
             </div>
             <Show when=move || is_paused.get() || !is_at_end()>
-                <Button class="jump" icon=Icon::Down on_click=jump_to_end>"Jump to end"</Button>
+                <Button class="jump" icon=Icon::Down on_click=jump_to_end>
+                    "Jump to end"
+                </Button>
             </Show>
         </div>
     }

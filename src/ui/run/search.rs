@@ -95,11 +95,26 @@ pub fn SearchBar(reading: Reading) -> impl IntoView {
                 on:keydown=on_key
                 on:input=on_input
             />
-            <span class="hint" role="status">{tally}</span>
-            <IconButton icon=Icon::Up label="Previous match" repeats=true on_click=move || step(false) />
-            <IconButton icon=Icon::Down label="Next match" repeats=true on_click=move || step(true) />
+            <span class="hint" role="status">
+                {tally}
+            </span>
+            <IconButton
+                icon=Icon::Up
+                label="Previous match"
+                repeats=true
+                on_click=move || step(false)
+            />
+            <IconButton
+                icon=Icon::Down
+                label="Next match"
+                repeats=true
+                on_click=move || step(true)
+            />
         </div>
-        <DiagnosticList reading diagnostics=Signal::derive(move || diagnostics.get().unwrap_or_default()) />
+        <DiagnosticList
+            reading
+            diagnostics=Signal::derive(move || diagnostics.get().unwrap_or_default())
+        />
     }
     .into_any()
 }

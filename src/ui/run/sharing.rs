@@ -81,11 +81,19 @@ impl Sharer {
 #[component]
 fn DigestDialog(run_id: RunId, digest: String, purpose: Purpose) -> impl IntoView {
     let sharer = use_sharer();
-    let digest = view! { <pre class="preview tall" tabindex="0">{digest}</pre> };
+    let digest = view! {
+        <pre class="preview tall" tabindex="0">
+            {digest}
+        </pre>
+    };
     let verb = match purpose {
         Purpose::Read => {
-            return view! { <Dialog title="What the agent reads" class="wide">{digest}</Dialog> }
-                .into_any();
+            return view! {
+                <Dialog title="What the agent reads" class="wide">
+                    {digest}
+                </Dialog>
+            }
+            .into_any();
         }
         Purpose::Share => "Share",
         Purpose::ShareAndFix => "Share and ask for a fix",
@@ -128,10 +136,14 @@ pub fn SharingControls(run: Memo<Run>) -> impl IntoView {
     view! {
         <div class="buttons push sharing">
             <span class="hint">{state}</span>
-            <Button class="quiet" on_click=move || sharer.show_digest(id(), Purpose::Read)>"Digest"</Button>
+            <Button class="quiet" on_click=move || sharer.show_digest(id(), Purpose::Read)>
+                "Digest"
+            </Button>
             // A run that has been seen can still have more to tell.
             <Show when=move || sharing.get() != Sharing::Seen || run.read().is_running()>
-                <Button class="quiet" on_click=toggle>{move || if can_share() { "Share" } else { "Hold back" }}</Button>
+                <Button class="quiet" on_click=toggle>
+                    {move || if can_share() { "Share" } else { "Hold back" }}
+                </Button>
             </Show>
         </div>
     }

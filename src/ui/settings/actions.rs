@@ -95,18 +95,38 @@ fn ActionList() -> impl IntoView {
     };
     view! {
         <div class="buttons">
-            <Button node_ref=new_button class="primary" icon=Icon::Plus on_click=move || editing.begin_new()>"New action"</Button>
-            <Button icon=Icon::Bolt on_click=move || dialogs.open(SuggestionDialog)>"Suggestions"</Button>
+            <Button
+                node_ref=new_button
+                class="primary"
+                icon=Icon::Plus
+                on_click=move || editing.begin_new()
+            >
+                "New action"
+            </Button>
+            <Button icon=Icon::Bolt on_click=move || dialogs.open(SuggestionDialog)>
+                "Suggestions"
+            </Button>
             <div class="buttons push">
                 <ImportButton />
-                <Button class="quiet" on_click=export>"Export"</Button>
+                <Button class="quiet" on_click=export>
+                    "Export"
+                </Button>
             </div>
         </div>
         <Show when=move || { total.get() > SHORT_LIST || !filter.read().is_empty() }>
-            <input type="search" aria-label="Filter actions" placeholder="Filter actions" bind:value=filter />
+            <input
+                type="search"
+                aria-label="Filter actions"
+                placeholder="Filter actions"
+                bind:value=filter
+            />
         </Show>
         <ul class="rows" aria-label="Actions">
-            <For each=move || ids.get().into_iter().take(limit.get()) key=Clone::clone children=row />
+            <For
+                each=move || ids.get().into_iter().take(limit.get())
+                key=Clone::clone
+                children=row
+            />
         </ul>
         <Show when=move || { ids.read().len() > limit.get() }>
             <Button on_click=move || *limit.write() += ROWS_AT_A_TIME>"Show more"</Button>
@@ -114,7 +134,9 @@ fn ActionList() -> impl IntoView {
         <Show when=move || total.get() == 0 && toolbox.read().broken.is_none()>
             <div class="empty">
                 <h2>"No actions yet"</h2>
-                <p>"An action is a chip above the chat. It runs a command in the project's folder, or sends a saved prompt."</p>
+                <p>
+                    "An action is a chip above the chat. It runs a command in the project's folder, or sends a saved prompt."
+                </p>
             </div>
         </Show>
     }
@@ -134,7 +156,11 @@ fn Findings() -> impl IntoView {
                 heading=format!("Problems in quick-actions.json: {unusable} cannot be used")
                 problems=toolbox.problems.clone()
             />
-            <ProblemList class="findings" heading="Notes on quick-actions.json" problems=toolbox.remarks.clone() />
+            <ProblemList
+                class="findings"
+                heading="Notes on quick-actions.json"
+                problems=toolbox.remarks.clone()
+            />
         }
     }
 }

@@ -20,7 +20,10 @@ pub fn AgentPage() -> impl IntoView {
         <SettingsHeader />
         <div class="page">
             <ShowLet some=setting let(setting)>
-                <AgentForm setting is_attached=Signal::derive(move || workspace.read().agent_attached) />
+                <AgentForm
+                    setting
+                    is_attached=Signal::derive(move || workspace.read().agent_attached)
+                />
             </ShowLet>
         </div>
     }
@@ -78,8 +81,14 @@ fn AgentForm(setting: AgentSetting, is_attached: Signal<bool>) -> impl IntoView 
     known.sort_by_key(|agent| !agent.found);
     view! {
         <form class="form panel" on:submit=attach>
-            <h2>{move || if is_attached.get() { "An agent is attached" } else { "No agent is attached" }}</h2>
-            <p class="muted">"Any agent that speaks the Agent Client Protocol will do. The app starts it in the project's folder when a session needs it."</p>
+            <h2>
+                {move || {
+                    if is_attached.get() { "An agent is attached" } else { "No agent is attached" }
+                }}
+            </h2>
+            <p class="muted">
+                "Any agent that speaks the Agent Client Protocol will do. The app starts it in the project's folder when a session needs it."
+            </p>
             <div class="field">
                 <label for="agent-command">"Agent command"</label>
                 <input
@@ -92,24 +101,52 @@ fn AgentForm(setting: AgentSetting, is_attached: Signal<bool>) -> impl IntoView 
                     readonly=locked
                     bind:value=command
                 />
-                {locked.then(|| view! { <p class="hint">"AGENT_COMMAND is set, so the agent is chosen there."</p> })}
-                <p class="verbatim" class:error=move || verdict.read().is_error role="status">{move || verdict.get().text}</p>
+                {locked
+                    .then(|| {
+                        view! {
+                            <p class="hint">
+                                "AGENT_COMMAND is set, so the agent is chosen there."
+                            </p>
+                        }
+                    })}
+                <p class="verbatim" class:error=move || verdict.read().is_error role="status">
+                    {move || verdict.get().text}
+                </p>
             </div>
             <div class="buttons">
                 {(!locked).then(|| view! { <button class="button primary">"Attach"</button> })}
-                <Button icon=Icon::Play on_click=move || _ = test.dispatch(rpc::TestAgent { command: command.get() })>"Test"</Button>
-                <Show when=move || !locked && is_attached.get()>
-                    <Button class="push" on_click=move || _ = save.dispatch(rpc::SetAgent { command: None })>"Detach"</Button>
+                <Button
+                    icon=Icon::Play
+                    on_click=move || {
+                        _ = test
+                            .dispatch(rpc::TestAgent {
+                                command: command.get(),
+                            });
+                    }
+                >
+                    "Test"
+                </Button> <Show when=move || !locked && is_attached.get()>
+                    <Button
+                        class="push"
+                        on_click=move || _ = save.dispatch(rpc::SetAgent { command: None })
+                    >
+                        "Detach"
+                    </Button>
                 </Show>
             </div>
         </form>
         <p class="banner">
             <Icon icon=Icon::Alert />
-            <span>"An agent runs as you. Most run shell commands without asking unless you configure them to ask, and MINIMAL_UI does not restrain them."</span>
+            <span>
+                "An agent runs as you. Most run shell commands without asking unless you configure them to ask, and MINIMAL_UI does not restrain them."
+            </span>
         </p>
         <h2>"Known agents"</h2>
         <ul class="rows">
-            {known.into_iter().map(|agent| view! { <KnownAgentRow agent locked command /> }).collect_view()}
+            {known
+                .into_iter()
+                .map(|agent| view! { <KnownAgentRow agent locked command /> })
+                .collect_view()}
         </ul>
     }
     .into_any()
@@ -127,7 +164,13 @@ fn KnownAgentRow(agent: KnownAgent, locked: bool, command: RwSignal<String>) -> 
                 <span class="mono muted">{agent.command}</span>
             </div>
             <span class="hint">{if agent.found { "Found on PATH" } else { "Not found" }}</span>
-            <button type="button" class="button" aria-label=label disabled=locked || !agent.found on:click=move |_| command.set(own.clone())>
+            <button
+                type="button"
+                class="button"
+                aria-label=label
+                disabled=locked || !agent.found
+                on:click=move |_| command.set(own.clone())
+            >
                 "Use"
             </button>
         </li>

@@ -22,12 +22,25 @@ pub fn Conflict(edit: Edit) -> impl IntoView {
         None => edit.save(),
     };
     view! {
-        {move || merged().map(|merged| view! { <DifferenceTable differences=merged.conflicts saved_heading="Saved now" new_heading="Mine" /> })}
+        {move || {
+            merged()
+                .map(|merged| {
+                    view! {
+                        <DifferenceTable
+                            differences=merged.conflicts
+                            saved_heading="Saved now"
+                            new_heading="Mine"
+                        />
+                    }
+                })
+        }}
         <div class="buttons">
             <Show when=move || saved().is_some()>
                 <Button on_click=replace>"Replace it with mine"</Button>
             </Show>
-            <Button on_click=move || edit.save_as(edit.fields(), None)>"Save mine as a new action"</Button>
+            <Button on_click=move || {
+                edit.save_as(edit.fields(), None)
+            }>"Save mine as a new action"</Button>
         </div>
     }
 }

@@ -98,7 +98,11 @@ pub fn DeletionList() -> impl IntoView {
     let deletions = expect_context::<Deletions>();
     view! {
         <div class="deletions" role="status">
-            <For each=move || deletions.list.get() key=|deletion| deletion.deleted.id.clone() let(deletion)>
+            <For
+                each=move || deletions.list.get()
+                key=|deletion| deletion.deleted.id.clone()
+                let(deletion)
+            >
                 <UndoOffer deletion />
             </For>
         </div>
@@ -122,7 +126,9 @@ fn UndoOffer(deletion: Deletion) -> impl IntoView {
     view! {
         <div class="toast">
             <span class="grow">{notice}</span>
-            <Button node_ref=undo on_click=move || deletions.undo(deleted.clone())>"Undo"</Button>
+            <Button node_ref=undo on_click=move || deletions.undo(deleted.clone())>
+                "Undo"
+            </Button>
             <IconButton icon=Icon::Cross label="Dismiss" on_click=move || deletions.forget(&id) />
         </div>
     }

@@ -67,7 +67,12 @@ pub fn Editor(edited: Edited) -> impl IntoView {
         <form class="form panel" novalidate on:keydown=on_key on:submit=on_submit>
             <div class="buttons">
                 <h2>{move || if base.read().is_some() { "Edit action" } else { "New action" }}</h2>
-                {is_resumed.then(|| view! { <span class="hint">"With the changes that you had not saved"</span> })}
+                {is_resumed
+                    .then(|| {
+                        view! {
+                            <span class="hint">"With the changes that you had not saved"</span>
+                        }
+                    })}
                 <div class="segments push" role="group" aria-label="Kind">
                     <KindButton label="Command" is_prompt value=false />
                     <KindButton label="Prompt" is_prompt value=true />
@@ -75,14 +80,27 @@ pub fn Editor(edited: Edited) -> impl IntoView {
             </div>
             <TextField form name="name" label="Name" placeholder="The chip's label" />
             <Show when=move || !is_prompt.get()>
-                <TextArea form name="command" label="Command" hint="Runs in bash, in the project's folder." />
+                <TextArea
+                    form
+                    name="command"
+                    label="Command"
+                    hint="Runs in bash, in the project's folder."
+                />
             </Show>
             <Show when=move || is_prompt.get()>
-                <TextArea form name="text" label="Prompt text" hint="Delivered exactly as written." is_prose=true />
+                <TextArea
+                    form
+                    name="text"
+                    label="Prompt text"
+                    hint="Delivered exactly as written."
+                    is_prose=true
+                />
                 <SelectField form name="mode" label="On click" options=modes() />
             </Show>
             <MoreOptions form is_prompt />
-            <p class="error" role="alert">{general_error}</p>
+            <p class="error" role="alert">
+                {general_error}
+            </p>
             <Show when=has_conflict>
                 <Conflict edit />
             </Show>
@@ -104,7 +122,11 @@ pub fn Editor(edited: Edited) -> impl IntoView {
 #[component]
 fn KindButton(label: &'static str, is_prompt: RwSignal<bool>, value: bool) -> impl IntoView {
     view! {
-        <button type="button" aria-pressed=move || (is_prompt.get() == value).to_string() on:click=move |_| is_prompt.set(value)>
+        <button
+            type="button"
+            aria-pressed=move || (is_prompt.get() == value).to_string()
+            on:click=move |_| is_prompt.set(value)
+        >
             {label}
         </button>
     }

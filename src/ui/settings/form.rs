@@ -140,7 +140,9 @@ pub fn Field(
             <label for=id.control()>{label}</label>
             {children()}
             <div id=id.notes()>
-                <p class="error" role="alert">{move || form.error_at(name)}</p>
+                <p class="error" role="alert">
+                    {move || form.error_at(name)}
+                </p>
                 <p class="hint">{move || hint.get()}</p>
             </div>
         </div>
@@ -238,9 +240,17 @@ pub fn SelectField(
         <div class="field" data-field=name>
             <label>
                 {label}
-                <Select node_ref=form.control_ref(name) label options value on_choose=move |value: String| form.set(name, value) />
+                <Select
+                    node_ref=form.control_ref(name)
+                    label
+                    options
+                    value
+                    on_choose=move |value: String| form.set(name, value)
+                />
             </label>
-            <p class="error" role="alert">{move || form.error_at(name)}</p>
+            <p class="error" role="alert">
+                {move || form.error_at(name)}
+            </p>
         </div>
     }
     .into_any()
@@ -255,5 +265,13 @@ pub fn FlagField(
     #[prop(optional)] default: bool,
 ) -> impl IntoView {
     let checked = Signal::derive(move || form.flag(name).unwrap_or(default));
-    view! { <Checkbox label hint checked on_change=move |on: bool| form.set(name, on) attr:data-field=name /> }
+    view! {
+        <Checkbox
+            label
+            hint
+            checked
+            on_change=move |on: bool| form.set(name, on)
+            attr:data-field=name
+        />
+    }
 }

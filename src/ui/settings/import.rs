@@ -35,8 +35,17 @@ pub fn ImportButton() -> impl IntoView {
         });
     };
     view! {
-        <Button class="quiet" on_click=move || _ = picker.get().map(|picker| picker.click())>"Import"</Button>
-        <input node_ref=picker type="file" accept=".json,.jsonc,application/json" aria-label="File to import" hidden on:change=on_pick />
+        <Button class="quiet" on_click=move || _ = picker.get().map(|picker| picker.click())>
+            "Import"
+        </Button>
+        <input
+            node_ref=picker
+            type="file"
+            accept=".json,.jsonc,application/json"
+            aria-label="File to import"
+            hidden
+            on:change=on_pick
+        />
     }
 }
 
@@ -75,7 +84,9 @@ fn Preview(plan: Vec<Imported>, file: String) -> impl IntoView {
     };
     view! {
         <Dialog title="Import actions" class="wide">
-            <ul class="rows">{plan.into_iter().map(|item| view! { <PreviewRow item replaces /> }).collect_view()}</ul>
+            <ul class="rows">
+                {plan.into_iter().map(|item| view! { <PreviewRow item replaces /> }).collect_view()}
+            </ul>
             <Show when=move || conflicts != 0>
                 <Checkbox
                     label=format!("Replace {} of mine", wording::count(conflicts, "action"))
@@ -87,7 +98,9 @@ fn Preview(plan: Vec<Imported>, file: String) -> impl IntoView {
             </Show>
             <div class="buttons end">
                 <Button on_click=move || dialogs.close()>"Cancel"</Button>
-                <Button class="primary" autofocus=conflicts == 0 on_click=import>"Import"</Button>
+                <Button class="primary" autofocus=conflicts == 0 on_click=import>
+                    "Import"
+                </Button>
             </div>
         </Dialog>
     }

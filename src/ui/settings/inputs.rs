@@ -77,8 +77,12 @@ pub fn InputsEditor(form: Form, is_prompt: Signal<bool>) -> impl IntoView {
         <fieldset class="checks" data-field="inputs">
             <legend>"Inputs " <span class="hint">"Values to ask for on each click."</span></legend>
             <For each=move || rows.get() key=|row| row.key children=draw_row />
-            <p class="error" role="alert">{move || form.error_at("inputs")}</p>
-            <Button node_ref=add_button icon=Icon::Plus on_click=add>"Add input"</Button>
+            <p class="error" role="alert">
+                {move || form.error_at("inputs")}
+            </p>
+            <Button node_ref=add_button icon=Icon::Plus on_click=add>
+                "Add input"
+            </Button>
         </fieldset>
     }
     .into_any()
@@ -103,7 +107,13 @@ fn InputRow(
             <SelectField form name="type" label="Type" options=kinds />
             <TextField form name="default" label="Default" />
             <Show when=move || form.text("type") == "choice">
-                <TextArea form name="choices" label="Choices" hint="One on each line." is_list=true />
+                <TextArea
+                    form
+                    name="choices"
+                    label="Choices"
+                    hint="One on each line."
+                    is_list=true
+                />
             </Show>
             <div class="buttons">
                 <FlagField form name="required" label="Required" />

@@ -35,19 +35,53 @@ pub fn MoreOptions(form: Form, #[prop(into)] is_prompt: Signal<bool>) -> impl In
         <details class="fold">
             <summary>
                 "More options"
-                <span class="hint">{move || has_timeout().then(|| format!(" · ends after {}", timeout()))}</span>
+                <span class="hint">
+                    {move || has_timeout().then(|| format!(" · ends after {}", timeout()))}
+                </span>
             </summary>
             <div class="form">
                 <Show when=has_timeout>
-                    <TextField form name="timeoutMs" label="Timeout (ms)" placeholder="30000" hint=timeout_hint />
+                    <TextField
+                        form
+                        name="timeoutMs"
+                        label="Timeout (ms)"
+                        placeholder="30000"
+                        hint=timeout_hint
+                    />
                 </Show>
                 <div class="checks">
-                    <FlagField form name="confirm" label="Ask first" hint="Shows what it will do before it does." />
+                    <FlagField
+                        form
+                        name="confirm"
+                        label="Ask first"
+                        hint="Shows what it will do before it does."
+                    />
                     <Show when=move || !is_prompt.get()>
-                        <FlagField form name="longRunning" label="Long-running" hint="A dev server or watcher: no timeout, and the chip starts and stops it." />
-                        <FlagField form name="terminal" label="Run on a terminal" hint="Tools print their colours and progress." />
-                        <FlagField form name="shareWithAgent" default=true label="Share runs with the agent" hint="It gets a digest with your next message." />
-                        <FlagField form name="agentCanRun" label="The agent can run it" hint="It becomes one of the agent's tools." />
+                        <FlagField
+                            form
+                            name="longRunning"
+                            label="Long-running"
+                            hint="A dev server or watcher: no timeout, and the chip starts and stops it."
+                        />
+                        <FlagField
+                            form
+                            name="terminal"
+                            label="Run on a terminal"
+                            hint="Tools print their colours and progress."
+                        />
+                        <FlagField
+                            form
+                            name="shareWithAgent"
+                            default=true
+                            label="Share runs with the agent"
+                            hint="It gets a digest with your next message."
+                        />
+                        <FlagField
+                            form
+                            name="agentCanRun"
+                            label="The agent can run it"
+                            hint="It becomes one of the agent's tools."
+                        />
                     </Show>
                 </div>
                 <Show when=move || !is_prompt.get()>
@@ -121,7 +155,13 @@ fn Shortcut(form: Form) -> impl IntoView {
     let id = FieldId::next();
     let control = form.control_ref::<html::Input>("shortcut");
     view! {
-        <Field form name="shortcut" id label="Shortcut" hint="Press the keys, such as Alt+T. Backspace clears it.">
+        <Field
+            form
+            name="shortcut"
+            id
+            label="Shortcut"
+            hint="Press the keys, such as Alt+T. Backspace clears it."
+        >
             <input
                 node_ref=control
                 id=id.control()
@@ -154,7 +194,10 @@ fn Scope(form: Form) -> impl IntoView {
     });
     view! {
         <fieldset class="checks" data-field="projects">
-            <legend>"Only in these projects " <span class="hint">"With none ticked, it shows in all."</span></legend>
+            <legend>
+                "Only in these projects "
+                <span class="hint">"With none ticked, it shows in all."</span>
+            </legend>
             <For each=move || projects.get() key=Clone::clone let((id, name))>
                 <ProjectCheckbox form id name />
             </For>

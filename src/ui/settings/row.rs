@@ -195,9 +195,18 @@ fn RowButtons(action: Memo<Action>, takes_focus: bool) -> impl IntoView {
                 prop:checked=move || action.read().enabled
                 on:change=enable
             />
-            <IconButton node_ref=edit_button icon=Icon::Edit label=named("Edit") on_click=move || editing.open.set(Some(Edited::Action(action.get().id))) />
+            <IconButton
+                node_ref=edit_button
+                icon=Icon::Edit
+                label=named("Edit")
+                on_click=move || editing.open.set(Some(Edited::Action(action.get().id)))
+            />
             <IconButton icon=Icon::Copy label=named("Duplicate") on_click=duplicate />
-            <IconButton icon=Icon::Trash label=named("Delete") on_click=move || deletions.delete(&action.get()) />
+            <IconButton
+                icon=Icon::Trash
+                label=named("Delete")
+                on_click=move || deletions.delete(&action.get())
+            />
         </div>
     }
 }
@@ -235,7 +244,9 @@ fn Summary(action: Action) -> impl IntoView {
                 {flags.chain(action.shortcut.clone()).map(tag).collect_view()}
                 {projects}
             </p>
-            <p class="muted clip" class:mono=action.command().is_some()>{wording::shorten(action.body(), 200)}</p>
+            <p class="muted clip" class:mono=action.command().is_some()>
+                {wording::shorten(action.body(), 200)}
+            </p>
         </div>
     }
 }

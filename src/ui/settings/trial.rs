@@ -59,8 +59,12 @@ pub fn TryButton(edit: Edit, trial: RwSignal<Option<RunId>>) -> impl IntoView {
         }
     };
     view! {
-        <span class="hint push clip">{move || project().map(|project| format!("In {}", project.name))}</span>
-        <Button icon=Icon::Play on_click=try_it>"Try it"</Button>
+        <span class="hint push clip">
+            {move || project().map(|project| format!("In {}", project.name))}
+        </span>
+        <Button icon=Icon::Play on_click=try_it>
+            "Try it"
+        </Button>
     }
 }
 

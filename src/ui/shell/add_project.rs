@@ -89,7 +89,13 @@ pub fn AddProjectDialog() -> impl IntoView {
     let step = move |icon, label: String, to: String| {
         view! {
             <li>
-                <Button class="quiet" icon on_click=move || _ = browse.dispatch(Target::Clicked(to.clone()))>{label}</Button>
+                <Button
+                    class="quiet"
+                    icon
+                    on_click=move || _ = browse.dispatch(Target::Clicked(to.clone()))
+                >
+                    {label}
+                </Button>
             </li>
         }
     };
@@ -124,15 +130,26 @@ pub fn AddProjectDialog() -> impl IntoView {
                         prop:value=path
                         on:input=on_type
                     />
-                    <p id="project-error" class="error" role="alert">{move || error.get()}</p>
+                    <p id="project-error" class="error" role="alert">
+                        {move || error.get()}
+                    </p>
                 </div>
                 <ul class="folders" aria-label="Folders">
                     // Keyed, so that no button becomes another folder's while it has the focus.
-                    <For each=move || [folder.get()] key=|folder| (folder.path.clone(), folder.folders.clone()) children=steps />
+                    <For
+                        each=move || [folder.get()]
+                        key=|folder| (folder.path.clone(), folder.folders.clone())
+                        children=steps
+                    />
                 </ul>
                 <div class="field">
                     <label for="project-name">"Name"</label>
-                    <input id="project-name" placeholder="The folder's name" autocomplete="off" bind:value=name />
+                    <input
+                        id="project-name"
+                        placeholder="The folder's name"
+                        autocomplete="off"
+                        bind:value=name
+                    />
                 </div>
                 <div class="buttons end">
                     <Button on_click=move || dialogs.close()>"Cancel"</Button>

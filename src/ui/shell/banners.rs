@@ -45,7 +45,9 @@ pub fn Banners() -> impl IntoView {
                 <p>
                     <Icon icon=Icon::Spinner />
                     "Offline. Reconnecting…"
-                    <a href="" rel="external">"Reload"</a>
+                    <a href="" rel="external">
+                        "Reload"
+                    </a>
                 </p>
             </Show>
         </div>

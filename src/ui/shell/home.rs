@@ -40,10 +40,26 @@ fn NoProject() -> impl IntoView {
     view! {
         <Show
             when=move || workspace.read().can_add_projects
-            fallback=|| view! { <EmptyPage title="There is no project yet" text="Ask the operator to add one." /> }
+            fallback=|| {
+                view! {
+                    <EmptyPage
+                        title="There is no project yet"
+                        text="Ask the operator to add one."
+                    />
+                }
+            }
         >
-            <EmptyPage title="Add a project to begin" text="A project is a folder on the server. Commands and the agent work in it.">
-                <Button class="primary" icon=Icon::Plus on_click=move || dialogs.open(AddProjectDialog)>"Add a project"</Button>
+            <EmptyPage
+                title="Add a project to begin"
+                text="A project is a folder on the server. Commands and the agent work in it."
+            >
+                <Button
+                    class="primary"
+                    icon=Icon::Plus
+                    on_click=move || dialogs.open(AddProjectDialog)
+                >
+                    "Add a project"
+                </Button>
             </EmptyPage>
         </Show>
     }

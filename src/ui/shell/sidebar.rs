@@ -53,18 +53,38 @@ pub fn Sidebar() -> impl IntoView {
                     <Icon icon=Icon::Bolt />
                     "Quick Actions"
                 </a>
-                <IconButton icon=Icon::Search label="Open the palette (Ctrl+K)" on_click=move || dialogs.open(Palette) />
+                <IconButton
+                    icon=Icon::Search
+                    label="Open the palette (Ctrl+K)"
+                    on_click=move || dialogs.open(Palette)
+                />
             </div>
-            <input type="search" class="sidebar-search" aria-label="Search sessions" placeholder="Search sessions" bind:value=search />
+            <input
+                type="search"
+                class="sidebar-search"
+                aria-label="Search sessions"
+                placeholder="Search sessions"
+                bind:value=search
+            />
             <div class="projects">
-                <For each=move || workspace.read().projects.clone() key=|project| (project.id.clone(), project.name.clone()) let(project)>
+                <For
+                    each=move || workspace.read().projects.clone()
+                    key=|project| (project.id.clone(), project.name.clone())
+                    let(project)
+                >
                     <ProjectGroup project sessions />
                 </For>
                 <Show when=move || is_searching.get() && sessions.read().is_empty()>
                     <p class="hint">"No session has that in its name."</p>
                 </Show>
                 <Show when=move || workspace.read().can_add_projects>
-                    <Button class="quiet side-link" icon=Icon::Plus on_click=move || dialogs.open(AddProjectDialog)>"Add project"</Button>
+                    <Button
+                        class="quiet side-link"
+                        icon=Icon::Plus
+                        on_click=move || dialogs.open(AddProjectDialog)
+                    >
+                        "Add project"
+                    </Button>
                 </Show>
             </div>
             <div class="sidebar-foot">
@@ -98,7 +118,11 @@ async fn find_sessions(search: String) -> Result<Option<Vec<Session>>> {
 #[component]
 fn SideLink(page: Page, is_current: Signal<bool>, children: Children) -> impl IntoView {
     view! {
-        <a class="side-link" href=page.path() aria-current=move || is_current.get().then_some("page")>
+        <a
+            class="side-link"
+            href=page.path()
+            aria-current=move || is_current.get().then_some("page")
+        >
             {children()}
         </a>
     }
@@ -127,16 +151,30 @@ fn ProjectGroup(project: Project, sessions: Memo<Vec<Session>>) -> impl IntoView
     view! {
         <div class="project">
             <div class="project-head">
-                <span class="clip" title=project.path>{name.get_value()}</span>
+                <span class="clip" title=project.path>
+                    {name.get_value()}
+                </span>
                 <Show when=move || !workspace.read().minimal_ui>
                     <span class="on-hover">
-                        <IconButton icon=Icon::Trash label=format!("Remove project {}", name.get_value()) on_click=remove />
+                        <IconButton
+                            icon=Icon::Trash
+                            label=format!("Remove project {}", name.get_value())
+                            on_click=remove
+                        />
                     </span>
                 </Show>
-                <IconButton icon=Icon::Plus label=format!("New session in {}", name.get_value()) on_click=move || new_session(id.get_value()) />
+                <IconButton
+                    icon=Icon::Plus
+                    label=format!("New session in {}", name.get_value())
+                    on_click=move || new_session(id.get_value())
+                />
             </div>
             <ul>
-                <For each=own_sessions key=|session| (session.session_id.clone(), session.name.clone()) let(session)>
+                <For
+                    each=own_sessions
+                    key=|session| (session.session_id.clone(), session.name.clone())
+                    let(session)
+                >
                     <SessionLink session />
                 </For>
             </ul>
