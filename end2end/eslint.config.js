@@ -7,7 +7,9 @@ export default defineConfig(
   js.configs.recommended,
   ts.configs.recommendedTypeChecked,
   {
-    languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+    languageOptions: {
+      parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname },
+    },
     // tsc checks names, in the JavaScript files too.
     rules: { "no-undef": "off" },
   },

@@ -16,7 +16,8 @@
     const name = box?.dataset.draft;
     if (!box || !name || box.value) return;
     const text = sessionStorage.getItem(name);
-    const fits = (/** @type {string} */ key) => key.startsWith(name) && (text === null || localStorage.getItem(key) === text);
+    const fits = (/** @type {string} */ key) =>
+      key.startsWith(name) && (text === null || localStorage.getItem(key) === text);
     const copy = Object.keys(localStorage).find(fits);
     box.value = text ?? (copy && localStorage.getItem(copy)) ?? "";
     if (copy) taken.set(name, { copy, text: box.value });
@@ -27,7 +28,8 @@
   function save(name, text) {
     sessionStorage.setItem(name, text);
     const source = taken.get(name);
-    if (source && localStorage.getItem(source.copy) === source.text) localStorage.removeItem(source.copy);
+    if (source && localStorage.getItem(source.copy) === source.text)
+      localStorage.removeItem(source.copy);
     taken.delete(name);
     const copy = own.get(name) ?? newCopy(name);
     own.set(name, copy);
@@ -36,7 +38,8 @@
   }
 
   addEventListener("input", ({ target }) => {
-    if (target instanceof HTMLTextAreaElement && target.dataset.draft) save(target.dataset.draft, target.value);
+    if (target instanceof HTMLTextAreaElement && target.dataset.draft)
+      save(target.dataset.draft, target.value);
   });
   addEventListener("storage", ({ key, oldValue, newValue }) => {
     const name = key?.slice(0, key.lastIndexOf(":"));

@@ -65,7 +65,8 @@ async function call(method, params) {
     if (!method) throw new RpcError(-32601, "Method not found");
     return { result: await method(params) };
   } catch (error) {
-    const { code, message } = error instanceof RpcError ? error : new RpcError(-32603, String(error));
+    const { code, message } =
+      error instanceof RpcError ? error : new RpcError(-32603, String(error));
     return { error: { code, message } };
   }
 }

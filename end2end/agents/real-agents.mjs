@@ -61,7 +61,9 @@ export function openCode(home, modelUrl) {
 export function pi(home, modelUrl) {
   const models = MODELS.map((id) => ({ id, contextWindow: 200_000, maxTokens: 4096 }));
   writeJson(join(home, ".pi/agent/models.json"), {
-    providers: { local: { baseUrl: modelUrl, api: "openai-completions", apiKey: "unused", models } },
+    providers: {
+      local: { baseUrl: modelUrl, api: "openai-completions", apiKey: "unused", models },
+    },
   });
   writeJson(join(home, ".pi/agent/settings.json"), {
     defaultProvider: "local",
@@ -80,13 +82,18 @@ export function pi(home, modelUrl) {
 
 /** @param {string} home @param {string[]} firstOnPath */
 function offline(home, firstOnPath) {
-  return { HOME: home, PATH: [...firstOnPath, process.env.PATH].join(delimiter), npm_config_offline: "true" };
+  return {
+    HOME: home,
+    PATH: [...firstOnPath, process.env.PATH].join(delimiter),
+    npm_config_offline: "true",
+  };
 }
 
 /** @param {string} path */
 function tool(path) {
   const tools = process.env.QUICK_ACTIONS_TOOLS;
-  if (!tools) throw new Error("Set QUICK_ACTIONS_TOOLS to the folder in which the agents are installed.");
+  if (!tools)
+    throw new Error("Set QUICK_ACTIONS_TOOLS to the folder in which the agents are installed.");
   return join(tools, path);
 }
 

@@ -75,7 +75,9 @@ const EDIT = {
   toolCallId: "edit",
   title: "Edit greeting.txt",
   kind: "edit",
-  content: [{ type: "diff", path: "greeting.txt", oldText: "one\nhelo\n", newText: "one\nhello\n" }],
+  content: [
+    { type: "diff", path: "greeting.txt", oldText: "one\nhelo\n", newText: "one\nhello\n" },
+  ],
 };
 
 const { picked, settings, pick } = offerSettings(flags.legacy);
@@ -125,7 +127,9 @@ const turns = {
     /** @param {string} status */
     const plan = (status) => {
       const steps = ["Run the tests", "Fix the greeting"];
-      return update("plan", { entries: steps.map((content) => ({ content, status, priority: "medium" })) });
+      return update("plan", {
+        entries: steps.map((content) => ({ content, status, priority: "medium" })),
+      });
     };
     await update("agent_thought_chunk", { content: textBlock("The greeting may be misspelt.") });
     await plan("pending");
@@ -151,7 +155,10 @@ const turns = {
     });
     const { outcome } = /** @type {{ outcome: { optionId?: string } }} */ (answer.result);
     const choice = outcome.optionId ?? "cancelled";
-    await update("tool_call_update", { toolCallId, status: choice === "allow" ? "completed" : "failed" });
+    await update("tool_call_update", {
+      toolCallId,
+      status: choice === "allow" ? "completed" : "failed",
+    });
     await say(`You chose ${choice}.`);
     return choice === "cancelled" ? "cancelled" : "end_turn";
   },
@@ -162,7 +169,12 @@ const turns = {
       { optionId: "allow", name: "Allow once", kind: "allow_once" },
     ];
     const rawInput = { command: "rm", args: ["-rf", "my files"], cwd: "/srv" };
-    const toolCall = { toolCallId: "risky", title: "Run a command", rawInput, locations: [{ path: "/etc/motd" }] };
+    const toolCall = {
+      toolCallId: "risky",
+      title: "Run a command",
+      rawInput,
+      locations: [{ path: "/etc/motd" }],
+    };
     await request("session/request_permission", { sessionId, toolCall, options });
     await say("Answered.");
   },
@@ -174,7 +186,9 @@ const turns = {
     /** @type {Promise<string>} */
     const cancelled = new Promise((resolve) => (cancel = () => resolve("cancelled")));
     await say("Working…");
-    return (await Promise.race([cancelled, Number(ms) ? sleep(Number(ms)) : cancelled])) ?? say(" Done.");
+    return (
+      (await Promise.race([cancelled, Number(ms) ? sleep(Number(ms)) : cancelled])) ?? say(" Done.")
+    );
   },
   mute: () => new Promise((resolve) => (cancel = () => resolve("cancelled"))),
   stubborn() {
@@ -199,7 +213,11 @@ const turns = {
     return say(`Started child ${child.pid}.`);
   },
   async unknown() {
-    const { error } = await request("fs/write_text_file", { sessionId, path: "/nowhere", content: "" });
+    const { error } = await request("fs/write_text_file", {
+      sessionId,
+      path: "/nowhere",
+      content: "",
+    });
     await say(`Error code ${error?.code}.`);
   },
   async mcp(rest) {
@@ -241,7 +259,8 @@ const methods = {
       authMethods: [{ id: "login", name: "Log in", description: "Run `scripted-agent login`" }],
       agentCapabilities: {
         loadSession: flags.memory === "load" || flags.memory === "lost",
-        sessionCapabilities: flags.memory === "resume" || flags.memory === "lost" ? { resume: {} } : {},
+        sessionCapabilities:
+          flags.memory === "resume" || flags.memory === "lost" ? { resume: {} } : {},
         mcpCapabilities: { http: !flags["no-http"] },
       },
     };

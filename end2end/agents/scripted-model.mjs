@@ -34,8 +34,15 @@ export async function startModel(decide) {
     } else {
       response.writeHead(200, { "content-type": "text/event-stream" });
       for (const choice of choices(reply)) {
-        const chunk = { id: "scripted", object: "chat.completion.chunk", created: 0, model: request.model };
-        response.write(`data: ${JSON.stringify({ ...chunk, choices: [{ index: 0, ...choice }] })}\n\n`);
+        const chunk = {
+          id: "scripted",
+          object: "chat.completion.chunk",
+          created: 0,
+          model: request.model,
+        };
+        response.write(
+          `data: ${JSON.stringify({ ...chunk, choices: [{ index: 0, ...choice }] })}\n\n`,
+        );
       }
       response.end("data: [DONE]\n\n");
     }
@@ -65,7 +72,9 @@ export function textOf(message) {
 /** @param {Exclude<Reply, { error: string }>} reply */
 function choices(reply) {
   if ("text" in reply) {
-    const words = reply.text.split(/(?<= )/).map((content) => ({ delta: { role: "assistant", content } }));
+    const words = reply.text
+      .split(/(?<= )/)
+      .map((content) => ({ delta: { role: "assistant", content } }));
     return [...words, { delta: {}, finish_reason: "stop" }];
   }
   const call = { name: reply.tool, arguments: JSON.stringify(reply.args) };

@@ -31,7 +31,8 @@ export function offerSettings(legacy) {
 
   /** @param {"model" | "mode"} id @param {string} value */
   function pick(id, value) {
-    if (value === "broken" || !CHOICES[id]?.includes(value)) throw new RpcError(-32602, `No such ${id}`);
+    if (value === "broken" || !CHOICES[id]?.includes(value))
+      throw new RpcError(-32602, `No such ${id}`);
     picked[id] = value;
     return legacy ? {} : settings();
   }

@@ -10,7 +10,9 @@ const sections = new Map([
   ["server", benchServer],
   ["browser", benchBrowser],
   ["wide", () => benchWide(Object.values(scenarios))],
-  ...Object.entries(scenarios).map(([name, scenario]) => [name, () => benchWide([scenario])] as const),
+  ...Object.entries(scenarios).map(
+    ([name, scenario]) => [name, () => benchWide([scenario])] as const,
+  ),
 ]);
 
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : ["server", "browser", "wide"];

@@ -9,7 +9,9 @@ import { soakLoad } from "./soak/load.ts";
 const [runs = 10_000, kills = 200, ...rest] = process.argv.slice(2).map(Number);
 const seed = Number(process.env.SEED || randomInt(1e9));
 if (![runs, kills, seed].every(Number.isInteger) || runs < 200 || kills < 1 || rest.length > 0) {
-  console.error("Usage: [SEED=NUMBER] scripts/soak [RUNS [KILLS]], with at least 200 runs and one kill");
+  console.error(
+    "Usage: [SEED=NUMBER] scripts/soak [RUNS [KILLS]], with at least 200 runs and one kill",
+  );
   process.exit(2);
 }
 

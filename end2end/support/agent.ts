@@ -32,5 +32,7 @@ export const turns = (server: Server) =>
 
 /** A process that has ended, and that nobody has collected yet, does not count. */
 export function isAlive(pid: number): boolean {
-  return /^\s*[^Z\s]/.test(spawnSync("ps", ["-o", "stat=", "-p", String(pid)], { encoding: "utf8" }).stdout);
+  return /^\s*[^Z\s]/.test(
+    spawnSync("ps", ["-o", "stat=", "-p", String(pid)], { encoding: "utf8" }).stdout,
+  );
 }

@@ -58,7 +58,9 @@ export class App {
     let release = () => {};
     const released = new Promise<void>((resolve) => (release = resolve));
     await this.page.route(/\.wasm/, (route) => released.then(() => route.continue()));
-    await this.page.goto(`${this.server.url}${path}?token=${KEY}`, { waitUntil: "domcontentloaded" });
+    await this.page.goto(`${this.server.url}${path}?token=${KEY}`, {
+      waitUntil: "domcontentloaded",
+    });
     return async () => {
       await expect(this.page.locator("body")).not.toHaveAttribute("data-hydrated");
       release();
@@ -95,7 +97,9 @@ export class App {
     return this.page.getByRole("textbox", { name, exact: true });
   }
 
-  entries(role: "user" | "assistant" | "notice" | "thought" | "plan" | "toolCall" | "permission"): Locator {
+  entries(
+    role: "user" | "assistant" | "notice" | "thought" | "plan" | "toolCall" | "permission",
+  ): Locator {
     return this.transcript.locator(`[data-role=${role}]`);
   }
 

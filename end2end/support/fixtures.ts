@@ -6,7 +6,8 @@ import { Server } from "./server.ts";
 export { expect };
 
 /** The lines that Chromium logs by itself, for a test to name when it provokes one. */
-export const refused = (status: number) => new RegExp(`^Failed to load resource: .* status of ${status} `);
+export const refused = (status: number) =>
+  new RegExp(`^Failed to load resource: .* status of ${status} `);
 export const requestLost = /^Failed to load resource: net::ERR_/;
 export const socketLost = /^WebSocket connection to '.*\/live' failed/;
 

@@ -32,7 +32,10 @@ export async function startNginx(server: Server) {
   execFileSync("openssl", request.split(" "), { cwd: folder, stdio: "pipe" });
 
   const env = { PATH: `${process.env.PATH}:/usr/sbin` };
-  const nginx = spawn("nginx", ["-p", folder, "-c", "nginx.conf", "-e", "stderr"], { env, stdio: "inherit" });
+  const nginx = spawn("nginx", ["-p", folder, "-c", "nginx.conf", "-e", "stderr"], {
+    env,
+    stdio: "inherit",
+  });
   const exited = once(nginx, "exit");
   await expect.poll(() => existsSync(join(folder, "nginx.pid"))).toBe(true);
   return {

@@ -69,7 +69,11 @@ export class Server {
   /** Calls REST, under /api/v1, and throws on a refusal. */
   async api<Reply = unknown>(method: string, path: string, body?: unknown): Promise<Reply> {
     const headers = { authorization: `Bearer ${KEY}` };
-    const response = await fetch(`${this.url}/api/v1${path}`, { method, headers, body: JSON.stringify(body) });
+    const response = await fetch(`${this.url}/api/v1${path}`, {
+      method,
+      headers,
+      body: JSON.stringify(body),
+    });
     const text = await response.text();
     if (!response.ok) throw new Error(`${method} ${path}: ${response.status} ${text}`);
     return (text ? JSON.parse(text) : undefined) as Reply;

@@ -17,6 +17,9 @@ export async function projectId(server: Server) {
 
 export async function prompts(server: Server, sessionId: string) {
   type Message = { role: string; content: { text: string }[] };
-  const { messages } = await server.api<{ messages: Message[] }>("GET", `/sessions/${sessionId}/messages`);
+  const { messages } = await server.api<{ messages: Message[] }>(
+    "GET",
+    `/sessions/${sessionId}/messages`,
+  );
   return messages.filter(({ role }) => role === "user").map(({ content }) => content[0].text);
 }

@@ -101,7 +101,9 @@ test.describe("MINIMAL_UI", () => {
     await page.keyboard.press("Enter");
     await expect(app.entries("assistant").last()).toHaveText("You said: Review it");
 
-    expect(html).not.toMatch(/command-secret|role="toolbar"|run-card|href="\/settings|href="\/history/);
+    expect(html).not.toMatch(
+      /command-secret|role="toolbar"|run-card|href="\/settings|href="\/history/,
+    );
     expect(events.join()).toContain("Review it");
     expect(events.join()).not.toContain("command-secret");
     await expect(page.getByRole("combobox", { name: "Model" })).toBeVisible();
@@ -112,7 +114,12 @@ test.describe("MINIMAL_UI", () => {
     await expect(app.dialog).not.toContainText(/Deploy|Settings|History|Rerun/);
   });
 
-  test("a page that was open loses its toolbar and cards", async ({ app, page, server, allowErrors }) => {
+  test("a page that was open loses its toolbar and cards", async ({
+    app,
+    page,
+    server,
+    allowErrors,
+  }) => {
     await server.add({ name: "Deploy", command: "true" });
     await app.open();
     await app.run("Deploy");

@@ -22,8 +22,12 @@ function overflowing(page: Page) {
       "html, main, .page, .transcript, dialog, .dialog-body, .toolbar, .card",
     );
     const wide = [...frames].filter((frame) => frame.scrollWidth > frame.clientWidth + 1);
-    const controls = [...document.querySelectorAll("main :is(button, input, select, textarea, .toast)")];
-    const outside = controls.filter((control) => control.getBoundingClientRect().right > innerWidth + 1);
+    const controls = [
+      ...document.querySelectorAll("main :is(button, input, select, textarea, .toast)"),
+    ];
+    const outside = controls.filter(
+      (control) => control.getBoundingClientRect().right > innerWidth + 1,
+    );
     return [...wide, ...outside].map((element) => element.outerHTML.slice(0, 100));
   });
 }
@@ -62,7 +66,10 @@ async function auditDialog({ page, dialog }: App, opener: string | RegExp) {
 test.use({ viewport: { width: 1280, height: 1600 }, contextOptions: { reducedMotion: "reduce" } });
 
 test.beforeEach(async ({ server }) => {
-  server.write("package.json", JSON.stringify({ scripts: { test: `jest ${LONG}`, [LONG]: "vite" } }));
+  server.write(
+    "package.json",
+    JSON.stringify({ scripts: { test: `jest ${LONG}`, [LONG]: "vite" } }),
+  );
   await server.api("POST", "/projects", { name: LONG, path: server.home });
 });
 
@@ -170,7 +177,9 @@ test("settings and history", async ({ app, page, server }) => {
   await button(page, "Delete Passes").click();
   await expect(app.toast).toBeVisible();
   await audit(page, "the actions");
-  const buffer = Buffer.from(JSON.stringify([{ id: "new", name: LONG, command: LONG }, { id: "bad" }]));
+  const buffer = Buffer.from(
+    JSON.stringify([{ id: "new", name: LONG, command: LONG }, { id: "bad" }]),
+  );
   await page
     .getByLabel("File to import")
     .setInputFiles({ name: "toolbox.json", mimeType: "application/json", buffer });
@@ -197,7 +206,9 @@ test("settings and history", async ({ app, page, server }) => {
 
 test("nothing moves for someone who asks for reduced motion", async ({ app, page, server }) => {
   const moving = () =>
-    page.evaluate(() => document.getAnimations().filter(({ playState }) => playState === "running").length);
+    page.evaluate(
+      () => document.getAnimations().filter(({ playState }) => playState === "running").length,
+    );
   await server.add({ name: "Wait", command: "sleep 300" });
   await app.open();
   await app.run("Wait", "running");

@@ -32,7 +32,9 @@ test.describe("a confirm chip", () => {
     await app.open();
   });
 
-  test("is not confirmed by an Enter that is held, and runs once for a fresh one", async ({ app }) => {
+  test("is not confirmed by an Enter that is held, and runs once for a fresh one", async ({
+    app,
+  }) => {
     await app.chip("Deploy").focus();
     await holdEnter(app);
     await expect(app.dialog).toBeVisible();
@@ -61,7 +63,11 @@ test.describe("a confirm chip", () => {
   });
 });
 
-test("typing on after a shortcut does not tick a box and confirm", async ({ app, page, server }) => {
+test("typing on after a shortcut does not tick a box and confirm", async ({
+  app,
+  page,
+  server,
+}) => {
   const inputs = [{ name: "force", type: "boolean" }];
   await server.add({ name: "Deploy", command: "true", confirm: true, shortcut: "Alt+G", inputs });
   await app.open();
@@ -119,7 +125,12 @@ test("a request that hangs does not hold up the next for long", async ({ app, pa
   await app.run("Build");
 });
 
-test("after a restart, a press whose reply is lost is not called undelivered", async ({ app, page, server, allowErrors }) => {
+test("after a restart, a press whose reply is lost is not called undelivered", async ({
+  app,
+  page,
+  server,
+  allowErrors,
+}) => {
   await server.add({ name: "Build", command: "true" });
   await app.open();
   [requestLost, socketLost, refused(503)].forEach((error) => allowErrors(error));
@@ -165,7 +176,11 @@ for (const [way, waits] of Object.entries({ "arrives late": 150, "was resting th
   });
 }
 
-test("a click to stop a server that has just died does not start it", async ({ app, page, server }) => {
+test("a click to stop a server that has just died does not start it", async ({
+  app,
+  page,
+  server,
+}) => {
   await server.add({ name: "Serve", command: until("go"), longRunning: true });
   await app.open();
   const card = await app.run("Serve", "running");
@@ -185,20 +200,33 @@ test("a worktree's run is named on its card, runs again there, and leaves the ch
   server,
 }) => {
   const beside = join(server.scratch, "beside");
-  const git = "git init -q; git -c user.name=A -c user.email=a@example.com commit -q --allow-empty -m first";
+  const git =
+    "git init -q; git -c user.name=A -c user.email=a@example.com commit -q --allow-empty -m first";
   execFileSync("sh", ["-ec", `${git}; git worktree add -q ../beside`], { cwd: server.project });
   const id = await server.add({ name: "Where", command: "pwd" });
   await app.open();
-  await server.api("POST", `/quick-actions/${id}/run`, { sessionId: app.sessionId, folder: beside });
+  await server.api("POST", `/quick-actions/${id}/run`, {
+    sessionId: app.sessionId,
+    folder: beside,
+  });
   await expect(app.cards).toContainText(`in ${beside}`);
   await button(app.cards, "Run again").click();
   await expect(lines(app.cards)).toHaveText([beside, beside]);
   await expect(app.chip("Where")).not.toHaveAttribute("data-state");
 });
 
-test("a card names the daemon that Stop spared, and ends it when asked", async ({ app, server }) => {
-  await server.add({ name: "Attach", command: "tmux -S ../tmux new-session -d sleep 60; echo up; sleep 60" });
-  const isAlive = () => execFileSync("sh", ["-c", "tmux -S tmux ls 2>&1; true"], { cwd: server.scratch }).includes("window");
+test("a card names the daemon that Stop spared, and ends it when asked", async ({
+  app,
+  server,
+}) => {
+  await server.add({
+    name: "Attach",
+    command: "tmux -S ../tmux new-session -d sleep 60; echo up; sleep 60",
+  });
+  const isAlive = () =>
+    execFileSync("sh", ["-c", "tmux -S tmux ls 2>&1; true"], { cwd: server.scratch }).includes(
+      "window",
+    );
   await app.open();
   const card = await app.run("Attach", "running");
   await expect(lines(card)).toHaveText(["up"]);
@@ -213,7 +241,9 @@ test("a card names the daemon that Stop spared, and ends it when asked", async (
 test.describe("with an agent", () => {
   test.use({ env: { AGENT_COMMAND: scriptedAgent() } });
 
-  test("a permission request shows all that it allows, leads with Allow once, and keeps it", async ({ app }) => {
+  test("a permission request shows all that it allows, leads with Allow once, and keeps it", async ({
+    app,
+  }) => {
     await app.open();
     await app.send("risky");
     const question = app.entries("permission");
@@ -226,7 +256,11 @@ test.describe("with an agent", () => {
     await expect(question.getByText("rm -rf 'my files'")).toBeVisible();
   });
 
-  test("on a slow link, Retry twice and Fix this twice each send once", async ({ app, page, server }) => {
+  test("on a slow link, Retry twice and Fix this twice each send once", async ({
+    app,
+    page,
+    server,
+  }) => {
     await server.add({ name: "Tests", command: "exit 1" });
     await app.open();
     await app.send("error");
@@ -245,7 +279,12 @@ test.describe("with an agent", () => {
       await app.agentIdle();
     }
     await app.ask("last");
-    expect(turns(server).map((blocks) => blocks.at(-1))).toEqual(["error", "error", expect.stringContaining("fix"), "last"]);
+    expect(turns(server).map((blocks) => blocks.at(-1))).toEqual([
+      "error",
+      "error",
+      expect.stringContaining("fix"),
+      "last",
+    ]);
   });
 
   test("on a slow link, a message does not overtake Hold back", async ({ app, page, server }) => {
@@ -265,7 +304,12 @@ test.describe("with an agent", () => {
     await expect(seen).toContainText("after the agent had seen it");
   });
 
-  test("a message waits for a Hold back that hangs, and stays at home if that fails", async ({ app, page, server, allowErrors }) => {
+  test("a message waits for a Hold back that hangs, and stays at home if that fails", async ({
+    app,
+    page,
+    server,
+    allowErrors,
+  }) => {
     await server.add({ name: "Private", command: "echo mine" });
     await app.open();
     const card = await app.run("Private");
@@ -281,8 +325,13 @@ test.describe("with an agent", () => {
     expect(await prompts(server, app.sessionId)).toEqual([]);
   });
 
-  test("a message does not overtake a Hold back that waits behind other presses", async ({ app, page, server }) => {
-    for (const name of ["Private", "Lint", "Build"]) await server.add({ name, command: `echo ${name}` });
+  test("a message does not overtake a Hold back that waits behind other presses", async ({
+    app,
+    page,
+    server,
+  }) => {
+    for (const name of ["Private", "Lint", "Build"])
+      await server.add({ name, command: `echo ${name}` });
     await app.open();
     const card = await app.run("Private");
     const order: string[] = [];
@@ -313,7 +362,11 @@ test.describe("with an agent", () => {
     await expect(app.composer).toHaveValue("my long message");
   });
 
-  test("a Withdraw that did not arrive leaves the text to another tab's", async ({ app, page, allowErrors }) => {
+  test("a Withdraw that did not arrive leaves the text to another tab's", async ({
+    app,
+    page,
+    allowErrors,
+  }) => {
     await app.open();
     for (const text of ["slow", "two"]) await app.send(text);
     await expect(app.prompts).toHaveCount(2);
@@ -346,7 +399,12 @@ test.describe("with an agent", () => {
     await expect(app.composer).toHaveValue("");
   });
 
-  test("a message whose reply is lost is sent once, and does not come back", async ({ app, page, server, allowErrors }) => {
+  test("a message whose reply is lost is sent once, and does not come back", async ({
+    app,
+    page,
+    server,
+    allowErrors,
+  }) => {
     await app.open();
     allowErrors(requestLost);
     await loseReplies(page, "send_prompt");
@@ -358,7 +416,12 @@ test.describe("with an agent", () => {
     expect(await prompts(server, app.sessionId)).toEqual(["say one", "say two"]);
   });
 
-  test("a message that came back, and then turns up, leaves the composer", async ({ app, page, server, allowErrors }) => {
+  test("a message that came back, and then turns up, leaves the composer", async ({
+    app,
+    page,
+    server,
+    allowErrors,
+  }) => {
     await app.open();
     allowErrors(requestLost);
     allowErrors(refused(503));
@@ -375,7 +438,10 @@ test.describe("with an agent", () => {
     await expect(app.composer).toHaveValue("");
   });
 
-  test("a message that was on its way at a reload is back in the composer", async ({ app, page }) => {
+  test("a message that was on its way at a reload is back in the composer", async ({
+    app,
+    page,
+  }) => {
     await app.open();
     await stall(page, "send_prompt");
     await app.send("On its way");
@@ -384,7 +450,11 @@ test.describe("with an agent", () => {
     await expect(app.composer).toHaveValue("On its way");
   });
 
-  test("Withdraw sets its text apart from the draft, also when its reply is lost", async ({ app, page, allowErrors }) => {
+  test("Withdraw sets its text apart from the draft, also when its reply is lost", async ({
+    app,
+    page,
+    allowErrors,
+  }) => {
     await app.open();
     for (const text of ["slow", "two", "three"]) await app.send(text);
     await expect(button(app.transcript, "Withdraw")).toHaveCount(2);

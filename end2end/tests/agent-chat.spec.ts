@@ -30,12 +30,18 @@ test("a long reply streams in whole, and the view follows it", async ({ app }) =
   await expect(reply.getByText("The end.")).toBeInViewport();
 });
 
-test("thinking, the plan and tool calls are shown, and are stored", async ({ app, allowErrors }) => {
+test("thinking, the plan and tool calls are shown, and are stored", async ({
+  app,
+  allowErrors,
+}) => {
   await app.ask("work");
   const expectWork = async () => {
     await app.entries("thought").getByText("Thinking").click();
     await expect(app.entries("thought").getByText("may be misspelt")).toBeVisible();
-    await expect(app.entries("plan").getByRole("listitem")).toHaveText(["Run the tests", "Fix the greeting"]);
+    await expect(app.entries("plan").getByRole("listitem")).toHaveText([
+      "Run the tests",
+      "Fix the greeting",
+    ]);
     await expect(app.entries("plan").getByRole("img", { name: "Completed" })).toHaveCount(2);
     const [run, edit] = [app.entries("toolCall").first(), app.entries("toolCall").last()];
     await expect(run.getByRole("img", { name: "Completed" })).toBeVisible();
@@ -88,7 +94,11 @@ test("an agent that stays silent in a turn is reported, with a Retry", async ({ 
   await expect.poll(() => turns(server)).toEqual([["mute"], ["mute"]]);
 });
 
-test("prompts for a busy agent are queued in order, and can be withdrawn", async ({ app, page, server }) => {
+test("prompts for a busy agent are queued in order, and can be withdrawn", async ({
+  app,
+  page,
+  server,
+}) => {
   await server.add({ name: "Chip", text: "Third" });
   await app.send("ask");
   await expect(app.entries("permission")).toBeVisible();
@@ -132,8 +142,14 @@ test("the agent's own commands join the slash list", async ({ app, page, server 
   await expect(app.entries("assistant").last()).toHaveText("You said: /compact");
 });
 
-test("a model and a mode can be picked, and a refused pick is undone", async ({ app, page, allowErrors }) => {
-  const [model, mode] = ["Model", "Mode"].map((name) => page.getByRole("combobox", { name, exact: true }));
+test("a model and a mode can be picked, and a refused pick is undone", async ({
+  app,
+  page,
+  allowErrors,
+}) => {
+  const [model, mode] = ["Model", "Mode"].map((name) =>
+    page.getByRole("combobox", { name, exact: true }),
+  );
   await app.ask("Hello");
   await model.selectOption("large");
   await mode.selectOption("auto");
@@ -156,7 +172,10 @@ for (const [turn, cause] of Object.entries({
   expired: /not signed in/,
   nothing: /without a reply/,
 })) {
-  test(`the turn "${turn}" gives its cause and a Retry, and the chat goes on`, async ({ app, server }) => {
+  test(`the turn "${turn}" gives its cause and a Retry, and the chat goes on`, async ({
+    app,
+    server,
+  }) => {
     await app.send(turn);
     await expect(app.entries("notice")).toContainText(cause);
     await button(app.entries("notice"), "Retry").click();

@@ -87,7 +87,9 @@ test("Fix this on a held run shows what would be sent, and sends nothing until i
   await button(card, "Fix this").click();
   const shown = await app.dialog.locator("pre").textContent();
   await button(app.dialog, "Share and ask for a fix").click();
-  await expect.poll(() => turns(server)).toEqual([["First"], [shown, expect.stringContaining("fix it")]]);
+  await expect
+    .poll(() => turns(server))
+    .toEqual([["First"], [shown, expect.stringContaining("fix it")]]);
 });
 
 test("Fix this sends the failure from the middle of a long log, and leaves the draft alone", async ({
@@ -110,7 +112,10 @@ test("Fix this sends the failure from the middle of a long log, and leaves the d
   await expect(app.composer).toHaveValue("my draft");
 });
 
-test("each turn gets what a long-running command has printed since the last", async ({ app, server }) => {
+test("each turn gets what a long-running command has printed since the last", async ({
+  app,
+  server,
+}) => {
   await server.add({
     name: "Watch",
     command: `echo line-$((1)); ${until("go")}; echo line-$((2)); sleep 300`,
@@ -132,7 +137,10 @@ test("each turn gets what a long-running command has printed since the last", as
 });
 
 test.describe("onFailure", () => {
-  test("sends its prompt with the digest, but not after a success or Stop", async ({ app, server }) => {
+  test("sends its prompt with the digest, but not after a success or Stop", async ({
+    app,
+    server,
+  }) => {
     const onFailure = await server.add({ name: "Repair", text: "Repair it" });
     await server.add({ name: "Passes", command: "true", onFailure });
     await server.add({ name: "Waits", command: "sleep 300", onFailure });
@@ -151,7 +159,10 @@ test.describe("onFailure", () => {
     expect(turns(server)).toEqual([[expect.stringContaining(FAILURE), "Repair it"]]);
   });
 
-  test("inserts its prompt once, and the digest goes with it when it is sent", async ({ app, server }) => {
+  test("inserts its prompt once, and the digest goes with it when it is sent", async ({
+    app,
+    server,
+  }) => {
     await server.add({
       ...FAILING,
       onFailure: await server.add({ name: "Repair", text: "Repair it", mode: "insert" }),
@@ -162,11 +173,16 @@ test.describe("onFailure", () => {
     await expect(app.composer).toHaveValue("Please:\n\nRepair it");
     await app.reload();
     await app.composer.press("Enter");
-    await expect.poll(() => turns(server)).toEqual([[expect.stringContaining(FAILURE), "Please:\n\nRepair it"]]);
+    await expect
+      .poll(() => turns(server))
+      .toEqual([[expect.stringContaining(FAILURE), "Please:\n\nRepair it"]]);
   });
 
   test("says so when its prompt is deleted", async ({ app, page, server }) => {
-    await server.add({ ...FAILING, onFailure: await server.add({ name: "Repair", text: "Repair it" }) });
+    await server.add({
+      ...FAILING,
+      onFailure: await server.add({ name: "Repair", text: "Repair it" }),
+    });
     await app.open("/settings/quick-actions");
     await button(page, "Delete Repair").click();
     await expect(app.toast).toContainText('failure of "Tests"');
@@ -202,7 +218,12 @@ test.describe("a chip that the agent runs", () => {
   });
 
   test("asks the person first when it has confirm", async ({ app, page, server }) => {
-    await server.add({ name: "Deploy", command: "echo deployed", agentCanRun: true, confirm: true });
+    await server.add({
+      name: "Deploy",
+      command: "echo deployed",
+      agentCanRun: true,
+      confirm: true,
+    });
     await app.open();
     await app.send("mcp deploy");
     await expect(app.entries("permission")).toContainText(

@@ -51,7 +51,11 @@ test("Test names what is wrong with a custom command", async ({ app, page, allow
 
 test.describe("with AGENT_COMMAND", () => {
   test.use({
-    env: { AGENT_COMMAND: scriptedAgent(), PROVIDER_KEY: "for-the-agent", UI_PASSWORD: "not-for-the-agent" },
+    env: {
+      AGENT_COMMAND: scriptedAgent(),
+      PROVIDER_KEY: "for-the-agent",
+      UI_PASSWORD: "not-for-the-agent",
+    },
   });
 
   test("the choice cannot be changed in Settings", async ({ app, page }) => {
@@ -108,7 +112,10 @@ for (const [fault, command, cause] of [
   ["garbage-printing", scriptedAgent("--garbage"), /not ACP.*<html>/],
   ["silent", scriptedAgent("--silent"), /did not answer/],
 ] as const) {
-  test(`a ${fault} agent gives its cause and a Retry, and chips keep working`, async ({ app, server }) => {
+  test(`a ${fault} agent gives its cause and a Retry, and chips keep working`, async ({
+    app,
+    server,
+  }) => {
     // An agent has a minute for its handshake.
     test.slow(fault === "silent");
     await server.add({ name: "Build", command: "true", shareWithAgent: false });

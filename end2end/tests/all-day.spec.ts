@@ -4,7 +4,7 @@ import { scriptedAgent } from "../support/agent.ts";
 import { button, expectStatus, lines, output } from "../support/app.ts";
 import { expect, test } from "../support/fixtures.ts";
 
-const FAILS = "seq 300; echo \"$PWD/a.c:7:3: error: no such thing\"; seq 300; exit 1";
+const FAILS = 'seq 300; echo "$PWD/a.c:7:3: error: no such thing"; seq 300; exit 1';
 
 test("a failed card lists its errors, and a click goes to the line", async ({ app, server }) => {
   await server.add({ name: "Build", command: FAILS });
@@ -26,8 +26,16 @@ test("an earlier card folds to its last lines, and a click opens it", async ({ a
   await expect.poll(() => height(first)).toBe(await height(second));
 });
 
-test("the header links to a dev server in every session of its project", async ({ app, page, server }) => {
-  await server.add({ name: "Dev", command: "echo http://localhost:5173/; sleep 300", longRunning: true });
+test("the header links to a dev server in every session of its project", async ({
+  app,
+  page,
+  server,
+}) => {
+  await server.add({
+    name: "Dev",
+    command: "echo http://localhost:5173/; sleep 300",
+    longRunning: true,
+  });
   await app.open();
   await app.run("Dev", "running");
   await app.newSession();
@@ -45,10 +53,16 @@ test("the editor keeps what was typed while another page is open", async ({ app,
   await app.follow("History");
   await app.follow("Settings");
   await app.save();
-  expect(await server.api("GET", "/quick-actions")).toMatchObject({ actions: [{ name: "Lint", command: "make lint" }] });
+  expect(await server.api("GET", "/quick-actions")).toMatchObject({
+    actions: [{ name: "Lint", command: "make lint" }],
+  });
 });
 
-test("a command that is edited while its dialog is open is shown again before it runs", async ({ app, page, server }) => {
+test("a command that is edited while its dialog is open is shown again before it runs", async ({
+  app,
+  page,
+  server,
+}) => {
   const id = await server.add({ name: "Deploy", command: "echo old", confirm: true });
   await app.open();
   await app.chip("Deploy").click();

@@ -10,7 +10,10 @@ async function settle(app: App) {
   await expectStatus(app.cards.filter({ hasText: "Marker" }), "succeeded");
 }
 
-test("a command chip runs at once, exactly once, and the draft is kept", async ({ app, server }) => {
+test("a command chip runs at once, exactly once, and the draft is kept", async ({
+  app,
+  server,
+}) => {
   await server.add({ name: "Build", command: "echo built" });
   const hydrate = await app.openUnhydrated();
   await app.composer.fill("my draft");

@@ -75,7 +75,11 @@ test("Enter sends, but not with Shift or while an input method is composing", as
   await app.composer.pressSequentially("a");
   await page.keyboard.press("Shift+Enter");
   const browser = await context.newCDPSession(page);
-  await browser.send("Input.imeSetComposition", { text: "にほん", selectionStart: 3, selectionEnd: 3 });
+  await browser.send("Input.imeSetComposition", {
+    text: "にほん",
+    selectionStart: 3,
+    selectionEnd: 3,
+  });
   await browser.send("Input.dispatchKeyEvent", {
     type: "rawKeyDown",
     key: "Enter",
@@ -89,7 +93,11 @@ test("Enter sends, but not with Shift or while an input method is composing", as
   await expect(app.composer).toHaveValue("");
 });
 
-test("a message that cannot be sent comes back to the composer", async ({ app, page, allowErrors }) => {
+test("a message that cannot be sent comes back to the composer", async ({
+  app,
+  page,
+  allowErrors,
+}) => {
   await app.open();
   allowErrors(requestLost);
   await page.route("**/*", (route) => route.abort());
@@ -126,7 +134,12 @@ test("a slash lists the enabled actions by name, and picks one", async ({ app, p
 });
 
 test("typing goes on at the caret after any dialog", async ({ app, page, server }) => {
-  await server.add({ name: "Deploy", command: "true", shortcut: "Alt+G", inputs: [{ name: "to" }] });
+  await server.add({
+    name: "Deploy",
+    command: "true",
+    shortcut: "Alt+G",
+    inputs: [{ name: "to" }],
+  });
   await app.open();
   await app.composer.pressSequentially("ab.");
   await page.keyboard.press("ArrowLeft");
@@ -148,7 +161,10 @@ test("typing goes on at the caret after any dialog", async ({ app, page, server 
   await expect(app.composer).toHaveValue("ab01234.");
 });
 
-test("no tab overwrites another's draft, and a closed tab's draft is not lost", async ({ app, server }) => {
+test("no tab overwrites another's draft, and a closed tab's draft is not lost", async ({
+  app,
+  server,
+}) => {
   await server.add({ name: "Insert", text: "From B", mode: "insert" });
   await app.open();
   const other = await app.newTab();
@@ -170,7 +186,10 @@ test("no tab overwrites another's draft, and a closed tab's draft is not lost", 
   await expect((await app.newTab()).composer).toHaveValue("");
 });
 
-test("a tab that shows another's draft follows it, and cannot take it away", async ({ app, context }) => {
+test("a tab that shows another's draft follows it, and cannot take it away", async ({
+  app,
+  context,
+}) => {
   const openTab = async () => {
     const tab = await context.newPage();
     await tab.goto(app.page.url());
@@ -187,7 +206,9 @@ test("a tab that shows another's draft follows it, and cannot take it away", asy
   await expect(await openTab()).toHaveValue("kept here");
   const third = await openTab();
   await third.fill("");
-  await expect.poll(() => app.page.evaluate(() => Object.values(localStorage) as string[])).toContain("kept here");
+  await expect
+    .poll(() => app.page.evaluate(() => Object.values(localStorage) as string[]))
+    .toContain("kept here");
 });
 
 test("a follow-up waits for the end of a slash command", async ({ app, page, server }) => {
@@ -210,7 +231,11 @@ test("a draft that version 0.1 stored is there", async ({ app, page }) => {
   await expect(app.composer).toHaveValue("From before");
 });
 
-test("a follow-up that arrives while typing takes neither the caret nor the focus", async ({ app, page, server }) => {
+test("a follow-up that arrives while typing takes neither the caret nor the focus", async ({
+  app,
+  page,
+  server,
+}) => {
   const onFailure = await server.add({ name: "Repair", text: "Repair it", mode: "insert" });
   await server.add({ name: "Tests", command: `${until("go")}; rm go; exit 1`, onFailure });
   await app.open();
@@ -230,11 +255,18 @@ test("a follow-up that arrives while typing takes neither the caret nor the focu
   await expect(search).toBeFocused();
 });
 
-test("typing after a follow-up has landed in an empty composer does not join its last word", async ({ app, page, server }) => {
+test("typing after a follow-up has landed in an empty composer does not join its last word", async ({
+  app,
+  page,
+  server,
+}) => {
   const onFailure = await server.add({ name: "Repair", text: "Repair it", mode: "insert" });
   await server.add({ name: "Tests", command: `${until("go")}; rm go; exit 1`, onFailure });
   await app.open();
-  for (const [typed, draft] of [["hello", "Repair it\n\nhello"], [" now", "Repair it now"]] as const) {
+  for (const [typed, draft] of [
+    ["hello", "Repair it\n\nhello"],
+    [" now", "Repair it now"],
+  ] as const) {
     await app.run("Tests", "running");
     await app.composer.fill("");
     server.write("go");
@@ -244,11 +276,16 @@ test("typing after a follow-up has landed in an empty composer does not join its
   }
 });
 
-test("typing is set apart from a follow-up also after a second one, and a reload", async ({ app, page, server }) => {
+test("typing is set apart from a follow-up also after a second one, and a reload", async ({
+  app,
+  page,
+  server,
+}) => {
   const onFailure = await server.add({ name: "Repair", text: "Repair it", mode: "insert" });
   const tests = await server.add({ name: "Tests", command: "exit 1", onFailure });
   await app.open();
-  const fail = () => server.api("POST", `/quick-actions/${tests}/run`, { sessionId: app.sessionId });
+  const fail = () =>
+    server.api("POST", `/quick-actions/${tests}/run`, { sessionId: app.sessionId });
   await fail();
   await expect(app.composer).toHaveValue("Repair it");
   await app.reload();

@@ -54,7 +54,11 @@ test("a command can become a prompt", async ({ app, page, server }) => {
   ]);
 });
 
-test("a disabled action stays listed, and loses its chip in every tab", async ({ app, page, server }) => {
+test("a disabled action stays listed, and loses its chip in every tab", async ({
+  app,
+  page,
+  server,
+}) => {
   await server.add({ name: "Build", command: "make" });
   const chat = await app.newTab();
   await app.open(SETTINGS);
@@ -65,8 +69,13 @@ test("a disabled action stays listed, and loses its chip in every tab", async ({
   await expect(chat.chips).toHaveText(["Build"]);
 });
 
-test("undoing a delete restores the action, in its place and with its id", async ({ app, page, server }) => {
-  for (const name of ["One", "Two", "Three"]) await server.add({ name, command: "true", timeoutMs: 1234 });
+test("undoing a delete restores the action, in its place and with its id", async ({
+  app,
+  page,
+  server,
+}) => {
+  for (const name of ["One", "Two", "Three"])
+    await server.add({ name, command: "true", timeoutMs: 1234 });
   const before = await actions(server);
   await app.open(SETTINGS);
   await button(page, "Delete Two").click();
@@ -101,7 +110,9 @@ for (const [choice, commands] of Object.entries({
     await expect(app.field("Command")).toHaveValue("later");
     expect(await actions(server)).toMatchObject([{ command: "earlier" }]);
     await button(page, choice).click();
-    await expect.poll(() => actions(server)).toMatchObject(commands.map((command) => ({ command })));
+    await expect
+      .poll(() => actions(server))
+      .toMatchObject(commands.map((command) => ({ command })));
   });
 }
 
@@ -126,7 +137,11 @@ test("a save that fails keeps what was typed, and can be tried again", async ({
   await expect(app.rows).toHaveText([/Build.*make all/]);
 });
 
-test("hand edits show within two seconds, with the file's problems", async ({ app, page, server }) => {
+test("hand edits show within two seconds, with the file's problems", async ({
+  app,
+  page,
+  server,
+}) => {
   const chat = await app.newTab();
   await app.open(SETTINGS);
   server.write(
@@ -190,7 +205,9 @@ test("Try it runs a command without saving it, and the run ends with the editor"
   await button(page, "Try it").click();
   await expect(lines(app.cards)).toHaveText(["waiting"]);
   await button(page, "Cancel").click();
-  await expect.poll(() => runs(server)).toMatchObject([{ status: "cancelled" }, { status: "succeeded" }]);
+  await expect
+    .poll(() => runs(server))
+    .toMatchObject([{ status: "cancelled" }, { status: "succeeded" }]);
   expect(await actions(server)).toEqual([]);
 });
 
@@ -208,7 +225,10 @@ test("an export can be imported, with a preview, and overwrites only when told t
   await server.api("DELETE", `/quick-actions/${removed}`);
 
   const choose = async (content: string) => {
-    const [chooser] = await Promise.all([page.waitForEvent("filechooser"), button(page, "Import").click()]);
+    const [chooser] = await Promise.all([
+      page.waitForEvent("filechooser"),
+      button(page, "Import").click(),
+    ]);
     await chooser.setFiles({
       name: "toolbox.json",
       mimeType: "application/json",
@@ -216,7 +236,11 @@ test("an export can be imported, with a preview, and overwrites only when told t
     });
   };
   await choose(text);
-  await expect(app.dialog.getByRole("listitem")).toHaveText([/yours is kept/, /New/, /Already here/]);
+  await expect(app.dialog.getByRole("listitem")).toHaveText([
+    /yours is kept/,
+    /New/,
+    /Already here/,
+  ]);
   expect(await actions(server)).toHaveLength(2);
   await button(app.dialog, "Import").click();
   await expect(app.rows).toHaveText([/make mine/, /Lint/, /Review/]);
@@ -231,7 +255,9 @@ test("an export can be imported, with a preview, and overwrites only when told t
 test("the editor has a control for every field of an action", async ({ app, page }) => {
   await app.open();
   const reply = await page.request.get(new URL("/api/docs/json", page.url()).href);
-  const { components } = (await reply.json()) as { components: { schemas: { ActionBody: { properties: object } } } };
+  const { components } = (await reply.json()) as {
+    components: { schemas: { ActionBody: { properties: object } } };
+  };
   await app.follow("Settings");
   await app.edit();
   // The list has the switch for this one.
@@ -239,7 +265,8 @@ test("the editor has a control for every field of an action", async ({ app, page
   for (const [kind, own] of Object.entries({ Command: "command", Prompt: "text" })) {
     await button(page, kind).click();
     await expect(page.locator(`[data-field=${own}]`)).toBeVisible();
-    for (const control of await page.locator("[data-field]").all()) shown.add((await control.getAttribute("data-field"))!);
+    for (const control of await page.locator("[data-field]").all())
+      shown.add((await control.getAttribute("data-field"))!);
   }
   expect([...shown].sort()).toEqual(Object.keys(components.schemas.ActionBody.properties).sort());
 });

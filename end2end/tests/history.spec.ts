@@ -19,7 +19,9 @@ test("the history filters by action and status, draws each action's runs, and st
   server.write("present", "found it");
   await server.api("POST", `/quick-actions/${flaky}/run`, { projectId: await projectId(server) });
   await expect(rows).toHaveCount(3);
-  await expect(page.getByRole("img", { name: "Flaky: 1 of 2 succeeded" }).locator("path")).toHaveCount(2);
+  await expect(
+    page.getByRole("img", { name: "Flaky: 1 of 2 succeeded" }).locator("path"),
+  ).toHaveCount(2);
   await page.getByRole("combobox", { name: "Action" }).selectOption("Flaky");
   await expect(rows).toHaveText([/Flaky.*Succeeded/, /Flaky.*Failed/]);
   await page.getByRole("combobox", { name: "Status" }).selectOption("Failed");
@@ -35,8 +37,12 @@ test("a running card shows progress against the usual time", async ({ app, serve
   server.write("go");
   await app.open();
   await app.run("Build");
-  const progress = (await app.run("Build", "running")).getByRole("progressbar", { name: "Usually takes" });
-  await expect.poll(() => progress.evaluate((bar: HTMLProgressElement) => bar.position)).toBeGreaterThan(0.5);
+  const progress = (await app.run("Build", "running")).getByRole("progressbar", {
+    name: "Usually takes",
+  });
+  await expect
+    .poll(() => progress.evaluate((bar: HTMLProgressElement) => bar.position))
+    .toBeGreaterThan(0.5);
   server.write("go");
   await expect(progress).toBeHidden();
 });

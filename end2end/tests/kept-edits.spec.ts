@@ -33,14 +33,23 @@ test("edits to different fields merge, and a conflict shows the fields that diff
   await button(page, "Save").click();
   await expect(page.getByRole("row")).toHaveText([/Saved now/, /timeoutMs\s*2000\s*1000/]);
   await button(page, "Replace it with mine").click();
-  await expect.poll(() => actions(server)).toMatchObject([{ timeoutMs: 1000, terminal: true, confirm: true }]);
+  await expect
+    .poll(() => actions(server))
+    .toMatchObject([{ timeoutMs: 1000, terminal: true, confirm: true }]);
 });
 
-test("an import shows each field that differs, and replaces no other", async ({ app, page, server, allowErrors }) => {
+test("an import shows each field that differs, and replaces no other", async ({
+  app,
+  page,
+  server,
+  allowErrors,
+}) => {
   const id = await server.add({ name: "Build", command: "make", confirm: true });
   await app.open(SETTINGS);
   const buffer = Buffer.from(JSON.stringify([{ id, name: "Build", command: "make" }]));
-  await page.getByLabel("File to import").setInputFiles({ name: "a.json", mimeType: "application/json", buffer });
+  await page
+    .getByLabel("File to import")
+    .setInputFiles({ name: "a.json", mimeType: "application/json", buffer });
   await expect(app.dialog.getByRole("row")).toHaveText([/Yours/, /confirm\s*true\s*not set/]);
   await app.dialog.getByRole("checkbox").check();
   await server.api("PUT", `/quick-actions/${id}`, { terminal: true });
@@ -50,7 +59,11 @@ test("an import shows each field that differs, and replaces no other", async ({ 
   expect(await actions(server)).toMatchObject([{ confirm: true, terminal: true }]);
 });
 
-test("what is typed while a save is on its way stays, as an edit of what was saved", async ({ app, page, server }) => {
+test("what is typed while a save is on its way stays, as an edit of what was saved", async ({
+  app,
+  page,
+  server,
+}) => {
   await app.open(SETTINGS);
   await button(page, "New action").click();
   await app.field("Name").fill("Build");
@@ -64,7 +77,12 @@ test("what is typed while a save is on its way stays, as an edit of what was sav
   expect(await actions(server)).toMatchObject([{ command: "make all" }]);
 });
 
-test("a delete whose reply is lost can still be undone", async ({ app, page, server, allowErrors }) => {
+test("a delete whose reply is lost can still be undone", async ({
+  app,
+  page,
+  server,
+  allowErrors,
+}) => {
   await server.add({ name: "Build", command: "make" });
   await app.open(SETTINGS);
   allowErrors(requestLost);

@@ -95,8 +95,13 @@ test("each of 200 actions can be reached on a small screen", async ({ app, page,
 
   const more = button(app.toolbar, /^\d+ more$/);
   await expect(async () => {
-    await expect(more).toHaveText(`${200 - (await app.chips.filter({ visible: true }).count())} more`);
-    await expect(app.chips.filter({ visible: true }).last()).toBeInViewport({ ratio: 1, timeout: 100 });
+    await expect(more).toHaveText(
+      `${200 - (await app.chips.filter({ visible: true }).count())} more`,
+    );
+    await expect(app.chips.filter({ visible: true }).last()).toBeInViewport({
+      ratio: 1,
+      timeout: 100,
+    });
   }).toPass({ timeout: 10_000 });
   await tabTo(more, "Shift+Tab");
   await page.keyboard.press("Enter");

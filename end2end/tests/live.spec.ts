@@ -7,7 +7,10 @@ import { button, expectStatus, lines } from "../support/app.ts";
 import { expect, socketLost, test, until } from "../support/fixtures.ts";
 import { runs } from "../support/stored.ts";
 
-test("eight tabs all stay live, and a run outlives the tab that began it", async ({ app, server }) => {
+test("eight tabs all stay live, and a run outlives the tab that began it", async ({
+  app,
+  server,
+}) => {
   await server.add({ name: "Build", command: `echo begun; ${until("go")}; echo ended` });
   const tabs = [await app.open()];
   while (tabs.length < 8) tabs.push(await app.newTab());

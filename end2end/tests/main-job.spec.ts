@@ -54,7 +54,10 @@ test("add a chip, watch it, stop it, run it again, and find the cards after a re
   await expectBothCards();
 });
 
-test("a card sits where its run began, and a failure opens at its last lines", async ({ app, server }) => {
+test("a card sits where its run began, and a failure opens at its last lines", async ({
+  app,
+  server,
+}) => {
   await server.add({ name: "Build", command: `seq 500; ${until("go")}; echo broken >&2; exit 3` });
   await app.open();
   await app.send("before");
@@ -65,7 +68,11 @@ test("a card sits where its run began, and a failure opens at its last lines", a
   server.write("go");
 
   await expect(card).toContainText("Failed · exit 3");
-  await expect(app.transcript.locator("[data-role=user], article")).toHaveText([/before/, /Build/, /after/]);
+  await expect(app.transcript.locator("[data-role=user], article")).toHaveText([
+    /before/,
+    /Build/,
+    /after/,
+  ]);
   await expect(app.page.locator("[aria-live=polite]")).toContainText("Build: Failed");
   await app.reload();
   await expect(output(card).getByText("broken")).toBeInViewport();

@@ -31,7 +31,10 @@ function stdio(server: Server) {
 const newClient = () => new Client({ name: "end2end", version: "1.0.0" });
 
 for (const [name, transport] of Object.entries({ http, stdio })) {
-  test(`the official MCP client lists and calls the tools over ${name}`, async ({ app, server }) => {
+  test(`the official MCP client lists and calls the tools over ${name}`, async ({
+    app,
+    server,
+  }) => {
     const inputs = [{ name: "who", type: "text", required: true }];
     await server.add({
       name: "Say hello",
@@ -58,7 +61,10 @@ for (const [name, transport] of Object.entries({ http, stdio })) {
     };
     try {
       expect((await client.listTools()).tools).toMatchObject([
-        { name: "say_hello", inputSchema: { properties: { who: { type: "string" } }, required: ["who"] } },
+        {
+          name: "say_hello",
+          inputSchema: { properties: { who: { type: "string" } }, required: ["who"] },
+        },
         { name: "private" },
         { name: "read_run_log" },
       ]);
@@ -75,8 +81,14 @@ for (const [name, transport] of Object.entries({ http, stdio })) {
       expect(page.text).toContain("5: 4\n");
       expect(page.text).not.toContain("hello");
 
-      expect(await call("say_hello")).toEqual({ text: expect.stringContaining('"who"'), isError: true });
-      expect(await call("private")).toEqual({ text: expect.not.stringContaining("hidden"), isError: true });
+      expect(await call("say_hello")).toEqual({
+        text: expect.stringContaining('"who"'),
+        isError: true,
+      });
+      expect(await call("private")).toEqual({
+        text: expect.not.stringContaining("hidden"),
+        isError: true,
+      });
       await expect(call("deploy")).rejects.toThrow(/no tool/);
 
       await server.api("PUT", `/quick-actions/${deploy}`, { agentCanRun: true });
@@ -89,5 +101,7 @@ for (const [name, transport] of Object.entries({ http, stdio })) {
 }
 
 test("an MCP client with the wrong key is refused", async ({ server }) => {
-  await expect(newClient().connect(await http(server, "wrong"))).rejects.toMatchObject({ code: 401 });
+  await expect(newClient().connect(await http(server, "wrong"))).rejects.toMatchObject({
+    code: 401,
+  });
 });

@@ -51,19 +51,28 @@ test("behind nginx with TLS and gzip, a line shows in the page before the next i
   await page.close();
 });
 
-test("behind nginx with TLS and gzip, the event stream is not held back", async ({ nginx, server }) => {
+test("behind nginx with TLS and gzip, the event stream is not held back", async ({
+  nginx,
+  server,
+}) => {
   const run = `/quick-actions/${await server.add(STEPS)}/run?projectId=${await projectId(server)}&wait=false`;
   const { runId } = await server.api<{ runId: string }>("POST", run);
   const request = get(`https://127.0.0.1:${nginx.port}/api/v1/runs/${runId}/stream`, {
     ca: nginx.certificate,
     servername: HOST,
-    headers: { host: `${HOST}:${nginx.port}`, authorization: `Bearer ${KEY}`, "accept-encoding": "gzip" },
+    headers: {
+      host: `${HOST}:${nginx.port}`,
+      authorization: `Bearer ${KEY}`,
+      "accept-encoding": "gzip",
+    },
   });
   const [response] = (await once(request, "response")) as [IncomingMessage];
   expect(response.headers["content-encoding"]).toBe("gzip");
 
   let events = "";
-  const stream = response.pipe(createGunzip()).on("data", (text: Buffer) => (events += text.toString()));
+  const stream = response
+    .pipe(createGunzip())
+    .on("data", (text: Buffer) => (events += text.toString()));
   await expect.poll(() => events).toContain(String.raw`"a\n"`);
   server.write("go");
   await once(stream, "end");

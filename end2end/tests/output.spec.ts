@@ -5,13 +5,20 @@ import { expect, test, until } from "../support/fixtures.ts";
 
 test("carriage returns and cursor-up redraws are applied", async ({ app, server }) => {
   const redraws = String.raw`a: 0%%\nb: 0%%\n\033[2A\033[2Ka: done\n\033[2Kb: done\n`;
-  await server.add({ name: "Progress", command: String.raw`printf '1/3\r2/3\r3/3\nok\r\n${redraws}'` });
+  await server.add({
+    name: "Progress",
+    command: String.raw`printf '1/3\r2/3\r3/3\nok\r\n${redraws}'`,
+  });
   await app.open();
   await expect(lines(await app.run("Progress"))).toHaveText(["3/3", "ok", "a: done", "b: done"]);
 });
 
 for (const colorScheme of ["light", "dark"] as const) {
-  test(`every kind of colour is readable in the ${colorScheme} theme`, async ({ app, page, server }) => {
+  test(`every kind of colour is readable in the ${colorScheme} theme`, async ({
+    app,
+    page,
+    server,
+  }) => {
     const basic = [
       30,
       31,
@@ -44,7 +51,10 @@ for (const colorScheme of ["light", "dark"] as const) {
       "38;2;255;255;255",
       "48;2;0;0;0",
     ];
-    server.write("colours", `plain ${codes.map((code) => `\x1b[${code}mc${code}\x1b[0m`).join(" ")}`);
+    server.write(
+      "colours",
+      `plain ${codes.map((code) => `\x1b[${code}mc${code}\x1b[0m`).join(" ")}`,
+    );
     await server.add({ name: "Colours", command: "cat colours" });
     await page.emulateMedia({ colorScheme });
     await app.open();
@@ -83,7 +93,10 @@ test("typing and Stop work in a flood of output, and the page holds little of it
   expect(await page.locator("*").count()).toBeLessThan(5000);
 });
 
-test("random bytes, one huge line and an endless escape leave the page usable", async ({ app, server }) => {
+test("random bytes, one huge line and an endless escape leave the page usable", async ({
+  app,
+  server,
+}) => {
   const noise = String.raw`head -c 100000 /dev/urandom; head -c 5000000 /dev/zero | tr '\0' x; printf '\033]0;'; seq 9999`;
   await server.add({ name: "Noise", command: noise });
   await server.add({ name: "Greet", command: "echo hello" });
@@ -115,7 +128,11 @@ test("output that is scrolled up stays put, and offers a way back to the end", a
   await expect(line(900)).toBeInViewport();
 });
 
-test("a transcript that is scrolled up stays put while a card grows", async ({ app, page, server }) => {
+test("a transcript that is scrolled up stays put while a card grows", async ({
+  app,
+  page,
+  server,
+}) => {
   await server.add({ name: "Count", command: `${until("go")}; seq 100` });
   await app.open();
   for (let n = 1; n <= 30; n++)
@@ -162,10 +179,12 @@ test("the errors and warnings of common tools are listed, and each can be jumped
 }) => {
   const reports = {
     "src/main.rs:4": "error[E0308]: mismatched types\n --> src/main.rs:4:18",
-    "src/app.ts:12": "src/app.ts(12,5): error TS2322: Type 'string' is not assignable to type 'number'.",
+    "src/app.ts:12":
+      "src/app.ts(12,5): error TS2322: Type 'string' is not assignable to type 'number'.",
     "main.c:7": "main.c:7:9: warning: unused variable 'x' [-Wunused-variable]",
     "test_sum.py:3": "E       assert 3 == 4\n\ntest_sum.py:3: AssertionError",
-    "/app/index.js:9": "/app/index.js\n  9:7  error  'y' is assigned a value but never used  no-unused-vars",
+    "/app/index.js:9":
+      "/app/index.js\n  9:7  error  'y' is assigned a value but never used  no-unused-vars",
   };
   server.write(
     "log",

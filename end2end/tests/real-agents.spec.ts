@@ -10,7 +10,9 @@ import { binary } from "../support/server.ts";
 type Script = (request: ModelRequest) => Reply;
 
 const expect = baseExpect.configure({ timeout: 45_000 });
-const test = base.extend<{ attach: (agent: typeof openCode, script: Script) => Promise<ModelRequest[]> }>({
+const test = base.extend<{
+  attach: (agent: typeof openCode, script: Script) => Promise<ModelRequest[]>;
+}>({
   // Restarts the server with a real agent, and gives the list of what its model is sent.
   attach: async ({ server }, use) => {
     let decide: Script;
@@ -31,7 +33,8 @@ test.describe.configure({ timeout: 120_000 });
 const FAILURE = "error: expected hello, found helo";
 const CHECK = `word=$(cat greeting.txt); [ "$word" = hello ] || { echo "error: expected hello, found $word"; exit 1; }`;
 
-const conversation = (request: ModelRequest | undefined) => (request?.messages ?? []).map(textOf).join("\n");
+const conversation = (request: ModelRequest | undefined) =>
+  (request?.messages ?? []).map(textOf).join("\n");
 const toolResults = ({ messages }: ModelRequest) =>
   messages.filter(({ role }) => role === "tool").map(textOf);
 const edit = (app: App): Reply => ({
@@ -50,13 +53,18 @@ for (const [name, agent, tag] of [
     { tag },
     async ({ app, server, attach, allowErrors }) => {
       const requests = await attach(agent, ({ messages }) => {
-        return { text: `Answer ${messages.filter(({ role }) => role === "assistant").length + 1}.` };
+        return {
+          text: `Answer ${messages.filter(({ role }) => role === "assistant").length + 1}.`,
+        };
       });
       const ask = async (text: string, answer: string) => {
         await app.send(text);
         await expect(app.entries("assistant").last()).toHaveText(answer);
         await app.agentIdle();
-        expect(conversation(requests.at(-1)).split(FAILURE), "the digest is there once").toHaveLength(2);
+        expect(
+          conversation(requests.at(-1)).split(FAILURE),
+          "the digest is there once",
+        ).toHaveLength(2);
       };
       await server.add({ name: "Tests", command: CHECK });
       await app.open();
@@ -84,7 +92,10 @@ test("Fix this gives OpenCode the failing line, its edit is approved, and the ch
   const requests = await attach(openCode, (request) =>
     toolResults(request).length ? { text: "Fixed." } : edit(app),
   );
-  await server.add({ name: "Tests", command: `seq 20000; (${CHECK}); status=$?; seq 20000; exit $status` });
+  await server.add({
+    name: "Tests",
+    command: `seq 20000; (${CHECK}); status=$?; seq 20000; exit $status`,
+  });
   await app.open();
   await button(await app.run("Tests", "failed"), "Fix this").click();
 
@@ -101,7 +112,10 @@ test("OpenCode calls a test chip, reads the failure, edits, and calls it again",
   server,
   attach,
 }) => {
-  const runTests = { tool: "execute", args: { code: "return await tools.quick_actions.tests({})" } };
+  const runTests = {
+    tool: "execute",
+    args: { code: "return await tools.quick_actions.tests({})" },
+  };
   const requests = await attach(openCode, (request) => {
     // If OpenCode has not taken in the tools yet, a model tries again.
     const done = toolResults(request).filter((result) => !result.startsWith("Unknown tool"));
@@ -139,17 +153,22 @@ test("OpenCode calls a test chip, reads the failure, edits, and calls it again",
   ).toBe(true);
 });
 
-test("pi calls a chip through its own mcp.json, for its own session", { tag: "@pi" }, async ({ app, server, attach }) => {
-  const mcpServers = { quick_actions: { command: binary, args: ["mcp"], exposure: "direct" } };
-  server.write(join(server.home, ".pi/agent/mcp.json"), JSON.stringify({ mcpServers }));
-  await server.add({ name: "Tests", command: CHECK, agentCanRun: true });
-  const requests = await attach(pi, (request) => {
-    const tool = /"name":"(\w*quick_actions\w*tests)"/.exec(JSON.stringify(request))?.[1] ?? "missing";
-    return toolResults(request).length ? { text: "It fails." } : { tool, args: {} };
-  });
-  await app.open();
-  await app.send("Run the tests");
-  await expect(app.entries("assistant")).toHaveText("It fails.");
-  expect(toolResults(requests[requests.length - 1])).toEqual([expect.stringContaining(FAILURE)]);
-  await expect(app.cards).toContainText("Seen by the agent");
-});
+test(
+  "pi calls a chip through its own mcp.json, for its own session",
+  { tag: "@pi" },
+  async ({ app, server, attach }) => {
+    const mcpServers = { quick_actions: { command: binary, args: ["mcp"], exposure: "direct" } };
+    server.write(join(server.home, ".pi/agent/mcp.json"), JSON.stringify({ mcpServers }));
+    await server.add({ name: "Tests", command: CHECK, agentCanRun: true });
+    const requests = await attach(pi, (request) => {
+      const tool =
+        /"name":"(\w*quick_actions\w*tests)"/.exec(JSON.stringify(request))?.[1] ?? "missing";
+      return toolResults(request).length ? { text: "It fails." } : { tool, args: {} };
+    });
+    await app.open();
+    await app.send("Run the tests");
+    await expect(app.entries("assistant")).toHaveText("It fails.");
+    expect(toolResults(requests[requests.length - 1])).toEqual([expect.stringContaining(FAILURE)]);
+    await expect(app.cards).toContainText("Seen by the agent");
+  },
+);

@@ -37,7 +37,11 @@ test("the folder picker adds a project, whose chips run in it", async ({
   await expect(lines(await app.run("Where"))).toHaveText([folder]);
 });
 
-test("removing the last project keeps its files, and asks for another", async ({ app, page, server }) => {
+test("removing the last project keeps its files, and asks for another", async ({
+  app,
+  page,
+  server,
+}) => {
   server.write("kept");
   await app.open();
   await app.sidebar.getByText("project", { exact: true }).hover();

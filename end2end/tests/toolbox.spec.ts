@@ -12,7 +12,10 @@ test("an empty toolbar suggests the project's commands, and the first run is two
   page,
   server,
 }) => {
-  server.write("package.json", JSON.stringify({ scripts: { test: "touch ran; echo passed", dev: "vite" } }));
+  server.write(
+    "package.json",
+    JSON.stringify({ scripts: { test: "touch ran; echo passed", dev: "vite" } }),
+  );
   server.write("pyproject.toml", "[broken");
   await app.open();
   await expect(app.transcript).toContainText("pyproject.toml");
@@ -21,7 +24,10 @@ test("an empty toolbar suggests the project's commands, and the first run is two
   await button(page, /^Add dev$/i).click();
   await expect
     .poll(() => actions(server))
-    .toMatchObject([{ timeoutMs: 300_000, projects: [await projectId(server)] }, { longRunning: true }]);
+    .toMatchObject([
+      { timeoutMs: 300_000, projects: [await projectId(server)] },
+      { longRunning: true },
+    ]);
   await button(page, "Add Review changes").click();
   await expect(app.chips).toHaveCount(3);
   expect(existsSync(join(server.project, "ran"))).toBe(false);
@@ -125,7 +131,11 @@ test("a double click on a chip that asks first leaves its dialog open", async ({
   await expectStatus(app.cards, "succeeded");
 });
 
-test("actions are reordered by drag and by keyboard, and duplicated", async ({ app, page, server }) => {
+test("actions are reordered by drag and by keyboard, and duplicated", async ({
+  app,
+  page,
+  server,
+}) => {
   for (const name of ["A", "B", "C"]) await server.add({ name, command: "true" });
   const order = async () => (await actions(server)).map(({ name }) => name).join();
   await app.open(SETTINGS);
@@ -140,7 +150,10 @@ test("actions are reordered by drag and by keyboard, and duplicated", async ({ a
   }
   // A move that comes from the server keeps the focus too.
   const ids = (await actions(server)).map(({ id }) => id);
-  for (const [order, first] of [[[ids[2], ids[0], ids[1]], /C/], [ids, /A/]] as const) {
+  for (const [order, first] of [
+    [[ids[2], ids[0], ids[1]], /C/],
+    [ids, /A/],
+  ] as const) {
     await server.api("PUT", "/quick-actions/order", { ids: order });
     await expect(app.rows.first()).toContainText(first);
     await expect(button(page, "Move C")).toBeFocused();
@@ -174,12 +187,18 @@ test("an action can be limited to a project, and a chip's last result belongs to
   await expect(app.chip("Everywhere")).not.toHaveAccessibleDescription(/Last run/);
 });
 
-test("a long-running chip has no timeout, links its local URL, and toggles", async ({ app, server }) => {
+test("a long-running chip has no timeout, links its local URL, and toggles", async ({
+  app,
+  server,
+}) => {
   const command = `echo see https://example.com/docs; sleep 0.3; echo at http://localhost:5173/; ${until("never")}`;
   await server.add({ name: "Serve", command, longRunning: true, timeoutMs: 50 });
   await app.open();
   const card = await app.run("Serve", "running");
-  await expect(card.getByRole("link", { name: /^http/ })).toHaveAttribute("href", "http://localhost:5173/");
+  await expect(card.getByRole("link", { name: /^http/ })).toHaveAttribute(
+    "href",
+    "http://localhost:5173/",
+  );
   await expect(app.chip("Serve")).toHaveAttribute("aria-pressed", "true");
   await app.chip("Serve").click();
   await expectStatus(card, "cancelled");

@@ -14,10 +14,16 @@ export async function benchBrowser(): Promise<void> {
   await using app = await new App().open();
   await using browser = await launch();
   const echo = await app.add({ name: "Echo", command: "echo hi" });
-  const ticks = await app.add({ name: "Ticks", command: `for _ in {1..9}; do ${PRINT_TICK}; done` });
+  const ticks = await app.add({
+    name: "Ticks",
+    command: `for _ in {1..9}; do ${PRINT_TICK}; done`,
+  });
   const megabyte = await app.add({ name: "Megabyte", command: "seq 150000" });
   const burst = await app.add({ name: "Burst", command: "seq 2000000" });
-  const paced = await app.add({ name: "Paced", command: "for _ in {1..20}; do seq 100000; sleep 0.05; done" });
+  const paced = await app.add({
+    name: "Paced",
+    command: "for _ in {1..20}; do seq 100000; sleep 0.05; done",
+  });
 
   table(`Browser (Chromium ${browser.version()})`, COMPARISON);
   await benchLoading(browser, app);
@@ -31,7 +37,8 @@ export async function benchBrowser(): Promise<void> {
   const delays = await interleave([() => lineDelay(page, ticks), bare], 5);
   compare("Printed line to the page", delays, "a bare request", atMost(20));
 
-  const inNewChat = (work: () => Promise<unknown>) => () => newChat().then(() => longestTask(browser, page, work));
+  const inNewChat = (work: () => Promise<unknown>) => () =>
+    newChat().then(() => longestTask(browser, page, work));
   const showMegabyte = async () => {
     await clickChip(page, megabyte);
     await clickUntilChange(page, ".page-turn", ".lines");
@@ -42,7 +49,9 @@ export async function benchBrowser(): Promise<void> {
     "showing 1 MB, its end and then its start",
     "while `seq 2000000` streams",
     "with as many lines over a second",
-  ].forEach((work, index) => compare(`Longest task ${work}`, [tasks[index], tasks[3]], "for `echo hi`", atMost(50)));
+  ].forEach((work, index) =>
+    compare(`Longest task ${work}`, [tasks[index], tasks[3]], "for `echo hi`", atMost(50)),
+  );
 }
 
 /** After the same rest as a click. */
@@ -63,12 +72,15 @@ async function lineDelay(page: Page, actionId: string): Promise<number> {
       const card = probe.lastCard();
       if (card === before) return false;
       for (const [, printed] of card?.textContent.matchAll(tick) ?? []) {
-        if (!delays.has(printed)) delays.set(printed, Date.now() - Math.floor(Number(printed) * 1000));
+        if (!delays.has(printed))
+          delays.set(printed, Date.now() - Math.floor(Number(printed) * 1000));
       }
       return card?.dataset.status === "succeeded";
     });
     return { ended, delays };
   }, TICK);
   await clickChip(page, actionId);
-  return median(await watching.evaluate(({ ended, delays }) => ended.then(() => [...delays.values()])));
+  return median(
+    await watching.evaluate(({ ended, delays }) => ended.then(() => [...delays.values()])),
+  );
 }

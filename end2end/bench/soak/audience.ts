@@ -21,7 +21,9 @@ export async function gatherAudience(app: App, sessions: string[]) {
   const watch = (index: number) => watchSession(app, sessions[index % sessions.length]);
   const timedSocket = await watchSession(app, app.sessionId);
   const followers = await several(10, () => followRun(app, runId, PREFACE_BYTES));
-  const healthy = [timedSocket, ...followers, ...(await several(29, watch))].map((socket) => socket.resume());
+  const healthy = [timedSocket, ...followers, ...(await several(29, watch))].map((socket) =>
+    socket.resume(),
+  );
   const [socketDelays, streamDelays] = [timedSocket, followers[0]].map(tickDelays);
   let stalled: Socket[] = [];
   let bytesRead = healthy.map(() => 0);
@@ -30,13 +32,18 @@ export async function gatherAudience(app: App, sessions: string[]) {
     async setStalled(wanted: boolean) {
       if (!wanted) stalled.splice(0).forEach((socket) => socket.destroy());
       else if (stalled.length === 0) {
-        stalled = [...(await several(6, watch)), ...(await several(4, () => followRun(app, runId, 0)))];
+        stalled = [
+          ...(await several(6, watch)),
+          ...(await several(4, () => followRun(app, runId, 0))),
+        ];
       }
     },
 
     /** What happened since the last call. */
     take() {
-      const silent = healthy.filter((socket, index) => socket.destroyed || socket.bytesRead === bytesRead[index]);
+      const silent = healthy.filter(
+        (socket, index) => socket.destroyed || socket.bytesRead === bytesRead[index],
+      );
       bytesRead = healthy.map((socket) => socket.bytesRead);
       return {
         socketDelays: socketDelays.splice(0),
@@ -44,7 +51,9 @@ export async function gatherAudience(app: App, sessions: string[]) {
         healthy: healthy.length,
         silent: silent.length,
         stalled: stalled.length,
-        backedUp: stalled.filter((socket) => backlog(Number(socket.remotePort), Number(socket.localPort)) > 0).length,
+        backedUp: stalled.filter(
+          (socket) => backlog(Number(socket.remotePort), Number(socket.localPort)) > 0,
+        ).length,
       };
     },
 

@@ -35,7 +35,10 @@ export async function soakKills(kills: number, seed: number): Promise<Check[]> {
     mix.acknowledged.set(runId, "interrupted");
     let isKilled = false;
     const writing = writers.map(async (write, index) => {
-      const [connection, random] = [new Connection(app, SIGNED_IN), seeded(seed, `writer ${kill} ${index}`)];
+      const [connection, random] = [
+        new Connection(app, SIGNED_IN),
+        seeded(seed, `writer ${kill} ${index}`),
+      ];
       try {
         while (!isKilled) await write(connection, random);
       } catch (error) {

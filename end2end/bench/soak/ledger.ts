@@ -19,12 +19,19 @@ export class ActionLedger {
     const living = [...this.names.keys()].filter((id) => this.names.get(id));
     const name = `Write ${this.writes}`;
     if (random() * MOST_ACTIONS >= living.length) {
-      const { id } = await connection.api<{ id: string }>("POST", "/quick-actions", { name, command: "true" });
+      const { id } = await connection.api<{ id: string }>("POST", "/quick-actions", {
+        name,
+        command: "true",
+      });
       this.names.set(id, name);
     } else {
       const [id, deletes] = [pick(random, living), random() < 0.5];
       this.unanswered = [id, deletes ? undefined : name];
-      await connection.api(deletes ? "DELETE" : "PUT", `/quick-actions/${id}`, deletes ? undefined : { name });
+      await connection.api(
+        deletes ? "DELETE" : "PUT",
+        `/quick-actions/${id}`,
+        deletes ? undefined : { name },
+      );
       this.names.set(...this.unanswered);
       this.unanswered = undefined;
     }
@@ -42,7 +49,8 @@ export class ActionLedger {
     for (const [id, name] of this.names) {
       const found = stored.get(id);
       const isUnanswered = this.unanswered?.[0] === id && this.unanswered[1] === found;
-      if (found !== name && !isUnanswered) this.faults.push(`${id} is ${found ?? "gone"}, not ${name ?? "gone"}`);
+      if (found !== name && !isUnanswered)
+        this.faults.push(`${id} is ${found ?? "gone"}, not ${name ?? "gone"}`);
       this.names.set(id, found);
     }
     this.unanswered = undefined;
@@ -69,7 +77,8 @@ export class PromptLedger {
     const path = `/sessions/${this.sessionId}/messages`;
     const messages = await everything<{ content?: { text: string }[] }>(app, path, "messages");
     const counts = new Map<string | undefined, number>();
-    for (const text of messages.map(({ content }) => content?.[0].text)) counts.set(text, (counts.get(text) ?? 0) + 1);
+    for (const text of messages.map(({ content }) => content?.[0].text))
+      counts.set(text, (counts.get(text) ?? 0) + 1);
     const faults = this.acknowledged.filter((text) => counts.get(text) !== 1);
     return none("Prompts lost or doubled", faults, this.acknowledged.length);
   }

@@ -12,7 +12,13 @@ export const TREE = "sleep 900 & setsid sleep 900 & wait";
 const KINDS = [
   { name: "quick", share: 15, command: "echo hi", status: "succeeded", ending: "hi\n" },
   { name: "failing", share: 1, command: "echo no; exit 3", status: "failed", ending: "no\n" },
-  { name: "noisy", share: 2, command: "seq 5000 >&2; seq 200000", status: "succeeded", ending: "\n200000\n" },
+  {
+    name: "noisy",
+    share: 2,
+    command: "seq 5000 >&2; seq 200000",
+    status: "succeeded",
+    ending: "\n200000\n",
+  },
   { name: "timed out", share: 1, command: TREE, timeoutMs: 50, status: "timed_out", ending: "" },
   { name: "stopped", share: 1, command: TREE, status: "cancelled", ending: "" },
 ];
@@ -43,7 +49,9 @@ export class Mix {
     }
     this.acknowledged.set(run.runId, run.status);
     if (run.status !== status || !run.stdout.endsWith(ending)) {
-      this.wrong.push(`a ${name} run is ${run.status} after ${JSON.stringify(run.stdout.slice(-20))}`);
+      this.wrong.push(
+        `a ${name} run is ${run.status} after ${JSON.stringify(run.stdout.slice(-20))}`,
+      );
     }
     return name;
   }

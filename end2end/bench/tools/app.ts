@@ -24,7 +24,9 @@ export class App extends Server {
   /** Starts it for the first time. */
   async open(): Promise<this> {
     await this.start();
-    this.projectId = (await this.api<{ projects: { id: string }[] }>("GET", "/projects")).projects[0].id;
+    this.projectId = (
+      await this.api<{ projects: { id: string }[] }>("GET", "/projects")
+    ).projects[0].id;
     this.sessionId = await this.addSession();
     return this;
   }
@@ -53,7 +55,9 @@ export class App extends Server {
   }
 
   async addSession(): Promise<string> {
-    return (await this.api<{ sessionId: string }>("POST", "/sessions", { projectId: this.projectId })).sessionId;
+    return (
+      await this.api<{ sessionId: string }>("POST", "/sessions", { projectId: this.projectId })
+    ).sessionId;
   }
 
   runPath(actionId: string): string {
@@ -87,7 +91,10 @@ export class App extends Server {
     await this.stop();
     const file = readdirSync(this.data).find((name) => /\.(db|sqlite3?)$/.test(name));
     if (!file) throw new Error("The data folder has no database");
-    const printed = execFileSync("sqlite3", ["-bail", join(this.data, file)], { input: sql, encoding: "utf8" });
+    const printed = execFileSync("sqlite3", ["-bail", join(this.data, file)], {
+      input: sql,
+      encoding: "utf8",
+    });
     await this.start();
     return printed.trim();
   }

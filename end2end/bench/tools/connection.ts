@@ -23,7 +23,13 @@ export async function dial(url: string): Promise<Socket> {
   return socket.on("error", () => {});
 }
 
-export function requestText(url: string, method: string, path: string, headers: Headers, body = ""): string {
+export function requestText(
+  url: string,
+  method: string,
+  path: string,
+  headers: Headers,
+  body = "",
+): string {
   const all = { host: new URL(url).host, "content-length": Buffer.byteLength(body), ...headers };
   const lines = Object.entries(all).map(([name, value]) => `${name}: ${value}\r\n`);
   return `${method} ${path} HTTP/1.1\r\n${lines.join("")}\r\n${body}`;
@@ -42,12 +48,16 @@ function receive(socket: Socket): Promise<{ endedAt: number; head: string; piece
       if (!head) {
         head = piece.toString("latin1", 0, piece.indexOf("\r\n\r\n") + 4);
         piece = piece.subarray(head.length);
-        missing = isChunked(head) ? Infinity : Number(/^content-length: (\d+)/im.exec(head)?.[1] ?? 0);
+        missing = isChunked(head)
+          ? Infinity
+          : Number(/^content-length: (\d+)/im.exec(head)?.[1] ?? 0);
         tail = "\r\n";
       }
       pieces.push(piece);
       missing -= piece.length;
-      tail = (tail + piece.subarray(-LAST_CHUNK.length).toString("latin1")).slice(-LAST_CHUNK.length);
+      tail = (tail + piece.subarray(-LAST_CHUNK.length).toString("latin1")).slice(
+        -LAST_CHUNK.length,
+      );
       if (missing === Infinity ? tail !== LAST_CHUNK : missing > 0) return;
       done({ endedAt: performance.now(), head, pieces });
       socket.off("close", onClose).off("data", onData);
@@ -89,7 +99,8 @@ export class Connection {
     const { endedAt, head, pieces } = await reply;
     const body = Buffer.concat(pieces);
     const text = (isChunked(head) ? unchunk(body) : body).toString();
-    if (!head.startsWith("HTTP/1.1 2")) throw new Refusal(`${method} ${path}: ${head.split("\r")[0]} ${text}`);
+    if (!head.startsWith("HTTP/1.1 2"))
+      throw new Refusal(`${method} ${path}: ${head.split("\r")[0]} ${text}`);
     return { ms: endedAt - started, head, text };
   }
 
@@ -107,6 +118,7 @@ export class Connection {
 /** The reply's time, if it holds what it should: a quick wrong answer must not count. */
 export async function timeOf(reply: Promise<Reply>, expected: string): Promise<number> {
   const { ms, text } = await reply;
-  if (!text.includes(expected)) throw new Error(`Expected ${expected} in the reply: ${text.slice(0, 500)}`);
+  if (!text.includes(expected))
+    throw new Error(`Expected ${expected} in the reply: ${text.slice(0, 500)}`);
   return ms;
 }

@@ -28,7 +28,9 @@ export async function load(page: Page, path: string, content: string): Promise<n
   return page.evaluate(
     async ([hydrated, content]) => {
       const at = await probe.arrived[hydrated];
-      return document.querySelector(content) ? at : probe.until(() => document.querySelector(content));
+      return document.querySelector(content)
+        ? at
+        : probe.until(() => document.querySelector(content));
     },
     [HYDRATED, content],
   );

@@ -17,7 +17,10 @@ declare global {
 export function installProbe(selectors: string[]): void {
   const until = (test: () => unknown) =>
     new Promise<number>((done, failed) => {
-      const timer = setTimeout(() => failed(new Error(`Waited in vain for ${test.toString()}`)), 60_000);
+      const timer = setTimeout(
+        () => failed(new Error(`Waited in vain for ${test.toString()}`)),
+        60_000,
+      );
       const check = () => {
         if (!test()) return;
         done(performance.now());
@@ -25,12 +28,19 @@ export function installProbe(selectors: string[]): void {
         clearTimeout(timer);
       };
       const observer = new MutationObserver(check);
-      observer.observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
+      observer.observe(document, {
+        subtree: true,
+        childList: true,
+        attributes: true,
+        characterData: true,
+      });
       check();
     });
   globalThis.probe = {
     until,
-    arrived: Object.fromEntries(selectors.map((one) => [one, until(() => document.querySelector(one))])),
+    arrived: Object.fromEntries(
+      selectors.map((one) => [one, until(() => document.querySelector(one))]),
+    ),
     lastCard: () => [...document.querySelectorAll<HTMLElement>("[data-testid=run-card]")].at(-1),
     click(selector) {
       const element = document.querySelector<HTMLElement>(selector);

@@ -23,7 +23,8 @@ function processes(test: (pid: number) => boolean): number[] {
     });
 }
 
-export const workingIn = (folder: string) => processes((pid) => readlinkSync(`/proc/${pid}/cwd`) === folder);
+export const workingIn = (folder: string) =>
+  processes((pid) => readlinkSync(`/proc/${pid}/cwd`) === folder);
 
 export const zombiesOf = (parent: number) =>
   processes((pid) => readFileSync(`/proc/${pid}/stat`, "utf8").includes(`) Z ${parent} `));

@@ -17,7 +17,10 @@ export function spawned(app: App, words: string[], { runs = 1, output = "pipe" }
   const options = ["-N", `--runs=${runs}`, `--output=${output}`, `--export-json=${file}`];
   return async () => {
     await execute("hyperfine", [...options, words.map(quote).join(" ")], app.surroundings);
-    return (JSON.parse(readFileSync(file, "utf8")) as { results: { median: number }[] }).results[0].median * 1000;
+    return (
+      (JSON.parse(readFileSync(file, "utf8")) as { results: { median: number }[] }).results[0]
+        .median * 1000
+    );
   };
 }
 
@@ -25,11 +28,20 @@ export function spawned(app: App, words: string[], { runs = 1, output = "pipe" }
 export function rate(app: App, method: string, url: string, connections: number): Sample {
   const script = join(app.scratch, `${method}.lua`);
   writeFileSync(script, `wrk.method = "${method}"`);
-  const options = ["-t1", `-c${connections}`, "-d2s", "-s", script, "-H", `authorization: ${SIGNED_IN.authorization}`];
+  const options = [
+    "-t1",
+    `-c${connections}`,
+    "-d2s",
+    "-s",
+    script,
+    "-H",
+    `authorization: ${SIGNED_IN.authorization}`,
+  ];
   return async () => {
     const { stdout } = await execute("wrk", [...options, url]);
     const found = /Requests\/sec: +([\d.]+)/.exec(stdout);
-    if (!found || /Non-2xx|Socket errors/.test(stdout)) throw new Error(`Requests failed:\n${stdout}`);
+    if (!found || /Non-2xx|Socket errors/.test(stdout))
+      throw new Error(`Requests failed:\n${stdout}`);
     return Number(found[1]);
   };
 }

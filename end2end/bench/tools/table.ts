@@ -1,7 +1,10 @@
 // Prints Markdown tables, a row as soon as it is known.
 
 export function figure(value: number): string {
-  return value.toLocaleString("en", value < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
+  return value.toLocaleString(
+    "en",
+    value < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 },
+  );
 }
 
 export const ms = (value: number) => `${figure(value)} ms`;
@@ -46,7 +49,13 @@ export function verdict(target: Target | undefined, value: number, ratio: number
 export const COMPARISON = ["Work", "Quick Actions", "Baseline", "Ratio", "Target", "Result"];
 
 /** A row under `COMPARISON`. */
-export function compare(work: string, [ours, theirs]: number[], baseline: string, target?: Target, unit = ms): void {
+export function compare(
+  work: string,
+  [ours, theirs]: number[],
+  baseline: string,
+  target?: Target,
+  unit = ms,
+): void {
   const ratio = ours / theirs;
   const ratioText = Number.isFinite(ratio) ? times(ratio) : "";
   row(work, unit(ours), `${unit(theirs)}, ${baseline}`, ratioText, ...verdict(target, ours, ratio));

@@ -15,8 +15,15 @@ export const actions: Scenario = {
         ? { command: `npm run check --workspace packages/part-${n}`, agentCanRun: true }
         : { text: `Review part ${n}, and list what could break. `.repeat(5) }),
     }));
-    await app.api("POST", "/toolbox", [{ id: "echo", name: "Echo", command: "echo hi", agentCanRun: true }, ...others]);
-    const [tools, chat, ids] = [await mcp(app), `/sessions/${app.sessionId}`, others.map(({ id }) => id)];
+    await app.api("POST", "/toolbox", [
+      { id: "echo", name: "Echo", command: "echo hi", agentCanRun: true },
+      ...others,
+    ]);
+    const [tools, chat, ids] = [
+      await mcp(app),
+      `/sessions/${app.sessionId}`,
+      others.map(({ id }) => id),
+    ];
     const last = `action-${size - 2}`;
 
     // Every write changes something, and leaves the size as it was.
@@ -41,8 +48,18 @@ export const actions: Scenario = {
       ["Run", "CLI", "flat", cli(app, "run", "Echo")],
       ["Create", "REST", "linear", create("/api/v1/quick-actions", draft)],
       ["Create", "server function", "linear", create("/rpc/create_action", { fields: draft })],
-      ["Update", "REST", "linear", () => app.rest("PUT", `/quick-actions/${last}`, "Edit", patch())()],
-      ["Update", "server function", "linear", () => app.rpc("update_action", "Edit", { id: last, patch: patch() })()],
+      [
+        "Update",
+        "REST",
+        "linear",
+        () => app.rest("PUT", `/quick-actions/${last}`, "Edit", patch())(),
+      ],
+      [
+        "Update",
+        "server function",
+        "linear",
+        () => app.rpc("update_action", "Edit", { id: last, patch: patch() })(),
+      ],
       ["Delete", "REST", "linear", remove],
       ["Reorder", "REST", "linear", () => app.rest("PUT", "/quick-actions/order", last, order())()],
       ["Reorder", "server function", "linear", () => app.rpc("reorder_actions", "", order())()],

@@ -21,9 +21,14 @@ export const history: Scenario = {
     const { projectId, sessionId } = app;
     const add = (name: string, command: string) => app.add({ name, command, agentCanRun: true });
     const echo = await add("Echo", "echo hi");
-    const [rare, test, lint] = [await add("Rare", "true"), await add("Test", "seq 200"), await add("Lint", "false")];
+    const [rare, test, lint] = [
+      await add("Rare", "true"),
+      await add("Test", "seq 200"),
+      await add("Lint", "false"),
+    ];
     const { runId } = await app.run(rare);
-    for (let n = 1; n < REAL; n++) await app.run([echo, test, lint][n % 3], n % 4 ? {} : { sessionId });
+    for (let n = 1; n < REAL; n++)
+      await app.run([echo, test, lint][n % 3], n % 4 ? {} : { sessionId });
     const stored = await app.editDatabase(fill(size));
     if (Number(stored) !== size) throw new Error(`${stored} runs are stored, not ${size}`);
 
@@ -42,14 +47,28 @@ export const history: Scenario = {
       list("by action", `actionId=${test}`),
       list("by status", "status=failed"),
       list("by project and a rare action", `projectId=${projectId}&actionId=${rare}`),
-      list("by project and a status that none has", `projectId=${projectId}&status=cancelled`, NONE),
+      list(
+        "by project and a status that none has",
+        `projectId=${projectId}&status=cancelled`,
+        NONE,
+      ),
       list(
         "by an action and a status that it never has",
         `projectId=${projectId}&actionId=${test}&status=failed`,
         NONE,
       ),
-      ["List by project", "server function", "flat", app.rpc("list_runs", "runId", { filter: { projectId } })],
-      ["Trends", "server function", "flat", app.rpc("list_trends", test, { project_id: projectId })],
+      [
+        "List by project",
+        "server function",
+        "flat",
+        app.rpc("list_runs", "runId", { filter: { projectId } }),
+      ],
+      [
+        "Trends",
+        "server function",
+        "flat",
+        app.rpc("list_trends", test, { project_id: projectId }),
+      ],
       ["Get the oldest", "REST", "flat", app.rest("GET", `/runs/${runId}`, runId)],
       ["Open the chat", "HTML", "flat", html(app, chat, "run-card")],
       ["Run", "REST", "flat", app.rest("POST", app.runPath(echo), "succeeded")],

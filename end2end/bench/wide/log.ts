@@ -11,7 +11,8 @@ function buildLog(bytes: number): string[] {
   const lines = [];
   for (let n = 0, length = 0; length < bytes; length += lines[n++].length) {
     const name = (Math.imul(n, 2654435761) >>> 0).toString(36);
-    if (n % 1000 === 999) lines.push(`src/${name}.c:${n % 400}:5: warning: unused variable '${name}'\n`);
+    if (n % 1000 === 999)
+      lines.push(`src/${name}.c:${n % 400}:5: warning: unused variable '${name}'\n`);
     else if (n % 3) lines.push(`test suite::${name}::keeps_its_order ... ok (${n % 97} ms)\n`);
     else lines.push(`\x1b[1;32m   Compiling\x1b[0m ${name} v0.${n % 30}.${n % 7}\n`);
   }
@@ -42,7 +43,12 @@ export const log: Scenario = {
       ["View the middle", "server function", "flat", view({ Around: lines.length >> 1 }, NEEDLE)],
       ["View the end", "server function", "flat", view("End", "Compiling")],
       ["View the start", "MCP", "flat", read("Compiling", {})],
-      ["View the start", "page", "flat", () => open().then(() => clickUntilChange(page, ".page-turn", ".lines"))],
+      [
+        "View the start",
+        "page",
+        "flat",
+        () => open().then(() => clickUntilChange(page, ".page-turn", ".lines")),
+      ],
       ["Search", "server function", "linear", view("End", '"match_count":1', NEEDLE)],
       ["Search", "MCP", "linear", read(NEEDLE, { search: NEEDLE })],
       ["Diagnostics", "REST", "linear", app.rest("GET", `${path}/diagnostics`, "unused variable")],

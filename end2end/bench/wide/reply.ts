@@ -22,7 +22,9 @@ export const reply: Scenario = {
           const last = () => [...document.querySelectorAll("[data-role=assistant]")].at(-1);
           const [before, started] = [last(), performance.now()];
           await fetch(`/api/v1${path}/prompt`, { method: "POST", body: JSON.stringify({ text }) });
-          const hasEnded = () => last() !== before && last()?.querySelector(".markdown > :last-child")?.textContent?.trim() === ending;
+          const hasEnded = () =>
+            last() !== before &&
+            last()?.querySelector(".markdown > :last-child")?.textContent?.trim() === ending;
           return (await probe.until(hasEnded)) - started;
         },
         [path, text, ending],

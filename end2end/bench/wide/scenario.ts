@@ -32,11 +32,21 @@ export function html(app: App, path: string, expected: string): Sample {
 }
 
 /** Opens one MCP session over HTTP, and gives a way to time requests in it. */
-export async function mcp(app: App): Promise<(method: string, expected: string, params?: object) => Sample> {
+export async function mcp(
+  app: App,
+): Promise<(method: string, expected: string, params?: object) => Sample> {
   const protocolVersion = "2025-06-18";
-  const headers = { accept: "application/json, text/event-stream", "mcp-protocol-version": protocolVersion };
+  const headers = {
+    accept: "application/json, text/event-stream",
+    "mcp-protocol-version": protocolVersion,
+  };
   const post = (message: object) =>
-    app.connection.send("POST", `/mcp?projectId=${app.projectId}`, { jsonrpc: "2.0", ...message }, headers);
+    app.connection.send(
+      "POST",
+      `/mcp?projectId=${app.projectId}`,
+      { jsonrpc: "2.0", ...message },
+      headers,
+    );
   let id = 0;
   const params = { protocolVersion, capabilities: {}, clientInfo: { name: "bench", version: "1" } };
   const { head } = await post({ id, method: "initialize", params });

@@ -34,14 +34,30 @@ async function benchScenario(browser: Browser, scenario: Scenario): Promise<void
   const smallWorks = await scenario.prepare(small, sizes[0], smallPage, browser);
   const largeWorks = await scenario.prepare(large, sizes[1], largePage, browser);
 
-  table(title, ["Work", "Door", ...sizes.map((size) => `${figure(size)} ${unit}`), "Ratio", "Target", "Result"]);
+  table(title, [
+    "Work",
+    "Door",
+    ...sizes.map((size) => `${figure(size)} ${unit}`),
+    "Ratio",
+    "Target",
+    "Result",
+  ]);
   const peaks = [0, 0];
   for (const [index, [name, door, growth, sample]] of smallWorks.entries()) {
     const [little, much] = await interleave([sample, largeWorks[index][3]], 51, 300);
     const target = ratioAtMost(growth === "flat" ? SLACK : (SLACK * sizes[1]) / sizes[0]);
-    row(name, door, ms(little), ms(much), times(much / little), ...verdict(target, much, much / little));
+    row(
+      name,
+      door,
+      ms(little),
+      ms(much),
+      times(much / little),
+      ...verdict(target, much, much / little),
+    );
     // Read after each row, since some restart the server.
-    [small, large].forEach((app, side) => (peaks[side] = Math.max(peaks[side], memory(app.pid, "VmHWM"))));
+    [small, large].forEach(
+      (app, side) => (peaks[side] = Math.max(peaks[side], memory(app.pid, "VmHWM"))),
+    );
   }
   row("Memory at peak", "process", ...peaks.map(megabytes), times(peaks[1] / peaks[0]), "", "");
 }

@@ -1,7 +1,8 @@
 import { clickChip, clickUntilChange, load } from "../tools/pages.ts";
 import { type Scenario, html } from "./scenario.ts";
 
-const TEXT = "The **parser** drops `None` here:\n\n- read the test\n- fix the *cause*\n\n```rust\nlet x = 1;\n```\n";
+const TEXT =
+  "The **parser** drops `None` here:\n\n- read the test\n- fix the *cause*\n\n```rust\nlet x = 1;\n```\n";
 const BUILD = "seq -f 'Compiling part %g of the project, with a line of the usual length' 2000";
 
 export const session: Scenario = {
@@ -27,7 +28,12 @@ export const session: Scenario = {
     return [
       ["Open", "HTML", "flat", html(app, path, last)],
       ["Open", "REST", "flat", app.rest("GET", `${path}/messages`, last)],
-      ["Page back", "REST", "flat", app.rest("GET", `${path}/messages?before=${before}`, "Message")],
+      [
+        "Page back",
+        "REST",
+        "flat",
+        app.rest("GET", `${path}/messages?before=${before}`, "Message"),
+      ],
       [
         "Page back",
         "server function",
@@ -39,7 +45,12 @@ export const session: Scenario = {
       ["Page back", "page", "flat", pageBack],
       ["Run", "page", "flat", () => clickChip(page, echo)],
       ["Run", "REST", "flat", app.rest("POST", app.runPath(echo), "succeeded", { sessionId })],
-      ["Send a prompt", "REST", "flat", app.rest("POST", `${path}/prompt`, "accepted", { text: TEXT })],
+      [
+        "Send a prompt",
+        "REST",
+        "flat",
+        app.rest("POST", `${path}/prompt`, "accepted", { text: TEXT }),
+      ],
       ["Send a prompt", "server function", "flat", app.rpc("send_prompt", "", prompt)],
       ["Start", "process", "flat", app.restart],
     ];

@@ -12,12 +12,21 @@ function writeMonorepo(root: string, size: number): void {
   for (const name of names) {
     const folder = join(root, "packages", name);
     mkdirSync(folder, { recursive: true });
-    writeFileSync(join(folder, "package.json"), JSON.stringify({ name, scripts: { test: "vitest" } }));
+    writeFileSync(
+      join(folder, "package.json"),
+      JSON.stringify({ name, scripts: { test: "vitest" } }),
+    );
     writeFileSync(join(folder, "Cargo.toml"), `[package]\nname = "${name}"\n`);
   }
   const scripts = Object.fromEntries(names.map((name) => [`test:${name}`, `npm test -w ${name}`]));
-  writeFileSync(join(root, "package.json"), JSON.stringify({ workspaces: ["packages/*"], scripts }));
-  writeFileSync(join(root, "Makefile"), names.map((name) => `build-${name}:\n\tmake -C packages/${name}\n`).join(""));
+  writeFileSync(
+    join(root, "package.json"),
+    JSON.stringify({ workspaces: ["packages/*"], scripts }),
+  );
+  writeFileSync(
+    join(root, "Makefile"),
+    names.map((name) => `build-${name}:\n\tmake -C packages/${name}\n`).join(""),
+  );
   const members = JSON.stringify(names.map((name) => `packages/${name}`));
   writeFileSync(join(root, "Cargo.toml"), `[workspace]\nmembers = ${members}\n`);
 }
@@ -30,14 +39,24 @@ export const suggestions: Scenario = {
     writeMonorepo(app.project, size);
     const folders = `/folders?path=${encodeURIComponent(join(app.project, "packages"))}`;
     return Promise.resolve([
-      ["Suggest", "REST", "linear", app.rest("GET", `/projects/${app.projectId}/suggestions`, "test:part-")],
+      [
+        "Suggest",
+        "REST",
+        "linear",
+        app.rest("GET", `/projects/${app.projectId}/suggestions`, "test:part-"),
+      ],
       [
         "Suggest",
         "server function",
         "linear",
         app.rpc("list_suggestions", "test:part-", { project_id: app.projectId }),
       ],
-      ["Open a new chat that suggests", "page", "flat", () => load(page, `/sessions/${app.sessionId}`, FOUND)],
+      [
+        "Open a new chat that suggests",
+        "page",
+        "flat",
+        () => load(page, `/sessions/${app.sessionId}`, FOUND),
+      ],
       ["Browse its folders", "REST", "linear", app.rest("GET", folders, "part-0")],
     ]);
   },
