@@ -35,6 +35,11 @@ need_linters() {
     fail "rustfmt or clippy is missing. Install both for your Rust toolchain."
 }
 
+need_leptosfmt() {
+  [[ $(leptosfmt --version 2>/dev/null) == "leptosfmt 0.1.33" ]] ||
+    cargo install leptosfmt --version 0.1.33 --locked --debug --root "$QUICK_ACTIONS_TOOLS"
+}
+
 # try_package PROGRAM DEBIAN_PACKAGE
 try_package() {
   has "$1" || [[ -x /usr/sbin/$1 ]] && return
