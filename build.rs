@@ -1,7 +1,7 @@
 //! Builds the browser's half, and compresses it for the server to include.
 //!
-//! A build script cannot tell `cargo check` from `cargo build`. So it does this only for a release, or with
-//! the `debug-embed` feature, and an editor's checks stay quick.
+//! A build script cannot tell `cargo check` from `cargo build`. So it does this only for a release,
+//! or with the `debug-embed` feature, and an editor's checks stay quick.
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");

@@ -1,6 +1,7 @@
 //! Quick Actions: one-click commands and prompts above the chat with a coding agent.
 //!
-//! Imports run one way: `cli` → `http` → `ui` → `rpc` → `backend` → `model`. See `docs/architecture.md`.
+//! Imports run one way: `cli` → `http` → `ui` → `rpc` → `backend` → `model`. See
+//! `docs/architecture.md`.
 
 #![recursion_limit = "256"]
 

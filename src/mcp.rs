@@ -1,4 +1,5 @@
-//! The MCP server, on whatever supplies its tools: the service over HTTP, or a running server over stdio.
+//! The MCP server, on whatever supplies its tools: the service over HTTP, or a running server over
+//! stdio.
 
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,

@@ -17,7 +17,8 @@ impl Checkout {
         let root = folder.ancestors().find(is_root)?;
         let own = root.join(".git");
         let linked = follow(&own, "gitdir:").or_else(|| own.canonicalize().ok())?;
-        // A repository names each of its worktrees. A copy of one, or a folder that only claims to be one, is not.
+        // A repository names each of its worktrees. A copy of one, or a folder that only claims to
+        // be one, is not.
         let is_worktree = follow(&linked.join("gitdir"), "") == Some(own);
         let shared = follow(&linked.join("commondir"), "").filter(|_| is_worktree);
         Some(Self {

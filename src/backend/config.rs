@@ -19,7 +19,8 @@ pub struct Config {
     #[arg(long, env = "PORT")]
     pub port: Option<u16>,
 
-    /// Where actions, projects and history are kept [default: quick-actions in the platform's data folder]
+    /// Where actions, projects and history are kept [default: quick-actions in the platform's data
+    /// folder]
     #[arg(
         long,
         visible_alias = "data-dir",

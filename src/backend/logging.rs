@@ -1,4 +1,5 @@
-//! Errors that nobody else will hear of. A log line holds ids, and never a command, a prompt or output.
+//! Errors that nobody else will hear of. A log line holds ids, and never a command, a prompt or
+//! output.
 
 use std::{fmt::Display, io, path::Path};
 

@@ -4,7 +4,8 @@ use pulldown_cmark::{Alignment, CowStr, Event, LinkType, Options, Parser, Tag, T
 
 use crate::model::live::BLOCK_END;
 
-/// The writer escapes all text, so only raw HTML and addresses need a rule. Raw HTML is shown as text.
+/// The writer escapes all text, so only raw HTML and addresses need a rule. Raw HTML is shown as
+/// text.
 pub fn to_html(markdown: &str) -> String {
     let parser = Parser::new_ext(
         markdown,
@@ -20,7 +21,8 @@ pub fn to_html(markdown: &str) -> String {
             dest_url,
             ..
         }) => link(&format!("mailto:{dest_url}")),
-        // An image becomes a link: loading it would tell its host what the agent put in the address.
+        // An image becomes a link: loading it would tell its host what the agent put in the
+        // address.
         Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => link(&dest_url),
         Event::End(TagEnd::Link | TagEnd::Image) => html("</a>"),
         Event::Start(Tag::CodeBlock(_)) => html(

@@ -1,4 +1,5 @@
-//! The server's work, with no knowledge of HTTP or pages. Doors call `service`, which uses the rest.
+//! The server's work, with no knowledge of HTTP or pages. Doors call `service`, which uses the
+//! rest.
 
 mod acp;
 mod checkout;

@@ -15,7 +15,8 @@ const PATIENCE: Duration = Duration::from_secs(2);
 /// Each has a thread stuck on it, and gets no more until that one is back.
 static HANGING: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
-/// What `look` says of the folder, or `None` if it does not answer. For work that can go on without it.
+/// What `look` says of the folder, or `None` if it does not answer. For work that can go on without
+/// it.
 pub fn probe<T: Send + 'static>(folder: &Path, look: fn(&Path) -> T) -> Option<T> {
     if HANGING.lock().contains(folder) {
         return None;
@@ -29,7 +30,8 @@ pub fn probe<T: Send + 'static>(folder: &Path, look: fn(&Path) -> T) -> Option<T
     block_in_place(|| answer.recv_timeout(PATIENCE))
         .ok()
         .or_else(|| {
-            // Under the lock, so that an answer which comes just now is either seen here or clears the mark.
+            // Under the lock, so that an answer which comes just now is either seen here or clears
+            // the mark.
             let mut hanging = HANGING.lock();
             let late = answer.try_recv().ok();
             if late.is_none() && hanging.insert(folder.to_owned()) {

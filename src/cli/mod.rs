@@ -15,7 +15,8 @@ use crate::backend::{config::Config, store::DataFolder};
 
 /// One-click commands and prompts above the chat with your coding agent.
 ///
-/// With no command, it serves the app. Each option is also an environment variable; the option wins.
+/// With no command, it serves the app. Each option is also an environment variable; the option
+/// wins.
 #[derive(Parser)]
 #[command(version)]
 struct Arguments {
@@ -33,7 +34,8 @@ enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Run an action in the project, or its git worktree, that holds the current folder, and exit with its code
+    /// Run an action in the project, or its git worktree, that holds the current folder, and exit
+    /// with its code
     Run(run::Options),
     /// Check the actions file, without a server
     Check {
@@ -71,11 +73,12 @@ pub fn main() -> ExitCode {
     })
 }
 
-/// The same few threads on any machine. The work is waiting for others, and each thread costs memory.
+/// The same few threads on any machine. The work is waiting for others, and each thread costs
+/// memory.
 #[allow(unsafe_code)]
 fn runtime() -> std::io::Result<tokio::runtime::Runtime> {
-    // glibc would give each thread a heap of its own, and each heap would keep the most that it ever held.
-    // SAFETY: mallopt only sets a number, and no other thread exists yet.
+    // glibc would give each thread a heap of its own, and each heap would keep the most that it
+    // ever held. SAFETY: mallopt only sets a number, and no other thread exists yet.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     unsafe {
         libc::mallopt(libc::M_ARENA_MAX, 3);

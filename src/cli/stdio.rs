@@ -16,7 +16,8 @@ use crate::{
     model::{error::Result, fields::Fields},
 };
 
-/// After the end of the input. The library would wait 5 s, in which a person could still allow a call.
+/// After the end of the input. The library would wait 5 s, in which a person could still allow a
+/// call.
 const LAST_REPLIES: Duration = Duration::from_millis(300);
 
 #[derive(Clone)]

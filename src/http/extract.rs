@@ -145,7 +145,8 @@ impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for Path<T>
     }
 }
 
-/// The parts of the service. Under `MINIMAL_UI` the request is refused, before its body or query is judged.
+/// The parts of the service. Under `MINIMAL_UI` the request is refused, before its body or query is
+/// judged.
 pub struct Unlocked(pub Arc<service::Parts>);
 
 impl FromRequestParts<App> for Unlocked {

@@ -24,7 +24,8 @@ pub struct Gate {
     /// What the command line signs in with.
     local_token: String,
     pub(super) cookie_name: String,
-    /// Proves that its holder knew the key, without being it. A new key or password signs everyone out.
+    /// Proves that its holder knew the key, without being it. A new key or password signs everyone
+    /// out.
     pub(super) cookie_value: String,
     hosts: Vec<String>,
     listens_beyond_loopback: bool,
@@ -83,7 +84,8 @@ impl Gate {
                 .is_some_and(|cookie| same(cookie.value(), &self.cookie_value))
     }
 
-    /// A name that an attacker's DNS points here is refused. An IP address cannot be pointed elsewhere.
+    /// A name that an attacker's DNS points here is refused. An IP address cannot be pointed
+    /// elsewhere.
     pub(super) fn check_host(&self, headers: &HeaderMap) -> Result<Authority> {
         let typed = header_text(headers, "host").unwrap_or_default();
         let is_allowed = |host: &Authority| {

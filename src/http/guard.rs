@@ -1,4 +1,5 @@
-//! Who gets in. Every request passes the Host check, the Origin check and then the credential check.
+//! Who gets in. Every request passes the Host check, the Origin check and then the credential
+//! check.
 
 use std::sync::Arc;
 

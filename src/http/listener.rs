@@ -23,8 +23,8 @@ use crate::{backend::logging::OrLog, model::limits};
 
 /// Also how long a connection may stay idle between requests.
 const HEADER_TIMEOUT: Duration = Duration::from_secs(75);
-/// How long a connection has to show a key, before it must make room for one that waits. With longer,
-/// strangers that connect again at once would fill the kernel's queue.
+/// How long a connection has to show a key, before it must make room for one that waits. With
+/// longer, strangers that connect again at once would fill the kernel's queue.
 const TIME_TO_SHOW_KEY: Duration = Duration::from_millis(50);
 const QUEUED_CONNECTIONS: i32 = 4096;
 
@@ -41,7 +41,8 @@ impl Client {
     }
 }
 
-/// Past the limit, new connections wait in the kernel's queue, and running commands keep their descriptors.
+/// Past the limit, new connections wait in the kernel's queue, and running commands keep their
+/// descriptors.
 pub async fn serve(mut listener: TcpListener, router: Router) {
     rustix::net::listen(&listener, QUEUED_CONNECTIONS)
         .or_log("the queue of connections was not made longer");

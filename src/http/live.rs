@@ -55,7 +55,8 @@ async fn supply(mut socket: WebSocket, mut feed: Feed) -> anyhow::Result<()> {
         }
         let started = Instant::now();
         let events = serde_json::to_string(&feed.take()?)?;
-        // The more an update costs the server or the browser, the longer changes gather for the next.
+        // The more an update costs the server or the browser, the longer changes gather for the
+        // next.
         let pause = started.elapsed() * 4 + Duration::from_micros(events.len().min(500_000) as u64);
         tokio::time::timeout(STALLED, socket.send(Message::text(events))).await??;
         if pause > Duration::from_millis(4) {

@@ -34,7 +34,8 @@ use crate::{
 
 pub fn routes(app: &App) -> Router<App> {
     let mut sessions = LocalSessionManager::default();
-    // An agent may think for a long while between calls. One that holds its stream open is never dropped.
+    // An agent may think for a long while between calls. One that holds its stream open is never
+    // dropped.
     sessions.session_config.keep_alive = Some(Duration::from_hours(1));
     // Replies are kept this long for a client that resumes, and a list of many tools is megabytes.
     sessions.session_config.completed_cache_ttl = Duration::from_secs(1);
@@ -64,8 +65,8 @@ pub fn routes(app: &App) -> Router<App> {
 #[serde(rename_all = "camelCase")]
 pub struct Scope {
     project_id: Option<ProjectId>,
-    /// A folder in the project, in place of its id. The innermost project that holds it is used. In a git
-    /// worktree of the project, commands run in that worktree.
+    /// A folder in the project, in place of its id. The innermost project that holds it is used. In
+    /// a git worktree of the project, commands run in that worktree.
     folder: Option<String>,
 }
 

@@ -37,7 +37,8 @@ impl FromRef<App> for Arc<Service> {
     }
 }
 
-/// The guard wraps everything, the fallback too, so a new route is closed unless the guard lists it as open.
+/// The guard wraps everything, the fallback too, so a new route is closed unless the guard lists it
+/// as open.
 pub fn router(app: App) -> Router {
     Router::new()
         .merge(sign_in::routes())

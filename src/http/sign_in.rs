@@ -73,7 +73,8 @@ struct Attempt {
     next: String,
 }
 
-/// The limit is on all visitors together, since behind a proxy they share one address. The link still works.
+/// The limit is on all visitors together, since behind a proxy they share one address. The link
+/// still works.
 async fn by_form(
     State(app): State<App>,
     headers: HeaderMap,

@@ -108,7 +108,8 @@ pub enum Pressed {
 }
 
 impl Shown {
-    /// An action that asks first runs only if it is still what was shown. Any other runs as it is now.
+    /// An action that asks first runs only if it is still what was shown. Any other runs as it is
+    /// now.
     pub fn allows(&self, now: &Self) -> bool {
         self == now || !(self.action.asks_first() || now.action.asks_first())
     }

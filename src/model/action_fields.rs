@@ -10,7 +10,8 @@ use super::{
     input, limits, shortcut, wording,
 };
 
-/// Every field of an action. `tests/server/fields.rs` fails if this, the structs, REST or the docs lack one.
+/// Every field of an action. `tests/server/fields.rs` fails if this, the structs, REST or the docs
+/// lack one.
 pub const KEYS: &[&str] = &[
     "id",
     "name",
@@ -84,7 +85,8 @@ impl Action {
     /// Its fields, to compare with those of `next` when the file is edited.
     pub fn fields_before(&self, next: &Self) -> Fields {
         let mut fields = self.to_fields();
-        // The file may hold a field of the other kind, which was ignored. A change of kind removes it.
+        // The file may hold a field of the other kind, which was ignored. A change of kind removes
+        // it.
         if self.command().is_some() != next.command().is_some() {
             KEYS.iter()
                 .for_each(|&key| _ = fields.entry(key).or_insert(Value::Null));

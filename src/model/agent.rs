@@ -99,7 +99,8 @@ pub struct SlashCommand {
 pub struct Picker {
     pub id: String,
     pub name: String,
-    /// Only picks the model or its effort. Any other picker may change what the agent is allowed to do.
+    /// Only picks the model or its effort. Any other picker may change what the agent is allowed to
+    /// do.
     pub is_model: bool,
     pub current: String,
     pub choices: Vec<Choice>,

@@ -17,7 +17,8 @@ pub type Values = BTreeMap<String, String>;
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 pub struct Input {
-    /// Letters, digits and `_`. A command gets the value as `INPUT_<NAME>`, a prompt in place of `{{name}}`.
+    /// Letters, digits and `_`. A command gets the value as `INPUT_<NAME>`, a prompt in place of
+    /// `{{name}}`.
     pub name: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub label: Option<String>,
@@ -29,7 +30,8 @@ pub struct Input {
     pub choices: Vec<String>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub required: bool,
-    /// Other fields that were typed. A save writes the list of inputs whole, and must not lose them.
+    /// Other fields that were typed. A save writes the list of inputs whole, and must not lose
+    /// them.
     #[serde(flatten)]
     #[cfg_attr(feature = "ssr", schema(value_type = Object))]
     pub unknown: Fields,

@@ -58,7 +58,8 @@ pub struct EntryPage {
     pub has_earlier: bool,
 }
 
-/// Follows each top-level block of rendered Markdown, so that a page redraws only the block that grew.
+/// Follows each top-level block of rendered Markdown, so that a page redraws only the block that
+/// grew.
 pub const BLOCK_END: &str = "<!--end-->";
 
 /// A message, ready to show.

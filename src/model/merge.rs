@@ -50,7 +50,8 @@ pub fn merge(base: &Action, saved: &Action, new: &Action) -> Merge {
     };
     let theirs = edited(saved);
     let mine = edited(new);
-    // When one side changed the kind and the other edited a field of the old kind, all such fields conflict.
+    // When one side changed the kind and the other edited a field of the old kind, all such fields
+    // conflict.
     let kinds_differ = saved.command().is_some() != new.command().is_some();
     let is_of_kind = |field: &String| !SHARED_KEYS.contains(&field.as_str());
     let kinds_clash = kinds_differ && theirs.iter().any(is_of_kind) && mine.iter().any(is_of_kind);

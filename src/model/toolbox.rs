@@ -15,7 +15,8 @@ pub struct Toolbox {
     pub problems: Vec<Problem>,
     /// Entries that work, but perhaps not as their author expects.
     pub remarks: Vec<Problem>,
-    /// Why the file as a whole cannot be read. The actions are then the last good ones, if there were any.
+    /// Why the file as a whole cannot be read. The actions are then the last good ones, if there
+    /// were any.
     pub broken: Option<Problem>,
 }
 

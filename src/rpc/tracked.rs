@@ -1,5 +1,5 @@
-//! How a page sends what changes something: in the order made, and under a key. If a reply is lost, the
-//! page asks by that key what became of the request.
+//! How a page sends what changes something: in the order made, and under a key. If a reply is lost,
+//! the page asks by that key what became of the request.
 
 use std::{cell::Cell, pin::pin, time::Duration};
 
@@ -36,7 +36,8 @@ thread_local! {
 }
 
 pub type Tracked = InOrder<false>;
-/// Nothing overtakes it, and what waits behind it fails with it: a prompt must not outrun a Hold back.
+/// Nothing overtakes it, and what waits behind it fails with it: a prompt must not outrun a Hold
+/// back.
 pub type Barrier = InOrder<true>;
 
 pub struct InOrder<const IS_BARRIER: bool>;

@@ -1,4 +1,5 @@
-//! The pages. The server renders each from a snapshot; the browser hydrates it and keeps it current.
+//! The pages. The server renders each from a snapshot; the browser hydrates it and keeps it
+//! current.
 
 mod app;
 mod chat;

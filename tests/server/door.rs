@@ -1,4 +1,5 @@
-//! Every way in is closed to strangers and to other sites. The ways are listed by the product itself.
+//! Every way in is closed to strangers and to other sites. The ways are listed by the product
+//! itself.
 
 use leptos::server_fn::axum::server_fn_paths;
 

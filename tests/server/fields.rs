@@ -1,4 +1,5 @@
-//! Every place that lists the fields of an action agrees with its structs, which the schemas are derived from.
+//! Every place that lists the fields of an action agrees with its structs, which the schemas are
+//! derived from.
 
 use std::collections::BTreeSet;
 

@@ -1,4 +1,5 @@
-//! A full disk costs nothing that was saved, keeps the server from nothing but saving, and can be cleared.
+//! A full disk costs nothing that was saved, keeps the server from nothing but saving, and can be
+//! cleared.
 
 use std::{
     fs::{self, File},

@@ -1,6 +1,7 @@
 //! Each limit, tried under a cap on the server's memory and on time.
 //!
-//! Those on one action's fields are in `actions`, on one run's output in `output`, and on agents in `agent`.
+//! Those on one action's fields are in `actions`, on one run's output in `output`, and on agents in
+//! `agent`.
 
 use std::{
     io::{Read, Write},

@@ -1,4 +1,5 @@
-//! A command sees what a login shell would give it, less the profile's noise and everyone's secrets.
+//! A command sees what a login shell would give it, less the profile's noise and everyone's
+//! secrets.
 
 use std::fs;
 

@@ -197,7 +197,8 @@ impl Session {
     }
 }
 
-/// Left to itself, the crate would store the messages that we do not know, in case a handler comes later.
+/// Left to itself, the crate would store the messages that we do not know, in case a handler comes
+/// later.
 fn turn_away(message: Dispatch) -> Result<Handled<Dispatch>> {
     match message {
         Dispatch::Request(_, responder) => {

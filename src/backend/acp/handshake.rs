@@ -88,7 +88,8 @@ async fn open_session(
         tools,
     } = setup;
     let servers = Vec::from_iter(tools.map(|tools| mcp_server(tools, can)));
-    // Agents disagree on the error for a session that they have lost, so any error moves on to the next way.
+    // Agents disagree on the error for a session that they have lost, so any error moves on to the
+    // next way.
     if let Some(id) = resume.map(SessionId::new) {
         let resume = ResumeSessionRequest::new(id.clone(), &folder).mcp_servers(servers.clone());
         if can.session_capabilities.resume.is_some()
@@ -114,7 +115,8 @@ async fn open_session(
     ))
 }
 
-/// The answer stays JSON, because the crate's types drop the list of models that older agents put in it.
+/// The answer stays JSON, because the crate's types drop the list of models that older agents put
+/// in it.
 async fn ask(connection: &Connection, request: impl JsonRpcRequest) -> Result<Value> {
     connection
         .send_request(request.to_untyped_message()?)

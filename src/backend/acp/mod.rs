@@ -1,8 +1,8 @@
 //! Drives one agent process, holding one session, over the Agent Client Protocol (v1, on stdio).
 //!
-//! This is the only module that knows the protocol. One task owns the process: an [`Agent`] sends it
-//! orders and receives [`Event`]s in the order in which the agent spoke. While nobody takes the events,
-//! the agent's output is not read, so a flood waits in its pipe and not in our memory.
+//! This is the only module that knows the protocol. One task owns the process: an [`Agent`] sends
+//! it orders and receives [`Event`]s in the order in which the agent spoke. While nobody takes the
+//! events, the agent's output is not read, so a flood waits in its pipe and not in our memory.
 
 mod client;
 mod handshake;
@@ -161,7 +161,8 @@ impl Agent {
         self.order(Order::Prompt(blocks));
     }
 
-    /// Asks the agent to end the turn. It may wait until its permission requests are answered or dropped.
+    /// Asks the agent to end the turn. It may wait until its permission requests are answered or
+    /// dropped.
     pub fn cancel(&self) {
         self.order(Order::Cancel);
     }
@@ -176,7 +177,8 @@ impl Agent {
         self.unanswered_picks > 0
     }
 
-    /// Gives the turn a moment to cancel, closes the agent's input, and kills it if it has not left a second later.
+    /// Gives the turn a moment to cancel, closes the agent's input, and kills it if it has not left
+    /// a second later.
     pub async fn close(self) {
         drop((self.orders, self.events));
         self.task.await.or_log("the task of an agent failed");

@@ -1,4 +1,5 @@
-//! The settings that an agent lets the person pick, in either of the protocol's two ways to offer them.
+//! The settings that an agent lets the person pick, in either of the protocol's two ways to offer
+//! them.
 
 use agent_client_protocol::v1::schema::{
     LoadSessionResponse, SessionConfigKind, SessionConfigOption,
@@ -85,7 +86,8 @@ impl Settings {
         UntypedMessage::new(method, params)
     }
 
-    /// Records a pick that the agent accepted. Its answer may list every setting, as one can change others.
+    /// Records a pick that the agent accepted. Its answer may list every setting, as one can change
+    /// others.
     pub fn picked(&mut self, picker_id: &str, value: String, response: Value) {
         match serde_json::from_value::<SetSessionConfigOptionResponse>(response) {
             Ok(response) if !response.config_options.is_empty() => {

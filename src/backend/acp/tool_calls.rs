@@ -12,10 +12,12 @@ use crate::model::agent::{FileDiff, Progress, ToolCall};
 
 const REMEMBERED_CALLS: usize = 128;
 const MAX_TEXT_BYTES: usize = 32 << 10;
-/// A permission request has a higher limit than other calls, since the person must see what they allow.
+/// A permission request has a higher limit than other calls, since the person must see what they
+/// allow.
 const MAX_ASKED_BYTES: usize = 256 << 10;
 const MAX_DIFFS: usize = 64;
-/// Shared by the diffs of one call, as is the time to work them out. Out of time, a diff is only coarser.
+/// Shared by the diffs of one call, as is the time to work them out. Out of time, a diff is only
+/// coarser.
 const MAX_DIFF_BYTES: usize = 128 << 10;
 const MAX_DIFF_MILLIS: usize = 200;
 
@@ -128,7 +130,8 @@ fn apply(call: &mut ToolCall, update: ToolCallUpdate) {
     call.output = clip(std::mem::take(&mut call.output), MAX_TEXT_BYTES);
 }
 
-/// New text replaces only text, and new diffs only diffs, so an edit's final "done" leaves its diff in place.
+/// New text replaces only text, and new diffs only diffs, so an edit's final "done" leaves its diff
+/// in place.
 fn apply_content(call: &mut ToolCall, content: Vec<ToolCallContent>) {
     let mut texts = Vec::new();
     let mut diffs = Vec::new();

@@ -22,7 +22,8 @@ pub struct Updates {
 enum Stage {
     #[default]
     Opening,
-    /// What an agent says before our first prompt is a greeting, or a replay of what we have stored.
+    /// What an agent says before our first prompt is a greeting, or a replay of what we have
+    /// stored.
     Unprompted,
     Talking,
 }

@@ -1,6 +1,7 @@
 //! Carries messages between the agent's pipes and the protocol crate, one a line.
 //!
-//! The crate's own transports limit neither a line's length nor how many lines wait, so we bring our own.
+//! The crate's own transports limit neither a line's length nor how many lines wait, so we bring
+//! our own.
 
 use std::sync::Arc;
 
@@ -16,7 +17,8 @@ use tokio_util::task::AbortOnDropHandle;
 use super::{Event, Fault, wording};
 
 const MAX_LINE_MB: usize = 32;
-/// A banner or a log line is forgiven. More than this many in a row is not a program that speaks ACP.
+/// A banner or a log line is forgiven. More than this many in a row is not a program that speaks
+/// ACP.
 const MAX_STRAY_LINES: usize = 200;
 const MAX_UNANSWERED_REQUESTS: usize = 256;
 
@@ -46,7 +48,8 @@ impl Wire {
         }
     }
 
-    /// Passes messages on, no faster than `events` is emptied, until the output ends or makes no sense.
+    /// Passes messages on, no faster than `events` is emptied, until the output ends or makes no
+    /// sense.
     pub async fn read(&mut self, events: &mpsc::Sender<Event>) -> Fault {
         loop {
             let line = match self.lines.next().await {
@@ -67,7 +70,8 @@ impl Wire {
         }
     }
 
-    /// Reads and drops all further output, so that a leaving agent is not stuck on it. Never returns.
+    /// Reads and drops all further output, so that a leaving agent is not stuck on it. Never
+    /// returns.
     pub async fn discard(&mut self) {
         _ = tokio::io::copy(self.lines.get_mut(), &mut tokio::io::sink()).await;
         std::future::pending::<()>().await;

@@ -1,4 +1,5 @@
-//! Finds errors and warnings in a stream of lines, for the digest and the list of diagnostics alike.
+//! Finds errors and warnings in a stream of lines, for the digest and the list of diagnostics
+//! alike.
 
 use std::mem;
 

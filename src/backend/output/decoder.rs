@@ -20,7 +20,8 @@ impl Decoder {
         self.text.clear();
         let mut rest = bytes;
         loop {
-            // Enough for valid text. An invalid byte becomes three, and the loop then reserves more.
+            // Enough for valid text. An invalid byte becomes three, and the loop then reserves
+            // more.
             self.text.reserve(rest.len() + 4);
             let (result, read, _) =
                 self.utf8

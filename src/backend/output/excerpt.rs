@@ -50,7 +50,8 @@ impl Excerpt {
         ends.head_used = ends.head_used.saturating_add(text.len());
         append(&mut ends.head, stream, at, head, &mut ends.omitted);
 
-        // What does not fit in the head goes to the tail, so output that fits in both is kept whole.
+        // What does not fit in the head goes to the tail, so output that fits in both is kept
+        // whole.
         let keep = self.tail_limit + char::MAX_LEN_UTF8;
         let (skipped, tail) =
             rest.split_at(rest.floor_char_boundary(rest.len().saturating_sub(keep)));

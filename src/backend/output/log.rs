@@ -130,7 +130,8 @@ impl Log {
         }
     }
 
-    /// Moves what is in memory to the file, where it outlives a crash. After a failure it can be tried again.
+    /// Moves what is in memory to the file, where it outlives a crash. After a failure it can be
+    /// tried again.
     pub fn save(&mut self) -> io::Result<()> {
         self.write_unsaved()?;
         if let Some(overflow) = self.overflow.as_ref().filter(|_| self.has_room()) {
@@ -168,7 +169,8 @@ impl Log {
         Ok(())
     }
 
-    /// Completes the file, or does without it when the card holds everything. It can be tried again.
+    /// Completes the file, or does without it when the card holds everything. It can be tried
+    /// again.
     pub fn finish(&mut self) -> io::Result<()> {
         if self.printed() <= CARD_BYTES as u64 {
             if self.file.take().is_some() || self.file_bytes > 0 {

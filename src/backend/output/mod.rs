@@ -1,8 +1,8 @@
 //! What a command prints, from the pipe to the page.
 //!
-//! Output is decoded to text as it arrives and kept as chunks, in one `Log` for both streams. Nothing
-//! is rendered ahead: the result, the card, the viewer and the digest are each made from chunks on
-//! demand, so a command that prints 500 MB costs little more than reading it.
+//! Output is decoded to text as it arrives and kept as chunks, in one `Log` for both streams.
+//! Nothing is rendered ahead: the result, the card, the viewer and the digest are each made from
+//! chunks on demand, so a command that prints 500 MB costs little more than reading it.
 
 mod decoder;
 mod excerpt;

@@ -1,6 +1,7 @@
 //! As much of a terminal as a log needs: colours, carriage returns and redraws of recent lines.
 //!
-//! Lines leave at the top once no cursor movement can reach them, so memory does not grow with the log.
+//! Lines leave at the top once no cursor movement can reach them, so memory does not grow with the
+//! log.
 
 use std::collections::VecDeque;
 
@@ -18,8 +19,9 @@ const ROWS: usize = 200;
 pub const COLUMNS: usize = 16_000;
 /// No tool redraws a line this long, so it leaves at once.
 const REDRAWN_COLUMNS: usize = 1000;
-/// A few bytes can move the cursor a thousand columns. Past this many blanks, and `BLANKS_PER_BYTE` for
-/// each byte of the log, a move leaves one blank, so what is drawn grows no faster than the log.
+/// A few bytes can move the cursor a thousand columns. Past this many blanks, and `BLANKS_PER_BYTE`
+/// for each byte of the log, a move leaves one blank, so what is drawn grows no faster than the
+/// log.
 const FREE_BLANKS: usize = 100_000;
 const BLANKS_PER_BYTE: usize = 2;
 /// Ends any escape sequence, so that one that never ends costs only the rest of its line.

@@ -15,7 +15,8 @@ const LINE_BYTES: u64 = 4096;
 static URL: LazyLock<Regex> = LazyLock::new(|| {
     let host = r"(localhost|127(\.[0-9]+){3}|0\.0\.0\.0|\[::1?\])";
     let url = format!(r"https?://{host}(:[0-9]+)?(/[A-Za-z0-9/?=&%#._~-]*)?");
-    // What follows must not make it another host, as in `localhost.example.com` or `localhost@example.com`.
+    // What follows must not make it another host, as in `localhost.example.com` or
+    // `localhost@example.com`.
     Regex::new(&format!(r"({url})($|[^A-Za-z0-9@.:-]|[.:]($|[ \t]))")).expect("a valid pattern")
 });
 

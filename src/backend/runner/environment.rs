@@ -69,7 +69,8 @@ impl Policy {
         self.passes(name) || !is_secret(&name.to_string_lossy())
     }
 
-    /// The secrets among these variables, whether or not a command gets them: it may read them elsewhere.
+    /// The secrets among these variables, whether or not a command gets them: it may read them
+    /// elsewhere.
     pub fn secrets_in<Text: AsRef<OsStr>>(
         &self,
         variables: impl Iterator<Item = (Text, Text)>,
@@ -98,8 +99,8 @@ impl Policy {
 
 /// What the user's profile put in front, then the server's PATH, then the rest.
 ///
-/// `system` is the PATH after `/etc/profile`, which on Debian has thrown the server's away, and `login`
-/// is the PATH after the user's own profile.
+/// `system` is the PATH after `/etc/profile`, which on Debian has thrown the server's away, and
+/// `login` is the PATH after the user's own profile.
 pub fn merge_path(server: &str, system: &str, login: &str) -> String {
     let front: Vec<_> = match login.rfind(system) {
         Some(at) => login[..at].split(':').collect(),

@@ -75,8 +75,8 @@ impl Running {
     pub async fn start(job: Job, shells: &Arc<Shells>) -> Result<Self, String> {
         let folder = job.folder.clone();
         let refused = |error| format!("spawn bash in {}: {error}", folder.display());
-        // A failed spawn does not say whether it missed the folder or the program, and on a mount that hangs
-        // it would block the runtime.
+        // A failed spawn does not say whether it missed the folder or the program, and on a mount
+        // that hangs it would block the runtime.
         tokio::fs::metadata(folder.join("."))
             .await
             .map_err(|error| refused(format!("the project's folder cannot be used: {error}")))?;

@@ -1,8 +1,8 @@
 //! What is printed after the shell has exited.
 //!
-//! A filter, as in `exec > >(ts)`, still has the command's output to pass on, and is waited for. A server
-//! in the background is not. A filter is a process that reads a pipe, was not started with `&`, and
-//! listens on no socket.
+//! A filter, as in `exec > >(ts)`, still has the command's output to pass on, and is waited for. A
+//! server in the background is not. A filter is a process that reads a pipe, was not started with
+//! `&`, and listens on no socket.
 
 use std::{
     fs::File,

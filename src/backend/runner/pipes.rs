@@ -35,8 +35,8 @@ impl Pipes {
 
     /// The next text, which may be empty, or `None` when both streams have ended. Cancel-safe.
     ///
-    /// When both have something, nothing tells which came first. Errors tend to come last, so stdout
-    /// goes first, unless it is a flood that would keep stderr waiting.
+    /// When both have something, nothing tells which came first. Errors tend to come last, so
+    /// stdout goes first, unless it is a flood that would keep stderr waiting.
     pub async fn read(&mut self) -> Option<(Stream, &str)> {
         let flooding = self.stdout.buffer.len() >= FIRST_BUFFER;
         let mut order = [
@@ -84,10 +84,11 @@ impl Pipes {
             .any(|source| matches!(source.reader, Some(Reader::Threaded(_))))
     }
 
-    /// Discards what is still to come. Closing a pipe would kill a background process at its next line.
+    /// Discards what is still to come. Closing a pipe would kill a background process at its next
+    /// line.
     ///
-    /// A `cat` does it, and ends with the last writer. So it costs the server no descriptor, and the
-    /// background process outlives the server too.
+    /// A `cat` does it, and ends with the last writer. So it costs the server no descriptor, and
+    /// the background process outlives the server too.
     pub fn abandon(self) {
         for reader in [self.stdout.reader, self.stderr.reader]
             .into_iter()
@@ -110,7 +111,8 @@ impl Pipes {
 
 enum Reader {
     Pipe(Receiver),
-    /// A pipe that has flooded. The runtime would wake for each small write; a thread reads them in bulk.
+    /// A pipe that has flooded. The runtime would wake for each small write; a thread reads them in
+    /// bulk.
     Threaded(tokio::fs::File),
     Terminal(Pty),
 }
@@ -153,7 +155,8 @@ struct Source {
 }
 
 impl Source {
-    /// A pseudo-terminal here is never the child's controlling terminal, so nothing can wait for input on it.
+    /// A pseudo-terminal here is never the child's controlling terminal, so nothing can wait for
+    /// input on it.
     fn open(terminal: bool) -> io::Result<(Self, OwnedFd)> {
         let (reader, writer) = if terminal {
             let (pty, pts) = pty_process::open().map_err(io::Error::other)?;

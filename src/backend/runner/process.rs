@@ -19,7 +19,8 @@ pub fn detach(command: &mut Command) {
         // SAFETY: setsid is one system call, which is safe between fork and exec.
         unsafe { command.pre_exec(|| Ok(rustix::process::setsid().map(drop)?)) };
     } else {
-        // With no terminal to leave, this keeps the child on posix_spawn, which is faster than fork.
+        // With no terminal to leave, this keeps the child on posix_spawn, which is faster than
+        // fork.
         command.process_group(0);
     }
 }
@@ -33,7 +34,8 @@ pub(super) fn session_of_child(child: u32) -> Option<u32> {
     }
 }
 
-/// It is 0 for a kernel thread, and for a group from outside the container. rustix cannot return that.
+/// It is 0 for a kernel thread, and for a group from outside the container. rustix cannot return
+/// that.
 #[allow(unsafe_code)]
 pub(super) fn group_of(pid: u32) -> Option<u32> {
     // SAFETY: it takes a number and gives a number.
@@ -85,8 +87,8 @@ pub(super) fn input_file(pid: u32) -> Option<PathBuf> {
     file_of(pid, 0)
 }
 
-/// Bash makes a job started with `&` ignore INT and QUIT. The job's children may not, so parents are
-/// looked at too. True also for a process that has exited.
+/// Bash makes a job started with `&` ignore INT and QUIT. The job's children may not, so parents
+/// are looked at too. True also for a process that has exited.
 pub(super) fn is_in_background_job(pid: u32) -> bool {
     const BOTH: u64 = 1 << (libc::SIGINT - 1) | 1 << (libc::SIGQUIT - 1);
     let Ok(status) = std::fs::read_to_string(format!("/proc/{pid}/status")) else {
@@ -167,7 +169,8 @@ impl Drop for KillOnDrop {
     }
 }
 
-/// Has the kernel end the child if the server is killed. Elsewhere than on Linux, the next start does it.
+/// Has the kernel end the child if the server is killed. Elsewhere than on Linux, the next start
+/// does it.
 #[allow(unsafe_code)]
 pub fn die_with_server(command: &mut Command) {
     // SAFETY: prctl is one system call, which is safe between fork and exec.

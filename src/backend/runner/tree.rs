@@ -1,11 +1,12 @@
 //! Finds and ends what a job started.
 //!
-//! A job's processes carry its id in their environment. That finds one that left the group with `setsid`
-//! and was orphaned, also after a crash of the server, and never finds a stranger that reused a pid.
+//! A job's processes carry its id in their environment. That finds one that left the group with
+//! `setsid` and was orphaned, also after a crash of the server, and never finds a stranger that
+//! reused a pid.
 //!
-//! A daemon is spared, with its descendants: the first `tmux` or `gradle` to need one starts it, and the
-//! person may be working in it since. It is a process that has left the job's session, let go of the
-//! job's output, and had lost its parent before the stop began.
+//! A daemon is spared, with its descendants: the first `tmux` or `gradle` to need one starts it,
+//! and the person may be working in it since. It is a process that has left the job's session, let
+//! go of the job's output, and had lost its parent before the stop began.
 
 use std::{
     collections::HashSet,
@@ -30,14 +31,16 @@ const GRACE: Duration = Duration::from_secs(2);
 const GIVE_UP: Duration = Duration::from_secs(3);
 const DAEMONS_NAMED: usize = 10;
 
-/// What tells a job's daemons from its other processes. With the default, there are none. It is stored.
+/// What tells a job's daemons from its other processes. With the default, there are none. It is
+/// stored.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Origin {
     leader: Option<u32>,
     session: Option<u32>,
     outputs: Vec<PathBuf>,
-    /// The leader's ordinary descendants at the last look. If it crashes they are orphans, but not daemons.
+    /// The leader's ordinary descendants at the last look. If it crashes they are orphans, but not
+    /// daemons.
     children: Vec<u32>,
 }
 
@@ -81,7 +84,8 @@ pub struct Tree {
     groups: HashSet<u32>,
     members: Vec<Member>,
     spared: HashSet<u32>,
-    /// What the leader prints through, as after `exec > >(ts)`. Left alone, each passes on what it has, and ends.
+    /// What the leader prints through, as after `exec > >(ts)`. Left alone, each passes on what it
+    /// has, and ends.
     filters: HashSet<u32>,
     daemons: Vec<Daemon>,
 }
@@ -89,8 +93,8 @@ pub struct Tree {
 impl Tree {
     /// Settles which processes are daemons, so it comes before anything that could orphan another.
     ///
-    /// `leader` finds a command that cleared its environment. It must be certain: a child that has not
-    /// been reaped, or one that `recognise` gave.
+    /// `leader` finds a command that cleared its environment. It must be certain: a child that has
+    /// not been reaped, or one that `recognise` gave.
     pub async fn survey(job: &str, leader: Option<u32>, origin: Origin) -> Option<Self> {
         let mark = format!("{MARK}={job}").into();
         let survey = move || {
@@ -113,7 +117,8 @@ impl Tree {
             .or_log("a job's processes were not found")
     }
 
-    /// Sends TERM, then KILL to what is left after the grace, and returns when all but the daemons is gone.
+    /// Sends TERM, then KILL to what is left after the grace, and returns when all but the daemons
+    /// is gone.
     pub async fn end(mut self) -> Vec<Daemon> {
         let ending = move || {
             // Time may have passed since the survey, and a pid may have changed hands.

@@ -1,7 +1,9 @@
-//! A secret that is printed beside its name, as by `env`, `set -x`, `cat .env` and `docker compose config`.
+//! A secret that is printed beside its name, as by `env`, `set -x`, `cat .env` and `docker compose
+//! config`.
 //!
-//! Source code in an error message looks much the same, and must stay as it is. So only `NAME=value` is
-//! taken at its word. Any other form needs a surer name, and a value that is no expression.
+//! Source code in an error message looks much the same, and must stay as it is. So only
+//! `NAME=value` is taken at its word. Any other form needs a surer name, and a value that is no
+//! expression.
 
 use std::{ops::Range, sync::LazyLock};
 
@@ -9,7 +11,8 @@ use regex::bytes::Regex;
 
 use super::names::sounds_secret;
 
-/// It begins inside the name, since a search for these few words is much faster than one for any name.
+/// It begins inside the name, since a search for these few words is much faster than one for any
+/// name.
 static NAME_AND_SIGN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?-u)(?i:pass|pw|secret|token|key|credential|salt|pepper)\w*["']?(?:=| = |: +)"#)
         .expect("the pattern is valid")
@@ -118,7 +121,8 @@ fn leaves_no_doubt(name: &str) -> bool {
             .any(|ending| name.ends_with(ending))
 }
 
-/// As `$PASSWORD`, `$password`, `${1}` and `$(cat key)` are. A password such as `$Nc4Hy` mixes cases.
+/// As `$PASSWORD`, `$password`, `${1}` and `$(cat key)` are. A password such as `$Nc4Hy` mixes
+/// cases.
 fn is_reference(value: &str) -> bool {
     let mixes_cases =
         |name: &str| name.contains(char::is_lowercase) && name.contains(char::is_uppercase);

@@ -12,7 +12,8 @@ use super::{Secret, shapes};
 pub struct Mask {
     salt: String,
     known: Vec<Known>,
-    /// For a run that began when the profile could not tell its secrets: the last mask from when it could.
+    /// For a run that began when the profile could not tell its secrets: the last mask from when it
+    /// could.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     earlier: Option<Box<Mask>>,
 }

@@ -1,9 +1,9 @@
 //! Keeps secrets out of what agents read.
 //!
-//! `variables` says which values are secrets. A `Mask` holds them as salted hashes, so it can be stored
-//! with a run. It also finds what `shapes` and `assignments` describe, wherever that came from.
-//! `spans` finds both in a log as it was printed, before a terminal's redraws or the other stream can
-//! take them apart.
+//! `variables` says which values are secrets. A `Mask` holds them as salted hashes, so it can be
+//! stored with a run. It also finds what `shapes` and `assignments` describe, wherever that came
+//! from. `spans` finds both in a log as it was printed, before a terminal's redraws or the other
+//! stream can take them apart.
 
 mod assignments;
 mod mask;

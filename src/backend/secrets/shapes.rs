@@ -1,4 +1,5 @@
-//! Secrets that can be told by their form. Nothing here goes by randomness, so hashes and UUIDs stay.
+//! Secrets that can be told by their form. Nothing here goes by randomness, so hashes and UUIDs
+//! stay.
 
 use std::{ops::Range, sync::LazyLock};
 
@@ -41,7 +42,8 @@ const SHAPES: [(&str, &[&str]); 3] = [
     ),
 ];
 
-/// The lines of a private key follow each other within this many bytes, whatever a logger puts before each.
+/// The lines of a private key follow each other within this many bytes, whatever a logger puts
+/// before each.
 const KEY_LINE_GAP: usize = 200;
 const KEY_BYTES: usize = 16_000;
 

@@ -7,7 +7,8 @@ use regex::Regex;
 use super::mask::{self, Mask};
 use crate::model::log::{Chunk, Stream};
 
-/// A log is searched in blocks that overlap by this much. A reader that starts late goes back as far.
+/// A log is searched in blocks that overlap by this much. A reader that starts late goes back as
+/// far.
 pub const LONGEST_SECRET: usize = 65_536;
 const BLOCK_BYTES: usize = 1_000_000;
 /// A word that a cut has ended early may be the start of a secret. A shorter one gives little away.
@@ -19,7 +20,8 @@ static UNSEEN: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
-/// A part of the log to leave out, by offset, and what it was. The later pieces of a secret have no label.
+/// A part of the log to leave out, by offset, and what it was. The later pieces of a secret have no
+/// label.
 type Span<'a> = (Range<u64>, Option<&'a str>);
 
 pub struct Spans<'a> {
@@ -31,7 +33,8 @@ pub struct Spans<'a> {
 }
 
 impl<'a> Spans<'a> {
-    /// Each stream is searched alone, and both as they arrived, since a secret may be whole in either way.
+    /// Each stream is searched alone, and both as they arrived, since a secret may be whole in
+    /// either way.
     pub fn find(mask: &'a Mask, log: impl Iterator<Item = Chunk>, is_running: bool) -> Self {
         let mut spans = Vec::new();
         let mut end = 0;

@@ -2,7 +2,8 @@
 
 use super::{names::sounds_secret, shapes};
 
-/// Values that local set-ups give as passwords. Masking such a word would garble the log and hide nothing.
+/// Values that local set-ups give as passwords. Masking such a word would garble the log and hide
+/// nothing.
 const EVERYDAY_WORDS: [&str; 16] = [
     "admin",
     "changeme",
@@ -46,7 +47,8 @@ impl Secret {
             .collect()
     }
 
-    /// For any other variable: all of it if its name or form says so, and else the secrets inside it.
+    /// For any other variable: all of it if its name or form says so, and else the secrets inside
+    /// it.
     pub fn found_in(name: &str, value: &str) -> Vec<Self> {
         let is_webhook =
             value.starts_with("http") && format!("{name}{value}").to_lowercase().contains("hook");

@@ -1,7 +1,7 @@
 //! One open page's supply of events.
 //!
-//! The other parts only announce what has changed. A feed reads the present state when its page is ready
-//! for more, so a slow page skips states, costs no memory, and never holds up a run.
+//! The other parts only announce what has changed. A feed reads the present state when its page is
+//! ready for more, so a slow page skips states, costs no memory, and never holds up a run.
 
 use std::{sync::Arc, time::Duration};
 

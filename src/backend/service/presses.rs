@@ -1,4 +1,5 @@
-//! What pressing an action means, through any door: where it applies, and that it is what was agreed to.
+//! What pressing an action means, through any door: where it applies, and that it is what was
+//! agreed to.
 
 use std::{path::PathBuf, sync::Arc};
 

@@ -23,7 +23,8 @@ use crate::{
     model::error::{Code, Result},
 };
 
-/// On a full disk, nothing can be deleted until the write-ahead log is in the main file. It must fit in the reserve.
+/// On a full disk, nothing can be deleted until the write-ahead log is in the main file. It must
+/// fit in the reserve.
 const MOST_UNSYNCED: u64 = RESERVE_BYTES as u64 / 2;
 
 pub struct Storage {
@@ -74,7 +75,8 @@ impl Storage {
         self.needs_check.notify_one();
     }
 
-    /// Says whether there is room. It writes the contact each time, since a full disk may have prevented that.
+    /// Says whether there is room. It writes the contact each time, since a full disk may have
+    /// prevented that.
     fn check(&self) -> bool {
         let contact = serde_json::to_vec(&self.contact()).unwrap_or_default();
         let write = || {
@@ -84,7 +86,8 @@ impl Storage {
         };
         let written = block_in_place(|| {
             write().or_else(|_| {
-                // The write-ahead log may be what takes the room. The database logs its own failures.
+                // The write-ahead log may be what takes the room. The database logs its own
+                // failures.
                 _ = self.database.checkpoint();
                 write()
             })
@@ -102,7 +105,8 @@ impl Storage {
         fault.is_none()
     }
 
-    /// Keeps the reserve and finishes deletes, for ever. It calls `has_room_again` when a full disk is no longer so.
+    /// Keeps the reserve and finishes deletes, for ever. It calls `has_room_again` when a full disk
+    /// is no longer so.
     pub async fn tend(&self, has_room_again: impl Fn()) {
         loop {
             let pause = block_in_place(|| {
@@ -156,7 +160,8 @@ impl Storage {
     /// Runs a write that deletes. On a full disk it gets the room that was set aside for that.
     pub fn using_reserve<T>(&self, delete: impl Fn() -> Result<T>) -> Result<T> {
         let outcome = delete();
-        // Also after a delete that went through, the file gets no smaller until there is room to write it anew.
+        // Also after a delete that went through, the file gets no smaller until there is room to
+        // write it anew.
         if outcome.is_ok() && self.folder.check_room().is_ok() {
             return outcome;
         }
@@ -172,7 +177,8 @@ impl Storage {
         outcome
     }
 
-    /// Afterwards none of it can be read in the database, or as soon as there is room to see to that.
+    /// Afterwards none of it can be read in the database, or as soon as there is room to see to
+    /// that.
     pub fn erase(&self, erased: Erased) -> Result<()> {
         self.using_reserve(|| self.database.erase(erased))?;
         self.changes.announce(Change::Workspace);

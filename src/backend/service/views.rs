@@ -26,7 +26,8 @@ use crate::{
 };
 
 const SIDEBAR_SESSIONS: usize = 100;
-/// A page of the transcript ends at either size, so opening a session costs the same however long it is.
+/// A page of the transcript ends at either size, so opening a session costs the same however long
+/// it is.
 const PAGE_ENTRIES: u32 = 40;
 const PAGE_BYTES: usize = 150_000;
 const FEWEST_ENTRIES: usize = 5;
@@ -115,7 +116,8 @@ impl Views {
         })
     }
 
-    /// For a project that is about to be shown, so that the first click does not wait for the profile.
+    /// For a project that is about to be shown, so that the first click does not wait for the
+    /// profile.
     pub(super) fn prepare_for_runs(&self, project_id: &ProjectId) {
         if self.access.allows_commands()
             && let Ok(project) = self.projects.get(project_id)
@@ -215,7 +217,8 @@ impl Views {
         })
     }
 
-    /// A long-running command shows on its chip in every session of the project, others in their own.
+    /// A long-running command shows on its chip in every session of the project, others in their
+    /// own.
     pub(super) fn chips(&self, session: &Session) -> Result<Vec<ChipState>> {
         if !self.access.allows_commands() {
             return Ok(Vec::new());

@@ -1,7 +1,8 @@
 //! The SQLite database. Its queries are in `sessions`, `messages`, `runs` and `erase`.
 //!
-//! Calls take microseconds, so they are made in place. Writes take turns on one connection, and a read that
-//! finds it busy takes a second. With WAL and `synchronous = NORMAL` a commit survives a crash of the server; a power cut may lose the latest ones.
+//! Calls take microseconds, so they are made in place. Writes take turns on one connection, and a
+//! read that finds it busy takes a second. With WAL and `synchronous = NORMAL` a commit survives a
+//! crash of the server; a power cut may lose the latest ones.
 
 use std::path::Path;
 
@@ -37,7 +38,8 @@ impl Database {
                 reader: Some(beside(path)?),
                 syncer: Some(beside(path)?),
             }),
-            // Several connections need the -shm file, which takes room. An exclusive one does without it.
+            // Several connections need the -shm file, which takes room. An exclusive one does
+            // without it.
             Err(error) if error.downcast_ref().is_some_and(is_disk_fault) => Ok(Self {
                 connection: Self::connect(path, "EXCLUSIVE")?.into(),
                 reader: None,
@@ -87,7 +89,8 @@ impl Database {
         connection.execute_batch(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON",
         )?;
-        // `sync` does the checkpoints. This limit is for writes so dense that it never gets to reset the log.
+        // `sync` does the checkpoints. This limit is for writes so dense that it never gets to
+        // reset the log.
         connection.pragma_update(None, "wal_autocheckpoint", 8000)?;
         Migrations::from_slice(MIGRATIONS)
             .to_latest(&mut connection)
@@ -112,7 +115,8 @@ impl Database {
             .unwrap_or_else(|| self.reader.as_ref().unwrap_or(&self.connection).acquire())
     }
 
-    /// For a query that may read many rows. It holds up neither a write nor one of the runtime's workers.
+    /// For a query that may read many rows. It holds up neither a write nor one of the runtime's
+    /// workers.
     pub(super) fn read_long<T>(&self, query: impl FnOnce(&Connection) -> T) -> T {
         tokio::task::block_in_place(|| {
             query(&self.reader.as_ref().unwrap_or(&self.connection).lock())

@@ -88,8 +88,8 @@ impl Database {
             .unwrap_or_default())
     }
 
-    /// Writes the file anew, which takes as much room again. SQLite's `secure_delete` would not do: it
-    /// leaves the copies of a row that moved within the file.
+    /// Writes the file anew, which takes as much room again. SQLite's `secure_delete` would not do:
+    /// it leaves the copies of a row that moved within the file.
     pub fn scrub(&self) -> Result<()> {
         let connection = self.lock();
         connection.execute_batch(

@@ -141,7 +141,8 @@ pub(super) struct Staged {
 
 impl Staged {
     pub fn write(path: &Path, content: &str) -> io::Result<Self> {
-        // The rename would replace a symlink, so write where it leads, even if nothing is there yet.
+        // The rename would replace a symlink, so write where it leads, even if nothing is there
+        // yet.
         let mut target = path.to_owned();
         for _ in 0..40 {
             let Ok(link) = target.read_link() else { break };

@@ -138,7 +138,8 @@ fn update_array(array: &CstArray, old: &[Value], new: &[Value]) {
         .by_key(|item| item.element_index().map(|index| places[index]));
 }
 
-/// The old item that each new one was made from: the one with its name or value, or else the most alike.
+/// The old item that each new one was made from: the one with its name or value, or else the most
+/// alike.
 fn sources(old: &[Value], new: &[Value]) -> Vec<Option<usize>> {
     fn name(item: &Value) -> &Value {
         item.get("name").unwrap_or(item)

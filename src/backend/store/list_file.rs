@@ -72,7 +72,8 @@ impl<T: Listed> ListFile<T> {
         })
     }
 
-    /// Many editors empty a file and then write it. That moment must not pass for a list with no entries.
+    /// Many editors empty a file and then write it. That moment must not pass for a list with no
+    /// entries.
     fn wait_for_editor(&self) -> Stamp {
         for _ in 0..20 {
             let stamp = Stamp::of(&self.path);

@@ -30,8 +30,8 @@ fn neighbours<'a>(before: &'a str, after: &'a str) -> [&'a str; 2] {
     [before.lines().next_back(), after.lines().next()].map(|line| line.unwrap_or_default().trim())
 }
 
-/// The text without the entry at this position and the comments on its own line. Those above it stay, since
-/// one may be about more than this entry, and so do those on a line that it shares.
+/// The text without the entry at this position and the comments on its own line. Those above it
+/// stay, since one may be about more than this entry, and so do those on a line that it shares.
 pub fn cut_out(text: &str, position: usize) -> Option<(String, Cutting)> {
     let editor = Editor::new(text)?;
     let nodes = editor.array.children();
@@ -82,7 +82,8 @@ pub fn cut_out(text: &str, position: usize) -> Option<(String, Cutting)> {
     ))
 }
 
-/// The text with the entry at this position, between the lines that it stood between if they are there.
+/// The text with the entry at this position, between the lines that it stood between if they are
+/// there.
 pub fn put_back(text: &str, position: usize, cutting: &Cutting) -> Option<String> {
     let editor = Editor::new(text)?;
     editor.array.ensure_multiline();

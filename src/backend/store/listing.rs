@@ -65,7 +65,8 @@ impl<T> Default for Listing<T> {
     }
 }
 
-/// Comments, trailing commas and loose quoting have one meaning. A missing comma may be a missing line.
+/// Comments, trailing commas and loose quoting have one meaning. A missing comma may be a missing
+/// line.
 pub(super) fn syntax() -> ParseOptions {
     ParseOptions {
         allow_missing_commas: false,

@@ -51,7 +51,8 @@ fn is_waiting(body: &Body) -> bool {
 }
 
 impl Database {
-    /// Appends a message. The one that it `replaces` goes in the same step; if that is gone, nothing is added.
+    /// Appends a message. The one that it `replaces` goes in the same step; if that is gone,
+    /// nothing is added.
     pub fn add_message(
         &self,
         session_id: &SessionId,

@@ -23,7 +23,8 @@ pub const RESERVE_BYTES: usize = 2_000_000;
 const PROBE_BYTES: usize = 65_536;
 const ENDED: &str = ".ended ";
 
-/// How a run ended, when the database could not be told. It is the name of an empty file, which takes no room.
+/// How a run ended, when the database could not be told. It is the name of an empty file, which
+/// takes no room.
 pub struct NotedEnding {
     pub outcome: Outcome,
     pub duration_ms: u64,

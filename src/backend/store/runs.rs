@@ -197,7 +197,8 @@ impl Database {
         })
     }
 
-    /// The status and duration of an action's latest finished runs in a project's own folder, the newest first.
+    /// The status and duration of an action's latest finished runs in a project's own folder, the
+    /// newest first.
     pub fn outcomes(
         &self,
         action_id: &ActionId,

@@ -23,7 +23,8 @@ use crate::{
 /// As many sessions as are read in well under a millisecond.
 const SHORT_LIST: usize = 200;
 
-/// Where a session's name came from. A later one here replaces an earlier one. The numbers are stored.
+/// Where a session's name came from. A later one here replaces an earlier one. The numbers are
+/// stored.
 #[derive(Clone, Copy, PartialEq)]
 pub enum NameSource {
     Nobody = 0,

@@ -109,7 +109,8 @@ fn lookup<'a>(value: &'a toml::Value, path: &str) -> Option<&'a toml::Value> {
     path.split('.').try_fold(value, toml::Value::get)
 }
 
-/// The folder and those above it, as far as its repository goes: a workspace's lock file is up there.
+/// The folder and those above it, as far as its repository goes: a workspace's lock file is up
+/// there.
 fn workspace_folders(folder: &Path) -> impl Iterator<Item = &Path> {
     const MAX_LEVELS: usize = 6;
     let repository = folder

@@ -87,7 +87,8 @@ impl Task {
         Self { hooks, ..self }
     }
 
-    /// Marks each task that publishes, pushes, deploys or destroys, by itself or through another of its file.
+    /// Marks each task that publishes, pushes, deploys or destroys, by itself or through another of
+    /// its file.
     pub fn mark_drastic(tasks: &mut [Self]) {
         let mut callers = HashMap::<_, Vec<_>>::new();
         for (index, task) in tasks.iter().enumerate() {

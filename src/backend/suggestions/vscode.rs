@@ -139,7 +139,8 @@ impl File<'_> {
         }];
         for argument in arguments {
             let text = argument.get("value").unwrap_or(argument).as_str()?;
-            // The editor hands a shell its plain arguments unquoted, so `*.c` and `&&` keep their meaning.
+            // The editor hands a shell its plain arguments unquoted, so `*.c` and `&&` keep their
+            // meaning.
             let is_shell_text =
                 task["type"] == "shell" && argument.is_string() && !text.contains(' ');
             let is_shell_text = is_shell_text && !text.is_empty() && !text.contains("${workspace");
@@ -163,7 +164,8 @@ impl File<'_> {
         (!text.contains("${")).then_some(text)
     }
 
-    /// Shell text may have its own quotes around a variable, so the path must be one that needs none.
+    /// Shell text may have its own quotes around a variable, so the path must be one that needs
+    /// none.
     fn expand_in_shell(&self, text: &str) -> Option<String> {
         let expanded = self.expand(text)?;
         (expanded == text || quote(&self.folder)? == self.folder).then_some(expanded)

@@ -23,7 +23,8 @@ use crate::{
     },
 };
 
-/// `order` is also a valid id, so that route is only described here, and `update_action` hands on to it.
+/// `order` is also a valid id, so that route is only described here, and `update_action` hands on
+/// to it.
 #[derive(OpenApi)]
 #[openapi(paths(reorder_actions))]
 struct Reordering;
@@ -35,7 +36,8 @@ pub fn routes() -> OpenApiRouter<App> {
         .routes(routes!(export_toolbox, import_toolbox))
 }
 
-/// An action as it is written. Exactly one of `command` and `text` is set; see `Action` for the rest.
+/// An action as it is written. Exactly one of `command` and `text` is set; see `Action` for the
+/// rest.
 #[derive(ToSchema)]
 #[schema(rename_all = "camelCase", example = json!({"name": "Test", "command": "npm test", "timeoutMs": 120_000}))]
 #[expect(
@@ -106,7 +108,8 @@ async fn get_action(service: State, Path(id): Path<ActionId>) -> Result<Json<Act
 
 /// Change an action
 ///
-/// A field left out keeps its value, and `null` clears it. A change of kind drops the other kind's fields.
+/// A field left out keeps its value, and `null` clears it. A change of kind drops the other kind's
+/// fields.
 #[utoipa::path(put, path = "/quick-actions/{id}", tag = "Actions", params(("id" = String, Path)), request_body = ActionBody,
     responses((status = 200, description = "Saved", body = Action)))]
 async fn update_action(
@@ -146,7 +149,8 @@ fn reorder_actions(service: &State, body: Fields) -> Result<Response> {
 
 /// Export the actions
 ///
-/// Every entry and field of the file, those that cannot be used too. 409 while the file cannot be read.
+/// Every entry and field of the file, those that cannot be used too. 409 while the file cannot be
+/// read.
 #[utoipa::path(get, path = "/toolbox", tag = "Actions",
     responses((status = 200, description = "In the format of quick-actions.json", body = Vec<Action>)))]
 async fn export_toolbox(Unlocked(parts): Unlocked) -> Result<impl IntoResponse> {

@@ -55,7 +55,8 @@ async fn health() -> Json<Health> {
     Json(Health { status: "ok" })
 }
 
-/// As `Json`, which is slow to grow its buffer a few bytes at a time. `bytes` is a guess at the size.
+/// As `Json`, which is slow to grow its buffer a few bytes at a time. `bytes` is a guess at the
+/// size.
 fn large_json(bytes: usize, value: &impl Serialize) -> Result<Response> {
     let mut json = Vec::with_capacity(bytes + 1000);
     serde_json::to_writer(&mut json, value)

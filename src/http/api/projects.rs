@@ -38,7 +38,8 @@ struct ProjectList {
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 struct ProjectFilter {
-    /// Only the innermost project that holds this folder, or whose git worktree does. 404 if none does.
+    /// Only the innermost project that holds this folder, or whose git worktree does. 404 if none
+    /// does.
     folder: Option<String>,
 }
 

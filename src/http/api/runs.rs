@@ -51,7 +51,8 @@ pub fn routes() -> OpenApiRouter<App> {
 struct RunOptions {
     /// Needed, unless there is a session or a folder.
     project_id: Option<String>,
-    /// A folder in the project. If it is in a git worktree of the project, the command runs in that worktree.
+    /// A folder in the project. If it is in a git worktree of the project, the command runs in that
+    /// worktree.
     folder: Option<String>,
     /// Puts the run's card in this transcript.
     session_id: Option<String>,
@@ -67,7 +68,8 @@ struct RunBody {
     #[serde(default)]
     #[schema(value_type = Option<Object>)]
     inputs: serde_json::Value,
-    /// What a person agreed to. If the action asks first and is no longer that, the reply is 409 `action_changed`.
+    /// What a person agreed to. If the action asks first and is no longer that, the reply is 409
+    /// `action_changed`.
     shown: Option<Shown>,
 }
 
@@ -288,7 +290,8 @@ async fn get_digest(Unlocked(parts): Unlocked, Path(id): Path<RunId>) -> Result<
 
 /// Ask the agent to fix a failed run
 ///
-/// A run that is held back gives 409 `run_held`. While a request for it waits or is being answered, another adds nothing.
+/// A run that is held back gives 409 `run_held`. While a request for it waits or is being answered,
+/// another adds nothing.
 #[utoipa::path(post, path = "/runs/{id}/fix", tag = "Runs", params(("id" = String, Path)),
     responses((status = 202, description = "The request is stored as a prompt")))]
 async fn fix_run(Unlocked(parts): Unlocked, Path(id): Path<RunId>) -> Result<StatusCode> {

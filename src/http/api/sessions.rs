@@ -113,7 +113,8 @@ async fn delete_session(service: State, Path(id): Path<SessionId>) -> Result<Sta
 #[schema(as = NewPrompt)]
 struct PromptBody {
     text: String,
-    /// Any text. A prompt whose key this session already has is not stored again, so a request can be repeated.
+    /// Any text. A prompt whose key this session already has is not stored again, so a request can
+    /// be repeated.
     key: Option<String>,
 }
 

@@ -21,7 +21,8 @@ use crate::{
     },
 };
 
-/// A message never changes its role. Those that stream follow the signal themselves; others are drawn anew.
+/// A message never changes its role. Those that stream follow the signal themselves; others are
+/// drawn anew.
 #[component]
 pub fn EntryView(#[prop(into)] entry: Signal<Entry>) -> impl IntoView {
     let draw = move |Message { id, body, .. }| match body {

@@ -1,5 +1,6 @@
-//! Text on its way between the composer and the transcript. It ends up in exactly one of them, whatever
-//! becomes of a request or its reply: the transcript decides, by the key that each prompt carries.
+//! Text on its way between the composer and the transcript. It ends up in exactly one of them,
+//! whatever becomes of a request or its reply: the transcript decides, by the key that each prompt
+//! carries.
 
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -197,7 +198,8 @@ impl Outbox {
             .find_map(|slot| delivery(&slot.entry.read().message))
     }
 
-    /// Moves an item on if it is still at `from`, and says whether it was. With no stage to go to, it is done.
+    /// Moves an item on if it is still at `from`, and says whether it was. With no stage to go to,
+    /// it is done.
     fn advance(self, key: &str, from: Stage, to: Option<Stage>) -> bool {
         let found = self
             .items

@@ -76,7 +76,8 @@ fn Welcome() -> impl IntoView {
                 .any(|action| action.command().is_some())
         })
     };
-    // Suggestions come while the project has no command, and stay after the first is added, so that more can be.
+    // Suggestions come while the project has no command, and stay after the first is added, so that
+    // more can be.
     let suggests =
         Memo::new(move |did: Option<&bool>| !is_minimal && (did == Some(&true) || !has_commands()));
     let hint = if is_minimal {

@@ -1,4 +1,5 @@
-//! Modal dialogs. The browser's own element traps the focus, starts it at `autofocus`, and gives it back.
+//! Modal dialogs. The browser's own element traps the focus, starts it at `autofocus`, and gives it
+//! back.
 
 use leptos::{ev, html, prelude::*};
 use wasm_bindgen::JsCast;
@@ -19,7 +20,8 @@ pub struct Dialogs {
 }
 
 impl Dialogs {
-    /// `content` has a `<Dialog>` at its root. It may outlive its opener, so it should hold none of its signals.
+    /// `content` has a `<Dialog>` at its root. It may outlive its opener, so it should hold none of
+    /// its signals.
     pub fn open(self, content: impl Into<ViewFn>) {
         self.close();
         self.opened.update_value(|count| *count += 1);
@@ -35,7 +37,8 @@ impl Dialogs {
             .filter(web_sys::HtmlDialogElement::open)
         {
             dialog.close();
-            // Chromium gives a text box the focus back, but leaves the caret in the dialog, so keys go nowhere.
+            // Chromium gives a text box the focus back, but leaves the caret in the dialog, so keys
+            // go nowhere.
             let focused = document()
                 .active_element()
                 .and_then(|element| element.dyn_into::<HtmlElement>().ok());

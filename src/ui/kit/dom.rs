@@ -68,7 +68,8 @@ pub fn local_time(ms: u64) -> String {
     }
 }
 
-/// The key press as shortcuts are spelt. Alt and Shift can change the character, so then the physical key counts.
+/// The key press as shortcuts are spelt. Alt and Shift can change the character, so then the
+/// physical key counts.
 pub fn pressed_shortcut(event: &KeyboardEvent) -> String {
     let key = event.key();
     let code = event.code();

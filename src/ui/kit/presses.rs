@@ -1,5 +1,5 @@
-//! What counts as a press. A key that is held, the second half of a double click, and a click that was
-//! aimed at what a button was a moment ago, do not.
+//! What counts as a press. A key that is held, the second half of a double click, and a click that
+//! was aimed at what a button was a moment ago, do not.
 
 use leptos::{ev, prelude::*};
 use leptos_use_event_listener::{UseEventListenerOptions, use_event_listener_with_options};
@@ -46,7 +46,8 @@ fn is_unmeant(event: &Event) -> Option<bool> {
     })
 }
 
-/// True for a moment after `holds` has stopped holding. A button that changes then is disabled meanwhile.
+/// True for a moment after `holds` has stopped holding. A button that changes then is disabled
+/// meanwhile.
 pub fn use_just_ended(holds: Memo<bool>) -> Signal<bool> {
     let UseTimeoutFnReturn {
         start, is_pending, ..

@@ -5,7 +5,8 @@ use leptos::{prelude::*, task::spawn_local};
 use super::toasts::Toasts;
 use crate::model::error::Result;
 
-/// Context: for a call whose effect arrives over the socket. A form that shows its own result uses an `Action`.
+/// Context: for a call whose effect arrives over the socket. A form that shows its own result uses
+/// an `Action`.
 #[derive(Clone, Copy)]
 pub struct Requests {
     pending: StoredValue<Vec<String>>,
@@ -28,7 +29,8 @@ impl Requests {
         });
     }
 
-    /// Does nothing while a request with this key is pending. On a slow link, a person presses again.
+    /// Does nothing while a request with this key is pending. On a slow link, a person presses
+    /// again.
     pub fn send_once<T>(self, key: String, request: impl Future<Output = Result<T>> + 'static) {
         if self.pending.read_value().contains(&key) {
             return;

@@ -31,8 +31,8 @@ pub fn remember_in_tab(key: &str, value: Option<&impl Serialize>) {
     };
 }
 
-/// A signal whose value outlives a reload of this tab. Unlike with `use_session_storage`, `after_reload`
-/// can change what comes back before anything sees it.
+/// A signal whose value outlives a reload of this tab. Unlike with `use_session_storage`,
+/// `after_reload` can change what comes back before anything sees it.
 pub fn signal_in_tab<T>(key: &'static str, after_reload: fn(&mut T)) -> RwSignal<T>
 where
     T: Default + Serialize + DeserializeOwned + Send + Sync + 'static,

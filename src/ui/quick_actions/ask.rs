@@ -118,8 +118,8 @@ fn Ask(shown: Shown, start: Values, on_submit: Callback<Fields>) -> impl IntoVie
         dialogs.close();
         on_submit.run(given);
     };
-    // The dialog puts the focus on this button while the person may still be typing. Until they have
-    // moved it themselves, a space does nothing, and any other character takes the focus away.
+    // The dialog puts the focus on this button while the person may still be typing. Until they
+    // have moved it themselves, a space does nothing, and any other character takes the focus away.
     let has_moved_focus = StoredValue::new(!starts_on_button);
     let on_key = move |event: ev::KeyboardEvent| match event.key().as_str() {
         _ if has_moved_focus.get_value() => {}

@@ -133,7 +133,8 @@ impl Presser {
         }
     }
 
-    /// In the same folder and with the same values as before, as long as the action still takes them.
+    /// In the same folder and with the same values as before, as long as the action still takes
+    /// them.
     pub fn rerun(self, run: &Run) {
         let action = run
             .action_id

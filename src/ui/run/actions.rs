@@ -35,8 +35,8 @@ pub fn CardActions(run: Memo<Run>, in_chat: bool) -> impl IntoView {
         offers_notifications.set(false);
     };
 
-    // Stop must not become another button under the pointer. Its place stays empty while the pointer is
-    // there, and the others are disabled for a moment.
+    // Stop must not become another button under the pointer. Its place stays empty while the
+    // pointer is there, and the others are disabled for a moment.
     let pointed_at_stop = RwSignal::new(false);
     let just_ended = use_just_ended(is_running);
     let on_pointer_move = move |_| {

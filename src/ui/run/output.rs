@@ -33,7 +33,8 @@ pub fn Output(reading: Reading) -> impl IntoView {
             .is_none_or(|query| query.window == Window::End)
     };
 
-    // The box is laid out from the bottom, so it stays at the end with no script, and scrolls below zero.
+    // The box is laid out from the bottom, so it stays at the end with no script, and scrolls below
+    // zero.
     let pause_if_reading = move || {
         let Some(scroller) = scroller.get_untracked() else {
             return;

@@ -75,7 +75,8 @@ impl Reading {
         self.with_loaded(read)
     }
 
-    /// As `with_answer`, for an effect that should run when an answer arrives and not when it is asked for.
+    /// As `with_answer`, for an effect that should run when an answer arrives and not when it is
+    /// asked for.
     pub fn with_loaded<T>(self, read: impl FnOnce(&Answer) -> T) -> Option<T> {
         self.loaded.read().as_ref().map(read)
     }

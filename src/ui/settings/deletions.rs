@@ -64,7 +64,8 @@ impl Deletions {
         self.forget(&deleted.id);
         self.latest.set_value(Some(deleted.id.clone()));
         self.list.update(|list| {
-            // Deletions share the order from before the first, so that they can be undone in any order.
+            // Deletions share the order from before the first, so that they can be undone in any
+            // order.
             if let Some(earlier) = list.last().map(|last| &last.deleted.order)
                 && earlier
                     .iter()

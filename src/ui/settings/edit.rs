@@ -1,4 +1,5 @@
-//! One action as it is being edited, and saving it. What was typed stays until a save has succeeded.
+//! One action as it is being edited, and saving it. What was typed stays until a save has
+//! succeeded.
 
 use leptos::prelude::*;
 use serde_json::Value;

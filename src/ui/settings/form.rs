@@ -1,4 +1,5 @@
-//! Controls for the flat fields of an action, or of one of its inputs. Each takes the field's name in JSON.
+//! Controls for the flat fields of an action, or of one of its inputs. Each takes the field's name
+//! in JSON.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 

@@ -37,7 +37,8 @@ pub fn ActionRow(
             .unwrap_or(0)
     };
 
-    // Moving an element takes the focus from it, and the server's word of an earlier move can move it again.
+    // Moving an element takes the focus from it, and the server's word of an earlier move can move
+    // it again.
     let grip = NodeRef::<html::Button>::new();
     let moved_at = StoredValue::new(0);
     Effect::new(move || {
@@ -115,7 +116,8 @@ pub fn ActionRow(
     )
 }
 
-/// Moves an action to a position. That is shown at once, so that the next key press starts from the new order.
+/// Moves an action to a position. That is shown at once, so that the next key press starts from the
+/// new order.
 fn use_move() -> impl Fn(&ActionId, usize) + Copy {
     let requests = expect_context::<Requests>();
     let toasts = expect_context::<Toasts>();

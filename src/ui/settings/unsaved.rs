@@ -1,5 +1,5 @@
-//! What has been typed in the editor and not saved. It waits in this tab, apart for each action, through a
-//! look at another page, the editing of another action, and a reload.
+//! What has been typed in the editor and not saved. It waits in this tab, apart for each action,
+//! through a look at another page, the editing of another action, and a reload.
 
 use serde::{Deserialize, Serialize};
 

@@ -18,7 +18,8 @@ pub use sidebar::Sidebar;
 
 use super::kit::{dom, presses};
 
-/// Sets up what listens to the server and to the person on every page. It takes effect in the browser.
+/// Sets up what listens to the server and to the person on every page. It takes effect in the
+/// browser.
 pub fn listen() {
     presses::ignore_unmeant();
     keys::listen();

@@ -2,8 +2,8 @@ use leptos::prelude::*;
 
 use crate::ui::kit::storage;
 
-/// To the other theme, or back to following the system when that is the same. `public/before-hydration.js`
-/// applies the stored one before the first paint.
+/// To the other theme, or back to following the system when that is the same.
+/// `public/before-hydration.js` applies the stored one before the first paint.
 pub fn switch_theme() {
     let Some(html) = document().document_element() else {
         return;

@@ -1,6 +1,7 @@
 //! The composer's text, for the parts of the page that act on it.
 //!
-//! The text box owns its text, so hydration never overwrites early typing. `public/drafts.js` stores it.
+//! The text box owns its text, so hydration never overwrites early typing. `public/drafts.js`
+//! stores it.
 
 use std::time::Duration;
 
@@ -43,7 +44,8 @@ impl Draft {
         dom::focus_soon(self.element);
     }
 
-    /// It sends an `input` event as typing does, so that the draft is stored and the slash list follows.
+    /// It sends an `input` event as typing does, so that the draft is stored and the slash list
+    /// follows.
     pub fn set(self, text: &str) {
         if let Some((composer, typed)) = self.composer().zip(web_sys::Event::new("input").ok()) {
             composer.set_value(text);
@@ -52,7 +54,8 @@ impl Draft {
         }
     }
 
-    /// As if typed at the caret, so that the browser's undo takes it back. A selection is kept, not replaced.
+    /// As if typed at the caret, so that the browser's undo takes it back. A selection is kept, not
+    /// replaced.
     pub fn insert(self, text: &str) {
         let Some(composer) = self.composer() else {
             return;
@@ -67,7 +70,8 @@ impl Draft {
         }
     }
 
-    /// Puts text after the draft, as a paragraph of its own. The focus and the caret stay where they are.
+    /// Puts text after the draft, as a paragraph of its own. The focus and the caret stay where
+    /// they are.
     pub fn append(self, text: &str) {
         let Some(composer) = self.composer() else {
             return;
@@ -116,8 +120,9 @@ impl Draft {
         }
     }
 
-    /// As `append`, for text that nobody asked for just now. It waits for a pause in the typing, and for
-    /// the end of a slash command, so that an Enter does not send what the person has not seen.
+    /// As `append`, for text that nobody asked for just now. It waits for a pause in the typing,
+    /// and for the end of a slash command, so that an Enter does not send what the person has not
+    /// seen.
     pub fn offer(self, text: String) {
         if let Some(composer) = self.composer() {
             self.offer_after_pause(composer, "", text);

@@ -1,4 +1,5 @@
-//! The attached agent, played by `end2end/agents/scripted-agent.mjs`, whose header lists what it can do.
+//! The attached agent, played by `end2end/agents/scripted-agent.mjs`, whose header lists what it
+//! can do.
 
 mod chat;
 mod digests;

@@ -30,7 +30,8 @@ impl Client {
             .proxy(None)
             .http_status_as_error(false)
             .max_redirects(0);
-        // A server that answers without reading the body may then close the connection, so none is reused.
+        // A server that answers without reading the body may then close the connection, so none is
+        // reused.
         let agent = config
             .max_idle_connections(0)
             .timeout_global(Some(PATIENCE * 2))

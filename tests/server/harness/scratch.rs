@@ -47,7 +47,8 @@ impl Scratch {
             .env("PORT", "0")
     }
 
-    /// Sets a variable for the next start. `{root}` stands for the scratch folder, here and in files.
+    /// Sets a variable for the next start. `{root}` stands for the scratch folder, here and in
+    /// files.
     pub fn set(&mut self, name: &str, value: &str) {
         self.variables.insert(name.into(), self.expand(value));
     }

@@ -79,7 +79,8 @@ impl TestServer {
         }
     }
 
-    /// With a controlling terminal, as when a person starts it. Also gives the first line that it prints.
+    /// With a controlling terminal, as when a person starts it. Also gives the first line that it
+    /// prints.
     pub fn start_on_terminal(scratch: Scratch) -> (Self, String) {
         let (terminal, device) = pty_process::blocking::open().unwrap();
         let binary = scratch.command(&[]);

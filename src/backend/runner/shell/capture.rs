@@ -113,7 +113,8 @@ impl Shells {
         let mut child = command.spawn()?;
         let group = process::KillOnDrop::new(child.id());
 
-        // Read to the last record, not to the end: the profile may have left a daemon holding the pipe.
+        // Read to the last record, not to the end: the profile may have left a daemon holding the
+        // pipe.
         let mut fields =
             BufReader::new(child.stdout.take().context("no pipe")?.take(SIZE_LIMIT)).split(0);
         let mut dump = Dump::default();

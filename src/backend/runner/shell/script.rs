@@ -29,8 +29,8 @@ pub struct State {
     pub own_script: Option<String>,
 }
 
-/// Parsing a version manager's functions takes five times as long as starting bash, so there are two
-/// files, and a command that cannot call any function gets the one without them.
+/// Parsing a version manager's functions takes five times as long as starting bash, so there are
+/// two files, and a command that cannot call any function gets the one without them.
 pub struct Script {
     whole: PathBuf,
     lean: PathBuf,
@@ -85,7 +85,8 @@ impl Script {
         Ok(Some(script))
     }
 
-    /// The variables that have bash read it. Bash expands `BASH_ENV`, so the path goes in one of its own.
+    /// The variables that have bash read it. Bash expands `BASH_ENV`, so the path goes in one of
+    /// its own.
     pub fn variables(&self, command: &str) -> [(&str, &OsStr); 2] {
         let is_needed = self
             .function_names

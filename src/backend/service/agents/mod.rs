@@ -1,8 +1,8 @@
 //! The agents that are attached to sessions.
 //!
-//! A session with prompts to deliver has one `worker` task. It starts the agent's `process`, opens a
-//! `conversation`, takes one `turn` for each prompt in the `queue`, and stops the agent when it has been
-//! idle. What comes back is written into the transcript by `reply`.
+//! A session with prompts to deliver has one `worker` task. It starts the agent's `process`, opens
+//! a `conversation`, takes one `turn` for each prompt in the `queue`, and stops the agent when it
+//! has been idle. What comes back is written into the transcript by `reply`.
 
 mod conversation;
 mod process;

@@ -68,7 +68,8 @@ impl Process {
         // So that `quick-actions mcp` speaks for this session, however the agent comes to start it.
         command.envs(tools.iter().flat_map(|tools| tools.stdio.2.clone()));
 
-        // The kernel signals the child when the thread that started it ends, and the runtime's threads come and go.
+        // The kernel signals the child when the thread that started it ends, and the runtime's
+        // threads come and go.
         let (parent, released) = mpsc::channel();
         let (hand_over, started) = mpsc::channel();
         let runtime = tokio::runtime::Handle::current();

@@ -1,4 +1,5 @@
-//! The prompts that wait for an agent. They are messages of the transcript, so a restart loses none.
+//! The prompts that wait for an agent. They are messages of the transcript, so a restart loses
+//! none.
 
 use std::sync::Arc;
 
@@ -46,8 +47,8 @@ impl Queue {
         }))
     }
 
-    /// Marks the first prompt as sent, moves it to the end of the transcript, and gives its id there.
-    /// `None` if it is no longer `id`. The caller holds `lock`.
+    /// Marks the first prompt as sent, moves it to the end of the transcript, and gives its id
+    /// there. `None` if it is no longer `id`. The caller holds `lock`.
     pub(super) fn take(&self, session_id: &SessionId, id: MessageId) -> Result<Option<MessageId>> {
         let Some(first) = self.first(session_id)?.filter(|first| first.id == id) else {
             return Ok(None);

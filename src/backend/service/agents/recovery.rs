@@ -19,7 +19,8 @@ use crate::{
 };
 
 impl Agents {
-    /// Ends the turns and processes of the server before. No session can keep this one from starting.
+    /// Ends the turns and processes of the server before. No session can keep this one from
+    /// starting.
     pub(in crate::backend::service) async fn recover(&self) -> Result<()> {
         let sessions = self.uses.storage.database.unsettled_sessions()?;
         let recover = async |id| {

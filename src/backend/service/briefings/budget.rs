@@ -5,8 +5,8 @@ use super::digest::Digest;
 /// The least that one run's digest is given: its heading and a few lines.
 const LEAST_BYTES: usize = 500;
 
-/// Each digest gets the least, and a share of the rest: a failure four times as much as another run.
-/// The shortest go first, so that what they leave goes to the longer ones.
+/// Each digest gets the least, and a share of the rest: a failure four times as much as another
+/// run. The shortest go first, so that what they leave goes to the longer ones.
 pub(super) fn share_out(digests: &[Digest], budget: usize) -> Vec<String> {
     let weight = |digest: &Digest| {
         if digest.run.status().is_failure() {

@@ -53,7 +53,8 @@ impl Briefings {
     /// What the agent was sent of this run, or else what it would be sent.
     pub async fn digest(&self, run_id: &RunId) -> Result<String> {
         let stored = self.runs.stored(run_id)?;
-        // A request for a fix sends all of a run, so for one that is held back the person is shown all.
+        // A request for a fix sends all of a run, so for one that is held back the person is shown
+        // all.
         let shows_all = stored.run.sharing == Sharing::Held && !stored.run.is_running();
         let from = if shows_all { 0 } else { stored.seen_bytes };
         match stored.digest {
@@ -93,8 +94,9 @@ impl Briefings {
         })
     }
 
-    /// Hands `sink` each line from the offset `from` on. The range ends where those lines do. It starts where
-    /// the next read should, which is earlier if the log ends in what may be the start of a secret.
+    /// Hands `sink` each line from the offset `from` on. The range ends where those lines do. It
+    /// starts where the next read should, which is earlier if the log ends in what may be the start
+    /// of a secret.
     pub(super) fn masked_lines(
         &self,
         run: &Run,
@@ -115,8 +117,8 @@ impl Briefings {
         Ok(spans.resume.max(from)..spans.end.max(from))
     }
 
-    /// The runs of this session that the agent has not seen, within one budget. The run that the prompt
-    /// is `about` goes whole, whatever was told of it before.
+    /// The runs of this session that the agent has not seen, within one budget. The run that the
+    /// prompt is `about` goes whole, whatever was told of it before.
     pub(super) async fn prepare(
         &self,
         session_id: &SessionId,

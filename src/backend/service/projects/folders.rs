@@ -73,7 +73,8 @@ impl Folders {
             .collect())
     }
 
-    /// As `browse`, for a path that is still being typed: a part of a name gives the folders that begin with it.
+    /// As `browse`, for a path that is still being typed: a part of a name gives the folders that
+    /// begin with it.
     pub fn complete(&self, typed: Option<&str>) -> Result<Folder> {
         let Some((typed, (parent, start))) =
             typed.and_then(|typed| Some((typed, typed.rsplit_once('/')?)))
@@ -121,7 +122,8 @@ impl Folders {
         self.require_inside(path, || Ok(block_in_place(|| resolve(path))))
     }
 
-    /// As `confine`, for one of many: a folder that hangs must not keep the others from being listed.
+    /// As `confine`, for one of many: a folder that hangs must not keep the others from being
+    /// listed.
     pub(super) fn confine_listed(&self, path: &Path) -> Result<()> {
         let hangs = || Code::PathNotAllowed.because(format!("{} does not answer.", shown(path)));
         self.require_inside(path, || probe(path, resolve).ok_or_else(hangs))

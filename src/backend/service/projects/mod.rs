@@ -163,7 +163,8 @@ impl Projects {
         stored.or_log_for(&removed.id, "the id of a removed project was not kept");
     }
 
-    /// With no projects yet, the folder that the server was started in becomes the first, if it could be one.
+    /// With no projects yet, the folder that the server was started in becomes the first, if it
+    /// could be one.
     pub(super) fn adopt_current_folder(&self) {
         let listing = self.file.get();
         if listing.items.is_empty()

@@ -24,7 +24,8 @@ impl Place {
     }
 }
 
-/// The innermost of these projects that holds the folder. `is_named` says that the caller chose the project.
+/// The innermost of these projects that holds the folder. `is_named` says that the caller chose the
+/// project.
 pub(super) fn find(folder: &Path, projects: Vec<Project>, is_named: bool) -> Result<Place> {
     // A worktree that was removed must not become the checkout around it.
     if folder.is_relative() || !folder.is_dir() {

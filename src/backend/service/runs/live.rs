@@ -33,7 +33,8 @@ pub struct LiveRun {
     pub log: Mutex<Log>,
     /// Changes with each piece of output, and at the end.
     pub progress: watch::Sender<()>,
-    /// Set to the size of its output when the agent is sent all of it, and cleared when there is more.
+    /// Set to the size of its output when the agent is sent all of it, and cleared when there is
+    /// more.
     pub seen_up_to: Mutex<Option<u64>>,
     /// When the command itself started, which may be after a wait for the profile.
     pub started: OnceLock<Instant>,

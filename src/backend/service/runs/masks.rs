@@ -54,7 +54,8 @@ impl Masks {
         if shell.is_some_and(|shell| shell.failure.is_none()) {
             return mask;
         }
-        // The profile failed, but a command can still read its files. So what it last held stays masked.
+        // The profile failed, but a command can still read its files. So what it last held stays
+        // masked.
         let last = self.storage.database.last_mask(&run.project_id);
         mask.after(
             last.or_log_for(&run.run_id, "the last mask was not read")
@@ -71,7 +72,8 @@ impl Masks {
             .then(|| self.with(&shell.secrets, inputs))
     }
 
-    /// The mask from when the run began. Only a run that has none, as those of version 0.1, takes today's.
+    /// The mask from when the run began. Only a run that has none, as those of version 0.1, takes
+    /// today's.
     pub async fn of(&self, run: &Run, live: Option<&LiveRun>) -> Result<Option<Mask>> {
         if let Some(mask) = live.and_then(|live| live.mask.get()) {
             return Ok(Some(mask.clone()));

@@ -1,7 +1,7 @@
 //! Runs: starting, stopping and finding them.
 //!
-//! A run under way is a `LiveRun` in memory, and one task (`task.rs`) owns its process. When its end has
-//! been stored (`record.rs`), it is read from the data folder.
+//! A run under way is a `LiveRun` in memory, and one task (`task.rs`) owns its process. When its
+//! end has been stored (`record.rs`), it is read from the data folder.
 
 mod live;
 mod logs;

@@ -42,8 +42,8 @@ impl Runs {
         self.masks.of(run, self.live(&run.run_id).as_deref()).await
     }
 
-    /// Holds back all the runs of each action that has turned private, also while the server was down.
-    /// It does so once, so that a run which the person then shares stays shared.
+    /// Holds back all the runs of each action that has turned private, also while the server was
+    /// down. It does so once, so that a run which the person then shares stays shared.
     pub(in crate::backend::service) fn hold_private_runs(&self) -> Result<()> {
         let mut checked = self.privacy_checked.acquire();
         let listing = self.toolbox.listing();

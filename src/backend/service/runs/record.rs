@@ -1,4 +1,5 @@
-//! Stores how a run ended. While the disk is full, the run is served from memory and this is tried again.
+//! Stores how a run ended. While the disk is full, the run is served from memory and this is tried
+//! again.
 
 use std::{sync::Arc, time::Duration};
 
@@ -124,7 +125,8 @@ impl Runs {
             .storage
             .database
             .update_run(&run.run_id, attachments, |stored| {
-                // The agent may have seen a long-running command while it ran, but not how it ended.
+                // The agent may have seen a long-running command while it ran, but not how it
+                // ended.
                 if stored.run.is_running() {
                     stored.run.mark_unseen();
                 }

@@ -90,7 +90,8 @@ impl Runs {
         let run = new.to_run();
 
         let starting = self.starting.acquire();
-        // A folder has one run of a long-running action at a time: a second would fight it for its port.
+        // A folder has one run of a long-running action at a time: a second would fight it for its
+        // port.
         let served_action = run.action_id.as_ref().filter(|_| run.long_running);
         let is_server = |live: &Arc<LiveRun>| {
             served_action.is_some_and(|id| live.is_run_of(id, new.place.folder()))

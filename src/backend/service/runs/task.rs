@@ -155,7 +155,8 @@ impl Runs {
         }
     }
 
-    /// Says whether the file is full. The card is then stored too, so that a crash still leaves the end.
+    /// Says whether the file is full. The card is then stored too, so that a crash still leaves the
+    /// end.
     fn save_output(&self, live: &LiveRun) -> std::io::Result<bool> {
         let id = &live.began.run_id;
         let mut log = live.log.lock();

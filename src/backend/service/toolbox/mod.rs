@@ -88,7 +88,8 @@ impl Toolbox {
         Ok(action)
     }
 
-    /// `base` is what the editor started from. Edits made since are kept, unless to a field that it changes too.
+    /// `base` is what the editor started from. Edits made since are kept, unless to a field that it
+    /// changes too.
     pub fn update(&self, id: &ActionId, patch: &Fields, base: Option<&Action>) -> Result<Action> {
         let action = self.file.edit(|listing, editor| {
             let (old, location) = locate(listing, id)?;

@@ -14,7 +14,8 @@ use crate::{
 };
 
 impl Toolbox {
-    /// In the format of `quick-actions.json`, as plain JSON: every entry and field that the file has.
+    /// In the format of `quick-actions.json`, as plain JSON: every entry and field that the file
+    /// has.
     pub fn export(&self) -> Result<Vec<Value>> {
         let refusal = "Nothing was exported";
         let (listing, text) = self.file.present(refusal)?;

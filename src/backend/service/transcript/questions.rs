@@ -126,7 +126,8 @@ impl Questions {
         )
     }
 
-    /// Withdraws what the session's own agent asked. An outside agent's questions are no part of its turns.
+    /// Withdraws what the session's own agent asked. An outside agent's questions are no part of
+    /// its turns.
     pub fn withdraw_of_turn(&self, session_id: &SessionId) -> Result<()> {
         let is_outsiders = |id| {
             self.open
