@@ -2,6 +2,8 @@
 
 mod check;
 mod client;
+mod follow;
+mod list;
 mod log;
 mod run;
 mod serve;
@@ -93,7 +95,7 @@ async fn dispatch(Arguments { command, config }: Arguments) -> anyhow::Result<Ex
     let folder = DataFolder(config.data_dir()?);
     match command {
         None => serve::serve(config.without_blanks()).await?,
-        Some(Command::List { json }) => run::list(&client::Client::find(&folder)?, json).await?,
+        Some(Command::List { json }) => list::list(&client::Client::find(&folder)?, json).await?,
         Some(Command::Run(options)) => {
             return run::run(&client::Client::find(&folder)?, options).await;
         }

@@ -1,30 +1,27 @@
-//! `quick-actions list` and `quick-actions run`.
+//! `quick-actions run`: which action, where, and whether the person agrees.
 
 use std::{
-    io::{self, IsTerminal, Write},
+    io::{self, IsTerminal},
     path::Path,
     process::ExitCode,
 };
 
 use anyhow::{Context, bail, ensure};
-use futures::StreamExt;
 use reqwest::Method;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use sse_stream::SseStream;
-use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio::signal::unix::{SignalKind, signal};
 
-use super::client::{Client, fetch, send};
+use super::{
+    client::{Client, fetch, send},
+    follow::{Started, follow},
+    list::{actions, table},
+};
 use crate::model::{
     action::{Action, Shown},
     fields::Fields,
-    ids::RunId,
     input,
-    log::{Chunk, Stream},
-    outcome::{Cutoff, Outcome},
     project::Project,
-    run::{Daemon, Run},
-    wording,
 };
 
 #[derive(clap::Args)]
@@ -49,49 +46,6 @@ fn name_and_value(text: &str) -> Result<(String, Value), &'static str> {
     text.split_once('=')
         .map(|(name, value)| (name.into(), value.into()))
         .ok_or("write it as NAME=VALUE")
-}
-
-async fn actions(client: &Client) -> anyhow::Result<Vec<Action>> {
-    Ok(fetch(client.request(Method::GET, &["quick-actions"]), "/actions").await?)
-}
-
-fn table<'a>(actions: impl Iterator<Item = &'a Action> + Clone) -> String {
-    let plain = |text: &str, bytes| wording::shorten(&text.replace(char::is_control, " "), bytes);
-    let width = actions
-        .clone()
-        .map(|action| action.name.chars().count())
-        .max()
-        .unwrap_or(0)
-        .min(32);
-    let row = |action: &Action| {
-        let kind = if action.command().is_some() {
-            "command"
-        } else {
-            "prompt"
-        };
-        let kind = if action.enabled { kind } else { "disabled" };
-        format!(
-            "{:width$}  {kind:8}  {:40}  {}\n",
-            plain(&action.name, 800),
-            plain(action.body(), 40),
-            plain(action.id.as_str(), 800)
-        )
-    };
-    actions.map(row).collect()
-}
-
-pub async fn list(client: &Client, json: bool) -> anyhow::Result<()> {
-    let actions = actions(client).await?;
-    let text = if json {
-        format!("{:#}\n", json!({"actions": actions}))
-    } else {
-        table(actions.iter())
-    };
-    if text.is_empty() {
-        eprintln!("There are no actions yet. Add one in Settings.");
-    }
-    let _ = io::stdout().write_all(text.as_bytes());
-    Ok(())
 }
 
 /// An id wins. Among actions of one name, those of this project do.
@@ -131,14 +85,6 @@ fn choose<'a>(
 struct Place {
     projects: [Project; 1],
     runs_in: String,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Started {
-    run_id: RunId,
-    #[serde(default)]
-    was_running: bool,
 }
 
 fn confirm(Shown { action, folder }: &Shown, inputs: &Fields) -> anyhow::Result<()> {
@@ -232,90 +178,5 @@ pub async fn run(client: &Client, options: Options) -> anyhow::Result<ExitCode> 
             "The run {} has begun, but its end is not known",
             started.run_id
         )
-    })
-}
-
-/// It stops only a run that it has started.
-async fn follow(
-    client: &Client,
-    started: &Started,
-    json: bool,
-    signals: [Signal; 2],
-) -> anyhow::Result<ExitCode> {
-    let id = started.run_id.as_str();
-    let [mut interrupt, mut terminate] = signals;
-    let stop = || tokio::spawn(send(client.request(Method::POST, &["runs", id, "cancel"])));
-    let mut events = SseStream::from_bytes_stream(
-        send(client.request(Method::GET, &["runs", id, "stream"]))
-            .await?
-            .bytes_stream(),
-    );
-    let run: Run = loop {
-        let event = tokio::select! {
-            event = events.next() => event.and_then(Result::ok).context("The server went away during the run")?,
-            Some(()) = async { tokio::select! { got = interrupt.recv() => got, got = terminate.recv() => got } } => {
-                if started.was_running {
-                    return Ok(ExitCode::from(130));
-                }
-                stop();
-                continue;
-            }
-        };
-        match (event.event.as_deref(), event.data) {
-            (Some("end"), Some(run)) => break serde_json::from_str(&run)?,
-            // Nobody reads any more, as after `| head`.
-            (_, Some(chunk)) if !json && print(serde_json::from_str(&chunk)?).is_err() => {
-                if !started.was_running {
-                    let _ = stop().await;
-                }
-                return Ok(ExitCode::from(141));
-            }
-            _ => {}
-        }
-    };
-    if json {
-        writeln!(
-            io::stdout(),
-            "{}",
-            fetch::<Value>(client.request(Method::GET, &["runs", id]), "").await?
-        )?;
-    } else {
-        let was_cut_short = matches!(run.outcome, Outcome::CutShort { .. });
-        run.notices
-            .iter()
-            .cloned()
-            .chain((!run.daemons.is_empty()).then(|| Daemon::notice(&run.daemons)))
-            .chain(was_cut_short.then(|| run.summary()))
-            .for_each(|line| eprintln!("quick-actions: {line}"));
-    }
-    Ok(exit_code(&run))
-}
-
-fn print(chunk: Chunk) -> io::Result<()> {
-    let out: &mut dyn Write = if chunk.stream == Stream::Stdout {
-        &mut io::stdout()
-    } else {
-        &mut io::stderr()
-    };
-    out.write_all(chunk.into_marked_text().as_bytes())?;
-    out.flush()
-}
-
-/// As `timeout` and shells report these endings.
-fn exit_code(run: &Run) -> ExitCode {
-    ExitCode::from(match run.outcome {
-        Outcome::Exited(code) => u8::try_from(code).unwrap_or(1),
-        Outcome::CutShort {
-            by: Cutoff::Timeout,
-            ..
-        } => 124,
-        Outcome::CutShort {
-            by: Cutoff::Stop, ..
-        } => 130,
-        Outcome::CutShort {
-            by: Cutoff::ServerStop,
-            ..
-        } => 143,
-        Outcome::Running | Outcome::Signalled | Outcome::NotStarted => 1,
     })
 }

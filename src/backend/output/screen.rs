@@ -7,11 +7,11 @@ use std::collections::VecDeque;
 
 use vte::{Params, Parser, Perform};
 
-use super::style::{GAP, STDERR, Style};
-use crate::model::{
-    log::{Chunk, Stream},
-    wording,
+use super::{
+    per_stream::PerStream,
+    style::{GAP, STDERR, Style},
 };
+use crate::model::{log::Chunk, wording};
 
 /// How far up the cursor can move.
 const ROWS: usize = 200;
@@ -54,6 +54,14 @@ fn notice(text: &str) -> impl Iterator<Item = Cell> {
     })
 }
 
+#[derive(Default)]
+struct StreamState {
+    parser: Parser,
+    style: Style,
+    /// The present line has had something other than printable ASCII.
+    in_sequence: bool,
+}
+
 /// Hands each line of the log to `sink`, as a terminal would have left it.
 pub fn render(log: impl Iterator<Item = Chunk>, sink: impl FnMut(&mut Line)) {
     let mut screen = Screen {
@@ -64,11 +72,14 @@ pub fn render(log: impl Iterator<Item = Chunk>, sink: impl FnMut(&mut Line)) {
         blanks: FREE_BLANKS,
         sink,
     };
-    let mut streams = [Style::default(), Style::default().with(STDERR)]
-        .map(|style| (Parser::new(), style, false));
+    let mut streams = PerStream::<StreamState>::default();
+    streams.stderr.style = Style::default().with(STDERR);
     for chunk in log {
-        let (parser, style, in_sequence) =
-            &mut streams[usize::from(chunk.stream == Stream::Stderr)];
+        let StreamState {
+            parser,
+            style,
+            in_sequence,
+        } = &mut streams[chunk.stream];
         let mut text = chunk.text.as_str();
         if let Some(gap) = chunk.gap_notice() {
             screen.start_page();
@@ -320,6 +331,7 @@ impl<Sink: FnMut(&mut Line)> Perform for Pen<'_, Sink> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::log::Stream;
 
     fn shown(text: &str) -> Vec<String> {
         let mut lines = Vec::new();

@@ -83,9 +83,19 @@ impl Database {
         let action_id = run.action_id.as_ref().map_or("", ActionId::as_str);
         let mut connection = self.lock();
         let transaction = connection.transaction()?;
+        let sql = "INSERT INTO runs (id, project_id, session_id, action_id, status, unseen, record)
+                   VALUES (?, ?, ?, ?, ?, ?, ?)";
         transaction.run(
-            "INSERT INTO runs (id, project_id, session_id, action_id, status, unseen, record) VALUES (?, ?, ?, ?, ?, ?, ?)",
-            params![run.run_id, run.project_id, run.session_id, action_id, run.status(), unseen(run), to_record(run)],
+            sql,
+            params![
+                run.run_id,
+                run.project_id,
+                run.session_id,
+                action_id,
+                run.status(),
+                unseen(run),
+                to_record(run)
+            ],
         )?;
         let number = transaction.last_insert_rowid();
         let mut card = None;
@@ -130,13 +140,25 @@ impl Database {
             digest,
             ..
         } = &stored;
+        let sql = "UPDATE runs SET status = ?, duration_ms = ?, unseen = ?, record = ?,
+                       log_bytes = ?, seen_bytes = ?, process = ?, origin = ?, digest = ?,
+                       card = coalesce(?, card), mask = coalesce(?, mask)
+                   WHERE id = ?";
         connection.run(
-            "UPDATE runs SET status = ?, duration_ms = ?, unseen = ?, record = ?, log_bytes = ?, seen_bytes = ?,
-                             process = ?, origin = ?, digest = ?, card = coalesce(?, card), mask = coalesce(?, mask)
-             WHERE id = ?",
+            sql,
             params![
-                run.status(), run.duration_ms, unseen(run), to_record(run), log_bytes, seen_bytes,
-                process, origin.as_ref().map(to_json), digest, card, mask_id, id
+                run.status(),
+                run.duration_ms,
+                unseen(run),
+                to_record(run),
+                log_bytes,
+                seen_bytes,
+                process,
+                origin.as_ref().map(to_json),
+                digest,
+                card,
+                mask_id,
+                id
             ],
         )?;
         Ok(Some(stored))

@@ -25,7 +25,10 @@ pub fn ask_first(
     let start: Values = inputs
         .map(|input| (input.name.clone(), first_value(input, &known)))
         .collect();
-    dialogs.open(move || view! { <Ask shown=shown.clone() start=start.clone() on_submit=Callback::new(then.clone()) /> });
+    dialogs.open(move || {
+        let on_submit = Callback::new(then.clone());
+        view! { <Ask shown=shown.clone() start=start.clone() on_submit /> }
+    });
 }
 
 fn storage_key(action: &Action) -> String {
@@ -177,7 +180,8 @@ fn InputControl(
     let control = match input.kind {
         InputKind::Boolean => {
             let checked = Signal::derive(move || value.get() == "true");
-            return view! { <Checkbox label=title checked autofocus on_change=move |on: bool| set(on.to_string()) /> }.into_any();
+            let on_change = move |on: bool| set(on.to_string());
+            return view! { <Checkbox label=title checked autofocus on_change /> }.into_any();
         }
         InputKind::Choice => {
             let none = (!input.required).then(|| SelectOption::new("", "None"));

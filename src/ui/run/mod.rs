@@ -2,6 +2,8 @@
 
 mod actions;
 mod card;
+mod foot;
+mod head;
 mod output;
 mod reading;
 mod search;

@@ -68,20 +68,6 @@ pub fn Output(reading: Reading) -> impl IntoView {
         }
     };
 
-    let first_line = move || reading.with_answer(|answer| answer.page.first);
-    let has_earlier = move || first_line().map_or_else(|| entry.read().has_more, |first| first > 1);
-    let has_later = move || {
-        reading.with_answer(|answer| answer.page.last < answer.page.lines_read) == Some(true)
-    };
-    let show_earlier = move || {
-        let window = first_line().map_or(Window::From(1), |first| Window::UpTo(first - 1));
-        reading.ask(|query| query.window = window);
-    };
-    let show_later = move || {
-        let last = reading.with_answer(|answer| answer.page.last).unwrap_or(0);
-        reading.ask(|query| query.window = Window::From(last + 1));
-    };
-
     // The stylesheet folds an earlier card to its last lines, until it is clicked or read.
     let was_opened = RwSignal::new(false);
     let on_key = move |event: ev::KeyboardEvent| {
@@ -104,17 +90,7 @@ pub fn Output(reading: Reading) -> impl IntoView {
                 on:mouseup=move |_| pause_if_reading()
             >
                 <div>
-                    <Show when=has_earlier>
-                        <Button class="quiet page-turn" on_click=show_earlier>
-                            {move || {
-                                if first_line().is_some() {
-                                    "Show earlier lines"
-                                } else {
-                                    "Show from the start"
-                                }
-                            }}
-                        </Button>
-                    </Show>
+                    <EarlierLines reading />
                     <div class="lines" inner_html=html></div>
                     <Show when=move || html.read().is_empty()>
                         <p class="no-output">
@@ -123,11 +99,7 @@ pub fn Output(reading: Reading) -> impl IntoView {
                             }}
                         </p>
                     </Show>
-                    <Show when=has_later>
-                        <Button class="quiet page-turn" on_click=show_later>
-                            "Show later lines"
-                        </Button>
-                    </Show>
+                    <LaterLines reading />
                 </div>
             </div>
             <Show when=move || is_paused.get() || !is_at_end()>
@@ -138,6 +110,43 @@ pub fn Output(reading: Reading) -> impl IntoView {
         </div>
     }
     .into_any()
+}
+
+#[component]
+fn EarlierLines(reading: Reading) -> impl IntoView {
+    let first_line = move || reading.with_answer(|answer| answer.page.first);
+    let has_earlier =
+        move || first_line().map_or_else(|| reading.entry.read().has_more, |first| first > 1);
+    let show = move || {
+        let window = first_line().map_or(Window::From(1), |first| Window::UpTo(first - 1));
+        reading.ask(|query| query.window = window);
+    };
+    let label = move || first_line().map_or("Show from the start", |_| "Show earlier lines");
+    view! {
+        <Show when=has_earlier>
+            <Button class="quiet page-turn" on_click=show>
+                {label}
+            </Button>
+        </Show>
+    }
+}
+
+#[component]
+fn LaterLines(reading: Reading) -> impl IntoView {
+    let has_later = move || {
+        reading.with_answer(|answer| answer.page.last < answer.page.lines_read) == Some(true)
+    };
+    let show = move || {
+        let last = reading.with_answer(|answer| answer.page.last).unwrap_or(0);
+        reading.ask(|query| query.window = Window::From(last + 1));
+    };
+    view! {
+        <Show when=has_later>
+            <Button class="quiet page-turn" on_click=show>
+                "Show later lines"
+            </Button>
+        </Show>
+    }
 }
 
 fn scroll_to(scroller: &web_sys::HtmlDivElement, window: Window) {

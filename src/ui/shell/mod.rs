@@ -3,6 +3,7 @@
 mod add_project;
 mod attention;
 mod banners;
+mod folder_picker;
 mod home;
 mod keys;
 mod new_session;
