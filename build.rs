@@ -49,15 +49,19 @@ mod embed {
         }
         let out = PathBuf::from(env::var("OUT_DIR")?);
         let is_release = is_release();
+        let mut module = walrus::ModuleConfig::new()
+            .generate_name_section(!is_release)
+            .generate_producers_section(false)
+            .parse_file(compile(&out, is_release)?)?;
+        if is_release {
+            drop_lazy_hydration(&mut module)?;
+        }
         let mut bindgen = wasm_bindgen_cli_support::Bindgen::new();
         bindgen
-            .input_path(compile(&out, is_release)?)
+            .input_module("quick-actions", module)
             .out_name("quick-actions")
             .web(true)?;
-        let mut bound = bindgen
-            .remove_name_section(is_release)
-            .remove_producers_section(true)
-            .generate_output()?;
+        let mut bound = bindgen.generate_output()?;
 
         let mut build = DefaultHasher::new();
         for (name, bytes) in [
@@ -125,6 +129,29 @@ mod embed {
             .join(TARGET)
             .join(folder)
             .join("quick_actions.wasm"))
+    }
+
+    /// Leptos compiles every view a second time for `hydrate_lazy`, which this app does not call.
+    /// That is a quarter of the WASM, and the linker cannot drop it: `AnyView` holds a pointer to
+    /// each copy. With their entry points emptied, wasm-bindgen removes the rest.
+    fn drop_lazy_hydration(module: &mut walrus::Module) -> Result<()> {
+        let is_entry_point =
+            |name: &str| name.contains("into_any") && name.contains("hydrate_async");
+        let mut emptied = 0;
+        for function in module.funcs.iter_mut() {
+            if function.name.as_deref().is_some_and(is_entry_point) {
+                let mut body = function.kind.unwrap_local_mut().builder_mut().func_body();
+                body.instrs_mut().clear();
+                body.unreachable();
+                emptied += 1;
+            }
+        }
+        if emptied == 0 {
+            return Err(
+                "Leptos has changed: `drop_lazy_hydration` in build.rs finds nothing.".into(),
+            );
+        }
+        Ok(())
     }
 
     /// `main.css` with its imports in place, so that it is one request.

@@ -320,7 +320,7 @@ test.describe("with an agent", () => {
     await app.send("say hi");
     await page.clock.runFor(10_000);
     await (await hanging).abort();
-    await expect(app.toast).toBeVisible();
+    await expect(app.toast).toContainText(/not (be )?held back/);
     await expect(app.composer).toHaveValue("say hi");
     expect(await prompts(server, app.sessionId)).toEqual([]);
   });

@@ -49,6 +49,15 @@ test("Test names what is wrong with a custom command", async ({ app, page, allow
   await expect(page.getByText('"no-such-agent" was not found')).toBeVisible();
 });
 
+test("a test that hangs does not hide the next", async ({ app, page }) => {
+  await app.open("/settings/agent");
+  for (const command of ["sleep 60", scriptedAgent()]) {
+    await app.field("Agent command").fill(command);
+    await button(page, "Test").press("Enter");
+  }
+  await expect(page.getByText("It works: scripted-agent")).toBeVisible();
+});
+
 test.describe("with AGENT_COMMAND", () => {
   test.use({
     env: {

@@ -295,3 +295,23 @@ test("typing is set apart from a follow-up also after a second one, and a reload
   await page.keyboard.type("hello");
   await expect(app.composer).toHaveValue("Repair it\n\nhello\n\nRepair it");
 });
+
+test("typing is set apart from a follow-up that came after a draft, also after a visit to another session", async ({
+  app,
+  page,
+  server,
+}) => {
+  const onFailure = await server.add({ name: "Repair", text: "Repair it", mode: "insert" });
+  await server.add({ name: "Tests", command: "exit 1", onFailure });
+  await app.open();
+  await app.composer.fill("draft");
+  await app.run("Tests", "failed");
+  await expect(app.composer).toHaveValue("draft\n\nRepair it");
+  await app.newSession();
+  await app.composer.pressSequentially("other");
+  await page.goBack();
+  await expect(app.composer).toHaveValue("draft\n\nRepair it");
+  await app.composer.focus();
+  await page.keyboard.type("hello");
+  await expect(app.composer).toHaveValue("draft\n\nRepair it\n\nhello");
+});

@@ -1,4 +1,4 @@
-import { expectStatus, lines } from "../support/app.ts";
+import { button, expectStatus, lines } from "../support/app.ts";
 import { expect, test, until } from "../support/fixtures.ts";
 import { projectId } from "../support/stored.ts";
 
@@ -75,4 +75,29 @@ test("a long run that ends in a hidden tab shows in the title and in a notificat
   await expect.poll(() => notices).toEqual([expect.stringContaining("Build")]);
   await setHidden(false);
   await expect(page).not.toHaveTitle(/Failed/);
+});
+
+test("a run that has ended is not asked for again, in its card or in the history", async ({
+  app,
+  page,
+  server,
+}) => {
+  await server.add({ name: "Build", command: `echo first; ${until("go")}; echo last` });
+  await app.open();
+  const card = await app.run("Build", "running");
+  await button(card, "stdout").click();
+  await page.waitForResponse("**/rpc/read_log");
+  server.write("go");
+  await expect(lines(card)).toHaveText(["first", "last"]);
+  const expectSilence = async () => {
+    await page.waitForTimeout(700);
+    await expect(page.waitForRequest(/read_log|run_entry/, { timeout: 1200 })).rejects.toThrow(
+      "Timeout",
+    );
+  };
+  await expectSilence();
+  await app.follow("History");
+  await page.getByRole("list", { name: "Runs" }).getByRole("button").click();
+  await expectStatus(app.cards, "succeeded");
+  await expectSilence();
 });

@@ -108,3 +108,19 @@ test("the chosen theme is there from the first paint", async ({ app, page }) => 
   expect(await paper()).toBe(dark);
   await hydrate();
 });
+
+test("a rename that is finished after Back leaves the open session alone", async ({
+  app,
+  page,
+}) => {
+  await app.open();
+  await app.newSession();
+  await button(page, "Rename session").click();
+  await page.goBack();
+  await app.dialog.getByRole("textbox").fill("The second");
+  await page.keyboard.press("Enter");
+  await expect(app.sidebar).toContainText("The second");
+  await expect(app.dialog).toBeHidden();
+  await expect(app.composer).toBeVisible();
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("New session");
+});

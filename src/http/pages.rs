@@ -41,7 +41,7 @@ async fn serve(State(app): State<App>, request: Request) -> Result<Response> {
         return Err(Code::NotFound.because("There is no such route. They are listed at /api/docs."));
     }
     if !matches!(*request.method(), Method::GET | Method::HEAD) {
-        return Err(wrong_method());
+        return Ok(([(header::ALLOW, "GET,HEAD")], wrong_method()).into_response());
     }
     if page == Some(Page::Home)
         && let Some(session) = app.service.latest_session(None)?

@@ -28,6 +28,10 @@ impl Page {
     }
 
     pub fn at(path: &str) -> Option<Self> {
+        let path = path
+            .strip_suffix('/')
+            .filter(|rest| !rest.is_empty())
+            .unwrap_or(path);
         match path.strip_prefix(SESSIONS) {
             Some(id) => (!id.is_empty() && !id.contains('/')).then(|| Self::Chat(id.into())),
             None => [
@@ -58,6 +62,7 @@ mod tests {
     #[test]
     fn a_session_is_found_at_its_path_and_nothing_is_below_it() {
         let chat = Page::Chat("abc".into());
+        assert_eq!(Page::at("/history/"), Some(Page::History));
         assert_eq!(Page::at(&chat.path()), Some(chat));
         assert_eq!(
             ["/sessions/", "/sessions/abc/x", "/history/x"].map(Page::at),

@@ -51,37 +51,22 @@ async fn take_turn() -> oneshot::Sender<()> {
     turn
 }
 
-/// What the server knows a request by.
-struct Ticket {
-    key: String,
-    sent_at: f64,
-}
-
-impl Ticket {
-    async fn send(&self, request: BrowserRequest) -> Result<BrowserResponse> {
-        request.headers().set(KEY_HEADER, &self.key);
-        let mut outcome = <BrowserClient as Client<Error>>::send(request).await;
-        for pause in PAUSES_BEFORE_ASKING {
-            if outcome.is_ok() {
-                break;
-            }
-            sleep(pause).await;
-            outcome = self.ask_outcome().await;
+async fn send_with_key(request: BrowserRequest) -> Result<BrowserResponse> {
+    let key = Math::random().to_string();
+    let sent_at = Date::now();
+    request.headers().set(KEY_HEADER, &key);
+    let mut outcome = <BrowserClient as Client<Error>>::send(request).await;
+    for pause in PAUSES_BEFORE_ASKING {
+        if outcome.is_ok() {
+            break;
         }
-        outcome
-    }
-
-    /// Gets the request's reply. If the request has not arrived, it is refused from now on.
-    async fn ask_outcome(&self) -> Result<BrowserResponse> {
-        let path = format!(
-            "{OUTCOMES}/{}/{:.0}",
-            self.key,
-            (Date::now() - self.sent_at).abs()
-        );
+        sleep(pause).await;
+        let path = format!("{OUTCOMES}/{key}/{:.0}", (Date::now() - sent_at).abs());
         let question =
             <BrowserRequest as ClientReq<Error>>::try_new_post(&path, "", "", String::new())?;
-        <BrowserClient as Client<Error>>::send(question).await
+        outcome = <BrowserClient as Client<Error>>::send(question).await;
     }
+    outcome
 }
 
 impl<const IS_BARRIER: bool> Client<Error> for InOrder<IS_BARRIER> {
@@ -93,28 +78,26 @@ impl<const IS_BARRIER: bool> Client<Error> for InOrder<IS_BARRIER> {
         let turn = take_turn().await;
         if !IS_BARRIER && FAILED_BARRIERS.get() != failures {
             return Err(Code::NotDelivered
-                .because("Hold back or Share failed, so what you did next was not sent."));
+                .because("The run may not be held back or shared as you asked, so what you did next was not sent."));
         }
-        let ticket = Ticket {
-            key: Math::random().to_string(),
-            sent_at: Date::now(),
-        };
-        let outcome = match select(pin!(ticket.send(request)), pin!(sleep(LONGEST_TURN))).await {
-            Either::Left((outcome, _)) => outcome,
-            Either::Right(_) if IS_BARRIER => ticket.ask_outcome().await,
-            Either::Right(((), reply)) => {
-                drop(turn);
-                return reply.await;
-            }
-        };
-        if IS_BARRIER
-            && !outcome
+        let reply = pin!(send_with_key(request));
+        if IS_BARRIER {
+            let outcome = reply.await;
+            if !outcome
                 .as_ref()
                 .is_ok_and(|reply| ClientRes::<Error>::status(reply) < 400)
-        {
-            FAILED_BARRIERS.set(FAILED_BARRIERS.get() + 1);
+            {
+                FAILED_BARRIERS.set(FAILED_BARRIERS.get() + 1);
+            }
+            return outcome;
         }
-        outcome
+        match select(reply, pin!(sleep(LONGEST_TURN))).await {
+            Either::Left((outcome, _)) => outcome,
+            Either::Right(((), reply)) => {
+                drop(turn);
+                reply.await
+            }
+        }
     }
 
     fn open_websocket(

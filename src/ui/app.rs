@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use leptos_router::{
-    components::{Route, Router, Routes},
+    components::{FlatRoutes, Route, Router},
     path,
 };
 
@@ -37,9 +37,9 @@ fn Frame(snapshot: Snapshot) -> impl IntoView {
             <main>
                 <Banners />
                 // One route, since `Page` has the paths.
-                <Routes fallback=|| ()>
+                <FlatRoutes fallback=|| ()>
                     <Route path=path!("/*path") view=CurrentPage />
-                </Routes>
+                </FlatRoutes>
                 <ToastOutlet />
                 <DialogOutlet />
             </main>

@@ -88,18 +88,49 @@ fn a_log_whose_run_is_gone_is_removed_at_the_next_start() {
     assert_eq!(server.log_of(&run).body.lines().count(), 100_000);
 }
 
+/// As a long rewrite of the file does, this keeps the server's writes waiting, until it is dropped.
+fn block_writes(server: &TestServer) -> rusqlite::Connection {
+    let other = rusqlite::Connection::open(server.scratch.path("data/quick-actions.db")).unwrap();
+    other.execute_batch("BEGIN IMMEDIATE").unwrap();
+    other
+}
+
+#[test]
+fn a_run_that_was_waiting_to_start_does_not_outlive_its_session() {
+    let server = TestServer::start();
+    let session = server.session();
+    let action = server.action(json!({"command": "sleep 300", "longRunning": true}));
+    let blocker = block_writes(&server);
+    std::thread::scope(|scope| {
+        let pause = || std::thread::sleep(std::time::Duration::from_millis(300));
+        scope.spawn(|| server.press(&action, json!({"sessionId": session})));
+        pause();
+        scope.spawn(|| server.delete(format!("sessions/{session}")).is(204));
+        pause();
+        drop(blocker);
+    });
+    wait_until("the folder to be free for another", || {
+        server.press(&action, json!({})).is(202)["wasRunning"] != true
+    });
+}
+
 #[test]
 fn pages_and_history_are_served_while_a_write_waits() {
     let server = TestServer::start();
     let session = server.session();
     let run = server.run_in(&session, "echo kept");
-    // As a long rewrite of the file does, this keeps the server's next writes waiting.
     let action = server.action("true");
-    let other = rusqlite::Connection::open(server.scratch.path("data/quick-actions.db")).unwrap();
-    other.execute_batch("BEGIN IMMEDIATE").unwrap();
+    server.action(json!({"name": "ask", "command": "true", "confirm": true, "agentCanRun": true}));
+    let blocker = block_writes(&server);
     std::thread::scope(|scope| {
         let start_run = || server.press(&action, json!({})).ok();
         let send_prompt = || server.prompt(&session, "Hello");
+        scope.spawn(|| {
+            server.post(
+                format!("tools/call?projectId={}", server.project()),
+                json!({"name": "ask"}),
+            )
+        });
         let writes = [(); 4].map(|()| (scope.spawn(start_run), scope.spawn(send_prompt)));
         for _ in 0..10 {
             server.browser().get(format!("/sessions/{session}")).ok();
@@ -113,6 +144,22 @@ fn pages_and_history_are_served_while_a_write_waits() {
                 .iter()
                 .all(|(run, prompt)| !run.is_finished() && !prompt.is_finished())
         );
-        other.execute_batch("COMMIT").unwrap();
+        drop(blocker);
+        let question = wait_for("the question", || {
+            let messages = server.messages(&session);
+            Some(
+                messages
+                    .as_array()?
+                    .iter()
+                    .find(|message| message["role"] == "permission")?["id"]
+                    .clone(),
+            )
+        });
+        server
+            .post(
+                format!("sessions/{session}/messages/{question}/answer"),
+                json!({"optionId": "deny"}),
+            )
+            .is(204);
     });
 }

@@ -20,6 +20,10 @@ fn other_projects_go_on_while_one_hangs() {
         let session = server.session();
         let action = server.action("echo fine");
         let remote = server.add_project("remote/app");
+        let remote_session = server
+            .post("sessions", json!({"projectId": remote}))
+            .is(201)["sessionId"]
+            .take();
         let hung = server.scratch.path("remote");
         // A file system whose driver never answers.
         namespace.run(&format!(
@@ -39,6 +43,14 @@ fn other_projects_go_on_while_one_hangs() {
             let stuck: Vec<_> = (0..4)
                 .flat_map(|_| [scope.spawn(run), scope.spawn(browse)])
                 .collect();
+            server
+                .browser()
+                .get(format!("/sessions/{}", remote_session.text()))
+                .ok();
+            assert_eq!(
+                server.get("projects").ok()["projects"].each("name"),
+                ["project", "app"]
+            );
             for _ in 0..3 {
                 server.browser().get(format!("/sessions/{session}")).ok();
                 server

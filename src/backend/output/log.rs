@@ -164,7 +164,11 @@ impl Log {
         };
         // What a failed write got into the file is taken out, so that no frame is left in part.
         file.write_all_at(frames, self.file_bytes)
-            .inspect_err(|_| _ = file.set_len(self.file_bytes))?;
+            .inspect_err(|_| {
+                _ = file
+                    .set_len(self.file_bytes)
+                    .or_log("a log ends in part of a frame")
+            })?;
         self.file_bytes += frames.len() as u64;
         Ok(())
     }

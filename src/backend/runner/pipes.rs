@@ -13,6 +13,7 @@ use tokio::{
     net::unix::pipe::Receiver,
 };
 
+use crate::backend::logging::OrLog;
 use crate::{backend::output::Decoder, model::log::Stream};
 
 /// Most commands print little, so a source starts small and grows when a read fills it.
@@ -196,7 +197,7 @@ impl Source {
             self.reader = self
                 .reader
                 .take()
-                .and_then(|reader| reader.for_flood().ok());
+                .and_then(|reader| reader.for_flood().or_log("a flood of output was cut off"));
         }
         let wanted = (self.buffer.len() * 4).min(LARGEST_BUFFER);
         self.buffer.clear();

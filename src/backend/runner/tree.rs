@@ -100,7 +100,7 @@ impl Tree {
         let survey = move || {
             let mut tree = Self {
                 mark,
-                system: System::new().ok(),
+                system: System::new().or_log("the system's processes cannot be listed"),
                 groups: leader.into_iter().collect(),
                 members: Vec::new(),
                 spared: HashSet::new(),

@@ -2,8 +2,8 @@
 //! config`.
 //!
 //! Source code in an error message looks much the same, and must stay as it is. So only
-//! `NAME=value` is taken at its word. Any other form needs a surer name, and a value that is no
-//! expression.
+//! `NAME=value`, and a list of variables, are taken at their word. Any other form needs a surer
+//! name, and a value that is no expression.
 
 use std::{ops::Range, sync::LazyLock};
 
@@ -55,62 +55,96 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
     found
 }
 
+/// `at` is where the value would begin.
 fn secret_after(text: &str, at: usize) -> Option<Range<usize>> {
-    let is_in_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    let (before, after) = text.split_at(at);
-    let name = before
-        .trim_end_matches(|c| !is_in_name(c))
-        .rsplit(|c| !is_in_name(c))
-        .next()?;
+    let before = &text[text.ceil_char_boundary(at.saturating_sub(LONGEST_VALUE))..at];
+    let with_name = before.trim_end_matches(|c| !is_in_name(c));
+    let head = with_name.trim_end_matches(is_in_name);
+    let name = &with_name[head.len()..];
+    let sign = &before[with_name.len()..];
     let is_variable = !name.contains(char::is_lowercase);
-    let is_tight = before.ends_with('=');
     let sounds_so = is_variable && !["PASS", "KEY"].contains(&name) && sounds_secret(name);
-    let is_named = match before.trim_end().chars().next_back() {
-        _ if is_variable && is_tight => sounds_so,
+    if !sounds_so && !leaves_no_doubt(name) {
+        return None;
+    }
+    let after = &text[at..text.floor_char_boundary(at + LONGEST_VALUE)];
+    let (earlier, prefix) = head.rsplit_once('\n').unwrap_or(("", head));
+    let (line, later) = after.split_once('\n').unwrap_or((after, ""));
+    let line = line.trim_end();
+    let neighbours = [earlier.rsplit('\n').next(), later.lines().next()];
+    let is_listed = is_variable
+        && neighbours
+            .into_iter()
+            .flatten()
+            .any(|other| lists_another(other, prefix, name, sign));
+
+    let is_tight = sign.ends_with('=');
+    let is_named = leaves_no_doubt(name)
+        || is_tight
+        || is_listed
         // In code, `CACHE_KEY` and its like name no secret.
-        Some(':') if sounds_so && !name.ends_with("KEY") && !name.ends_with("KEYS") => true,
-        _ => leaves_no_doubt(name),
-    };
-    let after = Some(&after[..after.floor_char_boundary(LONGEST_VALUE)]).filter(|_| is_named)?;
-    let quote = after
+        || (sign.contains(':') && name != "TOKEN" && !name.trim_end_matches('S').ends_with("KEY"));
+    let quote = line
         .chars()
         .next()
         .filter(|&first| first == '"' || first == '\'');
-    let start = usize::from(quote.is_some());
-    let ends = |c: char| {
-        quote.map_or(c.is_whitespace() || c == '"' || c == '\'', |quote| {
-            [quote, '\r', '\n'].contains(&c)
-        })
+    let value = match quote {
+        _ if !is_named => None,
+        Some(quote) => line[1..]
+            .split(quote)
+            .next()
+            .filter(|value| quote == '\'' || !value.starts_with('$')),
+        // In a list a value has no quotes, whatever it holds.
+        None if is_listed => Some(line).filter(|line| !is_reference(line) && !line.contains(" = ")),
+        None => unquoted(line, prefix, name, is_tight),
     };
-    let word = after[start..]
-        .split(ends)
-        .next()
-        .filter(|word| !word.is_empty())?;
-    let starts_line = before
-        .strip_suffix('=')
-        .and_then(|head| head.strip_suffix(name))
-        .is_some_and(|head| head.is_empty() || head.ends_with('\n'));
-    let is_whole_line = is_variable && starts_line && quote.is_none();
-    // As `env` prints it, a value has no quotes, whatever it holds.
-    let value = if is_whole_line {
-        after.split(['\r', '\n']).next()?.trim_end()
-    } else {
-        word
-    };
+    let value = value.filter(|value| !value.is_empty() && !is_setting(name, value))?;
+    let start = at + usize::from(quote.is_some());
+    Some(start..start + value.len())
+}
 
-    let rest = after[start + value.len()..].trim_start_matches(' ');
-    let ends_line = rest.is_empty() || rest.starts_with(['\r', '\n', '#']);
-    let has_digit = value.contains(|c: char| c.is_ascii_digit());
-    let is_literal = match quote {
-        Some(quote) => quote == '\'' || !value.starts_with('$'),
-        None if word.starts_with('=') || is_reference(word) => false,
-        None if is_variable && is_tight => !word.ends_with(['(', '[']),
-        None if is_expression(value) => false,
-        None if is_tight => ends_line || has_digit,
+fn is_in_name(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_'
+}
+
+/// Whether a line gives another variable in the same way, as in the output of `env` or `docker
+/// compose config`.
+fn lists_another(line: &str, prefix: &str, name: &str, sign: &str) -> bool {
+    let is_list = matches!(prefix.trim(), "" | "-" | "export") || prefix.trim_end().ends_with('|');
+    line.strip_prefix(prefix)
+        .filter(|_| is_list)
+        .is_some_and(|rest| {
+            let (other, rest) = rest.split_at(rest.find(|c| !is_in_name(c)).unwrap_or(0));
+            other.starts_with(char::is_uppercase)
+                && !other.contains(char::is_lowercase)
+                && other != name
+                && rest.starts_with(sign.trim_end())
+        })
+}
+
+/// The value at the start of `line`, outside a list. `prefix` is what the line has before the name.
+fn unquoted<'a>(line: &'a str, prefix: &str, name: &str, is_tight: bool) -> Option<&'a str> {
+    let ends = |c: char| c.is_whitespace() || (['"', '\''].contains(&c) && prefix.contains(c));
+    let word = line.split(ends).next()?;
+    let rest = line[word.len()..].trim_start();
+    let is_variable = !name.contains(char::is_lowercase);
+    let ends_line = rest.is_empty() || rest.starts_with('#');
+    let has_digit = word.contains(|c: char| c.is_ascii_digit());
+    let is_literal = match word {
+        _ if word.starts_with('=') || is_reference(word) => false,
+        _ if is_variable && is_tight => !word.split(['"', '\'']).next()?.ends_with(['(', '[']),
+        _ if is_expression(word) || word.contains(['"', '\'']) => false,
+        _ if is_tight => ends_line || has_digit,
         // `API_KEY: is not set` is a sentence, and `password: string` is a type.
-        None => ends_line && (is_variable || has_digit),
+        _ => ends_line && (is_variable || has_digit),
     };
-    (is_literal && !is_setting(name, word)).then_some(at + start..at + start + value.len())
+    // After a variable, make prints the command that gets it. Plain words are a passphrase.
+    let is_phrase = prefix.is_empty()
+        && is_variable
+        && is_tight
+        && leaves_no_doubt(name)
+        && rest.chars().all(|c| c.is_alphanumeric() || c == ' ');
+    is_literal.then_some(if is_phrase { line } else { word })
 }
 
 fn leaves_no_doubt(name: &str) -> bool {

@@ -29,7 +29,7 @@ pub fn is_secret(name: &str) -> bool {
 /// A wider net than `is_secret`: to mask a value by mistake costs less than to withhold it.
 pub fn sounds_secret(name: &str) -> bool {
     const ENDINGS: [&str; 5] = ["PASS", "PW", "PWD", "SALT", "PEPPER"];
-    const HARMLESS: [&str; 5] = ["ASKPASS", "BYPASS", "COMPASS", "OLDPWD", "PWD"];
+    const HARMLESS: [&str; 6] = ["ASKPASS", "BYPASS", "COMPASS", "OLDPWD", "PWD", "XPASS"];
     // These hold the names of settings, and the public ids of keys.
     if name.starts_with("GIT_CONFIG_KEY_") || name == "GPG_KEY" || is_about_secret(name) {
         return false;
@@ -42,8 +42,9 @@ pub fn sounds_secret(name: &str) -> bool {
 
 /// As `AUTH_PROVIDER` and `TOKEN_URL` are, whose values are common words and addresses.
 fn is_about_secret(name: &str) -> bool {
-    const ENDINGS: &str = "ALGORITHM AUDIENCE BACKEND DIR DOMAIN ENABLED ENDPOINT EXPIRY FILE HELPER HOST ISSUER \
-                           METHOD MODE NAME PATH PORT PROVIDER REGION STORE TTL TYPE URI URL USER USERNAME";
+    const ENDINGS: &str = "ALGORITHM AUDIENCE BACKEND COUNT DIR DOMAIN ENABLED ENDPOINT EXPIRY \
+                           FILE HELPER HOST ISSUER LENGTH LIMIT METHOD MODE NAME PATH PORT PROVIDER \
+                           REGION SIZE STORE TTL TYPE URI URL USER USERNAME";
     let last = words(name).last().unwrap_or_default();
     ENDINGS
         .split(' ')

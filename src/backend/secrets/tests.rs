@@ -133,6 +133,11 @@ fn well_known_forms_are_masked_wherever_they_came_from() {
         format!("  SSHPASS: {body}"),
         format!("A=1\nDB_PASSWORD=correct horse {body}\nB=2"),
         format!("DB_PASSWORD=ab'{body}"),
+        format!("DB_PASSWORD=no way {body}"),
+        format!("web-1  | DB_PASSWORD=one, two {body}\nweb-1  | PORT=80"),
+        format!("export A=1\nexport DB_PW=12 angry {body}"),
+        format!("  DB_HOST: db\n  SMTP_PASS: hunter {body}"),
+        format!("  STRIPE_KEY: Xk({body})\r\n  TZ: UTC"),
         format!("DB_PASSWORD=${body}"),
         format!("SMTP_PASSWORD_PROD=\"correct horse {body}\""),
         format!("DB_PASSWORD='${body}'"),
@@ -172,11 +177,25 @@ fn hashes_ids_addresses_and_code_stay() {
         "assert DB_PASSWORD==expected\nAPI_KEY=os.environ.get(\"X\")\nAPI_KEY = env(\"X\")\n",
         "--- PASS: TestIt\nAPI_KEY: is not set\n  password: string\ntoken = lexer.next\nsort(key=len2)\n",
         "const CACHE_KEY: u32 = 1;\nconst API_KEY: u32 = 1;\nSTORAGE_KEY = \"a\"\nAPI_KEY = process.env.X\n",
+        "XPASS: tests/dates.sh\nXFAIL: tests/other.sh",
+        "TOKEN_COUNT: 48213\nPASSWORD_MIN_LENGTH: eight",
+        "TOKEN: IDENT",
         "connect(user=name, password=settings.PASSWORD)",
         "expected -----BEGIN PRIVATE KEY----- at the start\nerror: the cause",
     ] {
         assert_eq!(Mask::default().apply(text), text);
     }
+}
+
+#[test]
+fn the_command_after_a_secret_variable_stays() {
+    let echoed = |password| {
+        format!("PGPASSWORD={password} psql -f a.sql\nPGPASSWORD={password} psql -f b.sql")
+    };
+    assert_eq!(
+        Mask::default().apply(&echoed("Zz09Zz09")),
+        echoed("[masked secret]")
+    );
 }
 
 #[test]

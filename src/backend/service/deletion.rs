@@ -7,7 +7,7 @@ use tokio::task::block_in_place;
 use super::{
     agents::Agents,
     projects::Projects,
-    runs::Runs,
+    runs::{LiveRun, Runs},
     storage::Storage,
     transcript::{Questions, Sessions},
 };
@@ -43,7 +43,8 @@ impl Deletion {
     /// Deletes its sessions and runs, and never its files.
     pub fn delete_project(&self, id: &ProjectId) -> Result<()> {
         let project = self.projects.remove(id)?;
-        self.runs.stop_where(|live| live.began.project_id == *id);
+        self.runs
+            .stop_where(|live| belongs_to(Erased::Project(id), live));
         for stored in self.storage.database.sessions(&[id], limits::SESSIONS)? {
             self.stop_work_in(&stored.session.session_id);
         }
@@ -63,7 +64,19 @@ impl Deletion {
         block_in_place(|| {
             // The logs go first: that makes room, and a crash leaves no file without its run.
             self.runs.remove_logs_of(erased)?;
-            self.storage.erase(erased)
+            self.storage.erase(erased)?;
+            // A run that was waiting for the database has started since the first stop.
+            self.runs.wait_for_starts();
+            self.runs.stop_where(|live| belongs_to(erased, live));
+            self.storage.scrub_now_or_later();
+            Ok(())
         })
+    }
+}
+
+fn belongs_to(erased: Erased, live: &LiveRun) -> bool {
+    match erased {
+        Erased::Session(id) | Erased::SessionButNotRuns(id) => live.is_in(id),
+        Erased::Project(id) => live.began.project_id == *id,
     }
 }

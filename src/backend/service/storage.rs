@@ -177,16 +177,19 @@ impl Storage {
         outcome
     }
 
-    /// Afterwards none of it can be read in the database, or as soon as there is room to see to
-    /// that.
+    /// What it deletes stays readable in the file until `scrub_now_or_later`.
     pub fn erase(&self, erased: Erased) -> Result<()> {
         self.using_reserve(|| self.database.erase(erased))?;
         self.changes.announce(Change::Workspace);
         self.changes.announce(Change::Runs);
+        Ok(())
+    }
+
+    /// Later, if there is no room for it now.
+    pub fn scrub_now_or_later(&self) {
         if !self.scrub() {
             self.check_soon();
         }
-        Ok(())
     }
 
     /// Says whether the database is now free of what was deleted.

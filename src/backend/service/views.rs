@@ -120,7 +120,7 @@ impl Views {
     /// profile.
     pub(super) fn prepare_for_runs(&self, project_id: &ProjectId) {
         if self.access.allows_commands()
-            && let Ok(project) = self.projects.get(project_id)
+            && let Some(project) = self.projects.find_listed(project_id)
         {
             self.runs.warm_shell(&project);
         }

@@ -92,7 +92,11 @@ fn Rename(id: SessionId, name: String) -> impl IntoView {
         event.prevent_default();
         let renamed = rpc::rename_session(id.clone(), typed.get());
         requests.send(async move {
-            chat.session.set(Some(renamed.await?));
+            let renamed = renamed.await?;
+            // The person may have gone Back to another session meanwhile.
+            if untrack(|| chat.session_id()).as_ref() == Some(&renamed.session_id) {
+                chat.session.set(Some(renamed));
+            }
             dialogs.close();
             Ok(())
         });

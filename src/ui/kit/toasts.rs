@@ -46,8 +46,8 @@ impl Toasts {
         self.announcement.set(text);
     }
 
-    /// Copies, and says how that went. Browsers offer the clipboard only on localhost and over
-    /// HTTPS.
+    /// Copies, and says how that went, which `use_clipboard` cannot. Browsers offer the clipboard
+    /// only on localhost and over HTTPS.
     pub fn copy(self, text: &str) {
         let written = window()
             .is_secure_context()

@@ -26,23 +26,16 @@ use crate::{
 #[component]
 pub fn RunById(run_id: RunId) -> impl IntoView {
     let connection = expect_context::<Connection>();
-    let has_ended = StoredValue::new(false);
-    let entry = use_last_answer(LocalResource::new(move || {
-        if !has_ended.get_value() {
-            connection.tick.track();
-            connection.runs_changed.track();
-        }
-        rpc::run_entry(run_id.clone())
-    }));
-    Effect::new(move || {
-        has_ended.set_value(
-            entry
-                .read()
-                .as_ref()
-                .and_then(|entry| entry.message.run())
-                .is_some_and(|run| !run.is_running()),
-        )
+    let resource = LocalResource::new(move || rpc::run_entry(run_id.clone()));
+    let entry = use_last_answer(resource);
+    let is_running = Memo::new(move |_| {
+        entry
+            .read()
+            .as_ref()
+            .and_then(|entry| entry.message.run())
+            .is_none_or(Run::is_running)
     });
+    connection.poll_while(is_running, resource);
     let card = move |first: Entry| {
         let entry = Signal::derive(move || entry.get().unwrap_or_else(|| first.clone()));
         view! { <QuickActionRunCard entry in_chat=false /> }

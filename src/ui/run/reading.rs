@@ -41,18 +41,23 @@ impl Reading {
         let query = RwSignal::new(None::<LogQuery>);
         let is_paused = RwSignal::new(false);
         let is_running = Memo::new(move |_| run.read().is_running());
-        let loaded = use_last_answer(LocalResource::new(move || {
-            let query = query.get();
-            if query
+        let resource =
+            LocalResource::new(move || load(run.read_untracked().run_id.clone(), query.get()));
+        let loaded = use_last_answer(resource);
+        let asks_for_end = move || {
+            query
+                .read()
                 .as_ref()
                 .is_some_and(|query| query.window == Window::End)
-                && is_running.get()
-                && !is_paused.get()
-            {
-                connection.tick.track();
+        };
+        let follows = Memo::new(move |_| asks_for_end() && is_running.get() && !is_paused.get());
+        connection.poll_while(follows, resource);
+        let load_last_lines = move |(): &(), _: Option<&()>, _| {
+            if untrack(asks_for_end) {
+                resource.refetch();
             }
-            load(run.read_untracked().run_id.clone(), query)
-        }));
+        };
+        Effect::watch(move || is_running.track(), load_last_lines, false);
         Self {
             run,
             entry,

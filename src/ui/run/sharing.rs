@@ -4,6 +4,7 @@ use leptos::prelude::*;
 
 use crate::{
     model::{
+        error::Error,
         ids::RunId,
         run::{Run, Sharing},
     },
@@ -63,6 +64,16 @@ impl Sharer {
                 .open(move || view! { <DigestDialog run_id=run_id.clone() digest=digest.clone() purpose /> });
             Ok(())
         });
+    }
+
+    fn hold_back(self, run_id: RunId) {
+        let warn = |error: Error| {
+            error.code.because(format!(
+                "The run is not held back, so your next message would take it along. {error}"
+            ))
+        };
+        self.requests
+            .send(async move { rpc::hold_run(run_id, true).await.map_err(warn) });
     }
 
     fn share(self, run_id: RunId, purpose: Purpose) {
@@ -130,7 +141,7 @@ pub fn SharingControls(run: Memo<Run>) -> impl IntoView {
         if can_share() {
             sharer.show_digest(id(), Purpose::Share)
         } else {
-            sharer.requests.send(rpc::hold_run(id(), true))
+            sharer.hold_back(id())
         }
     };
     view! {

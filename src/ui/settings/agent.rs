@@ -46,37 +46,35 @@ fn AgentForm(setting: AgentSetting, is_attached: Signal<bool>) -> impl IntoView 
     } = setting;
     let command = RwSignal::new(command.unwrap_or_default());
     let verdict = RwSignal::new(Verdict::default());
-    let test = ServerAction::<rpc::TestAgent>::new();
-    let save = ServerAction::<rpc::SetAgent>::new();
-    Effect::new(move || match test.value().get() {
-        _ if test.pending().get() => verdict.set(Verdict {
-            text: "Starting it…".into(),
-            is_error: false,
-        }),
-        Some(Ok(agent)) => verdict.set(Verdict {
-            text: format!("It works: {agent}."),
-            is_error: false,
-        }),
-        Some(Err(error)) => verdict.set(Verdict {
-            text: error.message,
-            is_error: true,
-        }),
-        None => {}
+    let show = move |text: String, is_error| _ = verdict.try_set(Verdict { text, is_error });
+    let tests_begun = StoredValue::new(0);
+    let test = Action::new(move |command: &String| {
+        show("Starting it…".into(), false);
+        tests_begun.update_value(|count| *count += 1);
+        let number = tests_begun.get_value();
+        let request = rpc::test_agent(command.clone());
+        async move {
+            match request.await {
+                // An agent that hangs is given up on long after the next has been tested.
+                _ if tests_begun.try_get_value() != Some(number) => {}
+                Ok(agent) => show(format!("It works: {agent}."), false),
+                Err(error) => show(error.message, true),
+            }
+        }
     });
-    Effect::new(move || match save.value().get() {
-        Some(Ok(saved)) if saved.command.is_some() => toasts.note("The agent is attached."),
-        Some(Ok(_)) => toasts.note("No agent is attached."),
-        Some(Err(error)) => verdict.set(Verdict {
-            text: error.message,
-            is_error: true,
-        }),
-        None => {}
+    let save = Action::new(move |command: &Option<String>| {
+        let request = rpc::set_agent(command.clone());
+        async move {
+            match request.await {
+                Ok(saved) if saved.command.is_some() => toasts.note("The agent is attached."),
+                Ok(_) => toasts.note("No agent is attached."),
+                Err(error) => show(error.message, true),
+            }
+        }
     });
     let attach = move |event: ev::SubmitEvent| {
         event.prevent_default();
-        save.dispatch(rpc::SetAgent {
-            command: Some(command.get()),
-        });
+        save.dispatch(Some(command.get()));
     };
     known.sort_by_key(|agent| !agent.found);
     view! {
@@ -115,21 +113,10 @@ fn AgentForm(setting: AgentSetting, is_attached: Signal<bool>) -> impl IntoView 
             </div>
             <div class="buttons">
                 {(!locked).then(|| view! { <button class="button primary">"Attach"</button> })}
-                <Button
-                    icon=Icon::Play
-                    on_click=move || {
-                        _ = test
-                            .dispatch(rpc::TestAgent {
-                                command: command.get(),
-                            });
-                    }
-                >
+                <Button icon=Icon::Play on_click=move || _ = test.dispatch(command.get())>
                     "Test"
                 </Button> <Show when=move || !locked && is_attached.get()>
-                    <Button
-                        class="push"
-                        on_click=move || _ = save.dispatch(rpc::SetAgent { command: None })
-                    >
+                    <Button class="push" on_click=move || _ = save.dispatch(None)>
                         "Detach"
                     </Button>
                 </Show>

@@ -97,6 +97,8 @@ impl Deletions {
 #[component]
 pub fn DeletionList() -> impl IntoView {
     let deletions = expect_context::<Deletions>();
+    // A delete that ended while the list was away takes no focus.
+    deletions.latest.set_value(None);
     view! {
         <div class="deletions" role="status">
             <For

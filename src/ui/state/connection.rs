@@ -23,4 +23,20 @@ impl Connection {
             tick,
         }
     }
+
+    /// Loads a resource again at each tick, and when a run ends, for as long as `is_live` holds.
+    ///
+    /// Its own fetcher cannot do this: a resource never lets go of a signal that it has once read.
+    pub fn poll_while<T: 'static>(self, is_live: Memo<bool>, resource: LocalResource<T>) {
+        Effect::new(move |was_live: Option<bool>| {
+            if is_live.get() {
+                self.tick.track();
+                self.runs_changed.track();
+                if was_live == Some(true) {
+                    resource.refetch();
+                }
+            }
+            is_live.get()
+        });
+    }
 }

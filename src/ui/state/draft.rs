@@ -12,8 +12,6 @@ use web_sys::{HtmlDocument, HtmlTextAreaElement, InputEvent};
 use crate::ui::kit::{dom, storage};
 
 const NEW_PARAGRAPH: &str = "\n\n";
-/// In the tab's storage: the text that was offered in an empty composer, until the next key.
-const OFFERED: &str = "offered";
 
 #[derive(Clone, Copy, Default)]
 pub struct Draft {
@@ -140,33 +138,44 @@ impl Draft {
             return set_timeout(again, Duration::from_secs(1));
         }
         self.append(&text);
-        if draft.is_empty() {
-            storage::remember_in_tab(OFFERED, Some(&text));
-        }
+        storage::remember_in_tab(&offer_key(&composer), Some(&text));
     }
 
-    /// For the first key after an offer, which would otherwise join the offer's last word.
+    /// For the first key at the end of an offer, which would otherwise join the offer's last word.
     pub fn set_apart_from_offer(self, key: &InputEvent) {
-        let Some((composer, offer)) = self
-            .composer()
-            .zip(storage::recall_in_tab::<String>(OFFERED))
-        else {
+        let Some(composer) = self.composer() else {
             return;
         };
-        storage::remember_in_tab(OFFERED, None::<&String>);
+        let Some(offer) = storage::recall_in_tab::<String>(&offer_key(&composer)) else {
+            return;
+        };
+        let draft = composer.value();
+        // The caret counts in UTF-16.
         let caret = composer.selection_start().ok().flatten().unwrap_or(0);
-        let is_at_its_end =
-            caret as usize == offer.encode_utf16().count() && !offer.ends_with(char::is_whitespace);
+        let before = String::from_utf16_lossy(
+            &draft
+                .encode_utf16()
+                .take(caret as usize)
+                .collect::<Vec<_>>(),
+        );
+        let is_at_its_end = before.ends_with(&offer);
+        if is_at_its_end || !draft.contains(&offer) {
+            storage::remember_in_tab(&offer_key(&composer), None::<&String>);
+        }
         let begins_word = key
             .data()
             .is_some_and(|typed| !typed.starts_with(char::is_whitespace));
-        if let Some(rest) = composer
-            .value()
-            .strip_prefix(&offer)
-            .filter(|_| is_at_its_end && begins_word)
-        {
-            composer.set_value(&[&offer, NEW_PARAGRAPH, rest].concat());
+        if is_at_its_end && begins_word && !offer.ends_with(char::is_whitespace) {
+            composer.set_value(&[&before, NEW_PARAGRAPH, &draft[before.len()..]].concat());
             _ = composer.set_selection_range(caret + 2, caret + 2);
         }
     }
+}
+
+/// Where the tab keeps the text that was last offered in this session's composer.
+fn offer_key(composer: &HtmlTextAreaElement) -> String {
+    format!(
+        "offered:{}",
+        composer.get_attribute("data-draft").unwrap_or_default()
+    )
 }

@@ -207,7 +207,7 @@ fn the_start_and_the_end_of_an_agent_are_logged_without_its_words() {
     assert_eq!(chat.ask("say hush"), "hush");
     chat.server.stop(Signal::TERM);
     let log = chat.server.scratch.read("server.log");
-    for event in ["agent started", "agent ended"] {
+    for event in ["agent started", "agent ended", "server_stop"] {
         assert!(
             log.lines()
                 .any(|line| line.contains(event) && line.contains(&chat.id)),

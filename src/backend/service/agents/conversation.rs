@@ -41,12 +41,25 @@ pub(super) enum Step {
 }
 
 /// Why the agent must be closed.
+#[derive(Clone)]
 pub(super) enum Halt {
     ServerStopping,
     Dismissed,
     /// The person pressed Stop before the prompt had gone.
     Aborted,
     Failed(String),
+}
+
+impl Halt {
+    /// For the log. The text of a failure may quote what the agent printed.
+    pub fn reason(&self) -> &'static str {
+        match self {
+            Self::ServerStopping => "server_stop",
+            Self::Dismissed => "dismissed",
+            Self::Aborted => "stopped",
+            Self::Failed(_) => "failed",
+        }
+    }
 }
 
 impl From<Error> for Halt {

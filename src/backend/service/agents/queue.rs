@@ -57,12 +57,7 @@ impl Queue {
             delivery: Delivery::Sent,
             ..first.prompt
         });
-        let newest = self
-            .transcript
-            .page(session_id, None, Some(1))?
-            .messages
-            .pop();
-        if newest.is_some_and(|newest| newest.id == id) {
+        if self.transcript.last_id(session_id)? == Some(id) {
             self.transcript
                 .rewrite(session_id, id, &sent)
                 .map(|()| Some(id))

@@ -75,6 +75,7 @@ async fn recover_session(session: SessionAgent<'_>) -> Result<()> {
         tracing::info!(
             session = session.id.as_str(),
             job,
+            reason = "server_killed",
             daemons = daemons.len(),
             "agent ended"
         );

@@ -36,7 +36,7 @@ enum TurnEnd {
 pub(super) async fn take(
     conversation: &mut Conversation<'_>,
     queued: Queued,
-) -> Result<ControlFlow<()>> {
+) -> Result<ControlFlow<Halt>> {
     let session = conversation.session;
     let uses = &session.agents.uses;
     let words = queued.prompt.content.text().to_owned();
@@ -71,10 +71,9 @@ pub(super) async fn take(
     conversation.reply.end_passage()?;
     session.end_turn()?;
     session.remember(|memory| memory.turn = None)?;
-    let flow = if matches!(end, TurnEnd::Halted(_)) {
-        ControlFlow::Break(())
-    } else {
-        ControlFlow::Continue(())
+    let flow = match &end {
+        TurnEnd::Halted(halt) => ControlFlow::Break(halt.clone()),
+        _ => ControlFlow::Continue(()),
     };
     match end {
         TurnEnd::Answered(Ending::Finished) if has_replied || is_command => return Ok(flow),

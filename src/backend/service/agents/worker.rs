@@ -1,6 +1,6 @@
 //! The task that starts one session's agent, gives it the queued prompts, and stops it.
 
-use std::{sync::Arc, time::Duration};
+use std::{ops::ControlFlow, sync::Arc, time::Duration};
 
 use tokio::{sync::mpsc::UnboundedReceiver, time::Instant};
 
@@ -88,7 +88,7 @@ impl Worker<'_> {
         let session = self.session;
         let agents = session.agents;
         let Some(command) = agents.choice.command() else {
-            return call_off(session, first, Halt::Aborted);
+            return call_off(session, first, &Halt::Aborted);
         };
         session.set_phase(if agents.slots.has_free() {
             Phase::Starting
@@ -98,12 +98,12 @@ impl Worker<'_> {
         let _slot = tokio::select! {
             slot = agents.slots.take() => slot,
             () = agents.uses.tasks.closing.cancelled() => return Ok(()),
-            halt = next_halt(&mut self.inbox) => return call_off(session, first, halt),
+            halt = next_halt(&mut self.inbox) => return call_off(session, first, &halt),
         };
         session.set_phase(Phase::Starting);
         let (project, mut process) = match self.start(&command) {
             Ok(started) => started,
-            Err(error) => return call_off(session, first, error.into()),
+            Err(error) => return call_off(session, first, &error.into()),
         };
         tracing::info!(
             session = session.id.as_str(),
@@ -112,18 +112,24 @@ impl Worker<'_> {
             "agent started"
         );
         let outcome = self.deliver(&mut process, &project, first).await;
+        let reason = match &outcome {
+            Ok(None) => "idle",
+            Ok(Some(halt)) => halt.reason(),
+            Err(_) => "not_saved",
+        };
         session.set_phase(Phase::Idle);
         let job = process.job.clone();
         let daemons = process.close().await;
         tracing::info!(
             session = session.id.as_str(),
             job,
+            reason,
             daemons = daemons.len(),
             "agent ended"
         );
         session.name_daemons(job, &daemons);
         session.remember(|memory| memory.job = None)?;
-        outcome
+        outcome.map(drop)
     }
 
     fn start(&self, command: &str) -> Result<(Project, Process)> {
@@ -176,29 +182,29 @@ impl Worker<'_> {
         })
     }
 
-    /// Takes turns until the agent has been idle for long, must make room, or fails.
+    /// Takes turns until the agent halts. `None` if it has been idle for long, or must make room.
     async fn deliver(
         &mut self,
         process: &mut Process,
         project: &Project,
         first: MessageId,
-    ) -> Result<()> {
+    ) -> Result<Option<Halt>> {
         let session = self.session;
         let uses = &session.agents.uses;
         let mut conversation = Conversation::new(session, &mut process.agent, &mut self.inbox);
         let has_tools =
             uses.access.allows_commands() && !uses.toolbox.for_agents(&project.id).is_empty();
         if let Err(halt) = conversation.open(has_tools).await {
-            return call_off(session, first, halt);
+            return call_off(session, first, &halt).map(|()| Some(halt));
         }
         loop {
             while let Some(queued) = uses.queue.first(session.id)? {
                 session.set_phase(Phase::Working);
                 if let Err(halt) = conversation.await_picks().await {
-                    return call_off(session, queued.id, halt);
+                    return call_off(session, queued.id, &halt).map(|()| Some(halt));
                 }
-                if turn::take(&mut conversation, queued).await?.is_break() {
-                    return Ok(());
+                if let ControlFlow::Break(halt) = turn::take(&mut conversation, queued).await? {
+                    return Ok(Some(halt));
                 }
                 process.origin.note_children(&process.job).await;
                 session.remember(|memory| memory.origin = process.origin.clone())?;
@@ -210,7 +216,7 @@ impl Worker<'_> {
                 () = session.agents.slots.wanted() => Ok(Step::Deadline),
             };
             if matches!(step, Ok(Step::Deadline) | Err(_)) {
-                return conversation.reply.flush();
+                return conversation.reply.flush().map(|()| step.err());
             }
         }
     }
@@ -232,13 +238,13 @@ impl Worker<'_> {
 }
 
 /// For a prompt that was waiting for the agent, and now will not go to it.
-fn call_off(session: SessionAgent, prompt: MessageId, halt: Halt) -> Result<()> {
+fn call_off(session: SessionAgent, prompt: MessageId, halt: &Halt) -> Result<()> {
     let queue = &session.agents.uses.queue;
     match halt {
         // It stays queued, for the next agent or the next start of the server.
         Halt::ServerStopping | Halt::Dismissed => Ok(()),
         Halt::Aborted => queue.set_aside(session.id, prompt, None),
-        Halt::Failed(cause) => queue.set_aside(session.id, prompt, Some(cause)),
+        Halt::Failed(cause) => queue.set_aside(session.id, prompt, Some(cause.clone())),
     }
 }
 

@@ -119,29 +119,29 @@ impl Folders {
     }
 
     pub(super) fn confine(&self, path: &Path) -> Result<()> {
-        self.require_inside(path, || Ok(block_in_place(|| resolve(path))))
+        self.require_inside(path, || Some(block_in_place(|| resolve(path))))
     }
 
-    /// As `confine`, for one of many: a folder that hangs must not keep the others from being
-    /// listed.
+    /// As `confine`, but a folder that hangs passes. It is enough to list a project, and not to use
+    /// one.
     pub(super) fn confine_listed(&self, path: &Path) -> Result<()> {
-        let hangs = || Code::PathNotAllowed.because(format!("{} does not answer.", shown(path)));
-        self.require_inside(path, || probe(path, resolve).ok_or_else(hangs))
+        self.require_inside(path, || probe(path, resolve))
     }
 
     fn require_inside(
         &self,
         path: &Path,
-        resolved: impl FnOnce() -> Result<PathBuf>,
+        resolved: impl FnOnce() -> Option<PathBuf>,
     ) -> Result<()> {
         match &self.workspace {
-            Some(workspace) if !resolved()?.starts_with(workspace) => Err(Code::PathNotAllowed
-                .because(format!(
+            Some(workspace) if resolved().is_some_and(|path| !path.starts_with(workspace)) => {
+                let message = format!(
                     "{} is outside WORKSPACE_PATH, {}.",
                     shown(path),
                     workspace.display()
-                ))
-                .at("path")),
+                );
+                Err(Code::PathNotAllowed.because(message).at("path"))
+            }
             _ => Ok(()),
         }
     }

@@ -99,6 +99,15 @@ impl Projects {
         Ok(project)
     }
 
+    /// As `all` has it, so a folder that hangs does not hold this up.
+    pub(super) fn find_listed(&self, id: &ProjectId) -> Option<Project> {
+        let project = self.file.get().get(id).cloned()?;
+        self.folders
+            .confine_listed(project.path.as_ref())
+            .is_ok()
+            .then_some(project)
+    }
+
     /// Whether the file has it, wherever its folder is.
     pub fn is_listed(&self, id: &ProjectId) -> bool {
         self.file.get().get(id).is_some()

@@ -123,6 +123,11 @@ impl Runs {
         })
     }
 
+    /// Returns when each run that is stored by now is also under way.
+    pub(in crate::backend::service) fn wait_for_starts(&self) {
+        drop(self.starting.acquire());
+    }
+
     /// The run of a long-running action that this folder has, and that nobody is stopping.
     pub(in crate::backend::service) fn server_of(
         &self,

@@ -48,6 +48,17 @@ impl Transcript {
             })
     }
 
+    /// Of its last message, also if that is hidden.
+    pub fn last_id(&self, session_id: &SessionId) -> Result<Option<MessageId>> {
+        let last = self
+            .storage
+            .database
+            .messages(session_id, None, 1, |_| true)?
+            .messages
+            .pop();
+        Ok(last.map(|message| message.id))
+    }
+
     /// Of all its messages, the hidden ones too, in order.
     pub fn ids(&self, session_id: &SessionId) -> Result<Vec<MessageId>> {
         self.storage.database.message_ids(session_id)

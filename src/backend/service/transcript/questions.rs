@@ -24,6 +24,9 @@ use crate::{
 
 pub struct Questions {
     open: Mutex<HashMap<MessageId, Question>>,
+    /// Held across the write to the transcript, which pages that only read `open` must not wait
+    /// for.
+    changing: Mutex<()>,
     transcript: Arc<Transcript>,
     changes: Changes,
 }
@@ -39,6 +42,7 @@ impl Questions {
     pub fn new(transcript: Arc<Transcript>, changes: Changes) -> Arc<Self> {
         Arc::new(Self {
             open: Mutex::default(),
+            changing: Mutex::default(),
             transcript,
             changes,
         })
@@ -51,7 +55,7 @@ impl Questions {
         request: Permission,
         reply: oneshot::Sender<String>,
     ) -> Result<MessageId> {
-        let mut open = self.open.acquire();
+        let _undisturbed = self.changing.acquire();
         let id = self.transcript.append(
             session_id,
             &Body::Permission {
@@ -59,7 +63,7 @@ impl Questions {
                 answer: None,
             },
         )?;
-        open.insert(
+        self.open.lock().insert(
             id,
             Question {
                 session_id: session_id.clone(),
@@ -73,14 +77,14 @@ impl Questions {
 
     pub fn asking_sessions(&self) -> Vec<SessionId> {
         self.open
-            .acquire()
+            .lock()
             .values()
             .map(|question| question.session_id.clone())
             .collect()
     }
 
     pub fn answer(&self, session_id: &SessionId, id: MessageId, option_id: &str) -> Result<()> {
-        let mut open = self.open.acquire();
+        let _undisturbed = self.changing.acquire();
         let Body::Permission {
             request,
             answer: None,
@@ -94,15 +98,17 @@ impl Questions {
         let answer = Some(option.name.clone());
         self.transcript
             .rewrite(session_id, id, &Body::Permission { request, answer })?;
-        open.remove(&id)
+        self.open
+            .lock()
+            .remove(&id)
             .map(|question| question.reply.send(option_id.to_owned()));
         self.changes.announce(Change::Workspace);
         Ok(())
     }
 
     pub fn withdraw(&self, session_id: &SessionId, id: MessageId) -> Result<()> {
-        let mut open = self.open.acquire();
-        if open.remove(&id).is_some() {
+        let _undisturbed = self.changing.acquire();
+        if self.open.lock().remove(&id).is_some() {
             self.changes.announce(Change::Workspace);
         }
         let body = self
@@ -130,8 +136,10 @@ impl Questions {
     /// its turns.
     pub fn withdraw_of_turn(&self, session_id: &SessionId) -> Result<()> {
         let is_outsiders = |id| {
+            // A question that is being asked is in the transcript before it is in `open`.
+            let _undisturbed = self.changing.acquire();
             self.open
-                .acquire()
+                .lock()
                 .get(&id)
                 .is_some_and(|open| open.asker == Actor::OutsideAgent)
         };
@@ -145,8 +153,9 @@ impl Questions {
 
     /// Tells everyone who asks in a session that no answer will come.
     pub fn abandon(&self, session_id: &SessionId) {
+        let _undisturbed = self.changing.acquire();
         self.open
-            .acquire()
+            .lock()
             .retain(|_, question| question.session_id != *session_id);
     }
 }
