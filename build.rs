@@ -131,12 +131,17 @@ mod embed {
             .join("quick_actions.wasm"))
     }
 
-    /// Leptos compiles every view a second time for `hydrate_lazy`, which this app does not call.
-    /// That is a quarter of the WASM, and the linker cannot drop it: `AnyView` holds a pointer to
-    /// each copy. With their entry points emptied, wasm-bindgen removes the rest.
+    /// Leptos compiles every view a second time for `hydrate_lazy`, which this app does not call. That
+    /// is a sixth of the WASM, and the linker cannot drop it: `AnyView` holds a pointer to each copy.
+    /// With their entry points emptied, wasm-bindgen removes what only they call.
     fn drop_lazy_hydration(module: &mut walrus::Module) -> Result<()> {
-        let is_entry_point =
-            |name: &str| name.contains("into_any") && name.contains("hydrate_async");
+        // Only the async block: a smaller function may have been merged with an equal one that is used.
+        let is_entry_point = |name: &str| {
+            ["into_any", "hydrate_async", "closure"]
+                .iter()
+                .all(|part| name.contains(part))
+                && !name.contains("drop_in_place")
+        };
         let mut emptied = 0;
         for function in module.funcs.iter_mut() {
             if function.name.as_deref().is_some_and(is_entry_point) {
