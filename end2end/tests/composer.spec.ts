@@ -282,10 +282,20 @@ test("typing is set apart from a follow-up also after a second one, and a reload
   server,
 }) => {
   const onFailure = await server.add({ name: "Repair", text: "Repair it", mode: "insert" });
-  const tests = await server.add({ name: "Tests", command: "exit 1", onFailure });
+  const tests = await server.add({
+    name: "Tests",
+    command: `${until("go")}; rm go; exit 1`,
+    onFailure,
+  });
   await app.open();
-  const fail = () =>
-    server.api("POST", `/quick-actions/${tests}/run`, { sessionId: app.sessionId });
+  const fail = async () => {
+    await server.api("POST", `/quick-actions/${tests}/run`, {
+      sessionId: app.sessionId,
+      wait: false,
+    });
+    await expectStatus(app.cards.last(), "running");
+    server.write("go");
+  };
   await fail();
   await expect(app.composer).toHaveValue("Repair it");
   await app.reload();
@@ -302,10 +312,11 @@ test("typing is set apart from a follow-up that came after a draft, also after a
   server,
 }) => {
   const onFailure = await server.add({ name: "Repair", text: "Repair it", mode: "insert" });
-  await server.add({ name: "Tests", command: "exit 1", onFailure });
+  await server.add({ name: "Tests", command: `${until("go")}; exit 1`, onFailure });
   await app.open();
   await app.composer.fill("draft");
-  await app.run("Tests", "failed");
+  await app.run("Tests", "running");
+  server.write("go");
   await expect(app.composer).toHaveValue("draft\n\nRepair it");
   await app.newSession();
   await app.composer.pressSequentially("other");

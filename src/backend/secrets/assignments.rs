@@ -73,6 +73,7 @@ fn secret_after(text: &str, at: usize) -> Option<Range<usize>> {
     let line = line.trim_end();
     let neighbours = [earlier.rsplit('\n').next(), later.lines().next()];
     let is_listed = is_variable
+        && sign != " = "
         && neighbours
             .into_iter()
             .flatten()
