@@ -173,6 +173,31 @@ test("a long log can be read from its start, and searched", async ({ app, page, 
   await expect(card.getByRole("status")).toHaveText("No matches");
 });
 
+test("a search counts the matches that came before the run's end, and stays in place", async ({
+  app,
+  server,
+}) => {
+  await server.add({
+    name: "Late",
+    command:
+      "echo needle one; seq 40; until [ -e go ]; do sleep 0.05; done; seq 40; echo needle two",
+  });
+  await server.add({ name: "Go", command: "touch go" });
+  await app.open();
+  await app.chip("Late").click();
+  const card = app.cards.first();
+  await expect(lines(card).last()).toHaveText("40");
+  await button(card, /^Search the log/).click();
+  await card.getByRole("searchbox").fill("needle");
+  await expect(card.getByRole("status")).toHaveText("1 of 1");
+  await app.chip("Go").click();
+  await expect(card.getByRole("status")).toHaveText("1 of 2");
+  await expect(lines(card).last()).toHaveText("40");
+  await expect(button(card, "Show later lines")).toBeAttached();
+  await card.getByRole("searchbox").press("Enter");
+  await expect(output(card).getByText("needle two")).toBeInViewport();
+});
+
 test("the errors and warnings of common tools are listed, and each can be jumped to", async ({
   app,
   server,

@@ -14,7 +14,14 @@ use super::names::sounds_secret;
 /// It begins inside the name, since a search for these few words is much faster than one for any
 /// name.
 static NAME_AND_SIGN: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?-u)(?i:pass|pw|secret|token|key|credential|salt|pepper)\w*["']?(?:=| = |: +)"#)
+    let words =
+        "pass|pw|secret|token|key|credential|salt|pepper|auth|bearer|cookie|creds|dsn|jwt|pat";
+    Regex::new(&format!(r#"(?-u)(?i:{words})\w*["']?(?:=| = |: +)"#)).expect("the pattern is valid")
+});
+
+/// What stands between quotes, with the escapes of shells, JSON and YAML.
+static QUOTED: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"^(?:"((?:[^"\\]|\\.)*)|\$?'((?:'\\''|\\'|''|[^'])*))"#)
         .expect("the pattern is valid")
 });
 
@@ -32,16 +39,11 @@ const SURE_ENDINGS: [&str; 11] = [
     "accesstoken",
 ];
 const SURE_VARIABLE_ENDINGS: [&str; 5] = ["_TOKEN", "_PASS", "_PW", "_MASTER_KEY", "APP_KEY"];
-const NO_VALUES: [&str; 8] = [
-    "true",
-    "false",
-    "yes",
-    "no",
-    "none",
-    "null",
-    "nil",
-    "undefined",
-];
+const NO_VALUES: &str = "true false yes no none null nil undefined str string";
+/// With these, what follows a colon speaks about the secret.
+const COMPLAINTS: &str = "is not must missing required unset invalid expired failed";
+const LOG_LEVELS: &str = "error fatal warn warning info note";
+const LINE_ENDS: [char; 2] = ['\n', '\0'];
 const LONGEST_VALUE: usize = 4096;
 
 pub fn find(text: &str) -> Vec<Range<usize>> {
@@ -50,9 +52,31 @@ pub fn find(text: &str) -> Vec<Range<usize>> {
     while let Some(lead) = NAME_AND_SIGN.find_at(text.as_bytes(), from) {
         let secret = secret_after(text, lead.end());
         from = secret.as_ref().map_or(lead.end(), |secret| secret.end);
-        found.extend(secret);
+        match secret {
+            Some(mark) if ["|", "|-", ">", ">-"].contains(&&text[mark.clone()]) => {
+                found.extend(block_after(text, mark.end));
+            }
+            secret => found.extend(secret),
+        }
     }
     found
+}
+
+/// The lines of a YAML block, whose mark ends at `at`.
+fn block_after(text: &str, at: usize) -> impl Iterator<Item = Range<usize>> {
+    let block = &text[at..text.floor_char_boundary(at + LONGEST_VALUE)];
+    let indent_of = |line: &str| line.len() - line.trim_start_matches(' ').len();
+    let indent = block.lines().nth(1).map_or(0, indent_of).max(1);
+    let mut end = at;
+    block
+        .split_inclusive('\n')
+        .map(move |line| {
+            end += line.len();
+            (end - line.len(), line.trim_end())
+        })
+        .skip(1)
+        .take_while(move |(_, line)| indent_of(line) >= indent)
+        .map(move |(start, line)| start + indent..start + line.len())
 }
 
 /// `at` is where the value would begin.
@@ -68,10 +92,13 @@ fn secret_after(text: &str, at: usize) -> Option<Range<usize>> {
         return None;
     }
     let after = &text[at..text.floor_char_boundary(at + LONGEST_VALUE)];
-    let (earlier, prefix) = head.rsplit_once('\n').unwrap_or(("", head));
-    let (line, later) = after.split_once('\n').unwrap_or((after, ""));
+    let (earlier, prefix) = head.rsplit_once(LINE_ENDS).unwrap_or(("", head));
+    let (line, later) = after.split_once(LINE_ENDS).unwrap_or((after, ""));
     let line = line.trim_end();
-    let neighbours = [earlier.rsplit('\n').next(), later.lines().next()];
+    let neighbours = [
+        earlier.rsplit(LINE_ENDS).next(),
+        later.split(LINE_ENDS).next(),
+    ];
     let is_listed = is_variable
         && sign != " = "
         && neighbours
@@ -85,23 +112,35 @@ fn secret_after(text: &str, at: usize) -> Option<Range<usize>> {
         || is_listed
         // In code, `CACHE_KEY` and its like name no secret.
         || (sign.contains(':') && name != "TOKEN" && !name.trim_end_matches('S').ends_with("KEY"));
-    let quote = line
-        .chars()
-        .next()
-        .filter(|&first| first == '"' || first == '\'');
-    let value = match quote {
-        _ if !is_named => None,
-        Some(quote) => line[1..]
-            .split(quote)
-            .next()
-            .filter(|value| quote == '\'' || !value.starts_with('$')),
+    let quoted = QUOTED
+        .captures(line.as_bytes())
+        .and_then(|found| found.get(1).or(found.get(2)))
+        .map(|inside| inside.range());
+    let start = at + quoted.as_ref().map_or(0, |inside| inside.start);
+    let value = match quoted {
+        _ if !is_named || line.starts_with("\"$") => None,
+        Some(inside) => Some(&line[inside]),
+        None if is_reference(line) || (!is_tight && is_prose_or_code(line)) => None,
         // In a list a value has no quotes, whatever it holds.
-        None if is_listed => Some(line).filter(|line| !is_reference(line) && !line.contains(" = ")),
+        None if is_listed => Some(line),
         None => unquoted(line, prefix, name, is_tight),
     };
     let value = value.filter(|value| !value.is_empty() && !is_setting(name, value))?;
-    let start = at + usize::from(quote.is_some());
     Some(start..start + value.len())
+}
+
+fn is_among(words: &str, word: &str) -> bool {
+    words
+        .split(' ')
+        .any(|other| other.eq_ignore_ascii_case(word))
+}
+
+fn is_prose_or_code(line: &str) -> bool {
+    let value = line.split(" #").next().unwrap_or(line);
+    value.starts_with('[')
+        || value.ends_with([',', ';'])
+        || value.contains(" = ")
+        || value.split(' ').any(|word| is_among(COMPLAINTS, word))
 }
 
 fn is_in_name(c: char) -> bool {
@@ -116,10 +155,12 @@ fn lists_another(line: &str, prefix: &str, name: &str, sign: &str) -> bool {
         .filter(|_| is_list)
         .is_some_and(|rest| {
             let (other, rest) = rest.split_at(rest.find(|c| !is_in_name(c)).unwrap_or(0));
-            other.starts_with(char::is_uppercase)
-                && !other.contains(char::is_lowercase)
-                && other != name
-                && rest.starts_with(sign.trim_end())
+            // With more words it may be a command after its variable, or a line of a log.
+            let has_one_word = |value: &str| !value.trim().contains(' ');
+            (sign == "=" || !other.contains(char::is_lowercase))
+                && !["", name].contains(&other)
+                && !is_among(LOG_LEVELS, other)
+                && rest.strip_prefix(sign.trim_end()).is_some_and(has_one_word)
         })
 }
 
@@ -132,19 +173,21 @@ fn unquoted<'a>(line: &'a str, prefix: &str, name: &str, is_tight: bool) -> Opti
     let ends_line = rest.is_empty() || rest.starts_with('#');
     let has_digit = word.contains(|c: char| c.is_ascii_digit());
     let is_literal = match word {
-        _ if word.starts_with('=') || is_reference(word) => false,
+        _ if word.starts_with('=') => false,
         _ if is_variable && is_tight => !word.split(['"', '\'']).next()?.ends_with(['(', '[']),
         _ if is_expression(word) || word.contains(['"', '\'']) => false,
         _ if is_tight => ends_line || has_digit,
         // `API_KEY: is not set` is a sentence, and `password: string` is a type.
         _ => ends_line && (is_variable || has_digit),
     };
-    // After a variable, make prints the command that gets it. Plain words are a passphrase.
+    // After a variable, make prints the command that gets it. With no flag or path, it may be a passphrase.
     let is_phrase = prefix.is_empty()
         && is_variable
         && is_tight
         && leaves_no_doubt(name)
-        && rest.chars().all(|c| c.is_alphanumeric() || c == ' ');
+        && !rest
+            .split(' ')
+            .any(|word| word.starts_with(['-', '#']) || word.contains(['/', '.']));
     is_literal.then_some(if is_phrase { line } else { word })
 }
 
@@ -156,14 +199,15 @@ fn leaves_no_doubt(name: &str) -> bool {
             .any(|ending| name.ends_with(ending))
 }
 
-/// As `$PASSWORD`, `$password`, `${1}` and `$(cat key)` are. A password such as `$Nc4Hy` mixes
-/// cases.
+/// As `$PASSWORD`, `$password`, `${1}` and `$(cat key)` are. A password such as `$Nc4Hy` or
+/// `$ecret1` mixes small letters with others.
 fn is_reference(value: &str) -> bool {
-    let mixes_cases =
-        |name: &str| name.contains(char::is_lowercase) && name.contains(char::is_uppercase);
-    value
-        .strip_prefix('$')
-        .is_some_and(|rest| rest.starts_with(['{', '(']) || !mixes_cases(rest))
+    value.strip_prefix('$').is_some_and(|rest| {
+        let name = rest.split(|c| !is_in_name(c)).next().unwrap_or(rest);
+        let is_mixed = name.contains(char::is_lowercase)
+            && name.contains(|c: char| c.is_uppercase() || c.is_numeric());
+        rest.starts_with(['{', '(']) || !(name.is_empty() || is_mixed)
+    })
 }
 
 /// As `settings.PASSWORD`, `read(` and `u32,` are.
@@ -174,9 +218,9 @@ fn is_expression(value: &str) -> bool {
 
 fn is_setting(name: &str, value: &str) -> bool {
     // One AWS key in 64 begins with a slash.
-    let is_path = value.starts_with(['/', '~'])
+    let is_path = value.trim_start_matches('~').starts_with('/')
         && (value.contains('.') || !value.contains(char::is_uppercase));
     let word = value.trim_end_matches([')', ',', ';']);
     let is_count = word.parse::<u32>().is_ok() && (word.len() < 4 || name.ends_with("TOKENS"));
-    is_path || is_count || NO_VALUES.iter().any(|none| none.eq_ignore_ascii_case(word))
+    is_path || is_count || is_among(NO_VALUES, word)
 }

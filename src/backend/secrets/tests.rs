@@ -139,6 +139,17 @@ fn well_known_forms_are_masked_wherever_they_came_from() {
         format!("  DB_HOST: db\n  SMTP_PASS: hunter {body}"),
         format!("  STRIPE_KEY: Xk({body})\r\n  TZ: UTC"),
         format!("DB_PASSWORD=${body}"),
+        format!("DB_PASSWORD=${}", body.to_lowercase()),
+        format!("DB_PASSWORD=~{}", body.to_lowercase()),
+        format!("DB_PASSWORD=one {body}!"),
+        format!("npm_config_x=1\nDB_PW=a = {body}\n_=/usr/bin/env"),
+        format!("GITHUB_PAT={body} NPM_AUTH={body} JWT={body} SESSION_COOKIE={body}"),
+        format!("DB_CREDS={body} SENTRY_DSN={body} MY_BEARER={body} MYSQL_PWD={body}"),
+        format!(r#"declare -x DB_PASSWORD="a\"{body}""#),
+        format!(r"SMTP_PASS='a'\''{body}'"),
+        format!(r"SMTP_PASS=$'a\n{body}'"),
+        format!("  DB_PASSWORD: 'it''s {body}'"),
+        format!("  TLS_PRIVATE_KEY: |-\n    {body}\n    {body}\n  TZ: UTC"),
         format!("SMTP_PASSWORD_PROD=\"correct horse {body}\""),
         format!("DB_PASSWORD='${body}'"),
         format!("AWS_SECRET_ACCESS_KEY=/{body}"),
@@ -180,6 +191,12 @@ fn hashes_ids_addresses_and_code_stay() {
         "XPASS: tests/dates.sh\nXFAIL: tests/other.sh",
         "TOKEN_COUNT: 48213\nPASSWORD_MIN_LENGTH: eight",
         "TOKEN: IDENT",
+        "ERROR: stopped\nGITHUB_TOKEN: export it first",
+        "DATABASE_URL: Required\nNEXTAUTH_SECRET: String must contain at least 32 character(s)",
+        "API_KEY: missing\nDB_PASSWORD: not set",
+        "  DATABASE_URL: z.string().url(),\n  JWT_SECRET: process.env.JWT_SECRET,",
+        "  PORT: number;\n  API_KEY: string;",
+        "PATH=/usr/bin GIT_AUTHOR_NAME=me PATTERN=abc1 SSH_AUTH_SOCK=agent1",
         "connect(user=name, password=settings.PASSWORD)",
         "expected -----BEGIN PRIVATE KEY----- at the start\nerror: the cause",
     ] {
@@ -196,6 +213,21 @@ fn the_command_after_a_secret_variable_stays() {
         Mask::default().apply(&echoed("Zz09Zz09")),
         echoed("[masked secret]")
     );
+}
+
+#[test]
+fn what_follows_a_secret_stays() {
+    for text in [
+        "CGO_ENABLED=0 go build ./...\nAPI_TOKEN=Zz09 go test ./...",
+        "A=1\0DB_PASSWORD=Zz09\0LANG=C",
+        "  TLS_PRIVATE_KEY: |-\n    Zz09\n  TZ: UTC",
+        "{'DB_PASSWORD': 'Zz09', 'TZ': 'UTC'}",
+    ] {
+        assert_eq!(
+            Mask::default().apply(text),
+            text.replace("Zz09", "[masked secret]")
+        );
+    }
 }
 
 #[test]

@@ -51,8 +51,9 @@ pub fn Output(reading: Reading) -> impl IntoView {
             is_at_end() && (scroller.scroll_top() < -8 || is_selecting),
         );
     };
+    let answered = Memo::new(move |_| reading.with_loaded(|answer| answer.query.clone()));
     Effect::new(move || {
-        let target = reading.with_loaded(|answer| answer.query.window);
+        let target = answered.get().map(|query| query.window);
         if let Some((scroller, window)) = scroller
             .get_untracked()
             .zip(target)

@@ -35,6 +35,19 @@ pub struct Answer {
     pub page: LogPage,
 }
 
+impl Answer {
+    /// Lines that the person is reading do not move when their query is answered again.
+    fn in_place_of(mut self, shown: Option<&Self>) -> Self {
+        let is_same_place =
+            |shown: &&Self| shown.query == self.query && self.query.window != Window::End;
+        if let Some(Self { page, .. }) = shown.filter(is_same_place) {
+            self.page.html.clone_from(&page.html);
+            (self.page.first, self.page.last) = (page.first, page.last);
+        }
+        self
+    }
+}
+
 impl Reading {
     pub fn new(run: Memo<Run>, entry: Signal<Entry>) -> Self {
         let connection = expect_context::<Connection>();
@@ -52,12 +65,12 @@ impl Reading {
         };
         let follows = Memo::new(move |_| asks_for_end() && is_running.get() && !is_paused.get());
         connection.poll_while(follows, resource);
-        let load_last_lines = move |(): &(), _: Option<&()>, _| {
-            if untrack(asks_for_end) {
-                resource.refetch();
-            }
-        };
-        Effect::watch(move || is_running.track(), load_last_lines, false);
+        // The end brings the last lines, and the last matches of a search.
+        Effect::watch(
+            move || is_running.track(),
+            move |(), _, _| resource.refetch(),
+            false,
+        );
         Self {
             run,
             entry,
@@ -66,7 +79,14 @@ impl Reading {
             is_searching: RwSignal::new(false),
             search_box: NodeRef::new(),
             search_button: NodeRef::new(),
-            loaded: Memo::new(move |_| loaded.get().flatten()),
+            loaded: Memo::new(move |shown: Option<&Option<Answer>>| {
+                Some(
+                    loaded
+                        .get()
+                        .flatten()?
+                        .in_place_of(shown.and_then(Option::as_ref)),
+                )
+            }),
         }
     }
 

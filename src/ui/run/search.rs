@@ -44,7 +44,8 @@ pub fn SearchBar(reading: Reading) -> impl IntoView {
     // A new search goes to its first match once its answer is in.
     Effect::new(move || {
         let answered = reading.with_loaded(|answer| answer.query.clone());
-        if current.get_untracked().is_none() && answered == reading.query.get_untracked() {
+        let is_waiting = current.get_untracked().is_none() && !reading.is_paused.get_untracked();
+        if is_waiting && answered == reading.query.get_untracked() {
             go_to(0);
         }
     });
