@@ -9,7 +9,7 @@ use std::{ops::Range, sync::LazyLock};
 
 use regex::bytes::Regex;
 
-use super::names::sounds_secret;
+use super::names::{is_among, sounds_secret};
 
 /// It begins inside the name, since a search for these few words is much faster than one for any
 /// name.
@@ -129,12 +129,6 @@ fn secret_after(text: &str, at: usize) -> Option<Range<usize>> {
     Some(start..start + value.len())
 }
 
-fn is_among(words: &str, word: &str) -> bool {
-    words
-        .split(' ')
-        .any(|other| other.eq_ignore_ascii_case(word))
-}
-
 fn is_prose_or_code(line: &str) -> bool {
     let value = line.split(" #").next().unwrap_or(line);
     value.starts_with('[')
@@ -180,7 +174,8 @@ fn unquoted<'a>(line: &'a str, prefix: &str, name: &str, is_tight: bool) -> Opti
         // `API_KEY: is not set` is a sentence, and `password: string` is a type.
         _ => ends_line && (is_variable || has_digit),
     };
-    // After a variable, make prints the command that gets it. With no flag or path, it may be a passphrase.
+    // After a variable, make prints the command that gets it. With no flag or path, it may be a
+    // passphrase.
     let is_phrase = prefix.is_empty()
         && is_variable
         && is_tight

@@ -45,8 +45,11 @@ fn is_about_secret(name: &str) -> bool {
     const ENDINGS: &str = "ALGORITHM AUDIENCE BACKEND COUNT DIR DOMAIN ENABLED ENDPOINT EXPIRY \
                            FILE HELPER HOST ISSUER LENGTH LIMIT METHOD MODE NAME PATH PORT PROVIDER \
                            REGION SIZE STORE TTL TYPE URI URL USER USERNAME";
-    let last = words(name).last().unwrap_or_default();
-    ENDINGS
-        .split(' ')
-        .any(|ending| ending.eq_ignore_ascii_case(last))
+    is_among(ENDINGS, words(name).last().unwrap_or_default())
+}
+
+/// Whether a list with spaces between its words has this one, in any case.
+pub(super) fn is_among(list: &str, word: &str) -> bool {
+    list.split(' ')
+        .any(|other| other.eq_ignore_ascii_case(word))
 }
