@@ -198,6 +198,12 @@ fn hashes_ids_addresses_and_code_stay() {
         "  PORT: number;\n  API_KEY: string;",
         "PATH=/usr/bin GIT_AUTHOR_NAME=me PATTERN=abc1 SSH_AUTH_SOCK=agent1",
         "connect(user=name, password=settings.PASSWORD)",
+        "    DEBUG: bool = False\n    SECRET_KEY: str\n    API_TOKEN: Optional[str]\n    password: SecretStr | None",
+        "UNEXPECTED_TOKEN: RBRACE",
+        "  DB_HOST: ok\n  DB_PASSWORD: not set\n  API_KEY: missing",
+        "Password: su: Authentication failure\nerror: invalid password: too short",
+        "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:\n      key: password",
+        "        password: self.password\n12 |     secret: Secret<String>,",
         "expected -----BEGIN PRIVATE KEY----- at the start\nerror: the cause",
     ] {
         assert_eq!(Mask::default().apply(text), text);
@@ -222,11 +228,56 @@ fn what_follows_a_secret_stays() {
         "A=1\0DB_PASSWORD=Zz09\0LANG=C",
         "  TLS_PRIVATE_KEY: |-\n    Zz09\n  TZ: UTC",
         "{'DB_PASSWORD': 'Zz09', 'TZ': 'UTC'}",
+        r#"{"password":"Zz09","user":"me"} {\"password\":\"Zz09\",\"user\":\"me\"}"#,
+        "PGPASSWORD=Zz09 psql mydb",
+        "API_TOKEN=Zz09 ./deploy staging",
+        r#"sh -c "PGPASSWORD=Zz09 psql mydb" && echo done"#,
+        "warning: GH_TOKEN=Zz09 was rejected by the server",
+        "A=1\nDB_PASSWORD=Zz09\nerror: the cause\nB=2",
+        "A=1\nDB_PASSWORD=Zz09\n\n# The cache\nB=2",
+        "A=1\nDB_PASSWORD=Zz09\nCompiling app",
+        "A=1\nDB_PASSWORD='Zz09\nB=2\nC='3'",
+        "- name: DB_PASSWORD\n  value: Zz09\n- name: TZ\n  value: UTC",
+        r#"[{"name":"API_KEY","value":"Zz09"},{"name":"TZ","value":"UTC"}]"#,
     ] {
         assert_eq!(
             Mask::default().apply(text),
             text.replace("Zz09", "[masked secret]")
         );
+    }
+}
+
+#[test]
+fn every_word_and_line_of_a_value_is_masked() {
+    let long_block = format!(
+        "  TLS_KEY_PASSWORD: |\n{}\n    Zz",
+        "    Zz Zz\n".repeat(2000)
+    );
+    for text in [
+        "    environment:\n      POSTGRES_PASSWORD: Zz Zz Zz\n    image: postgres",
+        "DB_PASSWORD: Zz is not Zz",
+        "  DB_HOST: db\n  DB_PASSWORD: Zz must Zz",
+        "production:\n  password: Zz\n  pool: 5",
+        "spring.datasource.password=Zz Zz",
+        ".env:3:DB_PASSWORD=Zz Zz. Zz",
+        "2027-01-02T10:00:00.2Z DB_PASSWORD=Zz Zz",
+        "10:00:01 INFO A=1\n10:00:02 INFO DB_PASSWORD=Zz go Zz",
+        "#8 0.212 DB_PASSWORD=Zz Zz",
+        r#"    "DB_PASSWORD=Zz Zz\" Zz","#,
+        r#"["A=1","DB_PASSWORD=Zz Zz","B=2"]"#,
+        "DB_PASSWORD=/zz3j9x0",
+        r#"DB_PASSWORD="Zz"Zz"#,
+        "'password' => 'Zz Zz',",
+        "A=1\nSIGNING_SECRET=Zz\nZz Zz\nZz==\nB=2",
+        "declare -x DB_PASSWORD=\"Zz\nZz Zz\"\ndeclare -x B=\"2\"",
+        "    env:\n    - name: DB_PASSWORD\n      value: Zz Zz",
+        "10:00:01 - name: DB_PASSWORD\n10:00:02   value: |\n10:00:03     Zz",
+        "    {\n      \"name\": \"STRIPE_KEY\",\n      \"value\": \"Zz\"\n    }",
+        &long_block,
+    ] {
+        let masked = Mask::default().apply(text);
+        assert!(!masked.to_lowercase().contains("zz"), "{masked}");
+        assert_eq!(masked.lines().count(), text.lines().count());
     }
 }
 
@@ -292,6 +343,16 @@ fn a_secret_is_found_across_the_blocks_of_a_long_log() {
 
 proptest! {
     #![proptest_config(ProptestConfig { cases: 200, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn what_is_masked_lies_within_one_line(
+        parts in prop::collection::vec(prop::sample::select(vec![
+            "DB_PASSWORD", "A_TOKEN", "secret", "value", "A", "=", ": ", " = ", "\"", "'", "\\", "\n", "\r\n", "é", "😀", " ", "  ", "$", "|", "- ", ",",
+        ]), 0..300),
+    ) {
+        let text = parts.concat();
+        prop_assert_eq!(Mask::default().apply(&text).matches('\n').count(), text.matches('\n').count());
+    }
 
     #[test]
     fn a_secret_is_masked_however_colours_reads_and_the_other_stream_split_it(
