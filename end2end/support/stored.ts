@@ -1,5 +1,6 @@
 // What the server holds, read through REST, to check against what a page shows.
 
+import type { App } from "./app.ts";
 import type { Server } from "./server.ts";
 
 export async function actions(server: Server) {
@@ -22,4 +23,11 @@ export async function prompts(server: Server, sessionId: string) {
     `/sessions/${sessionId}/messages`,
   );
   return messages.filter(({ role }) => role === "user").map(({ content }) => content[0].text);
+}
+
+/** Whatever was pressed before has reached the server once this run has. Gives the other runs. */
+export async function runsSoFar(app: App) {
+  await app.server.add({ name: "Marker", command: "true" });
+  await app.run("Marker");
+  return (await runs(app.server)).slice(1);
 }

@@ -51,22 +51,54 @@ async fn take_turn() -> oneshot::Sender<()> {
     turn
 }
 
-async fn send_with_key(request: BrowserRequest) -> Result<BrowserResponse> {
-    let key = Math::random().to_string();
-    let sent_at = Date::now();
-    request.headers().set(KEY_HEADER, &key);
-    let mut outcome = <BrowserClient as Client<Error>>::send(request).await;
-    for pause in PAUSES_BEFORE_ASKING {
-        if outcome.is_ok() {
-            break;
+/// A request that is on its way.
+struct Sent {
+    key: String,
+    at: f64,
+}
+
+impl Sent {
+    fn mark(request: &BrowserRequest) -> Self {
+        let key = Math::random().to_string();
+        request.headers().set(KEY_HEADER, &key);
+        Self {
+            key,
+            at: Date::now(),
         }
-        sleep(pause).await;
-        let path = format!("{OUTCOMES}/{key}/{:.0}", (Date::now() - sent_at).abs());
+    }
+
+    /// If the server has not had the request, it refuses it from now on.
+    async fn ask(&self) -> Result<BrowserResponse> {
+        let path = format!(
+            "{OUTCOMES}/{}/{:.0}",
+            self.key,
+            (Date::now() - self.at).abs()
+        );
         let question =
             <BrowserRequest as ClientReq<Error>>::try_new_post(&path, "", "", String::new())?;
-        outcome = <BrowserClient as Client<Error>>::send(question).await;
+        <BrowserClient as Client<Error>>::send(question).await
     }
-    outcome
+
+    async fn reply_to(&self, request: BrowserRequest) -> Result<BrowserResponse> {
+        let mut outcome = <BrowserClient as Client<Error>>::send(request).await;
+        for pause in PAUSES_BEFORE_ASKING {
+            if outcome.is_ok() {
+                break;
+            }
+            sleep(pause).await;
+            outcome = self.ask().await;
+        }
+        outcome
+    }
+
+    /// Takes a reply that hangs for lost, so that nobody waits without a word.
+    async fn give_up(&self) -> Result<BrowserResponse> {
+        sleep(LONGEST_TURN).await;
+        match select(pin!(self.ask()), pin!(sleep(LONGEST_TURN))).await {
+            Either::Left((outcome, _)) => outcome,
+            Either::Right(_) => Err(Code::Unavailable.because("The server does not answer.")),
+        }
+    }
 }
 
 impl<const IS_BARRIER: bool> Client<Error> for InOrder<IS_BARRIER> {
@@ -80,9 +112,10 @@ impl<const IS_BARRIER: bool> Client<Error> for InOrder<IS_BARRIER> {
             return Err(Code::NotDelivered
                 .because("The run may not be held back or shared as you asked, so what you did next was not sent."));
         }
-        let reply = pin!(send_with_key(request));
+        let sent = Sent::mark(&request);
+        let reply = pin!(sent.reply_to(request));
         if IS_BARRIER {
-            let outcome = reply.await;
+            let outcome = select(reply, pin!(sent.give_up())).await.factor_first().0;
             if !outcome
                 .as_ref()
                 .is_ok_and(|reply| ClientRes::<Error>::status(reply) < 400)
