@@ -16,7 +16,7 @@ use crate::{
         service::{Tool, ToolReply},
     },
     model::{
-        error::{Code, Result},
+        error::{Code, Error, Result},
         fields::Fields,
     },
 };
@@ -35,6 +35,18 @@ pub trait Tools: Clone + Send + Sync + 'static {
 }
 
 pub struct Server<T>(pub T);
+
+/// An error in MCP's terms. The protocol has its own error for an unknown tool. Any other is a
+/// result, so that the model reads it and can do better.
+fn refusal(error: Error) -> Result<ToolReply, ErrorData> {
+    match error.code {
+        Code::ActionNotFound => Err(ErrorData::invalid_params(error.message, None)),
+        _ => Ok(ToolReply {
+            text: error.message,
+            is_error: true,
+        }),
+    }
+}
 
 impl<T: Tools> ServerHandler for Server<T> {
     fn get_info(&self) -> ServerConfig {
@@ -77,14 +89,7 @@ impl<T: Tools> ServerHandler for Server<T> {
         );
         let reply = match context.ct.run_until_cancelled(call).await {
             Some(Ok(reply)) => reply,
-            Some(Err(error)) if error.code == Code::ActionNotFound => {
-                return Err(ErrorData::invalid_params(error.message, None));
-            }
-            // As a result, so that the model reads it and can do better.
-            Some(Err(error)) => ToolReply {
-                text: error.message,
-                is_error: true,
-            },
+            Some(Err(error)) => refusal(error)?,
             None => ToolReply {
                 text: "The call was cancelled.".into(),
                 is_error: true,

@@ -43,10 +43,10 @@ impl Action {
         Ok(Self {
             id,
             name: fields.name()?,
-            enabled: fields.flag("enabled", true)?,
+            enabled: flag(fields, "enabled")?,
             kind: kind(fields)?,
             inputs: input::declared(fields)?,
-            confirm: fields.flag("confirm", false)?,
+            confirm: flag(fields, "confirm")?,
             shortcut: fields.text("shortcut")?.map(shortcut::parse).transpose()?,
             projects: fields
                 .labels("projects")?
@@ -112,6 +112,15 @@ impl Action {
     }
 }
 
+/// What a flag is when it is not set.
+pub fn default_of_flag(key: &str) -> bool {
+    ["enabled", "shareWithAgent"].contains(&key)
+}
+
+fn flag(fields: Reader, key: &str) -> Result<bool> {
+    fields.flag(key, default_of_flag(key))
+}
+
 fn kind(fields: Reader) -> Result<Kind> {
     let is_set = |text: &&str| !text.trim().is_empty();
     match (
@@ -149,10 +158,10 @@ fn command(line: &str, fields: Reader) -> Result<Command> {
                 .unwrap_or(u32::MAX)
                 .min(limits::TIMEOUT_MS)
         }),
-        long_running: fields.flag("longRunning", false)?,
-        terminal: fields.flag("terminal", false)?,
-        share_with_agent: fields.flag("shareWithAgent", true)?,
-        agent_can_run: fields.flag("agentCanRun", false)?,
+        long_running: flag(fields, "longRunning")?,
+        terminal: flag(fields, "terminal")?,
+        share_with_agent: flag(fields, "shareWithAgent")?,
+        agent_can_run: flag(fields, "agentCanRun")?,
         on_failure: fields.label("onFailure")?.map(ActionId::from),
     })
 }

@@ -42,9 +42,17 @@ macro_rules! id_type {
 }
 
 id_type!(ActionId);
+id_type!(JobId);
 id_type!(ProjectId);
 id_type!(RunId);
 id_type!(SessionId);
+
+/// A job is the processes of one run, or of one start of an agent.
+impl From<&RunId> for JobId {
+    fn from(run: &RunId) -> Self {
+        run.as_str().into()
+    }
+}
 
 /// For a format that has an empty string in place of no action.
 pub mod empty_when_none {

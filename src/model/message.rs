@@ -1,10 +1,10 @@
-//! One item of a transcript. This form is also the stored one, so add to it and never rename.
+//! One item of a transcript, as it is served.
 
 use serde::{Deserialize, Serialize};
 
 use super::{
     agent::{Permission, PlanStep, ToolCall},
-    ids::RunId,
+    ids::{JobId, RunId},
     run::Run,
 };
 
@@ -51,7 +51,7 @@ pub enum Body {
         retry: Option<i64>,
         /// The job of the agent whose daemons it names, until they have been ended.
         #[serde(rename = "daemonsOf", default, skip_serializing_if = "Option::is_none")]
-        daemons_of: Option<String>,
+        daemons_of: Option<JobId>,
     },
     QuickActionRun(Box<Run>),
 }

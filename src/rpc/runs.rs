@@ -52,7 +52,7 @@ pub async fn try_action(
     Ok(unlocked()?.presses.try_action(&fields, press)?.run.run_id)
 }
 
-#[server(prefix = "/rpc", endpoint = "end_daemons", input = Json)]
+#[server]
 pub async fn end_daemons(run_id: RunId) -> Result<(), Error> {
     unlocked()?.runs.end_daemons(&run_id).await
 }

@@ -108,18 +108,65 @@ fn every_rest_route_is_refused_or_shows_no_command() {
     assert_nothing_happened(&server);
 }
 
+/// Calls a server function that takes JSON or a form, and makes up any argument that it misses.
+fn call_with(server: &TestServer, path: &str, arguments: &Value) -> Reply {
+    let is_unread = |reply: &Reply| {
+        ["could not be read", "Args|"]
+            .iter()
+            .any(|sign| reply.body.contains(sign))
+    };
+    let as_json = server.post(path, arguments.clone());
+    let form = arguments
+        .as_object()
+        .unwrap()
+        .iter()
+        .filter_map(|(name, value)| {
+            let text = value
+                .as_str()
+                .map_or_else(|| value.to_string(), String::from);
+            (!text.contains(['[', '{'])).then(|| format!("{name}={text}"))
+        });
+    let form = form.collect::<Vec<_>>().join("&");
+    let replies = [as_json, server.form(path, &form)];
+    let missing = replies.iter().rev().find_map(|reply| {
+        Some(
+            reply
+                .body
+                .split_once("missing field `")?
+                .1
+                .split_once('`')?
+                .0
+                .to_owned(),
+        )
+    });
+    let guesses = missing
+        .iter()
+        .filter(|name| arguments.get(name).is_none())
+        .flat_map(|name| {
+            [json!("1"), json!(1), json!(true), json!([]), json!({})].map(|guess| {
+                let mut more = arguments.clone();
+                more[name] = guess;
+                more
+            })
+        });
+    let mut all: Vec<_> = replies.into();
+    if all.iter().all(is_unread) {
+        all.extend(guesses.map(|more| call_with(server, path, &more)));
+    }
+    all.into_iter().min_by_key(is_unread).unwrap()
+}
+
 #[test]
 fn every_server_function_is_refused_or_shows_no_command() {
     let (server, session, run) = locked_after_a_run();
     let action = json!({"id": "new", "name": "New", "command": "echo >>ran"});
-    // The arguments of all the functions together: each takes its own.
+    // The arguments whose values matter, for all the functions together: each takes its own.
     let arguments = json!({
         "id": "deploy", "action_id": "deploy", "session_id": session, "project_id": server.project(), "run_id": run,
         "fields": action, "patch": action, "inputs": {}, "ids": ["ask"],
         "deleted": {"id": "new", "order": [], "cutting": {"above": "", "entry": action.to_string(), "beside": "", "below": ""}},
-        "file": json!([action]).to_string(), "replace": true, "held": true, "filter": {},
-        "query": {"search": "", "window": "End"}, "command": "true", "picker_id": "mode", "value": "auto",
-        "message_id": 2, "before": 1000, "search": "", "text": "Hi",
+        "file": json!([action]).to_string(),
+        "query": {"search": "", "window": "End"}, "command": "true", "message_id": 2, "before": 1000,
     });
     for path in door::server_functions() {
         let reply = match path {
@@ -129,7 +176,7 @@ fn every_server_function_is_refused_or_shows_no_command() {
             "/rpc/import_actions" => {
                 server.post(path, json!({"file": "[]", "replace": true, "shown": []}))
             }
-            _ => server.post(path, arguments.clone()),
+            _ => call_with(&server, path, &arguments),
         };
         if CHAT_FUNCTIONS.contains(&path.trim_start_matches("/rpc/")) {
             assert!(
@@ -138,7 +185,8 @@ fn every_server_function_is_refused_or_shows_no_command() {
                 reply.body
             );
         } else {
-            reply.refused(403, "minimal_ui_disabled");
+            assert!(reply.status >= 400, "{path} gave {}", reply.body);
+            assert_contains(&reply.body, "MINIMAL_UI");
         }
     }
     assert_nothing_happened(&server);

@@ -205,11 +205,14 @@ fn a_background_job_that_reads_a_pipe_is_no_filter() {
 }
 
 #[test]
-fn a_node_server_in_the_background_is_no_filter_although_it_reads_a_pipe() {
+fn a_node_server_or_watcher_in_the_background_is_no_filter_although_it_reads_a_pipe() {
     let server = TestServer::start();
-    for address in ["0, 'localhost'", "'socket'"] {
-        let listen =
-            format!("net.createServer().listen({address}, () => fs.writeFileSync('up', ''))");
+    for wait in [
+        "net.createServer().listen(0, 'localhost', up)",
+        "net.createServer().listen('socket', up)",
+        "process.stdin.resume(); fs.watch('.'); up()",
+    ] {
+        let listen = format!("const up = () => fs.writeFileSync('up', ''); {wait}");
         let run = server.run(format!(
             "echo y | node -e \"{listen}\" & until rm up 2>&-; do sleep .02; done; echo started"
         ));

@@ -21,7 +21,7 @@ use super::{
 use crate::{
     backend::clock,
     model::{
-        ids::RunId,
+        ids::JobId,
         log::Stream,
         outcome::{Cutoff, Outcome, Status},
         run::Daemon,
@@ -32,7 +32,7 @@ use crate::{
 const LEFT_BEHIND: &str = "A process in the background still had the output when the command ended. What it had not printed by then is omitted.";
 
 pub struct Job {
-    pub id: RunId,
+    pub id: JobId,
     pub command: String,
     pub folder: PathBuf,
     pub variables: Vec<(String, String)>,
@@ -164,7 +164,7 @@ impl Running {
         let mut leftover = completion.unwrap_or(Leftover::Nobody);
         if completion.is_err() {
             daemons = pipes
-                .read_during(tree::end(job.id.as_str(), child.id(), origin), &mut print)
+                .read_during(tree::end(&job.id, child.id(), origin), &mut print)
                 .await;
             leftover = last_words::read(&mut pipes, None, &mut print).await;
         }

@@ -2,7 +2,7 @@
 //!
 //! A filter, as in `exec > >(ts)`, still has the command's output to pass on, and is waited for. A
 //! server in the background is not. A filter is a process that reads a pipe, was not started with
-//! `&`, and listens on no socket.
+//! `&`, listens on no socket and watches no file.
 
 use std::{
     fs::File,
@@ -138,7 +138,9 @@ fn filters(group: u32) -> Filters {
     });
     let mut filters: Vec<_> = filters.collect();
     // Node.js undoes what marks a background job. A server's parents share its input.
-    let servers = filters.iter().filter(|&&pid| process::is_listening(pid));
+    let servers = filters
+        .iter()
+        .filter(|&&pid| process::is_watcher_or_server(pid));
     let inputs_of_servers: Vec<_> = servers.map(|&pid| process::input_file(pid)).collect();
     filters.retain(|&pid| !inputs_of_servers.contains(&process::input_file(pid)));
     let backlogs: Vec<_> = filters.into_iter().map(unread_input).collect();

@@ -117,8 +117,13 @@ pub(super) fn open_files(pid: u32) -> impl Iterator<Item = PathBuf> {
     descriptors.filter_map(|descriptor| descriptor.path().read_link().ok())
 }
 
+/// Whether it waits for something other than its input: a change to a file, or a connection.
+pub(super) fn is_watcher_or_server(pid: u32) -> bool {
+    open_files(pid).any(|file| file.as_os_str() == "anon_inode:inotify") || is_listening(pid)
+}
+
 /// On a port, or on a Unix socket.
-pub(super) fn is_listening(pid: u32) -> bool {
+fn is_listening(pid: u32) -> bool {
     const TCP_LISTEN: &str = "0A";
     const UNIX_ACCEPTS: &str = "00010000";
     let sockets: Vec<_> = open_files(pid)

@@ -23,7 +23,10 @@ use serde::{Deserialize, Serialize};
 use sysinfo::{ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
 
 use super::process::{self, pid};
-use crate::{backend::logging::OrLog, model::run::Daemon};
+use crate::{
+    backend::logging::OrLog,
+    model::{ids::JobId, run::Daemon},
+};
 
 pub const MARK: &str = "QUICK_ACTIONS_JOB";
 const GRACE: Duration = Duration::from_secs(2);
@@ -54,7 +57,7 @@ impl Origin {
         }
     }
 
-    pub async fn note_children(&mut self, job: &str) {
+    pub async fn note_children(&mut self, job: &JobId) {
         let Some(tree) = Tree::survey(job, None, self.clone()).await else {
             return;
         };
@@ -63,7 +66,7 @@ impl Origin {
 }
 
 /// Ends all but the daemons, and names those.
-pub async fn end(job: &str, leader: Option<u32>, origin: Origin) -> Vec<Daemon> {
+pub async fn end(job: &JobId, leader: Option<u32>, origin: Origin) -> Vec<Daemon> {
     match Tree::survey(job, leader, origin).await {
         Some(tree) => tree.end().await,
         None => Vec::new(),
@@ -95,7 +98,7 @@ impl Tree {
     ///
     /// `leader` finds a command that cleared its environment. It must be certain: a child that has
     /// not been reaped, or one that `recognise` gave.
-    pub async fn survey(job: &str, leader: Option<u32>, origin: Origin) -> Option<Self> {
+    pub async fn survey(job: &JobId, leader: Option<u32>, origin: Origin) -> Option<Self> {
         let mark = format!("{MARK}={job}").into();
         let survey = move || {
             let mut tree = Self {

@@ -5,6 +5,7 @@ use rusqlite::{Row, params};
 use super::{
     columns::{from_json, from_record, to_json},
     database::{Database, Queries},
+    message_record::MessageRecord,
 };
 use crate::{
     backend::clock,
@@ -30,13 +31,17 @@ fn message(row: &Row) -> rusqlite::Result<Message> {
     let body = if is_card {
         Body::QuickActionRun(from_record(row, 3)?.into())
     } else {
-        from_json(row, 2)?
+        from_json::<MessageRecord>(row, 2)?.0
     };
     Ok(Message {
         id: row.get(0)?,
         timestamp: row.get(1)?,
         body,
     })
+}
+
+fn to_column(body: &Body) -> String {
+    to_json(&MessageRecord(body.clone()))
 }
 
 fn is_waiting(body: &Body) -> bool {
@@ -70,7 +75,12 @@ impl Database {
                    SELECT id, ?, ?, ? FROM sessions WHERE id = ?";
         let added = transaction.run(
             sql,
-            params![clock::now_ms(), is_waiting(body), to_json(body), session_id],
+            params![
+                clock::now_ms(),
+                is_waiting(body),
+                to_column(body),
+                session_id
+            ],
         )?;
         let id = transaction.last_insert_rowid();
         if let Body::User(UserMessage { key: Some(key), .. }) = body {
@@ -84,7 +94,7 @@ impl Database {
     pub fn update_message(&self, id: MessageId, body: &Body) -> Result<()> {
         let sql = "UPDATE messages SET waiting = ?, body = ? WHERE id = ?";
         self.lock()
-            .run(sql, params![is_waiting(body), to_json(body), id])
+            .run(sql, params![is_waiting(body), to_column(body), id])
             .map(drop)
     }
 

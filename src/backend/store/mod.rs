@@ -9,6 +9,7 @@ mod list_file;
 mod list_undo;
 mod listed;
 pub mod listing;
+mod message_record;
 mod messages;
 #[cfg(test)]
 mod properties;

@@ -14,7 +14,7 @@ use crate::{
     model::{
         agent::Offer,
         error::Result,
-        ids::{ProjectId, RunId, SessionId},
+        ids::{JobId, ProjectId, RunId, SessionId},
         message::MessageId,
         session::Session,
     },
@@ -46,7 +46,7 @@ pub struct AgentMemory {
     /// What the person picked, by picker.
     pub picks: BTreeMap<String, String>,
     /// The mark on its processes, while it runs.
-    pub job: Option<String>,
+    pub job: Option<JobId>,
     pub origin: Origin,
     /// The prompt that it is answering.
     pub turn: Option<MessageId>,

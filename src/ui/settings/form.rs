@@ -10,6 +10,7 @@ use web_sys::HtmlElement;
 
 use crate::{
     model::{
+        action_fields::default_of_flag,
         error::Error,
         fields::{self, Fields},
     },
@@ -263,8 +264,8 @@ pub fn FlagField(
     name: &'static str,
     label: &'static str,
     #[prop(optional)] hint: &'static str,
-    #[prop(optional)] default: bool,
 ) -> impl IntoView {
+    let default = default_of_flag(name);
     let checked = Signal::derive(move || form.flag(name).unwrap_or(default));
     view! {
         <Checkbox

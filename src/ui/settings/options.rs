@@ -72,7 +72,6 @@ pub fn MoreOptions(form: Form, #[prop(into)] is_prompt: Signal<bool>) -> impl In
                         <FlagField
                             form
                             name="shareWithAgent"
-                            default=true
                             label="Share runs with the agent"
                             hint="It gets a digest with your next message."
                         />

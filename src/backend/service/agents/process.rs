@@ -16,6 +16,7 @@ use crate::{
     model::{
         action_fields::within,
         error::{Code, Result},
+        ids::JobId,
         limits,
         run::Daemon,
     },
@@ -24,7 +25,7 @@ use crate::{
 pub struct Process {
     pub agent: Agent,
     /// The value of `tree::MARK` in it, and in all that it starts.
-    pub job: String,
+    pub job: JobId,
     pub origin: Origin,
     /// Dropping it lets the thread that started the agent end.
     _parent: mpsc::Sender<()>,
@@ -55,14 +56,14 @@ impl Process {
         tools: Option<ToolServer>,
     ) -> Result<Self> {
         let words = words(command)?;
-        let job: String = new_id();
+        let job: JobId = new_id();
         let mut command = tokio::process::Command::new(expand_home(&words[0]));
         command.args(&words[1..]).current_dir(&folder);
         command
             .env_clear()
             .envs(Config::environment())
             .env("PWD", &folder)
-            .env(tree::MARK, &job);
+            .env(tree::MARK, job.as_str());
         process::detach(&mut command);
         process::die_with_server(&mut command);
         // So that `quick-actions mcp` speaks for this session, however the agent comes to start it.

@@ -74,7 +74,7 @@ async fn recover_session(session: SessionAgent<'_>) -> Result<()> {
         let daemons = tree::end(&job, None, origin).await;
         tracing::info!(
             session = session.id.as_str(),
-            job,
+            job = job.as_str(),
             reason = "server_killed",
             daemons = daemons.len(),
             "agent ended"

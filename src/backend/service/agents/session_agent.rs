@@ -5,7 +5,7 @@ use crate::{
     backend::{logging::OrLog, service::changes::Change, store::AgentMemory},
     model::{
         error::{Code, Result},
-        ids::SessionId,
+        ids::{JobId, SessionId},
         message::{Body, MessageId},
         run::Daemon,
         session::Phase,
@@ -56,7 +56,7 @@ impl SessionAgent<'_> {
     }
 
     /// An agent has no card, so a notice names what it left running.
-    pub fn name_daemons(self, job: String, daemons: &[Daemon]) {
+    pub fn name_daemons(self, job: JobId, daemons: &[Daemon]) {
         if !daemons.is_empty() {
             let text = format!("The agent has stopped. {}", Daemon::notice(daemons));
             let notice = Body::Notice {

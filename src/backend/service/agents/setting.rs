@@ -110,10 +110,14 @@ impl Agents {
                 .ok_or_else(shutting_down)?;
             let mut process = Process::start(&command, folder, None, None)?;
             let job = process.job.clone();
-            tracing::info!(job, pid = process.agent.pid, "agent started for a test");
+            tracing::info!(
+                job = job.as_str(),
+                pid = process.agent.pid,
+                "agent started for a test"
+            );
             let first = closing.run_until_cancelled(process.agent.next()).await;
             process.close().await;
-            tracing::info!(job, "agent ended");
+            tracing::info!(job = job.as_str(), "agent ended");
             match first {
                 Some(Event::Ready { agent, .. }) => Ok(agent),
                 Some(Event::Failed(cause)) => Err(Code::InvalidAgent.because(cause).at("command")),

@@ -107,7 +107,7 @@ impl Worker<'_> {
         };
         tracing::info!(
             session = session.id.as_str(),
-            job = process.job,
+            job = process.job.as_str(),
             pid = process.agent.pid,
             "agent started"
         );
@@ -122,7 +122,7 @@ impl Worker<'_> {
         let daemons = process.close().await;
         tracing::info!(
             session = session.id.as_str(),
-            job,
+            job = job.as_str(),
             reason,
             daemons = daemons.len(),
             "agent ended"

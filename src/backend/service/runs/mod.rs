@@ -211,7 +211,7 @@ impl Runs {
     /// Ends what a stop left running, and returns when that is gone.
     pub async fn end_daemons(&self, id: &RunId) -> Result<()> {
         if !self.get(id)?.daemons.is_empty() {
-            tree::end(id.as_str(), None, Origin::default()).await;
+            tree::end(&id.into(), None, Origin::default()).await;
             self.update(id, |stored| stored.run.daemons.clear())?;
         }
         Ok(())

@@ -63,7 +63,7 @@ impl Runs {
         } else {
             // Processes first: once a record is closed, no later start looks for them.
             let leader = process.as_deref().and_then(process::recognise);
-            run.daemons = tree::end(id.as_str(), leader, origin.unwrap_or_default()).await;
+            run.daemons = tree::end(&(&id).into(), leader, origin.unwrap_or_default()).await;
             run.outcome = Outcome::CutShort {
                 by: Cutoff::ServerStop,
                 exit_code: None,

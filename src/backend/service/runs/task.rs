@@ -221,7 +221,7 @@ impl Runs {
 
 fn job_of(run: &Run, command: &Command) -> Job {
     Job {
-        id: run.run_id.clone(),
+        id: (&run.run_id).into(),
         command: run.command.clone(),
         folder: run.folder.clone().unwrap_or_default().into(),
         variables: run
