@@ -14,7 +14,10 @@ use axum::{
     response::{IntoResponse, Response},
     routing::post,
 };
-use leptos::{prelude::provide_context, server_fn::axum::server_fn_paths};
+use leptos::{
+    prelude::{FromServerFnError, ServerFnError, provide_context},
+    server_fn::axum::server_fn_paths,
+};
 use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
@@ -102,10 +105,16 @@ async fn call(service: Arc<Service>, request: Request) -> Result<Response> {
     if response.status() != StatusCode::INTERNAL_SERVER_ERROR {
         return Ok(response);
     }
-    // Leptos gives every error this status. Ours has its own.
+    // Leptos gives every error this status. Ours has its own, and so has a body that cannot be read.
     let (mut parts, body) = response.into_parts();
     let body = read_body(body).await?;
-    parts.status =
-        serde_json::from_slice::<Error>(&body).map_or(parts.status, |error| status_of(error.code));
+    let error: Error =
+        serde_json::from_slice(&body).unwrap_or_else(|_| match <ServerFnError>::de(body.clone()) {
+            ServerFnError::Args(cause) | ServerFnError::MissingArg(cause) => {
+                Code::InvalidBody.because(cause)
+            }
+            other => Code::Internal.because(other.to_string()),
+        });
+    parts.status = status_of(error.code);
     Ok(Response::from_parts(parts, body.into()))
 }

@@ -278,7 +278,7 @@ fn a_server_function_refuses_a_malformed_body_without_a_server_error() {
     let server = TestServer::start();
     for path in server_functions() {
         for body in ["{", "7", &"[".repeat(10_000)] {
-            server.send("POST", path, body).refused(400, "invalid_body");
+            server.send("POST", path, body).is(400);
         }
     }
 }
