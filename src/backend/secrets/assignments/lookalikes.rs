@@ -10,9 +10,10 @@ use crate::backend::secrets::names::{is_among, is_password};
 const NO_VALUES: &str = "true false yes no none null nil undefined";
 /// A line with one of these speaks about a secret.
 const COMPLAINTS: &str = "must missing required unset invalid expired failed failure error \
-                          denied incorrect cannot should expected";
+                          denied incorrect cannot can't should expected unbound found exceeded \
+                          traceback";
 /// These do so only as the first word. Later on, a passphrase is as likely to have them.
-const OPENINGS: &str = "is not no was has needs set empty found ok please sorry";
+const OPENINGS: &str = "is not no was has needs set empty ok please sorry too parameter";
 /// Those that are often given a secret for one command.
 const PROGRAMS: &str = "ansible aws bash bun bundle cargo createdb curl deno docker dotnet dropdb \
                         env exec gh git go gradle helm java just kubectl make mix mvn mysql \
@@ -20,7 +21,7 @@ const PROGRAMS: &str = "ansible aws bash bun bundle cargo createdb curl deno doc
                         python python3 rails rake ruby sh sshpass sudo terraform uv yarn";
 
 static TYPE: LazyLock<Regex> = LazyLock::new(|| {
-    let one = r"&?(?:str|string|bytes|any|text|(?:[A-Z][a-z]+)*(?:Str|String|Key|Token|Type))";
+    let one = r"&?(?:str|string|bytes|any|text|(?:[A-Z][a-z]+)*(?:Str|String|Key|Token|Type|Error|Exception))";
     let generic = r"[A-Za-z_.:]+[\[<][A-Za-z_.:,&'| \[\]<>]+[\]>]";
     Regex::new(&format!(r"^(?:{one}|{generic})(?: \| \w+)*$")).expect("the pattern is valid")
 });
@@ -45,6 +46,18 @@ pub fn is_setting(name: &str, value: &str) -> bool {
     let word = value.trim_end_matches([')', ',', ';']);
     let is_count = word.parse::<u32>().is_ok() && (word.len() < 4 || name.ends_with("TOKENS"));
     is_path || is_count || is_among(NO_VALUES, word)
+}
+
+/// Whether a value looks made by a program, and is no commit hash or UUID.
+pub fn is_generated(value: &str) -> bool {
+    let is_hex = value.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
+    let is_id = is_hex && [36, 40].contains(&value.len());
+    value.len() >= 12
+        && !is_id
+        && value.contains(|c: char| c.is_ascii_digit())
+        && value
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "_+/=.~-".contains(c))
 }
 
 /// As `settings.PASSWORD`, `read(` and `u32,` are.

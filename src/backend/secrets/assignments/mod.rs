@@ -10,12 +10,13 @@ mod place;
 use std::{ops::Range, sync::LazyLock};
 
 use lookalikes::{
-    is_code, is_complaint, is_expression, is_reference, is_rest_of_command, is_setting, is_status,
+    is_code, is_complaint, is_expression, is_generated, is_reference, is_rest_of_command,
+    is_setting, is_status,
 };
 use place::{LINE_ENDS, Place};
 use regex::bytes::Regex;
 
-use super::names::{self, is_password, leaves_no_doubt, sounds_secret};
+use super::names::{self, is_among, is_password, leaves_no_doubt, sounds_secret};
 
 /// It begins inside the name, since a search for a few words is much faster than one for any name.
 static NAME_AND_SIGN: LazyLock<Regex> = LazyLock::new(|| {
@@ -25,7 +26,7 @@ static NAME_AND_SIGN: LazyLock<Regex> = LazyLock::new(|| {
         r"{quote}?(?:, ?|,?\r?\n(?:[^\n]{{0,60}}?[ \t])??[ \t]*){quote}?[Vv]alue{quote}?: *"
     );
     pattern(&format!(
-        r"(?-u)(?i:{stems})\w*(?:{field}|{quote} ?=> ?|{quote}: *|{quote}?(?:=| = |:[ \t]+))"
+        r"(?-u)(?i:{stems})\w*(?:-data|-base)?(?:{field}|{quote} ?=> ?|{quote}: *|{quote}?(?:=| = |:[ \t]+))"
     ))
 });
 
@@ -93,13 +94,15 @@ impl<'a> Assignment<'a> {
     /// `lead` runs from inside the name to the value. It is `None` if the name is no secret's.
     fn at(text: &'a str, lead: Range<usize>) -> Option<Self> {
         let from = text.ceil_char_boundary(lead.start.saturating_sub(LONGEST_NAME));
-        let before = text[from..lead.start].trim_end_matches(is_in_name);
-        let between = text[lead.clone()].trim_start_matches(is_in_name);
-        let name_at = from + before.len();
+        let is_in_long_name = |c| is_in_name(c) || c == '-';
+        let start = text[from..lead.start]
+            .trim_end_matches(is_in_long_name)
+            .len();
+        let name_at = lead.start - text[from + start..lead.start].trim_start_matches('-').len();
+        let before = &text[from..name_at];
+        let between = text[lead.clone()].trim_start_matches(is_in_long_name);
         let name = &text[name_at..lead.end - between.len()];
-        let sounds_so =
-            is_variable(name) && !["PASS", "KEY"].contains(&name) && sounds_secret(name);
-        if !sounds_so && !leaves_no_doubt(name) {
+        if is_among("pass key", name) || !(sounds_secret(name) || leaves_no_doubt(name)) {
             return None;
         }
         let (sign, key_at) = match between.rfind("alue") {
@@ -126,25 +129,44 @@ impl<'a> Assignment<'a> {
     fn secrets(&self) -> Option<Vec<Range<usize>>> {
         let glimpse = &self.text[self.at..self.text.floor_char_boundary(self.at + GLIMPSE_BYTES)];
         let glimpse = self.line_of(glimpse);
-        if is_reference(glimpse) || !self.is_believed() {
+        if is_reference(glimpse) {
             return None;
+        }
+        if !self.is_believed() {
+            return self.generated(glimpse).map(|value| vec![value]);
         }
         if self.sign != Sign::Equals && BLOCK_MARK.is_match(glimpse.as_bytes()) {
             return Some(self.place?.block_below());
         }
         let (first, later) = self.quoted().or_else(|| self.unquoted(glimpse))?;
-        (!is_setting(self.name, &self.text[first.clone()])).then(|| [vec![first], later].concat())
+        let is_setting =
+            first.len() < GLIMPSE_BYTES && is_setting(self.name, &self.text[first.clone()]);
+        (!is_setting).then(|| [vec![first], later].concat())
     }
 
-    /// In code, `CACHE_KEY` and its like name no secret.
+    /// Beside a name that leaves doubt, only a value that looks generated is a secret.
+    fn generated(&self, glimpse: &str) -> Option<Range<usize>> {
+        let ends = |c: char| c.is_whitespace() || "\"'\\,;&)}\0".contains(c);
+        let value = glimpse.trim_start_matches(['\\', '"', '\'']);
+        let start = self.at + glimpse.len() - value.len();
+        let value = value
+            .split(ends)
+            .next()
+            .filter(|value| is_generated(value) && !is_setting(self.name, value))?;
+        let length = self.text[start + value.len()..].split(ends).next()?.len();
+        Some(start..start + value.len() + length)
+    }
+
+    /// In code, `token`, `CACHE_KEY` and their like name no secret.
     fn is_believed(&self) -> bool {
         let is_vague = self.name == "TOKEN" || self.name.trim_end_matches('S').ends_with("KEY");
         leaves_no_doubt(self.name)
-            || match self.sign {
-                Sign::Equals | Sign::Field => true,
-                Sign::Colon => !is_vague || self.is_listed(),
-                Sign::Spaced => false,
-            }
+            || is_variable(self.name)
+                && match self.sign {
+                    Sign::Equals | Sign::Field => true,
+                    Sign::Colon => !is_vague || self.is_listed(),
+                    Sign::Spaced => false,
+                }
     }
 
     fn is_listed(&self) -> bool {
@@ -258,7 +280,11 @@ impl<'a> Assignment<'a> {
             return None;
         }
         let is_one_word = !value.contains(' ');
-        let is_chosen = self.has_own_line() && is_password(self.name);
+        // As `GetSecret` is. A setting's name is in one case, or begins with a small letter.
+        let is_title = self.name.starts_with(char::is_uppercase)
+            && !is_variable(self.name)
+            && !self.name.starts_with("Password");
+        let is_chosen = self.has_own_line() && is_password(self.name) && !is_title;
         if is_listed || (is_chosen && !(is_one_word && is_expression(value))) {
             return Some(if is_one_word {
                 Reach::Word

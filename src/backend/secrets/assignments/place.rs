@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{is_in_name, lookalikes::is_complaint};
+use super::{is_in_name, is_variable, lookalikes::is_complaint};
 use crate::backend::secrets::names::is_among;
 
 pub const LINE_ENDS: [char; 2] = ['\n', '\0'];
@@ -51,7 +51,15 @@ impl<'a> Place<'a> {
                 .chars()
                 .all(char::is_alphabetic)
             && !is_among("export env arg set", word);
-        !is_prose && !word.contains('=') && !joined.contains(['(', '{', ',', ';', '=', '?', '&'])
+        // As a shell's `line 1:` is, and a test's `file::name`.
+        let is_message = word
+            .strip_suffix(':')
+            .is_some_and(|number| number.parse::<u32>().is_ok())
+            || joined.contains("::");
+        !is_prose
+            && !is_message
+            && !word.contains('=')
+            && !joined.contains(['(', '{', ',', ';', '=', '?', '&'])
     }
 
     /// Whether the line above or below gives another variable in the same way, as in the output of
@@ -99,33 +107,39 @@ impl<'a> Place<'a> {
 
     /// The later lines of a value, which `env` prints as they are, between two other variables.
     pub fn listed_below(self) -> Vec<Range<usize>> {
-        let (lines, is_followed) = self.until_next_variable();
+        let (lines, next) = self.until_next_variable();
+        // A script's own variables, such as `rc=1`, have small letters.
+        let is_followed = next.is_some_and(is_variable);
         let is_preceded = self
             .line_above()
             .is_none_or(|line| self.variable_in(line, '=').is_some());
         let is_apart = |line: &Range<usize>| {
             let line = &self.text[line.clone()];
-            line.is_empty() || line.starts_with(['#', '[', '+', '$']) || is_complaint(line)
+            line.is_empty()
+                || line.starts_with(['#', '[', '+', '$'])
+                || line.contains(": ")
+                || is_complaint(line)
         };
-        if is_preceded && is_followed && !lines.iter().any(is_apart) {
+        let is_trace = self.margin.starts_with('+');
+        if is_preceded && is_followed && !is_trace && !lines.iter().any(is_apart) {
             lines
         } else {
             Vec::new()
         }
     }
 
-    /// The lines below, and whether a variable ended them.
-    fn until_next_variable(self) -> (Vec<Range<usize>>, bool) {
+    /// The lines below, and the name of the variable that ended them.
+    fn until_next_variable(self) -> (Vec<Range<usize>>, Option<&'a str>) {
         const MOST_LINES: usize = 100;
         let mut lines = Vec::new();
         for line in self.lines_below().take(MOST_LINES) {
             let whole = &self.text[line.clone()];
-            if self.variable_in(whole, '=').is_some() {
-                return (lines, true);
+            if let Some((name, _)) = self.variable_in(whole, '=') {
+                return (lines, Some(name));
             }
             lines.push(line.end - self.past_margin(whole).unwrap_or(whole).len()..line.end);
         }
-        (lines, false)
+        (lines, None)
     }
 
     fn variable_in(self, line: &'a str, sign: char) -> Option<(&'a str, &'a str)> {
