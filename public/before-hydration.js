@@ -48,6 +48,12 @@
     },
     true,
   );
+  // The live page makes a shell command of what follows.
+  addEventListener("beforeinput", ({ target, inputType, data }) => {
+    const box = composer();
+    if (!isHydrated() && box && target === box && !box.value)
+      box.toggleAttribute("data-began-with-bang", inputType === "insertText" && data === "!");
+  });
   addEventListener("hydrated", () =>
     setTimeout(() => {
       for (const button of held) {

@@ -38,7 +38,12 @@
   }
 
   addEventListener("input", ({ target }) => {
-    if (target instanceof HTMLTextAreaElement && target.dataset.draft)
+    // While it holds a shell command, the message stays as it was stored.
+    if (
+      target instanceof HTMLTextAreaElement &&
+      target.dataset.draft &&
+      !("command" in target.dataset)
+    )
       save(target.dataset.draft, target.value);
   });
   addEventListener("storage", ({ key, oldValue, newValue }) => {

@@ -51,6 +51,19 @@ try_package() {
 
 need_package() { try_package "$@" || fail "$1 is missing. Install the package $2, and run this again."; }
 
+# What the tests of the environment and of the terminal run.
+need_shells() {
+  local program
+  for program in tmux zsh fish direnv make; do need_package "$program" "$program"; done
+  need_package ssh-agent openssh-client
+  has mise && return
+  has micromamba || fail "mise is missing. Install it, and run this again."
+  step "Installing mise"
+  micromamba create -q -y -p "$QUICK_ACTIONS_TOOLS/mise" -c conda-forge mise=2026.4.3 >/dev/null
+  mkdir -p "$QUICK_ACTIONS_TOOLS/bin"
+  ln -sf ../mise/bin/mise "$QUICK_ACTIONS_TOOLS/bin/mise"
+}
+
 need_node_packages() {
   has npm || fail "Node.js is missing. Install version 20 or later, with npm."
   [[ end2end/node_modules/.package-lock.json -nt end2end/package-lock.json ]] || (cd end2end && npm ci --silent)

@@ -24,9 +24,9 @@ test("each error shows beside its field, which takes the focus", async ({ app, p
   await app.field("Command").fill("x".repeat(8193));
   await expectError("Command", /8,192/);
   await app.field("Command").fill("make");
-  await app.field("Timeout (ms)").fill("60s");
+  await app.field("Timeout").fill("soon");
   await page.getByText("More options").click();
-  await expectError("Timeout (ms)", /number/);
+  await expectError("Timeout", /number/);
   expect(await actions(server)).toEqual([]);
 });
 
@@ -34,8 +34,8 @@ test("a timeout that is too long is lowered, and the editor says so", async ({ a
   await server.add({ name: "Build", command: "make" });
   await app.open(SETTINGS);
   await app.edit("Build");
-  await app.field("Timeout (ms)").fill("900000");
-  await expect(app.field("Timeout (ms)")).toHaveAccessibleDescription(/lowered to 300,000/);
+  await app.field("Timeout").fill("900000");
+  await expect(app.field("Timeout")).toHaveAccessibleDescription(/lowered to 300,000/);
   await app.save();
   await expect(app.toast).toContainText("lowered to 300,000");
   expect(await actions(server)).toMatchObject([{ timeoutMs: 300_000 }]);

@@ -27,7 +27,7 @@ test("edits to different fields merge, and a conflict shows the fields that diff
   expect(await actions(server)).toMatchObject([{ name: "Compile", confirm: true }]);
 
   await app.edit("Compile");
-  await app.field("Timeout (ms)").fill("1000");
+  await app.field("Timeout").fill("1000");
   await server.api("PUT", `/quick-actions/${id}`, { timeoutMs: 2000, terminal: true });
   allowErrors(refused(409));
   await button(page, "Save").click();

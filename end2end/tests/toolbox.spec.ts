@@ -25,7 +25,7 @@ test("an empty toolbar suggests the project's commands, and the first run is two
   await expect
     .poll(() => actions(server))
     .toMatchObject([
-      { timeoutMs: 300_000, projects: [await projectId(server)] },
+      { noTimeout: true, projects: [await projectId(server)] },
       { longRunning: true },
     ]);
   await button(page, "Add Review changes").click();

@@ -1,12 +1,14 @@
 //! Turns the agent's Markdown into HTML that is safe to put in the page.
 
-use pulldown_cmark::{Alignment, CowStr, Event, LinkType, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{
+    Alignment, CodeBlockKind, CowStr, Event, LinkType, Options, Parser, Tag, TagEnd,
+};
 
 use crate::model::live::BLOCK_END;
 
 /// The writer escapes all text, so only raw HTML and addresses need a rule. Raw HTML is shown as
-/// text.
-pub fn to_html(markdown: &str) -> String {
+/// text. With `offers_run`, a block of shell has a Run button.
+pub fn to_html(markdown: &str, offers_run: bool) -> String {
     let parser = Parser::new_ext(
         markdown,
         Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH,
@@ -25,9 +27,7 @@ pub fn to_html(markdown: &str) -> String {
         // address.
         Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => link(&dest_url),
         Event::End(TagEnd::Link | TagEnd::Image) => html("</a>"),
-        Event::Start(Tag::CodeBlock(_)) => html(
-            r#"<div class="code"><button type="button" class="button quiet" data-copy>Copy</button><pre tabindex="0"><code>"#,
-        ),
+        Event::Start(Tag::CodeBlock(kind)) => code_block(offers_run && is_shell(&kind)),
         Event::End(TagEnd::CodeBlock) => html("</code></pre></div>"),
         // Alignment would be written as a style attribute, which the CSP forbids.
         Event::Start(Tag::Table(columns)) => {
@@ -46,6 +46,29 @@ pub fn to_html(markdown: &str) -> String {
     page
 }
 
+fn is_shell(kind: &CodeBlockKind) -> bool {
+    const SHELLS: [&str; 6] = ["sh", "bash", "zsh", "shell", "console", "shell-session"];
+    matches!(kind, CodeBlockKind::Fenced(info) if info.split(' ').next().is_some_and(|language| SHELLS.contains(&language)))
+}
+
+fn code_block(offers_run: bool) -> Event<'static> {
+    let button = |mark: &str, name: &str| {
+        format!(r#"<button type="button" class="button quiet" data-{mark}>{name}</button>"#)
+    };
+    let run = if offers_run {
+        button("shell", "Run")
+    } else {
+        String::new()
+    };
+    Event::Html(
+        format!(
+            r#"<div class="code"><div class="buttons">{run}{}</div><pre tabindex="0"><code>"#,
+            button("copy", "Copy")
+        )
+        .into(),
+    )
+}
+
 fn link(address: &str) -> Event<'static> {
     let is_web = ["http://", "https://", "mailto:"]
         .iter()
@@ -60,7 +83,9 @@ fn link(address: &str) -> Event<'static> {
 
 #[cfg(test)]
 mod tests {
-    use super::to_html;
+    fn to_html(markdown: &str) -> String {
+        super::to_html(markdown, true)
+    }
 
     #[test]
     fn raw_html_is_text() {

@@ -6,20 +6,23 @@ use std::{
 };
 
 use anyhow::Context;
-use futures::StreamExt;
-use reqwest::Method;
+use reqwest::{Method, Response};
 use serde::Deserialize;
 use serde_json::Value;
-use sse_stream::SseStream;
 use tokio::signal::unix::Signal;
 
 use super::client::{Client, fetch, send};
+use crate::backend::{
+    output::{self, Chunk, END_OF_FRAMES, Outlet},
+    runner::signal,
+};
 use crate::model::{
     ids::RunId,
-    log::{Chunk, Stream},
     outcome::{Cutoff, Outcome},
     run::{Daemon, Run},
 };
+
+const GONE: &str = "The server went away during the run";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -29,24 +32,30 @@ pub struct Started {
     pub was_running: bool,
 }
 
+impl Started {
+    pub fn of(response: &Response) -> anyhow::Result<Self> {
+        let header = response.headers().get("run-started");
+        let header =
+            header.context("The run has begun, but the server is an older version. Restart it")?;
+        Ok(serde_json::from_slice(header.as_bytes())?)
+    }
+}
+
 /// It stops only a run that it has started.
 pub async fn follow(
     client: &Client,
     started: &Started,
+    mut response: Response,
     json: bool,
     signals: [Signal; 2],
 ) -> anyhow::Result<ExitCode> {
     let id = started.run_id.as_str();
     let [mut interrupt, mut terminate] = signals;
     let stop = || tokio::spawn(send(client.request(Method::POST, &["runs", id, "cancel"])));
-    let mut events = SseStream::from_bytes_stream(
-        send(client.request(Method::GET, &["runs", id, "stream"]))
-            .await?
-            .bytes_stream(),
-    );
-    let run: Run = loop {
-        let event = tokio::select! {
-            event = events.next() => event.and_then(Result::ok).context("The server went away during the run")?,
+    let mut received = Vec::new();
+    loop {
+        let bytes = tokio::select! {
+            bytes = response.chunk() => bytes.context(GONE)?,
             Some(()) = async { tokio::select! { got = interrupt.recv() => got, got = terminate.recv() => got } } => {
                 if started.was_running {
                     return Ok(ExitCode::from(130));
@@ -55,18 +64,21 @@ pub async fn follow(
                 continue;
             }
         };
-        match (event.event.as_deref(), event.data) {
-            (Some("end"), Some(run)) => break serde_json::from_str(&run)?,
+        let Some(bytes) = bytes else { break };
+        received.extend_from_slice(&bytes);
+        while let Some((chunk, length)) = output::decode(&mut &received[..]) {
+            received.drain(..usize::try_from(length)?);
             // Nobody reads any more, as after `| head`.
-            (_, Some(chunk)) if !json && print(serde_json::from_str(&chunk)?).is_err() => {
+            if !json && print(chunk).is_err() {
+                drop(response);
                 if !started.was_running {
                     let _ = stop().await;
                 }
                 return Ok(ExitCode::from(141));
             }
-            _ => {}
         }
-    };
+    }
+    let run: Run = serde_json::from_slice(received.strip_prefix(&[END_OF_FRAMES]).context(GONE)?)?;
     if json {
         writeln!(
             io::stdout(),
@@ -74,7 +86,7 @@ pub async fn follow(
             fetch::<Value>(client.request(Method::GET, &["runs", id]), "").await?
         )?;
     } else {
-        let was_cut_short = matches!(run.outcome, Outcome::CutShort { .. });
+        let was_cut_short = matches!(run.outcome, Outcome::CutShort { .. } | Outcome::Signalled);
         run.notices
             .iter()
             .cloned()
@@ -86,12 +98,12 @@ pub async fn follow(
 }
 
 fn print(chunk: Chunk) -> io::Result<()> {
-    let out: &mut dyn Write = if chunk.stream == Stream::Stdout {
-        &mut io::stdout()
-    } else {
+    let out: &mut dyn Write = if chunk.outlet == Outlet::Stderr {
         &mut io::stderr()
+    } else {
+        &mut io::stdout()
     };
-    out.write_all(chunk.into_marked_text().as_bytes())?;
+    out.write_all(&chunk.into_marked())?;
     out.flush()
 }
 
@@ -110,6 +122,12 @@ fn exit_code(run: &Run) -> ExitCode {
             by: Cutoff::ServerStop,
             ..
         } => 143,
-        Outcome::Running | Outcome::Signalled | Outcome::NotStarted => 1,
+        Outcome::Signalled => run
+            .signal
+            .as_deref()
+            .and_then(signal::exit_code)
+            .and_then(|code| code.try_into().ok())
+            .unwrap_or(1),
+        Outcome::Running | Outcome::NotStarted => 1,
     })
 }

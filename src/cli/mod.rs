@@ -3,6 +3,7 @@
 mod check;
 mod client;
 mod follow;
+mod input;
 mod list;
 mod log;
 mod run;

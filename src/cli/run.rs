@@ -7,7 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, bail, ensure};
-use reqwest::Method;
+use reqwest::{Method, header::ACCEPT};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::signal::unix::{SignalKind, signal};
@@ -15,8 +15,10 @@ use tokio::signal::unix::{SignalKind, signal};
 use super::{
     client::{Client, fetch, send},
     follow::{Started, follow},
+    input::Input,
     list::{actions, table},
 };
+use crate::backend::output::FRAMES_TYPE;
 use crate::model::{
     action::{Action, Shown},
     fields::Fields,
@@ -40,6 +42,9 @@ pub struct Options {
     /// Do not ask before an action that has `confirm`
     #[arg(long, short)]
     yes: bool,
+    /// Arguments for the command, which gets them as "$@"
+    #[arg(last = true)]
+    arguments: Vec<String>,
 }
 
 fn name_and_value(text: &str) -> Result<(String, Value), &'static str> {
@@ -87,16 +92,27 @@ struct Place {
     runs_in: String,
 }
 
-fn confirm(Shown { action, folder }: &Shown, inputs: &Fields) -> anyhow::Result<()> {
+fn confirm(
+    Shown { action, folder }: &Shown,
+    inputs: &Fields,
+    arguments: &[String],
+) -> anyhow::Result<()> {
     ensure!(
         io::stdin().is_terminal(),
         "\"{}\" asks before it runs. Add --yes to run it",
         action.name
     );
-    eprint!(
-        "{}\nRun this in {folder}? [y/N] ",
+    eprintln!(
+        "{}",
         action.body_with(&input::resolve(&action.inputs, inputs)?)
     );
+    if !arguments.is_empty() {
+        eprintln!(
+            "Arguments: {}",
+            shlex::try_join(arguments.iter().map(String::as_str))?
+        );
+    }
+    eprint!("Run this in {folder}? [y/N] ");
     let answer = io::stdin().lines().next().transpose()?.unwrap_or_default();
     ensure!(
         ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()),
@@ -134,7 +150,7 @@ pub async fn run(client: &Client, options: Options) -> anyhow::Result<ExitCode> 
     shown
         .iter()
         .filter(|_| action.confirm)
-        .try_for_each(|shown| confirm(shown, &inputs))?;
+        .try_for_each(|shown| confirm(shown, &inputs, &options.arguments))?;
     let session_id = match options.session {
         Some(id) if id == "latest" => {
             let sessions = client
@@ -154,17 +170,14 @@ pub async fn run(client: &Client, options: Options) -> anyhow::Result<ExitCode> 
         signal(SignalKind::interrupt())?,
         signal(SignalKind::terminate())?,
     ];
+    let input = Input::here(!options.json && action.is_interactive());
     let body = json!({
         "projectId": project.id, "folder": runs_in, "sessionId": session_id,
-        "inputs": inputs, "shown": shown, "wait": false,
+        "inputs": inputs, "arguments": options.arguments, "shown": shown, "input": input,
     });
-    let started: Started = fetch(
-        client
-            .request(Method::POST, &["quick-actions", action.id.as_str(), "run"])
-            .json(&body),
-        "",
-    )
-    .await?;
+    let request = client.request(Method::POST, &["quick-actions", action.id.as_str(), "run"]);
+    let response = send(request.header(ACCEPT, FRAMES_TYPE).json(&body)).await?;
+    let started = Started::of(&response)?;
     if started.was_running {
         eprintln!(
             "quick-actions: It is already running in {runs_in}. This is that run, with the inputs that it had. Ctrl+C leaves it running."
@@ -172,7 +185,16 @@ pub async fn run(client: &Client, options: Options) -> anyhow::Result<ExitCode> 
     } else if runs_in != project.path || Path::new(&runs_in).canonicalize().ok() != Some(here) {
         eprintln!("quick-actions: Running in {runs_in}");
     }
-    let followed = follow(client, &started, options.json, signals).await;
+    let forward = async {
+        if !started.was_running {
+            input.forward(client, &started.run_id).await;
+        }
+        std::future::pending().await
+    };
+    let followed = tokio::select! {
+        followed = follow(client, &started, response, options.json, signals) => followed,
+        never = forward => never,
+    };
     followed.with_context(|| {
         format!(
             "The run {} has begun, but its end is not known",

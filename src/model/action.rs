@@ -52,12 +52,18 @@ pub struct Command {
     /// 30,000 when not set.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timeout_ms: Option<u32>,
+    /// It may take as long as it needs, whatever `timeoutMs` says.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub no_timeout: bool,
     /// A dev server or watcher: it has no timeout, and its chip toggles it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub long_running: bool,
-    /// Runs on a pseudo-terminal, so that tools print colours and progress.
+    /// Prints to one terminal, so that tools show colours and progress. All of that is `stdout`.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub terminal: bool,
+    /// Runs on a terminal that a person can type on.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub interactive: bool,
     /// When false, the output of its runs is held back from the agent.
     #[serde(default = "yes", skip_serializing_if = "Clone::clone")]
     pub share_with_agent: bool,
@@ -166,6 +172,10 @@ impl Action {
         self.command().is_some_and(|command| command.long_running)
     }
 
+    pub fn is_interactive(&self) -> bool {
+        self.command().is_some_and(|command| command.interactive)
+    }
+
     pub fn agent_can_run(&self) -> bool {
         self.command().is_some_and(|command| command.agent_can_run)
     }
@@ -215,7 +225,17 @@ impl Action {
 }
 
 impl Command {
+    /// As a person would run it in a terminal of their own.
+    pub fn attended(self) -> Self {
+        Self {
+            interactive: true,
+            no_timeout: true,
+            ..self
+        }
+    }
+
     pub fn time_limit_ms(&self) -> Option<u32> {
-        (!self.long_running).then(|| self.timeout_ms.unwrap_or(limits::DEFAULT_TIMEOUT_MS))
+        (!self.long_running && !self.no_timeout)
+            .then(|| self.timeout_ms.unwrap_or(limits::DEFAULT_TIMEOUT_MS))
     }
 }

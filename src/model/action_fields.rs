@@ -18,8 +18,10 @@ pub const KEYS: &[&str] = &[
     "enabled",
     "command",
     "timeoutMs",
+    "noTimeout",
     "longRunning",
     "terminal",
+    "interactive",
     "shareWithAgent",
     "agentCanRun",
     "onFailure",
@@ -139,18 +141,7 @@ fn kind(fields: Reader) -> Result<Kind> {
 }
 
 fn command(line: &str, fields: Reader) -> Result<Command> {
-    let command = line.replace("\r\n", "\n");
-    within(
-        "command",
-        &command,
-        limits::COMMAND_BYTES,
-        Code::CommandTooLarge,
-    )?;
-    if command.contains('\0') {
-        return Err(Code::InvalidAction
-            .because("A command cannot hold a NUL character.")
-            .at("command"));
-    }
+    let command = shell_text("command", line)?;
     Ok(Command {
         command,
         timeout_ms: typed_timeout(fields)?.map(|ms| {
@@ -158,12 +149,26 @@ fn command(line: &str, fields: Reader) -> Result<Command> {
                 .unwrap_or(u32::MAX)
                 .min(limits::TIMEOUT_MS)
         }),
+        no_timeout: flag(fields, "noTimeout")?,
+        interactive: flag(fields, "interactive")?,
         long_running: flag(fields, "longRunning")?,
         terminal: flag(fields, "terminal")?,
         share_with_agent: flag(fields, "shareWithAgent")?,
         agent_can_run: flag(fields, "agentCanRun")?,
         on_failure: fields.label("onFailure")?.map(ActionId::from),
     })
+}
+
+/// The rule for text that bash is given.
+pub fn shell_text(field: &str, typed: &str) -> Result<String> {
+    let text = typed.replace("\r\n", "\n");
+    within(field, &text, limits::COMMAND_BYTES, Code::CommandTooLarge)?;
+    if text.contains('\0') {
+        return Err(Code::InvalidAction
+            .because(format!("A {field} cannot hold a NUL character."))
+            .at(field));
+    }
+    Ok(text)
 }
 
 /// Says so if the timeout that was typed is more than the limit.

@@ -56,6 +56,7 @@ pub enum Code {
     ShortcutTaken,
     LimitReached,
     NoAgent,
+    NoInput,
     AgentLocked,
     Declined,
     RunHeld,
@@ -101,7 +102,8 @@ impl Code {
             MethodNotAllowed => 405,
             ActionDisabled | ActionOutOfScope | ActionsFileInvalid | ProjectsFileInvalid
             | AlreadyRunning | DuplicatePath | EditConflict | ShortcutTaken | LimitReached
-            | NoAgent | AgentLocked | Declined | RunNotFailed | RunHeld | ActionChanged => 409,
+            | NoAgent | NoInput | AgentLocked | Declined | RunNotFailed | RunHeld
+            | ActionChanged => 409,
             LogExpired => 410,
             BodyTooLarge => 413,
             TooManyRuns | TooManyClients => 429,

@@ -5,6 +5,7 @@ pub const COMMAND_BYTES: usize = 8192;
 pub const PROMPT_BYTES: usize = 32_768;
 pub const DEFAULT_TIMEOUT_MS: u32 = 30_000;
 pub const TIMEOUT_MS: u32 = 300_000;
+pub const ARGUMENTS_BYTES: usize = 100_000;
 pub const INPUTS: usize = 20;
 pub const INPUT_BYTES: usize = 32_768;
 
@@ -19,6 +20,8 @@ pub const TOOLBAR_CHIPS: usize = 40;
 pub const PAGE_ITEMS: u32 = 500;
 
 pub const RUNS_AT_ONCE: usize = 64;
+pub const TERMINAL_COLUMNS: u16 = 120;
+pub const TERMINAL_ROWS: u16 = 40;
 pub const STREAM_BYTES: usize = 1_000_000;
 pub const LOG_BYTES: u64 = 64 * 1024 * 1024;
 pub const ALL_LOGS_BYTES: u64 = 1_000_000_000;

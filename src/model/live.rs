@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     ids::{ActionId, ProjectId, RunId, SessionId},
+    link::Link,
     message::{Message, MessageId},
     outcome::Status,
     project::Project,
@@ -79,7 +80,7 @@ pub struct ChipState {
     /// The run that the chip stands for while it lasts.
     pub running: Option<RunId>,
     /// The address that this run serves.
-    pub url: Option<String>,
+    pub link: Option<Link>,
     pub last: Option<Status>,
 }
 

@@ -2,43 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::wording;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Stream {
     Stdout,
     Stderr,
-}
-
-/// A piece of one stream, in the order that it arrived.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Chunk {
-    pub stream: Stream,
-    /// How many bytes the run printed, on both streams, before this text.
-    pub at: u64,
-    /// How many bytes of this stream were left out just before this text.
-    pub omitted: u64,
-    pub text: String,
-}
-
-impl Chunk {
-    pub fn end(&self) -> u64 {
-        self.at + self.text.len() as u64
-    }
-
-    pub fn gap_notice(&self) -> Option<String> {
-        (self.omitted > 0).then(|| format!("[… {} bytes omitted …]", wording::number(self.omitted)))
-    }
-
-    /// The text, after a line that says what was left out before it.
-    pub fn into_marked_text(self) -> String {
-        match self.gap_notice() {
-            Some(notice) => format!("\n{notice}\n{}", self.text),
-            None => self.text,
-        }
-    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

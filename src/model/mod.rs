@@ -3,11 +3,14 @@
 pub mod action;
 pub mod action_fields;
 pub mod agent;
+#[cfg(feature = "ssr")]
+pub mod arguments;
 pub mod error;
 pub mod fields;
 pub mod ids;
 pub mod input;
 pub mod limits;
+pub mod link;
 pub mod live;
 pub mod log;
 pub mod merge;

@@ -1,6 +1,6 @@
 //! The app's pages, and the path of each.
 
-use super::ids::SessionId;
+use super::ids::{ProjectId, SessionId};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Page {
@@ -9,9 +9,11 @@ pub enum Page {
     History,
     ActionSettings,
     AgentSettings,
+    ProjectSettings(ProjectId),
 }
 
 const SESSIONS: &str = "/sessions/";
+const PROJECTS: &str = "/settings/projects/";
 
 impl Page {
     /// It leads to `ActionSettings`.
@@ -21,6 +23,7 @@ impl Page {
         match self {
             Self::Home => "/".into(),
             Self::Chat(id) => format!("{SESSIONS}{id}"),
+            Self::ProjectSettings(id) => format!("{PROJECTS}{id}"),
             Self::History => "/history".into(),
             Self::ActionSettings => "/settings/quick-actions".into(),
             Self::AgentSettings => "/settings/agent".into(),
@@ -32,17 +35,19 @@ impl Page {
             .strip_suffix('/')
             .filter(|rest| !rest.is_empty())
             .unwrap_or(path);
-        match path.strip_prefix(SESSIONS) {
-            Some(id) => (!id.is_empty() && !id.contains('/')).then(|| Self::Chat(id.into())),
-            None => [
-                Self::Home,
-                Self::History,
-                Self::ActionSettings,
-                Self::AgentSettings,
-            ]
-            .into_iter()
-            .find(|page| page.path() == path),
-        }
+        let id_after = |prefix| {
+            path.strip_prefix(prefix)
+                .filter(|id: &&str| !id.is_empty() && !id.contains('/'))
+        };
+        let fixed = [
+            Self::Home,
+            Self::History,
+            Self::ActionSettings,
+            Self::AgentSettings,
+        ];
+        (fixed.into_iter().find(|page| page.path() == path))
+            .or_else(|| Some(Self::Chat(id_after(SESSIONS)?.into())))
+            .or_else(|| Some(Self::ProjectSettings(id_after(PROJECTS)?.into())))
     }
 
     /// Whether `MINIMAL_UI` leaves it open.
@@ -51,7 +56,10 @@ impl Page {
     }
 
     pub fn is_settings(&self) -> bool {
-        matches!(self, Self::ActionSettings | Self::AgentSettings)
+        matches!(
+            self,
+            Self::ActionSettings | Self::AgentSettings | Self::ProjectSettings(_)
+        )
     }
 }
 

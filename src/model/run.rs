@@ -3,8 +3,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
+    fields::Fields,
     ids::{ActionId, ProjectId, RunId, SessionId, empty_when_none},
     input::Values,
+    link::Link,
     log::Diagnostic,
     outcome::{Outcome, Status},
     project::Project,
@@ -20,7 +22,7 @@ use super::{
 )]
 pub struct Run {
     pub run_id: RunId,
-    /// Empty for a command that was tried before it was saved.
+    /// Empty for a command that is in no action: a one-off, or a trial before a save.
     #[serde(with = "empty_when_none")]
     #[cfg_attr(feature = "ssr", schema(value_type = String))]
     pub action_id: Option<ActionId>,
@@ -28,6 +30,9 @@ pub struct Run {
     pub session_id: Option<SessionId>,
     pub name: String,
     pub command: String,
+    /// What the command got as `"$@"`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub arguments: Vec<String>,
     /// Where it ran. Missing from a run of version 0.1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub folder: Option<String>,
@@ -40,9 +45,18 @@ pub struct Run {
     /// Milliseconds since 1970.
     pub started_at: u64,
     pub long_running: bool,
+    /// While it runs, a person can type to it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub takes_input: bool,
+    /// Its action asks first, and so does any run that is made from it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub confirm: bool,
     #[serde(flatten)]
     #[cfg_attr(feature = "ssr", schema(value_type = super::outcome::OutcomeFields))]
     pub outcome: Outcome,
+    /// The signal that its shell died of, such as `SIGSEGV`, if the app did not send that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub signal: Option<String>,
     pub duration_ms: u64,
     /// Part of `stdout` or `stderr` is left out. A marker in it, or a notice, says which.
     pub truncated: bool,
@@ -55,9 +69,12 @@ pub struct Run {
     /// The first errors in the log of a run that failed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub errors: Vec<Diagnostic>,
-    /// The first local URL that a long-running command printed.
+    /// The first of `links`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
+    /// The local addresses that a long-running or one-off command printed. Its own come first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub links: Vec<Link>,
     /// How long this action's recent successful runs took.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub usual_ms: Option<u64>,
@@ -124,6 +141,23 @@ impl Run {
         self.outcome == Outcome::Running
     }
 
+    /// Its values, as a press gives them.
+    pub fn input_fields(&self) -> Fields {
+        let values = self.inputs.iter();
+        values
+            .map(|(name, value)| (name.clone(), value.as_str().into()))
+            .collect()
+    }
+
+    pub fn is_one_off(&self) -> bool {
+        self.action_id.is_none() && self.session_id.is_some()
+    }
+
+    /// It may be a server, which is of use before it ends.
+    pub fn may_never_end(&self) -> bool {
+        self.long_running || self.is_one_off()
+    }
+
     /// Its folder, if that is in another git worktree than the project's own.
     pub fn worktree(&self) -> Option<&str> {
         self.folder.as_deref().filter(|_| self.in_worktree)
@@ -149,6 +183,7 @@ impl Run {
             .outcome
             .exit_code()
             .map(|code| format!(", exit code {code}"))
+            .or_else(|| Some(format!(", {}", self.signal.as_ref()?)))
             .unwrap_or_default();
         format!(
             "{}{exit}, {}",

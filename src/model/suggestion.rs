@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
+#[expect(clippy::struct_excessive_bools, reason = "the fields of an action")]
 pub struct Suggestion {
     pub name: String,
     pub command: String,
@@ -17,7 +18,11 @@ pub struct Suggestion {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub timeout_ms: Option<u32>,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub no_timeout: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub long_running: bool,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub interactive: bool,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub terminal: bool,
     /// It looks as if it publishes, pushes, deploys or destroys.

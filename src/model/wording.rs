@@ -12,6 +12,37 @@ pub fn duration(ms: u64) -> String {
     }
 }
 
+/// The milliseconds in `90s`, `5 min` or `1m30s`. A bare number is in milliseconds. It takes no
+/// fraction: "60.000" is a minute to some and 60 ms to others.
+pub fn parse_duration(typed: &str) -> Option<u64> {
+    let typed = typed.trim().to_ascii_lowercase();
+    if let Ok(ms) = typed.parse() {
+        return Some(ms);
+    }
+    let mut rest = typed.as_str();
+    let mut total = 0_u64;
+    loop {
+        let number;
+        (number, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
+        let unit;
+        (unit, rest) = rest.split_at(
+            rest.find(|c: char| c.is_ascii_digit())
+                .unwrap_or(rest.len()),
+        );
+        let ms = match unit.trim() {
+            "ms" => 1,
+            "s" | "sec" | "second" | "seconds" => 1000,
+            "m" | "min" | "minute" | "minutes" => 60_000,
+            "h" | "hour" | "hours" => 3_600_000,
+            _ => return None,
+        };
+        total = total.saturating_add(number.parse::<u64>().ok()?.saturating_mul(ms));
+        if rest.is_empty() {
+            return Some(total);
+        }
+    }
+}
+
 /// `1234567` as `1,234,567`.
 pub fn number(value: impl std::fmt::Display) -> String {
     let mut digits = value.to_string();
@@ -64,6 +95,18 @@ mod tests {
         assert_eq!(
             [7, 1250, 61_000, 3_720_000].map(duration),
             ["7 ms", "1.2 s", "1 min 1 s", "1 h 2 min"]
+        );
+    }
+
+    #[test]
+    fn a_duration_is_read_with_or_without_units() {
+        assert_eq!(
+            ["250", "90s", " 5 MIN ", "1m30s", "1 min 1 s"].map(parse_duration),
+            [250, 90_000, 300_000, 90_000, 61_000].map(Some)
+        );
+        assert_eq!(
+            ["", "s", "1.5m", "60.000", "1m30", "-1s", "5 d"].map(parse_duration),
+            [None; 7]
         );
     }
 

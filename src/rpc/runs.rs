@@ -6,15 +6,15 @@ use super::tracked::{Barrier, Tracked};
 #[cfg(feature = "ssr")]
 use super::unlocked;
 #[cfg(feature = "ssr")]
-use crate::backend::service::{Attempt, Press};
+use crate::backend::service::{Answerer, Attempt, Press};
 use crate::model::{
-    action::{Pressed, Shown},
+    action::{Action, Pressed, Shown},
     error::Error,
     fields::Fields,
     ids::{ActionId, ProjectId, RunId, SessionId},
     live::Entry,
     log::{Diagnostic, LogPage, LogQuery},
-    run::{RunFilter, RunPage, Trend},
+    run::{Run, RunFilter, RunPage, Trend},
 };
 
 #[server(prefix = "/rpc", endpoint = "start_run", input = Json, client = Tracked)]
@@ -24,12 +24,14 @@ pub async fn start_run(
     inputs: Fields,
     worktree: Option<String>,
     shown: Option<Shown>,
+    #[server(default)] with_input: bool,
 ) -> Result<Pressed, Error> {
     let press = Press {
         inputs,
         folder: worktree.map(Into::into),
         shown,
-        ..Press::in_session(session_id)
+        with_input,
+        ..Press::by_person(session_id)
     };
     Ok(match unlocked()?.presses.start_run(&action_id, press)? {
         Attempt::Done(begun) if begun.was_running => Pressed::WasRunning,
@@ -47,9 +49,45 @@ pub async fn try_action(
     let press = Press {
         project_id: Some(project_id),
         inputs,
+        answerer: Answerer::Person,
         ..Press::default()
     };
     Ok(unlocked()?.presses.try_action(&fields, press)?.run.run_id)
+}
+
+#[server(prefix = "/rpc", endpoint = "run_one_off", input = Json, client = Tracked)]
+pub async fn run_one_off(
+    session_id: SessionId,
+    command: String,
+    from: Option<RunId>,
+) -> Result<RunId, Error> {
+    Ok(unlocked()?
+        .one_offs
+        .run(session_id, &command, from.as_ref())?
+        .run
+        .run_id)
+}
+
+#[server(prefix = "/rpc", endpoint = "recent_one_offs", input = Json)]
+pub async fn recent_one_offs(project_id: ProjectId) -> Result<Vec<Run>, Error> {
+    unlocked()?.one_offs.recent(&project_id)
+}
+
+#[server(prefix = "/rpc", endpoint = "save_as_chip", input = Json, client = Tracked)]
+pub async fn save_as_chip(run_id: RunId, name: String) -> Result<Action, Error> {
+    unlocked()?.one_offs.save(&run_id, &name)
+}
+
+#[server(prefix = "/rpc", endpoint = "send_keys", input = Json)]
+pub async fn send_keys(run_id: RunId, text: String) -> Result<(), Error> {
+    let runs = &unlocked()?.runs;
+    let sent = runs.send_input(&run_id, text.as_bytes()).await;
+    // The card shows that it has ended, and a last key is no mistake.
+    if runs.get(&run_id)?.is_running() {
+        sent
+    } else {
+        Ok(())
+    }
 }
 
 #[server]

@@ -7,8 +7,9 @@ use super::tracked::Tracked;
 use super::{service, unlocked};
 use crate::model::{
     error::Error,
+    fields::Fields,
     ids::{ProjectId, SessionId},
-    project::{Folder, Project},
+    project::{Environment, Folder, Project},
     session::{AgentSetting, Session},
 };
 
@@ -20,6 +21,21 @@ pub async fn browse_folder(path: Option<String>) -> Result<Folder, Error> {
 #[server(prefix = "/rpc", endpoint = "create_project", input = Json, client = Tracked)]
 pub async fn create_project(name: Option<String>, path: String) -> Result<Project, Error> {
     service().create_project(name.as_deref(), &path)
+}
+
+#[server(prefix = "/rpc", endpoint = "update_project", input = Json, client = Tracked)]
+pub async fn update_project(id: ProjectId, patch: Fields) -> Result<Project, Error> {
+    unlocked()?.projects.update(&id, &patch)
+}
+
+#[server(prefix = "/rpc", endpoint = "read_environment", input = Json)]
+pub async fn read_environment(id: ProjectId) -> Result<Environment, Error> {
+    unlocked()?.environments.describe(&id).await
+}
+
+#[server(prefix = "/rpc", endpoint = "reload_environment", input = Json)]
+pub async fn reload_environment(id: ProjectId) -> Result<Environment, Error> {
+    unlocked()?.environments.reload(&id).await
 }
 
 #[server(prefix = "/rpc", endpoint = "delete_project", input = Json)]

@@ -10,7 +10,7 @@ use super::{
     chat::{ChatPage, Outbox},
     history::HistoryPage,
     kit::{DialogOutlet, EmptyPage, ToastOutlet},
-    settings::{ActionsPage, AgentPage, Deletions},
+    settings::{ActionsPage, AgentPage, Deletions, ProjectPage},
     shell::{self, Banners, Home, Sidebar},
     state::{self, Navigation, use_workspace},
 };
@@ -66,6 +66,7 @@ fn CurrentPage() -> impl IntoView {
         Some(Page::History) => view! { <HistoryPage /> }.into_any(),
         Some(Page::ActionSettings) => view! { <ActionsPage /> }.into_any(),
         Some(Page::AgentSettings) => view! { <AgentPage /> }.into_any(),
+        Some(Page::ProjectSettings(id)) => view! { <ProjectPage id /> }.into_any(),
     }
     };
     // Keyed, so that nothing of one page or session is left in the next.

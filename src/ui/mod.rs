@@ -9,7 +9,9 @@ mod history;
 mod kit;
 mod quick_actions;
 mod run;
+mod server_link;
 mod settings;
+mod setup_offers;
 mod shell;
 mod state;
 

@@ -17,7 +17,7 @@ fn examples() -> [Value; 2] {
         }),
         json!({
             "id": "command", "name": "Command", "enabled": true, "command": "true", "timeoutMs": 5, "longRunning": true,
-            "terminal": true, "shareWithAgent": false, "agentCanRun": true, "onFailure": "prompt",
+            "noTimeout": true, "interactive": true, "terminal": true, "shareWithAgent": false, "agentCanRun": true, "onFailure": "prompt",
         }),
     ]
 }

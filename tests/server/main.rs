@@ -1,6 +1,6 @@
 //! Tests of the real binary, from outside. Each starts its own server in a scratch folder.
 //!
-//! `QUICK_ACTIONS_BIN` names another binary to test. They need Linux, bash, git, tmux, Node and
+//! `QUICK_ACTIONS_BIN` names another binary to test. They need Linux, bash, git, tmux, zsh, fish, direnv, mise, Node and
 //! Python.
 
 #![cfg(test)]
@@ -9,16 +9,19 @@
 mod actions;
 mod actions_file;
 mod agent;
+mod as_in_tmux;
 mod command_line;
 mod daemons;
 mod deleting;
 mod door;
 mod durability;
+mod environment;
 mod fields;
 mod folders;
 mod full_disk;
 mod harness;
 mod hung_mount;
+mod input;
 mod inputs;
 mod limits;
 mod lock_outs;
@@ -31,6 +34,7 @@ mod projects;
 mod run_modes;
 mod runs;
 mod sessions;
+mod setup;
 mod shell;
 mod sign_in;
 mod start_up;

@@ -57,6 +57,7 @@ fn locked_after_a_run() -> (TestServer, String, String) {
     let run = server.press("deploy", json!({"sessionId": session})).ok()["runId"]
         .text()
         .to_owned();
+    server.set_up(&format!(": {SECRET}"));
     server.scratch.set("MINIMAL_UI", "true");
     server.restart(Signal::TERM);
     (server, session, run)

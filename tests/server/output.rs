@@ -252,3 +252,59 @@ fn any_action_name_gives_a_well_formed_download() {
         assert!(log.header("content-type").starts_with("text/plain"));
     }
 }
+
+#[test]
+fn a_last_error_is_whole_and_last_and_the_other_stream_does_not_erase_it() {
+    let server = TestServer::start();
+    let error = "a.c:3:1: error: cause";
+    for command in [
+        format!(
+            r"echo working >&2; sleep .01; printf '\033[1A\033[2K' >&2; echo '{error}'; exit 1"
+        ),
+        format!("seq -f %0100g 110; echo '{error}' >&2; exit 1"),
+        format!("seq -f %0100g 9000; echo '{error}' >&2; exit 1"),
+    ] {
+        let action = server.action(command);
+        for _ in 0..20 {
+            let run = server
+                .press(&action, json!({"sessionId": server.session()}))
+                .ok();
+            run.has(json!({"errors": [{"location": "a.c:3:1"}]}));
+            assert_contains(
+                &server.digest(run["runId"].text()),
+                &format!("\n{error}\n</command-run>"),
+            );
+        }
+    }
+}
+
+#[test]
+fn a_downloaded_log_is_byte_for_byte_what_was_printed() {
+    let server = TestServer::start();
+    for count in ["10", "1000000"] {
+        let run = server.run(format!("seq {count} | gzip | tee printed"));
+        let mut log = Vec::new();
+        let reply = server
+            .open("GET", &format!("runs/{}/log", run["runId"].text()), b"")
+            .unwrap();
+        std::io::copy(&mut reply.into_body().into_reader(), &mut log).unwrap();
+        assert!(log == std::fs::read(server.scratch.path("project/printed")).unwrap());
+    }
+}
+
+#[test]
+fn a_signal_that_a_command_dies_of_is_named() {
+    let server = TestServer::start();
+    let run = server.run(json!({"name": "crash", "command": "kill -SEGV $$"}));
+    run.has(json!({"status": "failed", "exitCode": null, "signal": "SIGSEGV"}));
+    assert_contains(&server.digest(run["runId"].text()), "Failed, SIGSEGV");
+    let cli = server.scratch.cli(&["run", "crash"]);
+    assert!(
+        cli.code == Some(139) && cli.stderr.contains("SIGSEGV"),
+        "{cli:?}"
+    );
+    assert_contains(
+        server.run("sh -c 'kill -SEGV $$' && true")["notices"][0].text(),
+        "SIGSEGV",
+    );
+}

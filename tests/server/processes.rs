@@ -211,6 +211,7 @@ fn a_node_server_or_watcher_in_the_background_is_no_filter_although_it_reads_a_p
         "net.createServer().listen(0, 'localhost', up)",
         "net.createServer().listen('socket', up)",
         "process.stdin.resume(); fs.watch('.'); up()",
+        "fs.watchFile('a', up)",
     ] {
         let listen = format!("const up = () => fs.writeFileSync('up', ''); {wait}");
         let run = server.run(format!(
@@ -218,6 +219,16 @@ fn a_node_server_or_watcher_in_the_background_is_no_filter_although_it_reads_a_p
         ));
         run.has(json!({"status": "succeeded", "stdout": "started\n", "truncated": false}));
     }
+}
+
+#[test]
+fn a_filter_that_also_watches_files_is_waited_for_while_it_has_input() {
+    let filter = "fs.watch('.'); for (const b = Buffer.alloc(20); fs.readSync(0, b); ) \
+                  { fs.writeSync(1, b); Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10) } process.exit()";
+    let run = TestServer::start().run(format!(
+        "exec > >(node -e \"{filter}\"); sleep .5; seq -f %019g 100"
+    ));
+    assert_eq!(run["stdout"].text().lines().count(), 100);
 }
 
 #[test]

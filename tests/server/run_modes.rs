@@ -1,4 +1,4 @@
-//! `longRunning` and `terminal`.
+//! `longRunning`, `noTimeout` and `terminal`.
 
 use crate::harness::*;
 
@@ -33,6 +33,15 @@ fn the_first_local_address_that_it_prints_becomes_its_link() {
         (
             "echo http://localhost.other.example/ http://localhost:1/a http://localhost:2",
             "http://localhost:1/a",
+        ),
+        ("echo Listening on localhost:4100.", "http://localhost:4100"),
+        (
+            "echo postgres://localhost:5432 http://shop.localhost:4100",
+            "http://shop.localhost:4100",
+        ),
+        (
+            "echo '<http://localhost:1/?token=a+b:c&d=(e)>'",
+            "http://localhost:1/?token=a+b:c&d=(e)",
         ),
         (
             "printf http://localhost:51; sleep .4; echo 74/",
@@ -107,4 +116,46 @@ fn a_terminal_command_loses_none_of_its_output_and_obeys_its_timeout() {
         server.run(json!({"command": "sleep 300 | cat", "terminal": true, "timeoutMs": 200}))
     });
     assert!(run["timedOut"] == true && server.others().is_empty());
+}
+
+#[test]
+fn every_address_is_offered_and_the_one_that_it_serves_comes_first() {
+    let server = TestServer::start();
+    let other = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let api = format!(
+        "http://localhost:{}/api",
+        other.local_addr().unwrap().port()
+    );
+    let serve = "s = net.createServer().listen(0, '127.0.0.1', () => console.log('on localhost:' + s.address().port))";
+    let run = server.begin(
+        None,
+        json!({"command": format!("echo Using {api}; node -e \"{serve}\""), "longRunning": true}),
+    );
+    let run = wait_for("both links", || {
+        Some(server.result(&run)).filter(|run| run["links"][1]["url"] == api)
+    });
+    assert!(
+        run["stdout"]
+            .text()
+            .contains(run["url"].text().trim_start_matches("http://"))
+    );
+    run.has(json!({"links": [{"url": run["url"], "isOpenToAll": false}, {}]}));
+}
+
+#[test]
+fn a_run_with_no_timeout_is_waited_for() {
+    let run = TestServer::start()
+        .run(json!({"command": "sleep .3; echo done", "timeoutMs": 10, "noTimeout": true}));
+    run.has(json!({"success": true, "stdout": "done\n", "longRunning": false}));
+}
+
+#[test]
+fn a_terminal_has_both_streams_in_their_true_order() {
+    let command = "for n in $(seq 200); do echo $n; echo $n >&2; done";
+    let expected = (1..=200)
+        .map(|n| format!("{n}\n{n}\n"))
+        .collect::<Vec<_>>()
+        .concat();
+    let run = TestServer::start().run(json!({"command": command, "terminal": true}));
+    run.has(json!({"stdout": expected, "stderr": ""}));
 }

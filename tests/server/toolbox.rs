@@ -194,12 +194,12 @@ fn suggestions_come_from_every_source_and_a_broken_one_hides_no_other() {
         .get(format!("projects/{}/suggestions", server.project()))
         .ok();
     for expected in [
-        json!({"command": "pnpm run test", "source": "package.json", "timeoutMs": 300_000}),
+        json!({"command": "pnpm run test", "source": "package.json", "noTimeout": true}),
         json!({"command": "pnpm run dev", "longRunning": true}),
         json!({"command": "make lint", "source": "Makefile", "confirm": null}),
         json!({"command": "just ship", "source": "justfile", "confirm": true}),
         json!({"command": "go test ./...", "source": "go.mod"}),
-        json!({"command": "cargo test", "timeoutMs": 300_000}),
+        json!({"command": "cargo test", "noTimeout": true}),
         json!({"command": "mkdocs build", "name": "Docs"}),
     ] {
         let suggestion = found["suggestions"]

@@ -1,5 +1,6 @@
 // A run over REST, throughput, memory and start-up.
 
+import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -57,7 +58,7 @@ export async function benchServer(): Promise<void> {
   );
   compare("The same, 8 clients", await interleave(runs, 3), "webhook", ratioAtLeast(1), perSecond);
   compare(
-    "The same, with a 400 ms login profile",
+    "The same, with 400 ms and 150 KB of functions in both `.bash_profile` and `.zshrc`",
     await withSlowProfile(),
     "no profile",
     ratioAtMost(1.3),
@@ -129,13 +130,20 @@ async function visit(app: App): Promise<void> {
 
 /** Two new servers that differ only in the profile. */
 async function withSlowProfile(): Promise<number[]> {
-  await using slow = new App();
+  await using slow = new App({
+    SHELL: execFileSync("which", ["zsh"], { encoding: "utf8" }).trim(),
+  });
   await using plain = new App();
-  writeFileSync(join(slow.home, ".bash_profile"), "sleep 0.4\nexport PROFILE_WAS=read\n");
+  const body = 'if [ -n "$1" ]; then echo "a line of a version manager: $1"; fi\n'.repeat(8);
+  const functions = Array.from({ length: 300 }, (_, n) => `tool_${n}() {\n${body}}\n`).join("");
+  for (const file of [".bash_profile", ".zshrc"])
+    writeFileSync(join(slow.home, file), `sleep 0.4\n${functions}export PROFILE_WAS=read\n`);
   const samples = [];
   for (const app of [await slow.open(), await plain.open()]) {
-    const id = await app.add({ name: "Echo", command: "echo hi $PROFILE_WAS" });
-    samples.push(app.rest("POST", app.runPath(id), app === slow ? '"hi read\\n"' : '"hi\\n"'));
+    const id = await app.add({ name: "Echo", command: "echo hi" });
+    const check = await app.add({ name: "Check", command: "echo [$PROFILE_WAS]" });
+    await app.rest("POST", app.runPath(check), app === slow ? "[read]" : "[]")();
+    samples.push(app.rest("POST", app.runPath(id), '"hi\\n"'));
   }
   return await interleave(samples, 300);
 }

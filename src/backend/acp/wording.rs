@@ -4,10 +4,7 @@ use agent_client_protocol::Error;
 use agent_client_protocol::v1::schema::{AuthMethod, ContentBlock, EmbeddedResourceResource};
 use serde_json::Value;
 
-use crate::{
-    backend::output,
-    model::log::{Chunk, Stream},
-};
+use crate::backend::output;
 
 const EXCERPT_CHARS: usize = 300;
 const EXCERPT_BYTES_READ: usize = 16_384;
@@ -69,12 +66,7 @@ pub fn last_lines(outputs: &[&[u8]]) -> String {
 /// The start of `text`, on one line, without colours or control characters.
 pub fn excerpt(text: &str) -> String {
     let start = &text[..text.floor_char_boundary(EXCERPT_BYTES_READ)];
-    let chunk = Chunk {
-        stream: Stream::Stdout,
-        at: 0,
-        omitted: 0,
-        text: start.to_owned(),
-    };
+    let chunk = output::Chunk::new(output::Outlet::Stdout, 0, start);
     let plain = output::plain_text([chunk]);
     let mut chars = plain
         .trim()

@@ -2,11 +2,13 @@
 
 use std::collections::VecDeque;
 
-use super::per_stream::PerStream;
-use crate::model::{
-    limits,
-    log::{Chunk, Stream},
+use bstr::ByteVec;
+
+use super::{
+    chunk::{Chunk, Outlet, ceil_boundary, floor_boundary},
+    per_stream::PerStream,
 };
+use crate::model::limits;
 
 /// Small chunks are joined up to this size, so that a line at a time costs no more than a block.
 const JOIN_BYTES: usize = 8192;
@@ -43,33 +45,32 @@ impl Excerpt {
         Self::new(limits::STREAM_BYTES / 2, limits::STREAM_BYTES / 2)
     }
 
-    pub fn push(&mut self, stream: Stream, at: u64, text: &str) {
-        let ends = &mut self.streams[stream];
+    pub fn push(&mut self, outlet: Outlet, at: u64, bytes: &[u8]) {
+        let ends = &mut self.streams[outlet.stream()];
         let room = self.head_limit.saturating_sub(ends.head_used);
-        let (head, rest) = text.split_at(text.floor_char_boundary(room));
-        ends.head_used = ends.head_used.saturating_add(text.len());
-        append(&mut ends.head, stream, at, head, &mut ends.omitted);
+        let (head, rest) = bytes.split_at(floor_boundary(bytes, room));
+        ends.head_used = ends.head_used.saturating_add(bytes.len());
+        append(&mut ends.head, outlet, at, head, &mut ends.omitted);
 
         // What does not fit in the head goes to the tail, so output that fits in both is kept
         // whole.
         let keep = self.tail_limit + char::MAX_LEN_UTF8;
-        let (skipped, tail) =
-            rest.split_at(rest.floor_char_boundary(rest.len().saturating_sub(keep)));
+        let (skipped, tail) = rest.split_at(floor_boundary(rest, rest.len().saturating_sub(keep)));
         ends.omitted += skipped.len() as u64;
         append(
             &mut ends.tail,
-            stream,
-            at + (text.len() - tail.len()) as u64,
+            outlet,
+            at + (bytes.len() - tail.len()) as u64,
             tail,
             &mut ends.omitted,
         );
         ends.tail_bytes += tail.len();
         while let Some(old) = ends
             .tail
-            .pop_front_if(|old| ends.tail_bytes - old.text.len() >= keep)
+            .pop_front_if(|old| ends.tail_bytes - old.bytes.len() >= keep)
         {
-            ends.tail_bytes -= old.text.len();
-            ends.tail[0].omitted += old.omitted + old.text.len() as u64;
+            ends.tail_bytes -= old.bytes.len();
+            ends.tail[0].omitted += old.omitted + old.bytes.len() as u64;
         }
     }
 
@@ -81,23 +82,23 @@ impl Excerpt {
             let kept = ends
                 .head
                 .iter()
-                .map(|chunk| chunk.text.len())
+                .map(|chunk| chunk.bytes.len())
                 .sum::<usize>()
                 + ends.tail_bytes;
             let mut excess = kept.saturating_sub(self.head_limit + self.tail_limit);
             let mut omitted = 0;
             for chunk in &ends.tail {
-                let cut = chunk.text.ceil_char_boundary(excess);
+                let cut = ceil_boundary(&chunk.bytes, excess);
                 excess = excess.saturating_sub(cut);
                 omitted += chunk.omitted + cut as u64;
-                if cut < chunk.text.len() {
+                if cut < chunk.bytes.len() {
                     let at = chunk.at + cut as u64;
-                    let text = chunk.text[cut..].to_owned();
+                    let bytes = chunk.bytes[cut..].to_owned();
                     chunks.push(Chunk {
-                        stream: chunk.stream,
+                        outlet: chunk.outlet,
                         at,
                         omitted: std::mem::take(&mut omitted),
-                        text,
+                        bytes,
                     });
                 }
             }
@@ -110,57 +111,63 @@ impl Excerpt {
 impl Extend<Chunk> for Excerpt {
     fn extend<T: IntoIterator<Item = Chunk>>(&mut self, chunks: T) {
         for chunk in chunks {
-            self.streams[chunk.stream].omitted += chunk.omitted;
-            self.push(chunk.stream, chunk.at, &chunk.text);
+            self.streams[chunk.stream()].omitted += chunk.omitted;
+            self.push(chunk.outlet, chunk.at, &chunk.bytes);
         }
     }
 }
 
 pub(super) fn append(
     chunks: &mut VecDeque<Chunk>,
-    stream: Stream,
+    outlet: Outlet,
     at: u64,
-    text: &str,
+    bytes: &[u8],
     omitted: &mut u64,
 ) {
     match chunks.back_mut() {
-        _ if text.is_empty() => {}
+        _ if bytes.is_empty() => {}
         Some(last)
-            if last.stream == stream
+            if last.outlet == outlet
                 && last.end() == at
-                && last.text.len() + text.len() <= JOIN_BYTES =>
+                && last.bytes.len() + bytes.len() <= JOIN_BYTES =>
         {
-            last.text.push_str(text);
+            last.bytes.extend_from_slice(bytes);
         }
         _ => chunks.push_back(Chunk {
-            stream,
+            outlet,
             at,
             omitted: std::mem::take(omitted),
-            text: text.to_owned(),
+            bytes: bytes.to_owned(),
         }),
     }
 }
 
-/// The text of stdout and of stderr as a run's result holds them.
-pub fn streams(log: impl Iterator<Item = Chunk>) -> PerStream<String> {
-    let mut log = log.peekable();
-    let mut texts = PerStream::<String>::default();
-    // Most output fits, and is copied only once.
-    while let Some(chunk) = log.next_if(|next| {
-        texts[next.stream].len() + next.text.len() <= limits::STREAM_BYTES && next.omitted == 0
-    }) {
-        texts[chunk.stream].push_str(&chunk.text);
-    }
-    if log.peek().is_none() {
-        return texts;
-    }
+/// Both streams as a run's result holds them.
+pub struct Texts {
+    pub stdout: String,
+    pub stderr: String,
+    /// Bytes that are not text grow when they are replaced, so this can be so for a short log too.
+    pub are_cut: bool,
+}
+
+pub fn texts(log: impl Iterator<Item = Chunk>) -> Texts {
     let mut excerpt = Excerpt::for_result();
-    for stream in [Stream::Stdout, Stream::Stderr] {
-        excerpt.push(stream, 0, &std::mem::take(&mut texts[stream]));
-    }
-    excerpt.extend(log);
+    let mut at = 0;
+    excerpt.extend(log.map(|chunk| {
+        let bytes = chunk.bytes.into_string_lossy().into_bytes();
+        let chunk = Chunk { at, bytes, ..chunk };
+        at = chunk.end();
+        chunk
+    }));
+    let mut kept = PerStream::<Vec<u8>>::default();
+    let mut are_cut = false;
     for chunk in excerpt.chunks() {
-        texts[chunk.stream].push_str(&chunk.into_marked_text());
+        are_cut |= chunk.omitted > 0;
+        kept[chunk.stream()].append(&mut chunk.into_marked());
     }
-    texts
+    Texts {
+        stdout: kept.stdout.into_string_lossy(),
+        stderr: kept.stderr.into_string_lossy(),
+        are_cut,
+    }
 }

@@ -1,6 +1,6 @@
-//! The stored form of a log: each chunk as a header and then its text.
+//! The stored form of a log: each chunk as a header and then its bytes.
 //!
-//! The header is the stream (0 or 1) in one byte, then `at`, `omitted` and the text's length as
+//! The header is the outlet in one byte, then `at`, `omitted` and the length as
 //! little-endian integers of 8, 8 and 4 bytes. A last frame that a crash cut short is ignored.
 
 use std::{
@@ -9,48 +9,55 @@ use std::{
     path::Path,
 };
 
-use crate::model::log::{Chunk, Stream};
+use super::chunk::{Chunk, Outlet, ceil_boundary};
+
+/// Frames that are sent to the command line end with this byte, and then the run as JSON.
+pub const END_OF_FRAMES: u8 = 0xff;
+pub const FRAMES_TYPE: &str = "application/vnd.quick-actions.frames";
 
 const HEADER_BYTES: usize = 21;
 /// No frame is written longer, so a longer one means a damaged file.
-const MOST_TEXT_BYTES: usize = 4_000_000;
+const MOST_BYTES: usize = 4_000_000;
 
 pub fn encode<'a>(chunks: impl IntoIterator<Item = &'a Chunk>) -> Vec<u8> {
     let mut frames = Vec::new();
     for chunk in chunks {
-        frames.reserve(HEADER_BYTES + chunk.text.len());
-        frames.push(chunk.stream as u8);
+        frames.reserve(HEADER_BYTES + chunk.bytes.len());
+        frames.push(chunk.outlet as u8);
         frames.extend(chunk.at.to_le_bytes());
         frames.extend(chunk.omitted.to_le_bytes());
         frames.extend(
-            u32::try_from(chunk.text.len())
+            u32::try_from(chunk.bytes.len())
                 .expect("a chunk is one read")
                 .to_le_bytes(),
         );
-        frames.extend(chunk.text.as_bytes());
+        frames.extend_from_slice(&chunk.bytes);
     }
     frames
 }
 
 /// Reads one frame, and says how long it was.
-fn decode(frames: &mut impl Read) -> Option<(Chunk, u64)> {
+pub fn decode(frames: &mut impl Read) -> Option<(Chunk, u64)> {
     fn bytes<const N: usize>(from: &mut impl Read) -> Option<[u8; N]> {
         let mut bytes = [0; N];
         from.read_exact(&mut bytes).ok().map(|()| bytes)
     }
-    let stream = *[Stream::Stdout, Stream::Stderr].get(usize::from(bytes::<1>(frames)?[0]))?;
+    let [number] = bytes(frames)?;
+    let outlet = Outlet::ALL
+        .into_iter()
+        .find(|&outlet| outlet as u8 == number)?;
     let at = u64::from_le_bytes(bytes(frames)?);
     let omitted = u64::from_le_bytes(bytes(frames)?);
-    let length = Some(u32::from_le_bytes(bytes(frames)?) as usize)
-        .filter(|&length| length <= MOST_TEXT_BYTES)?;
-    let mut text = vec![0; length];
-    frames.read_exact(&mut text).ok()?;
+    let length =
+        Some(u32::from_le_bytes(bytes(frames)?) as usize).filter(|&length| length <= MOST_BYTES)?;
+    let mut bytes = vec![0; length];
+    frames.read_exact(&mut bytes).ok()?;
     Some((
         Chunk {
-            stream,
+            outlet,
             at,
             omitted,
-            text: String::from_utf8(text).ok()?,
+            bytes,
         },
         (HEADER_BYTES + length) as u64,
     ))
@@ -143,13 +150,14 @@ impl Iterator for Reader {
                 continue;
             }
             if chunk.at < self.cursor.at {
-                let seen = chunk
-                    .text
-                    .ceil_char_boundary(usize::try_from(self.cursor.at - chunk.at).ok()?);
+                let seen = ceil_boundary(
+                    &chunk.bytes,
+                    usize::try_from(self.cursor.at - chunk.at).ok()?,
+                );
                 chunk = Chunk {
                     at: chunk.at + seen as u64,
                     omitted: 0,
-                    text: chunk.text.split_off(seen),
+                    bytes: chunk.bytes.split_off(seen),
                     ..chunk
                 };
             }

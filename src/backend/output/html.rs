@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::{
-    screen::Line,
+    line::Line,
     style::{STDERR, Style},
 };
 

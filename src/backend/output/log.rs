@@ -9,15 +9,13 @@ use std::{
 };
 
 use super::{
+    chunk::{Chunk, Outlet},
     excerpt::{self, Excerpt},
     frames::{self, Cursor, Reader},
     per_stream::PerStream,
 };
 use crate::backend::logging::OrLog;
-use crate::model::{
-    limits,
-    log::{Chunk, Stream},
-};
+use crate::model::limits;
 
 /// The end of each stream that a card keeps for good. Output that fits needs no file.
 const CARD_BYTES: usize = 32_768;
@@ -65,13 +63,8 @@ impl Log {
         let mut later = Reader::of_frames(card, cursor);
         log.unsaved.extend(later.by_ref());
         if !log.has_room() {
-            let text = LOST_IN_CRASH.into();
-            log.unsaved.push_back(Chunk {
-                stream: Stream::Stderr,
-                at: later.cursor.at,
-                omitted: 0,
-                text,
-            });
+            log.unsaved
+                .push_back(Chunk::new(Outlet::Stderr, later.cursor.at, LOST_IN_CRASH));
         }
         log.unsaved
             .clone()
@@ -81,7 +74,7 @@ impl Log {
     }
 
     fn count(&mut self, chunk: Chunk) {
-        self.printed[chunk.stream] += chunk.omitted + chunk.text.len() as u64;
+        self.printed[chunk.stream()] += chunk.omitted + chunk.bytes.len() as u64;
         self.card.extend([chunk]);
     }
 
@@ -110,21 +103,21 @@ impl Log {
         self.card.chunks()
     }
 
-    pub fn push(&mut self, stream: Stream, text: &str) {
+    pub fn push(&mut self, outlet: Outlet, bytes: &[u8]) {
         let at = self.printed();
-        self.printed[stream] += text.len() as u64;
-        self.card.push(stream, at, text);
+        self.printed[outlet.stream()] += bytes.len() as u64;
+        self.card.push(outlet, at, bytes);
         if self.overflow.is_none()
-            && self.file_bytes + (self.unsaved_bytes + text.len()) as u64 > UNCUT_BYTES
+            && self.file_bytes + (self.unsaved_bytes + bytes.len()) as u64 > UNCUT_BYTES
         {
             self.save().or_log("a log was not saved");
             self.overflow = Some(Excerpt::for_result());
         }
         if let Some(overflow) = &mut self.overflow {
-            return overflow.push(stream, at, text);
+            return overflow.push(outlet, at, bytes);
         }
-        excerpt::append(&mut self.unsaved, stream, at, text, &mut 0);
-        self.unsaved_bytes += text.len();
+        excerpt::append(&mut self.unsaved, outlet, at, bytes, &mut 0);
+        self.unsaved_bytes += bytes.len();
         if self.unsaved_bytes > CARD_BYTES && self.save().is_err() {
             self.overflow = Some(Excerpt::for_result());
         }

@@ -3,7 +3,7 @@
 use proptest::{prelude::*, test_runner::RngSeed};
 
 use super::*;
-use crate::model::log::{Chunk, LogQuery, Stream};
+use crate::model::log::LogQuery;
 
 fn seeded() -> ProptestConfig {
     ProptestConfig {
@@ -17,7 +17,8 @@ fn seeded() -> ProptestConfig {
 fn bytes() -> impl Strategy<Value = Vec<u8>> {
     let pieces = [
         "€", "😀", "\n", "\r", "\x1b[", "\x1b]", "31m", "38;2;9;", "2A", "999C", "K", "J", "H",
-        "<b>", "\"&",
+        "<b>", "\"&", "完", "\u{301}", "\t", "\x08", "3P", "9@", "4X", "2M", "L", "99b", "2;5r",
+        "7;119H", "?1049h", "?7l",
     ];
     let piece = prop_oneof![
         prop::sample::select(pieces.to_vec()).prop_map(|piece| piece.as_bytes().to_vec()),
@@ -26,22 +27,25 @@ fn bytes() -> impl Strategy<Value = Vec<u8>> {
     prop::collection::vec(piece, 0..120).prop_map(|pieces| pieces.concat())
 }
 
+fn text() -> impl Strategy<Value = String> {
+    bytes().prop_map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+}
+
 /// The bytes as the runner would hand them on, had they come in reads of these sizes.
-fn read_in(bytes: &[u8], sizes: &[usize]) -> Vec<Chunk> {
-    let mut decoder = Decoder::default();
-    let mut rest = bytes;
-    let mut chunks = Vec::<Chunk>::new();
+fn read_in(outlet: Outlet, bytes: &[u8], sizes: &[usize]) -> Vec<Chunk> {
+    let mut chunks = Vec::new();
+    let mut given = 0;
+    let mut read = 0_usize;
     for &size in sizes.iter().cycle() {
-        let read;
-        (read, rest) = rest.split_at(size.min(rest.len()));
-        let at = chunks.last().map_or(0, Chunk::end);
-        chunks.push(Chunk {
-            stream: Stream::Stdout,
-            at,
-            omitted: 0,
-            text: decoder.decode(read).to_owned(),
-        });
-        if read.is_empty() {
+        read = read.saturating_add(size).min(bytes.len());
+        let held = if read < bytes.len() {
+            unfinished_char(&bytes[given..read])
+        } else {
+            0
+        };
+        chunks.push(Chunk::new(outlet, given as u64, &bytes[given..read - held]));
+        given = read - held;
+        if given == bytes.len() {
             break;
         }
     }
@@ -58,40 +62,46 @@ fn excerpt(chunks: Vec<Chunk>, head: usize, tail: usize) -> Vec<Chunk> {
     excerpt.chunks()
 }
 
-fn marked(chunks: impl IntoIterator<Item = Chunk>) -> String {
-    chunks.into_iter().map(Chunk::into_marked_text).collect()
+fn marked(chunks: impl IntoIterator<Item = Chunk>) -> Vec<u8> {
+    chunks.into_iter().flat_map(Chunk::into_marked).collect()
 }
 
 proptest! {
     #![proptest_config(seeded())]
 
     #[test]
-    fn capture_keeps_the_same_start_and_end(bytes in bytes(), sizes in sizes(), head in 0..80_usize, tail in 8..80_usize) {
-        let whole = String::from_utf8_lossy(&bytes);
+    fn capture_keeps_the_same_start_and_end(whole in text(), sizes in sizes(), head in 0..80_usize, tail in 8..80_usize) {
         let expected = if whole.len() <= head + tail {
-            whole.to_string()
+            whole.clone()
         } else {
             let start = whole.floor_char_boundary(head);
             let end = whole.ceil_char_boundary(whole.len() - (head + tail - start));
             format!("{}\n[… {} bytes omitted …]\n{}", &whole[..start], end - start, &whole[end..])
         };
-        prop_assert_eq!(marked(excerpt(read_in(&bytes, &sizes), head, tail)), expected);
+        prop_assert_eq!(marked(excerpt(read_in(Outlet::Stdout, whole.as_bytes(), &sizes), head, tail)), expected.as_bytes());
     }
 
     #[test]
-    fn a_stored_log_resumes_from_any_offset(bytes in bytes(), sizes in sizes(), offset in 0..400_usize) {
-        let whole = String::from_utf8_lossy(&bytes);
-        let reader = Reader::of_frames(&encode(&read_in(&bytes, &sizes)), Cursor::at(offset as u64));
-        prop_assert_eq!(marked(reader), &whole[whole.ceil_char_boundary(offset)..]);
+    fn a_stored_log_resumes_from_any_offset(whole in text(), sizes in sizes(), offset in 0..400_usize) {
+        let reader = Reader::of_frames(&encode(&read_in(Outlet::Stdout, whole.as_bytes(), &sizes)), Cursor::at(offset as u64));
+        prop_assert_eq!(marked(reader), &whole.as_bytes()[whole.ceil_char_boundary(offset)..]);
     }
 
     #[test]
-    fn rendering_gives_no_markup_but_ours(bytes in bytes(), sizes in sizes()) {
+    fn a_stored_log_has_every_byte_and_the_same_text(bytes in bytes(), sizes in sizes()) {
+        let frames = encode(&read_in(Outlet::Terminal, &bytes, &sizes));
+        let log = || Reader::of_frames(&frames, Cursor::default());
+        prop_assert_eq!(texts(log()).stdout, String::from_utf8_lossy(&bytes));
+        prop_assert_eq!(marked(log()), bytes);
+    }
+
+    #[test]
+    fn rendering_gives_no_markup_but_ours(bytes in bytes(), sizes in sizes(), outlet in prop::sample::select(&Outlet::ALL[..])) {
         let query = LogQuery { search: "<".into(), ..LogQuery::default() };
-        let html = page(read_in(&bytes, &sizes).into_iter(), &query).html;
+        let html = page(read_in(outlet, &bytes, &sizes).into_iter(), &query).html;
         let ours = r#"<(div|span)( class="[a-z -]+")?( data-line="\d+")?>|</(div|span)>"#;
         let text = regex::Regex::new(ours)?.replace_all(&html, "").replace(['\n', '\t'], "");
         prop_assert!(!text.contains(['<', '>']) && !text.contains(char::is_control), "{text:?}");
-        prop_assert_eq!(html, page(read_in(&bytes, &[usize::MAX]).into_iter(), &query).html);
+        prop_assert_eq!(html, page(read_in(outlet, &bytes, &[usize::MAX]).into_iter(), &query).html);
     }
 }

@@ -4,12 +4,8 @@ use std::{cell::Cell, collections::VecDeque};
 
 use regex::{Regex, RegexBuilder};
 
-use super::{
-    html,
-    screen::{self, Line},
-    style::FOUND,
-};
-use crate::model::log::{Chunk, LogPage, LogQuery, Window};
+use super::{chunk::Chunk, html, line::Line, render::render, style::FOUND};
+use crate::model::log::{LogPage, LogQuery, Window};
 
 const MATCHES: usize = 1000;
 /// A change of colour is an element, which costs the browser about as much as this many characters.
@@ -65,7 +61,7 @@ pub fn preview(card: Vec<Chunk>) -> (String, bool) {
     let was_cut = card.iter().any(|chunk| chunk.omitted > 0);
     let mut tail = Tail::new(100, 16_000);
     let mut total = 0;
-    screen::render(card.into_iter(), |line| {
+    render(card.into_iter(), |line| {
         total += 1;
         tail.push(line);
     });
@@ -102,8 +98,8 @@ pub fn page(log: impl Iterator<Item = Chunk>, query: &LogQuery) -> LogPage {
     // Without a search, nothing after the window matters but that there is more.
     let is_done = Cell::new(false);
     let log = log.take_while(|_| !is_done.get());
-    screen::render(
-        log.filter(|chunk| query.stream.is_none_or(|stream| stream == chunk.stream)),
+    render(
+        log.filter(|chunk| query.stream.is_none_or(|stream| stream == chunk.stream())),
         |line| {
             page.lines_read += 1;
             is_done.set(search.is_none() && page.lines_read > end);

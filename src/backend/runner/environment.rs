@@ -1,8 +1,9 @@
 //! Which environment variables a command sees.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     ffi::{OsStr, OsString},
+    path::Path,
 };
 
 use crate::backend::{
@@ -10,25 +11,28 @@ use crate::backend::{
     secrets::{Secret, is_secret},
 };
 
+use crate::model::fields::parse_boolean;
+
 pub type Variables = BTreeMap<OsString, OsString>;
 
-const HARMLESS: [&str; 15] = [
-    "PATH",
-    "HOME",
-    "USER",
-    "LOGNAME",
-    "SHELL",
-    "PWD",
-    "TERM",
-    "COLORTERM",
-    "TERMINFO",
-    "LANG",
-    "TZ",
-    "HOSTNAME",
-    "EDITOR",
-    "PAGER",
-    "VISUAL",
+/// What a command on a terminal is told that it is.
+pub const TERM: (&str, &str) = ("TERM", "xterm-256color");
+
+/// What a shell and a desktop session need. One that ends in `_` stands for all that begin so.
+const HARMLESS: &str = "PATH HOME USER LOGNAME SHELL PWD TERM COLORTERM TERMINFO LANG LANGUAGE LC_ TZ \
+    HOSTNAME EDITOR PAGER VISUAL ZDOTDIR TMPDIR XDG_ SSH_AUTH_SOCK SSH_AGENT_PID DISPLAY \
+    WAYLAND_DISPLAY XAUTHORITY DBUS_SESSION_BUS_ADDRESS WSL_ SSL_CERT_FILE SSL_CERT_DIR \
+    NODE_EXTRA_CA_CERTS CURL_CA_BUNDLE REQUESTS_CA_BUNDLE AWS_CA_BUNDLE GIT_SSL_CAINFO \
+    CARGO_HTTP_CAINFO PIP_CERT";
+/// In either case, and only without a password.
+const PROXIES: [&str; 5] = [
+    "HTTP_PROXY",
+    "HTTPS_PROXY",
+    "FTP_PROXY",
+    "ALL_PROXY",
+    "NO_PROXY",
 ];
+const GIT_PROMPTS: &str = "GIT_TERMINAL_PROMPT";
 
 /// Nobody is there to close a pager or an editor, or to see output that waits in a buffer.
 const UNATTENDED: [(&str, &str); 9] = [
@@ -40,7 +44,7 @@ const UNATTENDED: [(&str, &str); 9] = [
     // Accepts the message that git proposes, and so aborts a commit that has none.
     ("GIT_EDITOR", "true"),
     ("GIT_SEQUENCE_EDITOR", "true"),
-    ("GIT_TERMINAL_PROMPT", "0"),
+    (GIT_PROMPTS, "0"),
     ("PYTHONUNBUFFERED", "1"),
 ];
 
@@ -58,15 +62,43 @@ impl Policy {
 
     /// What the server hands on of its own environment.
     pub fn inherited(&self) -> Variables {
-        let is_harmless = |name: &str| HARMLESS.contains(&name) || name.starts_with("LC_");
+        let is_harmless = |name: &str, value: &OsStr| {
+            let is_listed = |listed: &str| {
+                listed == name || (listed.ends_with('_') && name.starts_with(listed))
+            };
+            (HARMLESS.split(' ').any(is_listed) && !is_secret(name))
+                || (is_proxy(name) && !value.as_encoded_bytes().contains(&b'@'))
+        };
         Config::environment()
-            .filter(|(name, _)| self.passes(name) || name.to_str().is_some_and(is_harmless))
+            .filter(|(name, value)| {
+                self.passes(name) || is_harmless(&name.to_string_lossy(), value)
+            })
+            .collect()
+    }
+
+    /// The names in the server's environment that it keeps to itself because they are secrets.
+    pub fn withheld_of_server(&self) -> BTreeSet<String> {
+        let inherited = self.inherited();
+        let kept = Config::environment().filter(|(name, _)| !inherited.contains_key(name));
+        kept.map(|(name, _)| name.to_string_lossy().into_owned())
+            .filter(|name| is_secret(name) || is_proxy(name))
             .collect()
     }
 
     /// Whether a variable that the profile set may reach a command.
-    pub fn admits(&self, name: &OsStr) -> bool {
-        self.passes(name) || !is_secret(&name.to_string_lossy())
+    pub fn admits(&self, name: &OsStr, value: &OsStr) -> bool {
+        let text = name.to_string_lossy();
+        let says_path = ["_FILE", "_PATH", "_DIR", "_CREDENTIALS"]
+            .iter()
+            .any(|end| text.ends_with(end));
+        let path = Path::new(value);
+        self.passes(name)
+            || !is_secret(&text)
+            // The name of one of git's settings, and a function that `export -f` has marked.
+            || text.starts_with("GIT_CONFIG_KEY_")
+            || text.starts_with("BASH_FUNC_")
+            || (path.is_absolute() && (says_path || path.exists()))
+            || value.to_str().and_then(parse_boolean).is_some()
     }
 
     /// The secrets among these variables, whether or not a command gets them: it may read them
@@ -89,12 +121,16 @@ impl Policy {
         secrets.collect()
     }
 
-    pub fn make_unattended(&self, variables: &mut Variables) {
-        let settings = UNATTENDED
-            .into_iter()
-            .filter(|(name, _)| !self.passes(name.as_ref()));
-        variables.extend(settings.map(|(name, value)| (name.into(), value.into())));
+    /// The variables that keep a command from waiting. With someone to answer, git may ask.
+    pub fn unattended(&self, can_be_answered: bool) -> impl Iterator<Item = (&str, &str)> {
+        UNATTENDED.into_iter().filter(move |(name, _)| {
+            !(self.passes(name.as_ref()) || can_be_answered && *name == GIT_PROMPTS)
+        })
     }
+}
+
+fn is_proxy(name: &str) -> bool {
+    PROXIES.iter().any(|proxy| proxy.eq_ignore_ascii_case(name))
 }
 
 /// What the user's profile put in front, then the server's PATH, then the rest.

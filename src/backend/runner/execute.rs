@@ -1,10 +1,11 @@
 //! One command, from its start to its end.
 
 use std::{
+    ffi::OsStr,
     io,
+    os::unix::process::ExitStatusExt,
     path::PathBuf,
     pin::pin,
-    process::Stdio,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -12,18 +13,20 @@ use std::{
 use tokio::process::{Child, Command};
 
 use super::{
-    last_words::{self, Leftover},
-    pipes::Pipes,
+    environment::TERM,
+    last_words::{self, Family, Leftover},
+    pipes::{Pipes, Sink},
     process,
     shell::{Shell, Shells},
+    signal,
     tree::{self, Origin},
+    wiring::{Input, Stdin, Wiring},
 };
 use crate::{
     backend::clock,
     model::{
         ids::JobId,
-        log::Stream,
-        outcome::{Cutoff, Outcome, Status},
+        outcome::{Cutoff, Outcome},
         run::Daemon,
         wording,
     },
@@ -31,13 +34,28 @@ use crate::{
 
 const LEFT_BEHIND: &str = "A process in the background still had the output when the command ended. What it had not printed by then is omitted.";
 
+/// Stands where a terminal's own shell would. It makes the command a job, and takes the terminal
+/// back afterwards: else the system would hang up on all that the command left in the background.
+const TERMINAL_OWNER: &str = r#"exec 3>&2 2>/dev/null; "$@" 2>&3 3>&-; exit"#;
+
 pub struct Job {
     pub id: JobId,
     pub command: String,
+    pub arguments: Vec<String>,
     pub folder: PathBuf,
+    /// The project's set-up line.
+    pub setup: Option<String>,
     pub variables: Vec<(String, String)>,
     pub time_limit: Option<Duration>,
     pub terminal: bool,
+    pub stdin: Stdin,
+}
+
+/// Why a command never got a process.
+pub struct Refusal {
+    pub outcome: Outcome,
+    /// For stderr.
+    pub message: String,
 }
 
 pub struct Ending {
@@ -47,6 +65,8 @@ pub struct Ending {
     /// A process that it left was still printing.
     pub was_cut: bool,
     pub daemons: Vec<Daemon>,
+    /// The name of the signal that it died of by itself.
+    pub signal: Option<String>,
 }
 
 impl Ending {
@@ -57,6 +77,7 @@ impl Ending {
             notices: Vec::new(),
             was_cut: false,
             daemons: Vec::new(),
+            signal: None,
         }
     }
 }
@@ -64,6 +85,8 @@ impl Ending {
 pub struct Running {
     pub started: Instant,
     pub origin: Origin,
+    pub input: Option<Input>,
+    input_file: Option<PathBuf>,
     job: Job,
     shell: Arc<Shell>,
     child: Child,
@@ -71,51 +94,78 @@ pub struct Running {
 }
 
 impl Running {
-    /// The error is the text for stderr.
-    pub async fn start(job: Job, shells: &Arc<Shells>) -> Result<Self, String> {
+    pub async fn start(job: Job, shells: &Arc<Shells>) -> Result<Self, Refusal> {
         let folder = job.folder.clone();
-        let refused = |error| format!("spawn bash in {}: {error}", folder.display());
+        let refused = |error| Refusal {
+            outcome: Outcome::NotStarted,
+            message: format!("spawn bash in {}: {error}", folder.display()),
+        };
         // A failed spawn does not say whether it missed the folder or the program, and on a mount
         // that hangs it would block the runtime.
         tokio::fs::metadata(folder.join("."))
             .await
             .map_err(|error| refused(format!("the project's folder cannot be used: {error}")))?;
-        let shell = shells.get(&folder).await;
-        let bash = shell.bash.clone();
-        Self::spawn(job, shell).map_err(|error| refused(format!("{}: {error}", bash.display())))
+        let login = shells.login(&folder).await;
+        let shell = shells
+            .set_up_over(&login, &folder, job.setup.as_deref())
+            .await;
+        let shell = shell.map_err(|failure| Refusal {
+            outcome: Outcome::Exited(failure.exit_code),
+            message: failure.message,
+        })?;
+        Self::spawn(job, shell, shells)
+            .map_err(|error| refused(format!("{}: {error}", shells.bash.display())))
     }
 
-    fn spawn(job: Job, shell: Arc<Shell>) -> io::Result<Self> {
-        let (pipes, [stdout, stderr]) = Pipes::open(job.terminal)?;
-        let mut command = Command::new(&shell.bash);
+    fn spawn(job: Job, shell: Arc<Shell>, shells: &Shells) -> io::Result<Self> {
+        let takes_keys = job.stdin == Stdin::Keys;
+        let mut command = Command::new(&shells.bash);
+        if takes_keys {
+            // With `-p` it reads no script and no function from the environment.
+            command.args(["--norc", "-p", "-m", "-c", TERMINAL_OWNER, "bash"]);
+            // It also drops this one, so that is put back.
+            if let Some(path) = shell.variables.get(OsStr::new("CDPATH")) {
+                command
+                    .arg("/usr/bin/env")
+                    .arg([OsStr::new("CDPATH"), path].join("=".as_ref()));
+            }
+            command.arg(&shells.bash);
+            process::attach_to_terminal(&mut command);
+        } else {
+            process::detach(&mut command);
+        }
         command
             .args(["--norc", "-c", "--", &job.command, "bash"])
-            .current_dir(&job.folder);
-        command
+            .args(&job.arguments)
+            .current_dir(&job.folder)
             .env_clear()
             .envs(&shell.variables)
+            .envs(shells.policy.unattended(takes_keys))
             .envs(job.variables.iter().cloned())
+            .envs(job.terminal.then_some(TERM))
+            .env("PWD", &job.folder)
             .env(tree::MARK, job.id.as_str());
         if let Some(script) = &shell.script {
             command.envs(script.variables(&job.command));
         }
-        if job.terminal {
-            command.env("TERM", "xterm-256color");
-        }
-        let outputs = [&stdout, &stderr]
-            .into_iter()
-            .filter_map(process::own_file)
-            .collect();
-        process::detach(command.stdin(Stdio::null()).stdout(stdout).stderr(stderr));
+        let wiring = Wiring::open(job.terminal, job.stdin)?;
+        let [stdin, stdout, stderr] = wiring.ends;
         let started = Instant::now();
-        let child = command.spawn()?;
+        let child = command.stdin(stdin).stdout(stdout).stderr(stderr).spawn()?;
+        let origin = Origin::new(child.id(), wiring.output_files);
         Ok(Self {
             started,
-            origin: Origin::new(child.id(), outputs),
+            origin: if takes_keys {
+                origin.leading_session()
+            } else {
+                origin
+            },
+            input: wiring.input,
+            input_file: wiring.input_file,
             child,
             job,
             shell,
-            pipes,
+            pipes: wiring.pipes,
         })
     }
 
@@ -127,31 +177,32 @@ impl Running {
         self.child.id()
     }
 
-    /// Hands all output to `print` until the shell exits, its time is up, or `stop` resolves.
-    pub async fn finish(
-        self,
-        stop: impl Future<Output = Cutoff>,
-        mut print: impl FnMut(Stream, &str),
-    ) -> Ending {
+    /// Hands all output to `sink` until the shell exits, its time is up, or `stop` resolves.
+    pub async fn finish(self, stop: impl Future<Output = Cutoff>, sink: &impl Sink) -> Ending {
         let Self {
             job,
             shell,
             mut child,
             mut pipes,
             origin,
+            input_file,
             ..
         } = self;
-        let leader = child.id();
+        let family = child.id().map(|leader| Family {
+            leader,
+            input: input_file,
+            command: job.command.clone(),
+        });
         let mut time_limit = pin!(tokio::time::sleep(job.time_limit.unwrap_or(Duration::MAX)));
         let completed = async {
             tokio::select! {
                 biased;
                 () = &mut time_limit => return Err(Cutoff::Timeout),
-                _ = pipes.read_during(child.wait(), &mut print) => {}
+                _ = pipes.read_during(child.wait(), sink) => {}
             }
             // The command has ended in time. Now the limit only ends the wait for its output.
             tokio::select! {
-                leftover = last_words::read(&mut pipes, leader, &mut print) => Ok(leftover),
+                leftover = last_words::read(&mut pipes, family, sink) => Ok(leftover),
                 () = time_limit => Ok(Leftover::Busy),
             }
         };
@@ -164,40 +215,54 @@ impl Running {
         let mut leftover = completion.unwrap_or(Leftover::Nobody);
         if completion.is_err() {
             daemons = pipes
-                .read_during(tree::end(&job.id, child.id(), origin), &mut print)
+                .read_during(tree::end(&job.id, child.id(), origin), sink)
                 .await;
-            leftover = last_words::read(&mut pipes, None, &mut print).await;
+            leftover = last_words::read(&mut pipes, None, sink).await;
         }
         pipes.abandon();
-        let exit_code = child.try_wait().ok().flatten().and_then(|exit| exit.code());
+        let exit = child.try_wait().ok().flatten();
+        let exit_code = exit.and_then(|exit| exit.code());
         let outcome = match completion {
             Ok(_) => exit_code.map_or(Outcome::Signalled, Outcome::Exited),
             Err(by) => Outcome::CutShort { by, exit_code },
         };
 
-        let hint = (exit_code == Some(127)).then(|| {
-            let path = shell.variables.get(std::ffi::OsStr::new("PATH")).cloned().unwrap_or_default();
-            format!(
-                "Exit code 127 means that a program was not found. Install it, or the project's dependencies. If it is \
-                 installed, add its folder to PATH in your login profile (~/.profile). PATH was {}",
-                path.display()
-            )
-        });
-        let limit = job.time_limit.filter(|_| outcome.status() == Status::TimedOut).map(|limit| {
-            format!(
-                "Its timeout is {}. To give it longer, raise that in Settings or make it long-running.",
-                wording::duration(clock::millis(limit))
-            )
-        });
+        let signal = exit
+            .and_then(|exit| exit.signal())
+            .filter(|_| completion.is_ok());
         let left_behind = (leftover != Leftover::Nobody).then(|| LEFT_BEHIND.to_owned());
         Ending {
             outcome,
-            notices: [shell.failure.clone(), hint, limit, left_behind]
-                .into_iter()
-                .flatten()
+            notices: shell
+                .notices()
+                .chain(explain(outcome, &job, &shell))
+                .chain(left_behind)
                 .collect(),
+            signal: signal.map(signal::name),
             was_cut: leftover == Leftover::Busy,
             daemons,
         }
+    }
+}
+
+/// What an outcome means, where its number does not say.
+fn explain(outcome: Outcome, job: &Job, shell: &Shell) -> Option<String> {
+    match outcome {
+        Outcome::Exited(127) => Some(format!(
+            "Exit code 127 means that a program was not found. Install it, or the project's dependencies. If it is \
+             installed, add its folder to PATH in your shell's profile, or give the project a set-up. PATH was {}",
+            shell.variables.get(OsStr::new("PATH"))?.display()
+        )),
+        Outcome::Exited(code) => signal::behind_exit_code(code).map(|name| {
+            format!("Exit code {code} is how a shell says that a program died of {name}.")
+        }),
+        Outcome::CutShort {
+            by: Cutoff::Timeout,
+            ..
+        } => Some(format!(
+            "Its timeout is {}. To give it longer, raise that in Settings, or turn it off with noTimeout.",
+            wording::duration(clock::millis(job.time_limit?))
+        )),
+        _ => None,
     }
 }

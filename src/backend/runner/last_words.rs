@@ -2,19 +2,24 @@
 //!
 //! A filter, as in `exec > >(ts)`, still has the command's output to pass on, and is waited for. A
 //! server in the background is not. A filter is a process that reads a pipe, was not started with
-//! `&`, listens on no socket and watches no file.
+//! `&`, and is no server or watcher that only happens to have a pipe.
 
 use std::{
     fs::File,
     os::unix::fs::OpenOptionsExt,
+    path::PathBuf,
     pin::pin,
+    sync::LazyLock,
     time::{Duration, Instant},
 };
 
+use regex::Regex;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
-use super::{pipes::Pipes, process};
-use crate::model::log::Stream;
+use super::{
+    pipes::{Pipes, Sink},
+    process, sockets,
+};
 
 /// How long and how much is read between two looks for a filter.
 const ROUND: Duration = Duration::from_millis(50);
@@ -23,6 +28,9 @@ const ROUND_BYTES: usize = 2_000_000;
 const PATIENCE: Duration = Duration::from_secs(2);
 /// How long it may print without taking in more. Most take in a buffer's worth at a time.
 const PATIENCE_WHILE_PRINTING: Duration = Duration::from_secs(15);
+
+/// A watcher may have been given an answer, as by `echo y |`. One with more to read is a filter.
+const ANSWER_BYTES: u64 = 8;
 
 /// Who has the output when the run is over.
 #[derive(Clone, Copy, PartialEq)]
@@ -42,27 +50,42 @@ enum Filters {
     Working(u64),
 }
 
-/// `group` is the process group of the shell.
-pub async fn read(
-    pipes: &mut Pipes,
-    group: Option<u32>,
-    print: &mut impl FnMut(Stream, &str),
-) -> Leftover {
+/// Where to look for filters.
+#[derive(Clone)]
+pub struct Family {
+    /// The shell, which led their process group or their session.
+    pub leader: u32,
+    /// The command's own input, which makes no filter of those that inherit it.
+    pub input: Option<PathBuf>,
+    pub command: String,
+}
+
+impl Family {
+    /// As in `echo y | node watch.js &`, with no filter beside it.
+    fn has_only_background_pipeline(&self) -> bool {
+        static PIPELINE: LazyLock<Regex> = LazyLock::new(|| {
+            Regex::new(r"[^|]\|[^|].*[^&>]&(?:[^&>]|$)").expect("a valid pattern")
+        });
+        PIPELINE.is_match(&self.command) && !self.command.contains(">(")
+    }
+}
+
+pub async fn read(pipes: &mut Pipes, family: Option<Family>, sink: &impl Sink) -> Leftover {
     let mut least = u64::MAX;
     let mut was_working = false;
     let mut has_taken_in = false;
     let mut took_in = Instant::now();
     let mut printed = Instant::now();
     loop {
-        let mut note = |stream, text: &str| {
+        let before = pipes.total_bytes();
+        let leftover = read_round(pipes, sink).await;
+        if pipes.total_bytes() > before {
             printed = Instant::now();
-            print(stream, text);
-        };
-        let leftover = read_round(pipes, &mut note).await;
-        let Some(group) = group.filter(|_| leftover != Leftover::Nobody) else {
+        }
+        let Some(family) = family.clone().filter(|_| leftover != Leftover::Nobody) else {
             return leftover;
         };
-        let filters = tokio::task::spawn_blocking(move || filters(group))
+        let filters = tokio::task::spawn_blocking(move || filters(&family))
             .await
             .unwrap_or(Filters::None);
         let patience = if has_taken_in {
@@ -84,63 +107,71 @@ pub async fn read(
             // One that buffers has printed nothing, or has stopped where its buffer was full.
             Filters::Waiting if !pipes.is_at_line_end() => return Leftover::Busy,
             _ if leftover == Leftover::Busy => return leftover,
-            _ => return read_waiting(pipes, print).await,
+            _ => return read_waiting(pipes, sink).await,
         }
         was_working = matches!(filters, Filters::Working(_));
+        // A slow reader is not the filter's fault.
+        let waiting = Instant::now();
+        sink.ready().await;
+        took_in += waiting.elapsed();
     }
 }
 
-async fn read_round(pipes: &mut Pipes, print: &mut impl FnMut(Stream, &str)) -> Leftover {
+async fn read_round(pipes: &mut Pipes, sink: &impl Sink) -> Leftover {
     let patience = if pipes.is_threaded() {
         20 * ROUND
     } else {
         ROUND
     };
-    read_for(patience, pipes, print).await
+    read_for(patience, pipes, sink).await
 }
 
 /// A filter may have printed its last line, and gone, while it was being looked for.
-async fn read_waiting(pipes: &mut Pipes, print: &mut impl FnMut(Stream, &str)) -> Leftover {
-    read_for(Duration::from_millis(1), pipes, print).await
+async fn read_waiting(pipes: &mut Pipes, sink: &impl Sink) -> Leftover {
+    read_for(Duration::from_millis(1), pipes, sink).await
 }
 
-async fn read_for(
-    patience: Duration,
-    pipes: &mut Pipes,
-    print: &mut impl FnMut(Stream, &str),
-) -> Leftover {
+async fn read_for(patience: Duration, pipes: &mut Pipes, sink: &impl Sink) -> Leftover {
     let mut deadline = pin!(tokio::time::sleep(patience));
     let mut bytes = 0;
     while bytes < ROUND_BYTES {
         let read = tokio::select! {
-            biased;
-            read = pipes.read() => read,
-            () = &mut deadline => return Leftover::Quiet,
-        };
-        let Some((stream, text)) = read else {
+                    biased;
+                    read = pipes.read() => read,
+                    () = &mut deadline => {
+         pipes.take_held().into_iter().for_each(|(outlet, held)| sink.print(outlet, held));
+         return Leftover::Quiet;
+        }
+                };
+        let Some((outlet, read)) = read else {
             return Leftover::Nobody;
         };
         // Counting each read as a page also bounds the time that a slow, steady writer can take.
-        bytes += text.len().max(4096);
-        print(stream, text);
+        bytes += read.len().max(4096);
+        sink.print(outlet, read);
     }
     Leftover::Busy
 }
 
 /// Linux only.
-fn filters(group: u32) -> Filters {
+fn filters(family: &Family) -> Filters {
     let everyone = std::fs::read_dir("/proc").into_iter().flatten().flatten();
     let pids = everyone.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
     let filters = pids.filter(|&pid| {
-        process::group_of(pid) == Some(group)
-            && process::input_file(pid).is_some_and(|file| process::is_pipe(&file))
+        [process::group_of(pid), process::session_of(pid)].contains(&Some(family.leader))
+            && process::input_file(pid)
+                .is_some_and(|file| process::is_pipe(&file) && Some(file) != family.input)
             && !process::is_in_background_job(pid)
     });
     let mut filters: Vec<_> = filters.collect();
     // Node.js undoes what marks a background job. A server's parents share its input.
+    let is_watcher = |pid| {
+        (family.has_only_background_pipeline() || process::is_watching_files(pid))
+            && unread_input(pid).is_none_or(|bytes| bytes < ANSWER_BYTES)
+    };
     let servers = filters
         .iter()
-        .filter(|&&pid| process::is_watcher_or_server(pid));
+        .filter(|&&pid| sockets::is_listening(pid) || is_watcher(pid));
     let inputs_of_servers: Vec<_> = servers.map(|&pid| process::input_file(pid)).collect();
     filters.retain(|&pid| !inputs_of_servers.contains(&process::input_file(pid)));
     let backlogs: Vec<_> = filters.into_iter().map(unread_input).collect();

@@ -1,4 +1,4 @@
-//! The two streams that a command prints to: pipes, or pseudo-terminals.
+//! Reads what a command prints: two pipes, or one terminal.
 
 use std::{
     io,
@@ -7,66 +7,111 @@ use std::{
     process::Stdio,
 };
 
+use futures::FutureExt;
 use pty_process::Pty;
 use tokio::{
     io::{AsyncRead, AsyncReadExt},
     net::unix::pipe::Receiver,
 };
 
-use crate::backend::logging::OrLog;
-use crate::{backend::output::Decoder, model::log::Stream};
+use crate::backend::{
+    logging::OrLog,
+    output::{Outlet, unfinished_char},
+};
 
 /// Most commands print little, so a source starts small and grows when a read fills it.
 const FIRST_BUFFER: usize = 4096;
 const LARGEST_BUFFER: usize = 131_072;
 const FLOOD_BYTES: usize = 4_000_000;
 
+/// More than a pipe and a read of it can hold.
+const BACKLOG_BYTES: usize = 4 * LARGEST_BUFFER;
+
+/// Where a command's output goes.
+pub trait Sink: Sync {
+    fn print(&self, outlet: Outlet, bytes: &[u8]);
+    /// Resolves when it can take more. Until then the command waits, as for a slow reader.
+    fn ready(&self) -> impl Future<Output = ()> + Send;
+}
+
 pub struct Pipes {
     stdout: Source,
     stderr: Source,
+    /// While a read of stderr waits for stdout's backlog: how much more of that may go first.
+    overtaking: Option<usize>,
 }
 
 impl Pipes {
-    /// Also gives the ends that the child writes its stdout and stderr to.
-    pub fn open(terminal: bool) -> io::Result<(Self, [OwnedFd; 2])> {
-        let (stdout, out) = Source::open(terminal)?;
-        let (stderr, err) = Source::open(terminal)?;
-        Ok((Self { stdout, stderr }, [out, err]))
-    }
-
-    /// The next text, which may be empty, or `None` when both streams have ended. Cancel-safe.
-    ///
-    /// When both have something, nothing tells which came first. Errors tend to come last, so
-    /// stdout goes first, unless it is a flood that would keep stderr waiting.
-    pub async fn read(&mut self) -> Option<(Stream, &str)> {
-        let flooding = self.stdout.buffer.len() >= FIRST_BUFFER;
-        let mut order = [
-            (Stream::Stdout, &mut self.stdout),
-            (Stream::Stderr, &mut self.stderr),
-        ];
-        order.rotate_left(usize::from(flooding));
-        let [(first, a), (second, b)] = order;
-        tokio::select! {
-            biased;
-            text = a.read(), if a.reader.is_some() => Some((first, text)),
-            text = b.read(), if b.reader.is_some() => Some((second, text)),
-            else => None,
+    pub fn of_streams(stdout: Receiver, stderr: Receiver) -> Self {
+        Self {
+            stdout: Source::new(Outlet::Stdout, Some(Reader::Pipe(stdout))),
+            stderr: Source::new(Outlet::Stderr, Some(Reader::Pipe(stderr))),
+            overtaking: None,
         }
     }
 
-    /// Hands the output to `print` while `work` goes on.
-    pub async fn read_during<T>(
-        &mut self,
-        work: impl Future<Output = T>,
-        print: &mut impl FnMut(Stream, &str),
-    ) -> T {
-        let mut work = pin!(work);
-        loop {
+    pub fn of_terminal(terminal: Pty) -> Self {
+        Self {
+            stdout: Source::new(Outlet::Terminal, Some(Reader::Terminal(terminal))),
+            stderr: Source::new(Outlet::Stderr, None),
+            overtaking: None,
+        }
+    }
+
+    /// The next bytes, which may be none, or `None` when both streams have ended. Cancel-safe.
+    ///
+    /// When both have something, nothing tells which came first. Errors tend to come last, so what
+    /// stdout has by then goes first.
+    pub async fn read(&mut self) -> Option<(Outlet, &[u8])> {
+        let Self {
+            stdout,
+            stderr,
+            overtaking,
+        } = self;
+        if overtaking.is_none() {
             tokio::select! {
-                outcome = &mut work => return outcome,
-                Some((stream, text)) = self.read() => print(stream, text),
+                biased;
+                () = stderr.fill(), if stderr.reader.is_some() => *overtaking = Some(BACKLOG_BYTES),
+                () = stdout.fill(), if stdout.reader.is_some() => return Some(stdout.last_read()),
+                else => return None,
             }
         }
+        if let Some(left) = overtaking.as_mut().filter(|left| **left > 0)
+            && stdout.fill_if_behind().await
+        {
+            *left = left.saturating_sub(stdout.whole.max(1));
+            return Some(stdout.last_read());
+        }
+        *overtaking = None;
+        Some(stderr.last_read())
+    }
+
+    /// Hands the output to `sink` while `work` goes on.
+    pub async fn read_during<T>(&mut self, work: impl Future<Output = T>, sink: &impl Sink) -> T {
+        let mut work = pin!(work);
+        loop {
+            let read = async {
+                sink.ready().await;
+                self.read()
+                    .await
+                    .map(|(outlet, bytes)| sink.print(outlet, bytes))
+            };
+            tokio::select! {
+                outcome = &mut work => return outcome,
+                Some(()) = read => {}
+            }
+        }
+    }
+
+    /// What was read of stderr, and has not had its turn.
+    pub fn take_held(&mut self) -> Option<(Outlet, &[u8])> {
+        self.overtaking.take().map(|_| self.stderr.last_read())
+    }
+
+    pub fn total_bytes(&self) -> usize {
+        self.stdout
+            .total_bytes
+            .saturating_add(self.stderr.total_bytes)
     }
 
     /// Whether something was printed, and no line is unfinished.
@@ -127,6 +172,15 @@ impl Reader {
         }
     }
 
+    fn has_unread(&self) -> bool {
+        let unread = match self {
+            Self::Pipe(pipe) => rustix::io::ioctl_fionread(pipe),
+            Self::Threaded(file) => rustix::io::ioctl_fionread(file),
+            Self::Terminal(pty) => rustix::io::ioctl_fionread(pty),
+        };
+        unread.is_ok_and(|bytes| bytes > 0)
+    }
+
     fn descriptor(self) -> io::Result<OwnedFd> {
         match self {
             Self::Pipe(pipe) => pipe.into_nonblocking_fd(),
@@ -147,68 +201,68 @@ impl Reader {
 }
 
 struct Source {
+    outlet: Outlet,
     /// `None` after the end.
     reader: Option<Reader>,
     total_bytes: usize,
     last_byte: Option<u8>,
     buffer: Vec<u8>,
-    decoder: Decoder,
+    /// How much of the buffer is the last read. The rest begins a character that the next ends.
+    whole: usize,
 }
 
 impl Source {
-    /// A pseudo-terminal here is never the child's controlling terminal, so nothing can wait for
-    /// input on it.
-    fn open(terminal: bool) -> io::Result<(Self, OwnedFd)> {
-        let (reader, writer) = if terminal {
-            let (pty, pts) = pty_process::open().map_err(io::Error::other)?;
-            pty.resize(pty_process::Size::new(40, 120))
-                .map_err(io::Error::other)?;
-            // Line ends stay as the command wrote them.
-            let mut settings = rustix::termios::tcgetattr(&pts)?;
-            settings
-                .output_modes
-                .remove(rustix::termios::OutputModes::OPOST);
-            rustix::termios::tcsetattr(&pts, rustix::termios::OptionalActions::Now, &settings)?;
-            (Reader::Terminal(pty), pts.as_fd().try_clone_to_owned()?)
-        } else {
-            let (reader, writer) = io::pipe()?;
-            rustix::io::ioctl_fionbio(&reader, true)?;
-            (
-                Reader::Pipe(Receiver::from_owned_fd_unchecked(reader.into())?),
-                writer.into(),
-            )
-        };
-        let buffer = Vec::with_capacity(FIRST_BUFFER);
-        Ok((
-            Self {
-                reader: Some(reader),
-                total_bytes: 0,
-                last_byte: None,
-                buffer,
-                decoder: Decoder::default(),
-            },
-            writer,
-        ))
+    fn new(outlet: Outlet, reader: Option<Reader>) -> Self {
+        Self {
+            outlet,
+            reader,
+            total_bytes: 0,
+            last_byte: None,
+            buffer: Vec::new(),
+            whole: 0,
+        }
     }
 
-    async fn read(&mut self) -> &str {
-        self.total_bytes = self.total_bytes.saturating_add(self.buffer.len());
+    fn last_read(&self) -> (Outlet, &[u8]) {
+        (self.outlet, &self.buffer[..self.whole])
+    }
+
+    async fn fill(&mut self) {
         if self.total_bytes > FLOOD_BYTES {
             self.reader = self
                 .reader
                 .take()
                 .and_then(|reader| reader.for_flood().or_log("a flood of output was cut off"));
         }
-        let wanted = (self.buffer.len() * 4).min(LARGEST_BUFFER);
-        self.buffer.clear();
+        let wanted = (self.whole * 4).clamp(FIRST_BUFFER, LARGEST_BUFFER);
+        self.buffer.drain(..std::mem::take(&mut self.whole));
         self.buffer.reserve_exact(wanted);
+        let Some(reader) = &mut self.reader else {
+            return;
+        };
         // A pseudo-terminal reports its end as an error.
-        if let Some(reader) = &mut self.reader
-            && reader.bytes().read_buf(&mut self.buffer).await.unwrap_or(0) == 0
-        {
+        if reader.bytes().read_buf(&mut self.buffer).await.unwrap_or(0) == 0 {
             self.reader = None;
         }
+        let held = self
+            .reader
+            .as_ref()
+            .map_or(0, |_| unfinished_char(&self.buffer));
+        self.whole = self.buffer.len() - held;
+        self.total_bytes = self.total_bytes.saturating_add(self.whole);
         self.last_byte = self.buffer.last().copied().or(self.last_byte);
-        self.decoder.decode(&self.buffer)
+    }
+
+    /// Reads only if something has been printed and not read, and says whether it has.
+    async fn fill_if_behind(&mut self) -> bool {
+        let Some(reader) = &self.reader else {
+            return false;
+        };
+        if reader.has_unread() {
+            self.fill().await;
+            return true;
+        }
+        // A thread may have read it already.
+        matches!(reader, Reader::Threaded(_)) && self.fill().now_or_never().is_some()
     }
 }

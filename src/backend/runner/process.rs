@@ -2,7 +2,7 @@
 
 use std::{
     fmt::Display,
-    os::fd::{AsRawFd, RawFd},
+    os::fd::{AsRawFd, BorrowedFd, RawFd},
     path::PathBuf,
     sync::LazyLock,
 };
@@ -22,6 +22,18 @@ pub fn detach(command: &mut Command) {
         // With no terminal to leave, this keeps the child on posix_spawn, which is faster than
         // fork.
         command.process_group(0);
+    }
+}
+
+/// Gives the child a session of its own, whose controlling terminal is its standard input.
+#[allow(unsafe_code)]
+pub(super) fn attach_to_terminal(command: &mut Command) {
+    // SAFETY: these are two system calls, which are safe between fork and exec.
+    unsafe {
+        command.pre_exec(|| {
+            rustix::process::setsid()?;
+            Ok(rustix::process::ioctl_tiocsctty(BorrowedFd::borrow_raw(0))?)
+        });
     }
 }
 
@@ -56,10 +68,15 @@ pub(super) fn pid(number: u32) -> Option<Pid> {
     Pid::from_raw(number.try_into().ok()?)
 }
 
-/// Tells this process from any other that has had its pid. Linux only.
-pub fn fingerprint(pid: u32) -> Option<String> {
+/// In ticks since the system started. Linux only.
+pub(super) fn start_time(pid: u32) -> Option<u64> {
     let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-    let started = stat.rsplit_once(") ")?.1.split(' ').nth(19)?;
+    stat.rsplit_once(") ")?.1.split(' ').nth(19)?.parse().ok()
+}
+
+/// Tells this process from any other that has had its pid.
+pub fn fingerprint(pid: u32) -> Option<String> {
+    let started = start_time(pid)?;
     let boot = std::fs::read_to_string("/proc/sys/kernel/random/boot_id").ok()?;
     Some(format!("{pid} {started} {}", boot.trim()))
 }
@@ -117,36 +134,8 @@ pub(super) fn open_files(pid: u32) -> impl Iterator<Item = PathBuf> {
     descriptors.filter_map(|descriptor| descriptor.path().read_link().ok())
 }
 
-/// Whether it waits for something other than its input: a change to a file, or a connection.
-pub(super) fn is_watcher_or_server(pid: u32) -> bool {
-    open_files(pid).any(|file| file.as_os_str() == "anon_inode:inotify") || is_listening(pid)
-}
-
-/// On a port, or on a Unix socket.
-fn is_listening(pid: u32) -> bool {
-    const TCP_LISTEN: &str = "0A";
-    const UNIX_ACCEPTS: &str = "00010000";
-    let sockets: Vec<_> = open_files(pid)
-        .filter_map(|file| {
-            Some(
-                file.to_str()?
-                    .strip_prefix("socket:[")?
-                    .strip_suffix(']')?
-                    .to_owned(),
-            )
-        })
-        .collect();
-    let is_own_listener = |row: &str| match row.split_whitespace().collect::<Vec<_>>()[..] {
-        [_, _, _, TCP_LISTEN, _, _, _, _, _, inode, ..]
-        | [_, _, _, UNIX_ACCEPTS, _, _, inode, ..] => sockets.iter().any(|own| own == inode),
-        _ => false,
-    };
-    let table = |name| std::fs::read_to_string(format!("/proc/{pid}/net/{name}"));
-    !sockets.is_empty()
-        && ["tcp", "tcp6", "unix"]
-            .into_iter()
-            .flat_map(table)
-            .any(|table| table.lines().any(is_own_listener))
+pub(super) fn is_watching_files(pid: u32) -> bool {
+    open_files(pid).any(|file| file.as_os_str() == "anon_inode:inotify")
 }
 
 pub(super) fn is_pipe(file: &std::path::Path) -> bool {

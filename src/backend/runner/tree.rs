@@ -57,6 +57,14 @@ impl Origin {
         }
     }
 
+    /// For a leader that has a session of its own.
+    pub(super) fn leading_session(self) -> Self {
+        Self {
+            session: self.leader,
+            ..self
+        }
+    }
+
     pub async fn note_children(&mut self, job: &JobId) {
         let Some(tree) = Tree::survey(job, None, self.clone()).await else {
             return;
@@ -154,6 +162,13 @@ impl Tree {
             .await
             .or_log("a job's processes were not ended")
             .unwrap_or_default()
+    }
+
+    /// The pid and the name of each.
+    pub fn processes(&self) -> impl Iterator<Item = (u32, String)> {
+        self.members
+            .iter()
+            .map(|member| (member.pid, member.name.clone()))
     }
 
     fn doomed(&self) -> impl Iterator<Item = &Member> {

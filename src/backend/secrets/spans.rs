@@ -2,10 +2,14 @@
 
 use std::{ops::Range, sync::LazyLock};
 
+use bstr::ByteSlice;
 use regex::Regex;
 
 use super::mask::{self, Mask};
-use crate::model::log::{Chunk, Stream};
+use crate::{
+    backend::output::{Chunk, floor_boundary},
+    model::log::Stream,
+};
 
 /// A log is searched in blocks that overlap by this much. A reader that starts late goes back as
 /// far.
@@ -41,7 +45,7 @@ impl<'a> Spans<'a> {
         let [mut stdout, mut stderr, mut both] =
             [Block::default(), Block::default(), Block::default()];
         for chunk in log {
-            let own = if chunk.stream == Stream::Stdout {
+            let own = if chunk.stream() == Stream::Stdout {
                 &mut stdout
             } else {
                 &mut stderr
@@ -50,10 +54,10 @@ impl<'a> Spans<'a> {
                 spans.extend(own.cut_word());
                 spans.extend(std::mem::take(own).search(mask));
                 let word = chunk
-                    .text
-                    .find(char::is_whitespace)
-                    .unwrap_or(chunk.text.len());
-                let word = chunk.text.floor_char_boundary(word.min(CUT_WORD_BYTES.end));
+                    .bytes
+                    .iter()
+                    .take_while(|byte| !byte.is_ascii_whitespace());
+                let word = floor_boundary(&chunk.bytes, word.take(CUT_WORD_BYTES.end).count());
                 spans.push((chunk.at..chunk.at + word as u64, None));
             }
             own.push(&chunk);
@@ -101,22 +105,19 @@ impl<'a> Spans<'a> {
                 let first = self
                     .hidden
                     .partition_point(|(range, _)| range.end <= chunk.at);
-                let mut text = String::new();
+                let mut bytes = Vec::new();
                 let mut copied = 0;
                 for (range, label) in self.hidden[first..]
                     .iter()
                     .take_while(|(range, _)| range.start < end)
                 {
-                    text.push_str(&chunk.text[copied..place(range.start)]);
-                    text.extend(
-                        label
-                            .filter(|_| range.start >= chunk.at)
-                            .map(mask::stand_in),
-                    );
+                    bytes.extend_from_slice(&chunk.bytes[copied..place(range.start)]);
+                    let label = label.filter(|_| range.start >= chunk.at);
+                    bytes.extend(label.map(mask::stand_in).unwrap_or_default().bytes());
                     copied = place(range.end);
                 }
-                text.push_str(&chunk.text[copied..place(end)]);
-                chunk.text = text;
+                bytes.extend_from_slice(&chunk.bytes[copied..place(end)]);
+                chunk.bytes = bytes;
                 chunk
             })
     }
@@ -138,11 +139,15 @@ struct Piece {
 impl Block {
     fn push(&mut self, chunk: &Chunk) {
         let start = self.text.len();
-        self.text.push_str(&chunk.text);
+        for part in ByteSlice::utf8_chunks(&chunk.bytes[..]) {
+            self.text.push_str(part.valid());
+            // One for each byte, so that the offsets stay those of the log.
+            self.text.extend(part.invalid().iter().map(|_| '?'));
+        }
         self.pieces.push(Piece {
             within: start..self.text.len(),
             at: chunk.at,
-            stream: chunk.stream,
+            stream: chunk.stream(),
         });
     }
 

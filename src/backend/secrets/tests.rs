@@ -1,7 +1,7 @@
 use proptest::{prelude::*, test_runner::RngSeed};
 
 use super::*;
-use crate::model::log::{Chunk, Stream};
+use crate::backend::output::{Chunk, Outlet};
 
 fn mask_of(variables: &[(&str, &str)]) -> Mask {
     let secrets: Vec<_> = variables
@@ -11,15 +11,10 @@ fn mask_of(variables: &[(&str, &str)]) -> Mask {
     Mask::new("salt", &secrets)
 }
 
-fn log_of<'a>(pieces: impl IntoIterator<Item = (Stream, &'a str)>) -> Vec<Chunk> {
+fn log_of<'a>(pieces: impl IntoIterator<Item = (Outlet, &'a str)>) -> Vec<Chunk> {
     let mut log = Vec::<Chunk>::new();
-    for (stream, text) in pieces.into_iter().filter(|(_, text)| !text.is_empty()) {
-        log.push(Chunk {
-            stream,
-            at: log.last().map_or(0, Chunk::end),
-            omitted: 0,
-            text: text.into(),
-        });
+    for (outlet, text) in pieces.into_iter().filter(|(_, text)| !text.is_empty()) {
+        log.push(Chunk::new(outlet, log.last().map_or(0, Chunk::end), text));
     }
     log
 }
@@ -30,10 +25,10 @@ fn hidden(mask: &Mask, log: &[Chunk], is_running: bool) -> Vec<Chunk> {
         .collect()
 }
 
-fn text_of(log: &[Chunk], stream: Stream) -> String {
+fn text_of(log: &[Chunk], outlet: Outlet) -> String {
     log.iter()
-        .filter(|chunk| chunk.stream == stream)
-        .map(|chunk| chunk.text.as_str())
+        .filter(|chunk| chunk.outlet == outlet)
+        .map(|chunk| String::from_utf8_lossy(&chunk.bytes))
         .collect()
 }
 
@@ -121,6 +116,12 @@ fn well_known_forms_are_masked_wherever_they_came_from() {
         format!("host=db password={body}"),
         format!("postgres://me@corp:{body}@db"),
         format!("TOKEN={body}"),
+        format!("> x-api-key: {body}\n> PRIVATE-TOKEN: {body}\n> Cookie: a=1; session={body}"),
+        format!("tool --api-key={body} --token={body} --password {body} -u admin:{body}"),
+        format!(r#"{{"refresh_token":"{body}","SessionToken":"{body}"}}"#),
+        format!("aws_session_token = {body}\n    token: {body}\n    client-key-data: {body}"),
+        format!("  secret_key_base: {body}\n  \"OPENROUTER_KEY\": \"{body}\","),
+        format!("[('A', '1'), ('DB_PASSWORD', '{body}')]"),
         format!("Invalid token: GH_TOKEN={body}"),
         format!("monkey=1,DB_PASS=Xk({body})"),
         format!("{{'DB_PASSWORD': '{body}'}}"),
@@ -200,6 +201,12 @@ fn hashes_ids_addresses_and_code_stay() {
         "connect(user=name, password=settings.PASSWORD)",
         "    DEBUG: bool = False\n    SECRET_KEY: str\n    API_TOKEN: Optional[str]\n    password: SecretStr | None",
         "UNEXPECTED_TOKEN: RBRACE",
+        "s.sh: line 1: DB_PASSWORD: put it in .env\nsh: 1: DB_PASSWORD: parameter not set\nbash: DB_PASSWORD: unbound variable",
+        "  password: can't be blank\n  password: too short (minimum is 8 characters)",
+        "rpc.GetSecret: no route to host\ntests/test_auth.py::test_reset_password: KeyError 'a'",
+        "Password: Traceback (most recent call last):",
+        "cache_key: 1980cb0e5f0c4f0e9d530d6a1c7e1a019d530d6a\nidempotency-key: 0b0e3a52-5f0c-4f0e-9d53-0d6a1c7e1a01",
+        "docker run -u 1000:1000 app --password $PASSWORD",
         "  DB_HOST: ok\n  DB_PASSWORD: not set\n  API_KEY: missing",
         "Password: su: Authentication failure\nerror: invalid password: too short",
         "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:\n      key: password",
@@ -236,6 +243,9 @@ fn what_follows_a_secret_stays() {
         "A=1\nDB_PASSWORD=Zz09\nerror: the cause\nB=2",
         "A=1\nDB_PASSWORD=Zz09\n\n# The cache\nB=2",
         "A=1\nDB_PASSWORD=Zz09\nCompiling app",
+        "+ API_TOKEN=Zz09\n+ python3 nothere.py\nno such file\n+ RC=2",
+        "A=1\nDB_PASSWORD=Zz09\ncat: a.sql: No such file or directory\nRC=1",
+        "A=1\nDB_PASSWORD=Zz09\nSegmentation fault\nrc=139",
         "A=1\nDB_PASSWORD='Zz09\nB=2\nC='3'",
         "- name: DB_PASSWORD\n  value: Zz09\n- name: TZ\n  value: UTC",
         r#"[{"name":"API_KEY","value":"Zz09"},{"name":"TZ","value":"UTC"}]"#,
@@ -303,10 +313,10 @@ fn a_private_key_is_masked_line_by_line_however_it_is_laid_out() {
 
 #[test]
 fn a_secret_that_changes_stream_half_way_is_masked() {
-    let log = log_of([(Stream::Stdout, "a hush-"), (Stream::Stderr, "hush b\n")]);
+    let log = log_of([(Outlet::Stdout, "a hush-"), (Outlet::Stderr, "hush b\n")]);
     let log = hidden(&mask_of(&[("DB_PW", "hush-hush")]), &log, false);
     assert_eq!(
-        text_of(&log, Stream::Stdout) + &text_of(&log, Stream::Stderr),
+        text_of(&log, Outlet::Stdout) + &text_of(&log, Outlet::Stderr),
         "a [masked DB_PW] b\n"
     );
 }
@@ -315,12 +325,12 @@ fn a_secret_that_changes_stream_half_way_is_masked() {
 fn a_word_that_a_gap_or_the_present_moment_cuts_is_left_out() {
     let mask = mask_of(&[("DB_PW", "hush-hush-hush")]);
     let mut log = log_of([
-        (Stream::Stdout, "a hush-hush"),
-        (Stream::Stdout, "sh-hush b\nc hush-hus"),
+        (Outlet::Stdout, "a hush-hush"),
+        (Outlet::Stdout, "sh-hush b\nc hush-hus"),
     ]);
     log[1].at = 100;
     log[1].omitted = 89;
-    assert!(!text_of(&hidden(&mask, &log, true), Stream::Stdout).contains("hush"));
+    assert!(!text_of(&hidden(&mask, &log, true), Outlet::Stdout).contains("hush"));
 }
 
 #[test]
@@ -330,8 +340,8 @@ fn a_secret_is_found_across_the_blocks_of_a_long_log() {
     let pieces = ["-hush ", &filler, " hush"]
         .repeat(20)
         .into_iter()
-        .map(|text| (Stream::Stdout, text));
-    let text = text_of(&hidden(&mask, &log_of(pieces), false), Stream::Stdout);
+        .map(|text| (Outlet::Stdout, text));
+    let text = text_of(&hidden(&mask, &log_of(pieces), false), Outlet::Stdout);
     assert_eq!(
         (
             text.matches("[masked DB_PW]").count(),
@@ -366,12 +376,12 @@ proptest! {
         for (size, noise) in reads.iter().cycle().take(200) {
             let read;
             (read, rest) = rest.split_at(rest.ceil_char_boundary(*size));
-            pieces.extend([(Stream::Stdout, read), (Stream::Stderr, noise.as_str())]);
+            pieces.extend([(Outlet::Stdout, read), (Outlet::Stderr, noise.as_str())]);
         }
         let log = log_of(pieces);
         let masked = hidden(&mask_of(&[("DB_PW", "hüsh-hush")]), &log, false);
-        let stdout = text_of(&masked, Stream::Stdout);
+        let stdout = text_of(&masked, Outlet::Stdout);
         prop_assert!(stdout.starts_with("before ") && stdout.ends_with("[masked DB_PW] after\n"), "{stdout:?}");
-        prop_assert_eq!(text_of(&masked, Stream::Stderr), text_of(&log, Stream::Stderr));
+        prop_assert_eq!(text_of(&masked, Outlet::Stderr), text_of(&log, Outlet::Stderr));
     }
 }

@@ -5,6 +5,7 @@ use crate::model::{
     agent::Picker,
     error::{Code, Result},
     message::Message,
+    project::Project,
 };
 
 #[derive(Clone, Copy, PartialEq)]
@@ -30,6 +31,12 @@ impl Access {
     /// A command can hold secrets.
     pub fn shows_action(self, action: &Action) -> bool {
         self.allows_commands() || action.prompt().is_some()
+    }
+
+    /// A set-up is a command.
+    pub fn project_as_shown(self, mut project: Project) -> Project {
+        project.setup.take_if(|_| !self.allows_commands());
+        project
     }
 
     pub fn shows_message(self, message: &Message) -> bool {

@@ -3,7 +3,10 @@
 //! The other parts only announce what has changed. A feed reads the present state when its page is
 //! ready for more, so a slow page skips states, costs no memory, and never holds up a run.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
 use tokio::sync::{
     OwnedSemaphorePermit,
@@ -31,6 +34,8 @@ pub struct Feed {
     due: Vec<Change>,
     /// The page needs the whole session: it has just asked for it, or has missed changes.
     is_behind: bool,
+    /// When it last had the shell of its project made ready.
+    prepared: Instant,
     _permit: OwnedSemaphorePermit,
 }
 
@@ -44,6 +49,7 @@ impl Feed {
             session: None,
             due: EVERYTHING.into(),
             is_behind: false,
+            prepared: Instant::now(),
         })
     }
 
@@ -129,6 +135,14 @@ impl Feed {
             .filter(|_| due.contains(&Change::Runs) || due.contains(&Change::Toolbox))
         {
             events.push(Event::Chips(views.chips(session)?));
+        }
+        if let Some(session) = self
+            .session
+            .as_ref()
+            .filter(|_| self.prepared.elapsed() >= HEARTBEAT)
+        {
+            views.prepare_for_runs(&session.project_id);
+            self.prepared = Instant::now();
         }
         events.extend(events.is_empty().then_some(Event::Heartbeat));
         Ok(events)

@@ -134,7 +134,7 @@ impl Service {
     }
 
     pub fn projects(&self) -> Vec<Project> {
-        self.parts.projects.all()
+        self.parts.views.projects()
     }
 
     pub fn project_problems(&self) -> Vec<String> {
@@ -142,7 +142,11 @@ impl Service {
     }
 
     pub fn place_holding(&self, folder: &Path) -> Result<Place> {
-        self.parts.projects.place_holding(folder, None)
+        let place = self.parts.projects.place_holding(folder, None)?;
+        Ok(Place {
+            project: self.access.project_as_shown(place.project),
+            ..place
+        })
     }
 
     pub fn create_project(&self, name: Option<&str>, path: &str) -> Result<Project> {

@@ -8,7 +8,9 @@ use super::{
     briefings::Briefings,
     changes::Changes,
     deletion::Deletion,
+    environments::Environments,
     follow_ups::FollowUps,
+    one_offs::OneOffs,
     presses::Presses,
     projects::{Folders, Projects},
     prompts::Prompts,
@@ -33,6 +35,8 @@ pub struct Parts {
     pub views: Arc<Views>,
     pub tools: Tools,
     pub deletion: Deletion,
+    pub one_offs: OneOffs,
+    pub environments: Environments,
     pub presses: Arc<Presses>,
     pub follow_ups: Arc<FollowUps>,
     pub prompts: Arc<Prompts>,
@@ -74,6 +78,10 @@ impl Parts {
         let questions = Questions::new(transcript.clone(), changes.clone());
 
         let masks = Masks::new(shells.clone(), projects.clone(), storage.clone());
+        let environments = Environments {
+            shells: shells.clone(),
+            projects: projects.clone(),
+        };
         let runs = Runs::new(
             shells,
             masks.clone(),
@@ -125,6 +133,12 @@ impl Parts {
             toolbox: toolbox.clone(),
             projects: projects.clone(),
         });
+        let one_offs = OneOffs {
+            presses: presses.clone(),
+            runs: runs.clone(),
+            toolbox: toolbox.clone(),
+            storage: storage.clone(),
+        };
         let deletion = Deletion {
             agents: agents.clone(),
             runs: runs.clone(),
@@ -168,6 +182,8 @@ impl Parts {
             views,
             tools,
             deletion,
+            one_offs,
+            environments,
             presses,
             follow_ups,
             prompts,

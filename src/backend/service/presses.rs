@@ -7,7 +7,7 @@ use super::{
     actor::Actor,
     projects::{Place, Projects},
     prompts::{NewPrompt, Prompts},
-    runs::{Begun, NewRun, Runs},
+    runs::{Answerer, Begun, NewRun, Relay, Runs},
     toolbox::Toolbox,
     transcript::Sessions,
 };
@@ -15,6 +15,7 @@ use crate::{
     backend::store::NameSource,
     model::{
         action::{Action, Mode, Shown},
+        arguments::command_taking,
         error::{Code, Result},
         fields::Fields,
         ids::{ActionId, ProjectId, SessionId},
@@ -38,7 +39,14 @@ pub struct Press {
     /// Where it is asked for from, which decides the worktree.
     pub folder: Option<PathBuf>,
     pub inputs: Fields,
+    /// What a command gets as `"$@"`.
+    pub arguments: Vec<String>,
     pub by: Actor,
+    pub answerer: Answerer,
+    /// Runs it as in the person's own terminal, whatever the action says.
+    pub with_input: bool,
+    /// Gets every byte that it prints.
+    pub relay: Option<Relay>,
     /// Left out by a caller that does not ask anybody.
     pub shown: Option<Shown>,
 }
@@ -48,6 +56,14 @@ impl Press {
         Self {
             session_id: Some(session_id),
             ..Self::default()
+        }
+    }
+
+    /// From a page, where the person can answer the command on its card.
+    pub fn by_person(session_id: SessionId) -> Self {
+        Self {
+            answerer: Answerer::Person,
+            ..Self::in_session(session_id)
         }
     }
 }
@@ -93,7 +109,7 @@ impl Presses {
         action_id: Option<ActionId>,
         press: Press,
     ) -> Result<Attempt<Begun>> {
-        let command = action.command().cloned().ok_or_else(|| {
+        let mut command = action.command().cloned().ok_or_else(|| {
             Code::NotACommandAction.because(format!(
                 "\"{}\" is a prompt. Post its text to a session instead.",
                 action.name
@@ -107,11 +123,20 @@ impl Presses {
         if !allows(&press, &now) {
             return Ok(Attempt::Changed(now.into()));
         }
+        command.command = command_taking(&command.command, &press.arguments)?;
         let begun = self.runs.start(NewRun {
             action_id,
             inputs: input::resolve(&now.action.inputs, &press.inputs)?,
             name: now.action.name,
-            command,
+            confirm: now.action.confirm,
+            command: if press.with_input {
+                command.attended()
+            } else {
+                command
+            },
+            arguments: press.arguments,
+            answerer: press.answerer,
+            relay: press.relay,
             place,
             session_id: press.session_id,
             by: press.by,
@@ -146,7 +171,7 @@ impl Presses {
     /// A click on a chip, from a page that cannot show a dialog or insert text yet.
     pub fn press_plain(&self, session_id: SessionId, action_id: &ActionId) -> Result<()> {
         let action = self.toolbox.get(action_id)?;
-        let press = Press::in_session(session_id);
+        let press = Press::by_person(session_id);
         if !action.is_plain() {
             return Err(Code::InvalidInput.because(format!(
                 "\"{}\" needs the page to have loaded.",

@@ -20,6 +20,7 @@ use crate::{
         limits,
         live::{Chat, ChipState, Entry, EntryPage, Snapshot, Workspace},
         message::{Body, Message, MessageId, MessagePage},
+        project::Project,
         run::Run,
         session::Session,
     },
@@ -65,12 +66,18 @@ impl Views {
             minimal_ui: !self.access.allows_commands(),
             can_add_projects: self.projects.folders.can_be_chosen(),
             agent_attached: self.agents.is_attached(),
-            projects: self.projects.all(),
+            projects: self.projects(),
             asking: self.questions.asking_sessions(),
             problems: self.project_problems(),
             storage_fault: self.storage.fault(),
             sessions: self.sessions.recent(None, SIDEBAR_SESSIONS)?,
         })
+    }
+
+    pub(super) fn projects(&self) -> Vec<Project> {
+        let all = self.projects.all().into_iter();
+        all.map(|project| self.access.project_as_shown(project))
+            .collect()
     }
 
     pub(super) fn project_problems(&self) -> Vec<String> {
@@ -116,7 +123,7 @@ impl Views {
         })
     }
 
-    /// For a project that is about to be shown, so that the first click does not wait for the
+    /// For a project that is on a page, so that a click does not wait for the
     /// profile.
     pub(super) fn prepare_for_runs(&self, project_id: &ProjectId) {
         if self.access.allows_commands()
@@ -194,9 +201,10 @@ impl Views {
 
     pub(super) fn entry(&self, message: Message) -> Result<Entry> {
         let (html, has_more) = match &message.body {
-            Body::Assistant { content } | Body::Thought { content } => {
-                (markdown::to_html(content.text()), false)
-            }
+            Body::Assistant { content } | Body::Thought { content } => (
+                markdown::to_html(content.text(), self.access.allows_commands()),
+                false,
+            ),
             Body::QuickActionRun(run) => output::preview(self.runs.card_output(&run.run_id)?),
             _ => (String::new(), false),
         };
@@ -250,7 +258,9 @@ impl Views {
             if action.command().is_some() && (index < limits::TOOLBAR_CHIPS || running.is_some()) {
                 chips.push(ChipState {
                     action_id: action.id.clone(),
-                    url: running.as_ref().and_then(|id| self.runs.get(id).ok()?.url),
+                    link: running
+                        .as_ref()
+                        .and_then(|id| self.runs.get(id).ok()?.links.into_iter().next()),
                     running,
                     last: self.runs.last_status(&action.id, project_id)?,
                 });

@@ -21,6 +21,7 @@ use crate::{
 const MIGRATIONS: &[M] = &[
     M::up(include_str!("migrations/001-initial.sql")),
     M::up(include_str!("migrations/002-masks-and-keys.sql")),
+    M::up(include_str!("migrations/003-one-offs.sql")),
 ];
 
 pub struct Database {

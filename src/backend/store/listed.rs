@@ -46,7 +46,7 @@ impl Listed for Action {
 impl Listed for Project {
     type Id = ProjectId;
     const FILE_INVALID: Code = Code::ProjectsFileInvalid;
-    const KEYS: &[&str] = &["id", "name", "path", "createdAt"];
+    const KEYS: &[&str] = &["id", "name", "path", "createdAt", "setup"];
 
     fn read(fields: &Fields) -> Result<Self> {
         let fields = Reader::new(fields, Code::NotADirectory);
@@ -58,6 +58,10 @@ impl Listed for Project {
                 .because("It has no \"path\".")
                 .at("path")
         })?;
+        let setup = fields
+            .refusing_with(Code::InvalidBody)
+            .text("setup")?
+            .filter(|line| !line.trim().is_empty());
         let folder_name = || {
             wording::shorten(
                 &path
@@ -76,6 +80,9 @@ impl Listed for Project {
             },
             path: path.to_string_lossy().into_owned(),
             created_at: fields.label("createdAt")?,
+            setup: setup
+                .map(|line| action_fields::shell_text("setup", line))
+                .transpose()?,
         })
     }
 

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::{
     ids::{ActionId, ProjectId, RunId, SessionId, empty_when_none},
     input::Values,
+    link::Link,
     log::Diagnostic,
     outcome::{Outcome, Status},
     run::{Daemon, Run, Sharing, Starter},
@@ -53,6 +54,16 @@ pub(super) struct RunRecord {
     daemons: Vec<Daemon>,
     #[serde(default, skip_serializing_if = "Not::not")]
     was_sent: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    arguments: Vec<String>,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    takes_input: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    confirm: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    signal: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    links: Vec<Link>,
 }
 
 impl From<Run> for RunRecord {
@@ -86,6 +97,11 @@ impl From<Run> for RunRecord {
             follow_up: run.follow_up,
             daemons: run.daemons,
             was_sent: run.was_sent,
+            arguments: run.arguments,
+            takes_input: run.takes_input,
+            confirm: run.confirm,
+            signal: run.signal,
+            links: run.links,
         }
     }
 }
@@ -117,6 +133,11 @@ impl From<RunRecord> for Run {
             follow_up: record.follow_up,
             daemons: record.daemons,
             was_sent: record.was_sent,
+            arguments: record.arguments,
+            takes_input: record.takes_input,
+            confirm: record.confirm,
+            signal: record.signal,
+            links: record.links,
         }
     }
 }

@@ -220,7 +220,7 @@ impl Database {
     }
 
     /// The status and duration of an action's latest finished runs in a project's own folder, the
-    /// newest first.
+    /// newest first. One with arguments did something else, such as a single test.
     pub fn outcomes(
         &self,
         action_id: &ActionId,
@@ -229,11 +229,20 @@ impl Database {
     ) -> Result<Vec<(Status, u64)>> {
         let sql = "SELECT status, duration_ms FROM runs INDEXED BY runs_by_action
                    WHERE action_id = ? AND project_id = ? AND status <> 'running'
-                   AND record ->> 'inWorktree' IS NULL ORDER BY number DESC LIMIT ?";
+                   AND record ->> 'inWorktree' IS NULL AND record ->> 'arguments' IS NULL
+                   ORDER BY number DESC LIMIT ?";
         self.read()
             .all(sql, params![action_id, project_id, limit], |row| {
                 Ok((row.get(0)?, row.get(1)?))
             })
+    }
+
+    /// The newest first.
+    pub fn one_offs(&self, project_id: &ProjectId, limit: u32) -> Result<Vec<Run>> {
+        let sql = "SELECT record FROM runs INDEXED BY one_offs
+                   WHERE project_id = ? AND action_id = '' AND session_id NOT NULL ORDER BY number DESC LIMIT ?";
+        self.read()
+            .all(sql, params![project_id, limit], |row| from_record(row, 0))
     }
 
     pub fn unfinished_runs(&self) -> Result<Vec<StoredRun>> {

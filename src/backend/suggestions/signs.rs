@@ -8,7 +8,7 @@ use regex::Regex;
 pub static NEVER_ENDS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&[
         r"--watch(?:All)?(?:=true)?(?:\s|$)",
-        r"\b(?:tsc|rollup|webpack|babel|mocha|sass)\s(?:.*\s)?-c?w(?:\s|$)",
+        r"\b(?:tsc|rollup|webpack|babel|mocha|sass|tailwindcss|postcss)\s(?:.*\s)?-c?w(?:\s|$)",
         r"(?:^|[\s/])(?:nodemon|watchexec|http-server|live-server|webpack-dev-server|uvicorn|runserver|http\.server)(?:\s|$)",
         r"\b(?:next|nuxt|astro|vite|vitest|vitepress|webpack|ng|cargo|leptos|trunk|tsx|mkdocs|storybook) (?:dev|serve|watch|preview)(?:\s|$)",
         r"(?:^|&& )vite(?:$| -)",

@@ -180,13 +180,18 @@ impl Task {
     pub fn into_suggestion(self, source: &str) -> Suggestion {
         let long_running = self.is_long_running();
         let terminal = !long_running && self.steps().all(|step| ONLY_GAINS_COLOUR.is_match(step));
+        let purpose = self.words().iter().find_map(|word| Purpose::of(word));
+        let no_timeout = !long_running && purpose.is_some_and(|purpose| purpose < Purpose::Serve);
         Suggestion {
             detail: self.script.as_deref().map(summary),
             name: self.name,
             command: self.command,
             source: source.to_owned(),
             // How long a project's script takes is unknown, and a short timeout only makes it fail.
-            timeout_ms: (!long_running).then_some(limits::TIMEOUT_MS),
+            timeout_ms: (!long_running && !no_timeout).then_some(limits::TIMEOUT_MS),
+            no_timeout,
+            // Many watch only when they have a terminal to read.
+            interactive: long_running,
             long_running,
             terminal,
             confirm: self.is_drastic,

@@ -93,7 +93,11 @@ fn each_script_gets_the_fields_it_needs() {
             (long_running, terminal),
             "{name}: {script}"
         );
-        assert_eq!(found.timeout_ms, (!long_running).then_some(300_000));
+        assert_eq!(found.interactive, long_running);
+        assert_eq!(
+            found.timeout_ms,
+            (!long_running && !found.no_timeout).then_some(300_000)
+        );
         assert_eq!(found.detail.as_deref(), Some(script));
     }
 }

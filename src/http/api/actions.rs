@@ -54,8 +54,10 @@ pub struct ActionBody {
     /// More than 300,000 is lowered to that.
     #[schema(minimum = 1)]
     timeout_ms: Option<u64>,
+    no_timeout: Option<bool>,
     long_running: Option<bool>,
     terminal: Option<bool>,
+    interactive: Option<bool>,
     share_with_agent: Option<bool>,
     agent_can_run: Option<bool>,
     on_failure: Option<String>,

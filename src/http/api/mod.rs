@@ -6,6 +6,7 @@ mod projects;
 mod reference;
 mod runs;
 mod sessions;
+mod starts;
 
 use std::sync::Arc;
 
@@ -33,6 +34,7 @@ pub fn routes() -> Router<App> {
     let v1 = OpenApiRouter::new()
         .routes(routes!(health))
         .merge(actions::routes())
+        .merge(starts::routes())
         .merge(runs::routes())
         .merge(projects::routes())
         .merge(sessions::routes())

@@ -10,8 +10,9 @@ use crate::{
     http::extract::{JsonBody, Path, Query, Unlocked},
     model::{
         error::Result,
+        fields::Fields,
         ids::ProjectId,
-        project::{Folder, Project},
+        project::{Environment, Folder, Project},
         suggestion::Suggestions,
     },
 };
@@ -19,7 +20,8 @@ use crate::{
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
         .routes(routes!(list_projects, create_project))
-        .routes(routes!(delete_project))
+        .routes(routes!(update_project, delete_project))
+        .routes(routes!(get_environment, reload_environment))
         .routes(routes!(list_suggestions))
         .routes(routes!(browse_folders))
 }
@@ -81,6 +83,50 @@ async fn create_project(
         StatusCode::CREATED,
         Json(service.create_project(new.name.as_deref(), &new.path)?),
     ))
+}
+
+#[derive(ToSchema)]
+#[expect(
+    dead_code,
+    reason = "it describes the body, which the one validator reads"
+)]
+struct ProjectPatch {
+    name: Option<String>,
+    /// Bash, at most 8,192 bytes. `null` clears it.
+    setup: Option<String>,
+}
+
+/// Change a project's name or set-up
+#[utoipa::path(patch, path = "/projects/{id}", tag = "Projects", params(("id" = String, Path)), request_body = ProjectPatch,
+    responses((status = 200, description = "Saved", body = Project)))]
+async fn update_project(
+    Unlocked(parts): Unlocked,
+    Path(id): Path<ProjectId>,
+    JsonBody(patch): JsonBody<Fields>,
+) -> Result<Json<Project>> {
+    parts.projects.update(&id, &patch).map(Json)
+}
+
+/// See what a project's commands get
+///
+/// It runs none of the project's files.
+#[utoipa::path(get, path = "/projects/{id}/environment", tag = "Projects", params(("id" = String, Path)),
+    responses((status = 200, description = "Names, and no values but PATH", body = Environment)))]
+async fn get_environment(
+    Unlocked(parts): Unlocked,
+    Path(id): Path<ProjectId>,
+) -> Result<Json<Environment>> {
+    parts.environments.describe(&id).await.map(Json)
+}
+
+/// Read the profile again, and run the project's set-up
+#[utoipa::path(post, path = "/projects/{id}/environment", tag = "Projects", params(("id" = String, Path)),
+    responses((status = 200, description = "A failure is among the notices", body = Environment)))]
+async fn reload_environment(
+    Unlocked(parts): Unlocked,
+    Path(id): Path<ProjectId>,
+) -> Result<Json<Environment>> {
+    parts.environments.reload(&id).await.map(Json)
 }
 
 /// Remove a project, with its sessions and runs

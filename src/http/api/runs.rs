@@ -1,4 +1,4 @@
-//! `/runs`, and running an action.
+//! `/runs`: those that have been started.
 
 use std::convert::Infallible;
 
@@ -13,18 +13,15 @@ use axum::{
 };
 use futures::{StreamExt, stream};
 use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use super::{App, actions::ActionBody, attachment, large_json};
+use super::{App, attachment, large_json};
 use crate::{
-    backend::service::{Begun, Parts, Press},
     http::extract::{JsonBody, Path, Query, Unlocked, header_text},
     model::{
-        action::Shown,
-        error::{Code, Result},
-        fields::Fields,
-        ids::{ActionId, RunId},
+        error::Result,
+        ids::RunId,
         log::Diagnostic,
         run::{Run, RunFilter, RunPage, RunResult},
     },
@@ -32,8 +29,7 @@ use crate::{
 
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
-        .routes(routes!(run_action))
-        .routes(routes!(list_runs, try_command))
+        .routes(routes!(list_runs))
         .routes(routes!(get_run, hold_run))
         .routes(routes!(cancel_run))
         .routes(routes!(download_log))
@@ -44,126 +40,8 @@ pub fn routes() -> OpenApiRouter<App> {
         .routes(routes!(end_daemons))
 }
 
-/// Each may be in the query or in the body.
-#[derive(Deserialize, IntoParams, ToSchema)]
-#[into_params(parameter_in = Query)]
-#[serde(rename_all = "camelCase")]
-struct RunOptions {
-    /// Needed, unless there is a session or a folder.
-    project_id: Option<String>,
-    /// A folder in the project. If it is in a git worktree of the project, the command runs in that
-    /// worktree.
-    folder: Option<String>,
-    /// Puts the run's card in this transcript.
-    session_id: Option<String>,
-    /// With false, the reply is 202 at once. A long-running action always answers so.
-    wait: Option<bool>,
-}
-
-#[derive(Deserialize, ToSchema)]
-struct RunBody {
-    #[serde(flatten)]
-    options: RunOptions,
-    /// A value for each of the action's inputs, by name.
-    #[serde(default)]
-    #[schema(value_type = Option<Object>)]
-    inputs: serde_json::Value,
-    /// What a person agreed to. If the action asks first and is no longer that, the reply is 409
-    /// `action_changed`.
-    shown: Option<Shown>,
-}
-
-#[derive(Deserialize, ToSchema)]
-struct TryBody {
-    #[schema(value_type = ActionBody)]
-    action: Fields,
-    #[serde(flatten)]
-    run: RunBody,
-}
-
-#[derive(Serialize, ToSchema)]
-#[serde(rename_all = "camelCase")]
-struct Started {
-    run_id: RunId,
-    /// It is long-running, and this is the run that its folder already had.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    #[schema(required = false)]
-    was_running: bool,
-}
-
-async fn start(
-    parts: &Parts,
-    query: RunOptions,
-    body: RunBody,
-    start: impl FnOnce(Press) -> Result<Begun>,
-) -> Result<Response> {
-    let inputs: Option<Fields> = serde_json::from_value(body.inputs).map_err(|_| {
-        Code::InvalidInput.because("\"inputs\" must be an object of values by name.")
-    })?;
-    let Begun { run, was_running } = start(Press {
-        project_id: query
-            .project_id
-            .or(body.options.project_id)
-            .filter(|id| !id.is_empty())
-            .map(Into::into),
-        session_id: query
-            .session_id
-            .or(body.options.session_id)
-            .filter(|id| !id.is_empty())
-            .map(Into::into),
-        inputs: inputs.unwrap_or_default(),
-        folder: query
-            .folder
-            .or(body.options.folder)
-            .filter(|folder| !folder.is_empty())
-            .map(Into::into),
-        shown: body.shown,
-        ..Press::default()
-    })?;
-    if run.long_running || query.wait.or(body.options.wait) == Some(false) {
-        return Ok((
-            StatusCode::ACCEPTED,
-            Json(Started {
-                run_id: run.run_id,
-                was_running,
-            }),
-        )
-            .into_response());
-    }
-    reply_with(&parts.runs.finished(&run.run_id).await?)
-}
-
-fn reply_with(result: &RunResult) -> Result<Response> {
+pub(super) fn reply_with(result: &RunResult) -> Result<Response> {
     large_json((result.stdout.len() + result.stderr.len()) * 5 / 4, result)
-}
-
-/// Run a command action
-#[utoipa::path(post, path = "/quick-actions/{id}/run", tag = "Runs", params(("id" = String, Path), RunOptions), request_body = Option<RunBody>,
-    responses((status = 200, description = "It has ended", body = RunResult), (status = 202, description = "It has started", body = Started)))]
-async fn run_action(
-    Unlocked(parts): Unlocked,
-    Path(id): Path<ActionId>,
-    Query(query): Query<RunOptions>,
-    JsonBody(body): JsonBody<RunBody>,
-) -> Result<Response> {
-    start(&parts, query, body, |press| {
-        parts.presses.start_run(&id, press)?.or_refuse()
-    })
-    .await
-}
-
-/// Try a command without saving it
-#[utoipa::path(post, path = "/runs", tag = "Runs", params(RunOptions), request_body = TryBody,
-    responses((status = 200, description = "It has ended", body = RunResult), (status = 202, description = "It has started", body = Started)))]
-async fn try_command(
-    Unlocked(parts): Unlocked,
-    Query(query): Query<RunOptions>,
-    JsonBody(body): JsonBody<TryBody>,
-) -> Result<Response> {
-    start(&parts, query, body.run, |press| {
-        parts.presses.try_action(&body.action, press)
-    })
-    .await
 }
 
 /// List runs
@@ -210,7 +88,7 @@ async fn cancel_run(Unlocked(parts): Unlocked, Path(id): Path<RunId>) -> Result<
 
 /// Download the whole log
 #[utoipa::path(get, path = "/runs/{id}/log", tag = "Runs", params(("id" = String, Path)),
-    responses((status = 200, description = "Both streams, in the order that they arrived", body = String, content_type = "text/plain")))]
+    responses((status = 200, description = "Both streams, byte for byte, in the order that they arrived", body = String, content_type = "text/plain")))]
 async fn download_log(
     Unlocked(parts): Unlocked,
     Path(id): Path<RunId>,
@@ -243,7 +121,7 @@ async fn stream_run(
         Event::default()
             .event("output")
             .id(chunk.end().to_string())
-            .json_data(chunk)
+            .json_data(serde_json::json!({"stream": chunk.stream(), "at": chunk.at, "omitted": chunk.omitted, "text": String::from_utf8_lossy(&chunk.bytes)}))
     });
     let end = stream::once(async move {
         Event::default()

@@ -3,14 +3,15 @@
 use leptos::{ev, prelude::*};
 use leptos_use_media_query::use_media_query;
 
-use super::outbox::Outbox;
+use super::{
+    command_line::{CommandHint, CommandLine},
+    outbox::Outbox,
+    slash::SlashList,
+};
 use crate::{
     model::{agent::Picker, ids::SessionId, page::Page},
     ui::{
-        kit::{
-            Button, Choice, Fit, Icon, Listbox, Select, SelectOption, dom, matching,
-            move_highlight, set_if_changed,
-        },
+        kit::{Button, Icon, Listbox, Select, SelectOption, dom, move_highlight},
         quick_actions::use_presser,
         state::{Draft, OpenChat, use_workspace},
     },
@@ -25,6 +26,8 @@ pub fn Composer(session_id: SessionId) -> impl IntoView {
     let draft = expect_context::<Draft>();
     let outbox = expect_context::<Outbox>();
     let slash = SlashList::new();
+    let line = CommandLine::new(&session_id);
+    let presser = use_presser();
     let has_mouse = use_media_query("(pointer: fine)");
     let is_restored = RwSignal::new(false);
     Effect::new(move || {
@@ -33,6 +36,7 @@ pub fn Composer(session_id: SessionId) -> impl IntoView {
         dom::dispatch("composer-shown");
         is_restored.set(true);
         slash.follow(&draft.text());
+        untrack(|| line.restore());
         // On a phone this would raise the keyboard unasked.
         if has_mouse.get_untracked() {
             request_animation_frame(move || focus_unless_busy(draft));
@@ -42,11 +46,15 @@ pub fn Composer(session_id: SessionId) -> impl IntoView {
 
     let send = move || {
         let text = draft.text();
-        if !text.trim().is_empty() {
-            outbox.send(text);
-            draft.set("");
-            chat.scroll_to_end();
+        if text.trim().is_empty() {
+            return;
         }
+        if line.is_open() {
+            return line.run(&presser);
+        }
+        outbox.send(text);
+        draft.set("");
+        chat.scroll_to_end();
     };
     let choose = Callback::new(move |index: usize| {
         if let Some(choice) = slash.choices.get_untracked().get(index) {
@@ -67,6 +75,7 @@ pub fn Composer(session_id: SessionId) -> impl IntoView {
             "Enter" if slash.is_open() => choose.run(slash.highlighted.get()),
             "Enter" if !event.ctrl_key() && !event.meta_key() => send(),
             "Escape" if slash.is_open() => slash.typed.set(None),
+            _ if line.takes(&event) => {}
             _ => return,
         }
         event.prevent_default();
@@ -81,33 +90,66 @@ pub fn Composer(session_id: SessionId) -> impl IntoView {
                     on_choose=choose
                 />
             </Show>
-            <div class="composer-box">
-                <textarea
-                    node_ref=draft.element
-                    rows="1"
-                    aria-label="Message"
-                    placeholder="Write a message, or type / for actions"
-                    data-draft=format!("draft:{session_id}")
-                    aria-controls=move || slash.is_open().then_some("slash")
-                    aria-activedescendant=move || {
-                        slash.is_open().then(|| format!("slash-{}", slash.highlighted.get()))
-                    }
-                    on:beforeinput=move |event| draft.set_apart_from_offer(&event)
-                    on:input=move |event| slash.follow(&event_target_value(&event))
-                    on:keydown=on_key
-                    on:compositionstart=move |_| draft.is_composing.set_value(true)
-                    on:compositionend=move |_| draft.is_composing.set_value(false)
-                ></textarea>
+            <div class="composer-box" class:command=move || line.is_open()>
+                <TextBox session_id slash line on:keydown=on_key />
                 <div class="composer-foot">
-                    <AgentControls />
+                    <Show when=move || line.is_open() fallback=|| view! { <AgentControls /> }>
+                        <CommandHint line />
+                    </Show>
                     <button id="send" type="button" class="button primary" on:click=move |_| send()>
-                        "Send"
+                        {move || if line.is_open() { "Run" } else { "Send" }}
                     </button>
                 </div>
             </div>
         </div>
     }
     .into_any()
+}
+
+#[component]
+fn TextBox(session_id: SessionId, slash: SlashList, line: CommandLine) -> impl IntoView {
+    let draft = expect_context::<Draft>();
+    let invitation = if use_workspace().read_untracked().minimal_ui {
+        "Write a message, or type / for actions"
+    } else {
+        "Write a message, / for actions, ! for a command"
+    };
+    let before_input = move |event| {
+        line.begin_on_bang(&event);
+        if !line.is_open() {
+            draft.set_apart_from_offer(&event);
+        }
+    };
+    let after_input = move |event| {
+        let is_message = !untrack(|| line.is_open());
+        slash.follow(
+            &Some(event_target_value(&event))
+                .filter(|_| is_message)
+                .unwrap_or_default(),
+        );
+        line.note_text();
+    };
+    view! {
+        <textarea
+            node_ref=draft.element
+            rows="1"
+            aria-label="Message"
+            placeholder=move || { if line.is_open() { "Type a shell command" } else { invitation } }
+            aria-describedby=move || line.is_open().then_some("command-hint")
+            spellcheck=move || line.is_open().then_some("false")
+            autocapitalize=move || line.is_open().then_some("off")
+            data-draft=format!("draft:{session_id}")
+            aria-controls=move || slash.is_open().then_some("slash")
+            aria-activedescendant=move || {
+                slash.is_open().then(|| format!("slash-{}", slash.highlighted.get()))
+            }
+            on:beforeinput=before_input
+            on:input=after_input
+
+            on:compositionstart=move |_| draft.is_composing.set_value(true)
+            on:compositionend=move |_| draft.is_composing.set_value(false)
+        ></textarea>
+    }
 }
 
 /// Leaves the focus alone if it is on another part of the page, though not if it is in the sidebar.
@@ -121,54 +163,6 @@ fn focus_unless_busy(draft: Draft) {
             .element
             .get_untracked()
             .map(|composer| composer.focus());
-    }
-}
-
-/// What a leading `/` lists: the actions, and then the agent's own commands.
-#[derive(Clone, Copy)]
-struct SlashList {
-    /// What follows the slash.
-    typed: RwSignal<Option<String>>,
-    highlighted: RwSignal<usize>,
-    choices: Memo<Vec<Choice>>,
-}
-
-impl SlashList {
-    fn new() -> Self {
-        let chat = expect_context::<OpenChat>();
-        let draft = expect_context::<Draft>();
-        let presser = use_presser();
-        let typed = RwSignal::new(None::<String>);
-        let choices = Memo::new(move |_| {
-            let Some(typed) = typed.get() else {
-                return Vec::new();
-            };
-            let commands = chat.agent.get().offer.commands.into_iter().map(|command| {
-                let text = format!("/{} ", command.name);
-                Choice::new(Icon::Bolt, &command.name, &command.description, move || {
-                    draft.set(&text)
-                })
-            });
-            let all: Vec<_> = presser.choices().into_iter().chain(commands).collect();
-            matching(&all, &typed, Fit::Inside)
-        });
-        Self {
-            typed,
-            highlighted: RwSignal::new(0),
-            choices,
-        }
-    }
-
-    fn is_open(self) -> bool {
-        !self.choices.read().is_empty()
-    }
-
-    fn follow(self, text: &str) {
-        let typed = text
-            .strip_prefix('/')
-            .filter(|rest| rest.len() < 200 && !rest.contains('\n'));
-        set_if_changed(&self.typed, typed.map(String::from));
-        self.highlighted.set(0);
     }
 }
 

@@ -17,7 +17,7 @@ use crate::{
     ui::{
         kit::{Button, Icon, Toasts},
         run::QuickActionRunCard,
-        state::{OpenChat, use_workspace},
+        state::{CommandMode, Draft, OpenChat, use_workspace},
     },
 };
 
@@ -66,13 +66,18 @@ pub fn EntryView(#[prop(into)] entry: Signal<Entry>) -> impl IntoView {
 #[component]
 fn Markdown(entry: Signal<Entry>) -> impl IntoView {
     let toasts = expect_context::<Toasts>();
-    let copy_code = move |event: ev::MouseEvent| {
+    let draft = expect_context::<Draft>();
+    let use_code = move |event: ev::MouseEvent| {
         let clicked = event_target::<Element>(&event);
         let code = clicked
-            .next_element_sibling()
-            .filter(|_| clicked.has_attribute("data-copy"));
-        if let Some(text) = code.and_then(|code| code.text_content()) {
-            toasts.copy(&text);
+            .parent_element()
+            .and_then(|buttons| buttons.next_element_sibling()?.text_content());
+        match code {
+            Some(code) if clicked.has_attribute("data-copy") => toasts.copy(&code),
+            Some(code) if clicked.has_attribute("data-shell") => {
+                draft.begin_command(&commands_in(&code), CommandMode::default())
+            }
+            _ => {}
         }
     };
     let blocks = move || {
@@ -86,13 +91,27 @@ fn Markdown(entry: Signal<Entry>) -> impl IntoView {
     };
     let key = |block: &(usize, String)| BuildHasherDefault::<DefaultHasher>::new().hash_one(block);
     view! {
-        <div class="markdown" on:click=copy_code>
+        <div class="markdown" on:click=use_code>
             <For each=blocks key let((_, html))>
                 <div inner_html=html></div>
             </For>
         </div>
     }
     .into_any()
+}
+
+/// A block that shows a session has its commands after a `$`, and their output between them.
+fn commands_in(block: &str) -> String {
+    let is_session = block.trim_start().starts_with("$ ");
+    let mut goes_on = false;
+    let lines = block.trim().lines().filter_map(|line| {
+        let command = line
+            .strip_prefix("$ ")
+            .or((!is_session || goes_on).then_some(line));
+        goes_on = command.is_some_and(|command| command.ends_with('\\'));
+        command
+    });
+    lines.collect::<Vec<_>>().join("\n")
 }
 
 #[component]

@@ -7,6 +7,7 @@ use crate::{
     rpc,
     ui::{
         kit::{Button, Confirm, Dialog, Dialogs, Icon, IconButton, PageHeader, Requests},
+        server_link::ServerLink,
         state::{CurrentProject, Navigation, OpenChat, use_toolbox},
     },
 };
@@ -63,22 +64,10 @@ fn ServerLinks() -> impl IntoView {
         let toolbox = toolbox.read();
         let chips = chat.chips.get().into_iter();
         chips
-            .filter_map(|chip| Some((chip.url?, toolbox.action(&chip.action_id)?.name.clone())))
+            .filter_map(|chip| Some((chip.link?, toolbox.action(&chip.action_id)?.name.clone())))
             .collect::<Vec<_>>()
     });
-    let link = |(url, name): (String, String)| {
-        view! {
-            <a
-                class="server clip"
-                href=url.clone()
-                title=url.clone()
-                target="_blank"
-                rel="noopener noreferrer"
-            >
-                {format!("Open {name}")}
-            </a>
-        }
-    };
+    let link = |(link, name): (_, String)| view! { <ServerLink link class="server clip" label=format!("Open {name}") /> };
     move || servers.get().into_iter().map(link).collect_view()
 }
 

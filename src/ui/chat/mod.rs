@@ -1,10 +1,12 @@
 //! A session's page: the toolbar, the transcript and the composer.
 
 mod agent_work;
+mod command_line;
 mod composer;
 mod entry;
 mod header;
 mod outbox;
+mod slash;
 mod transcript;
 
 use composer::Composer;

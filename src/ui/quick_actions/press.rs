@@ -14,7 +14,7 @@ use crate::{
     },
     rpc,
     ui::{
-        kit::{Choice, Dialogs, Icon, Requests, Toasts},
+        kit::{Choice, Dialogs, Icon, Requests, Toasts, dom},
         state::{CardRequest, CurrentProject, Draft, OpenChat},
     },
 };
@@ -31,13 +31,13 @@ pub fn icon_of(action: &Action) -> Icon {
 /// Presses actions in the open session.
 #[derive(Clone, Copy)]
 pub struct Presser {
-    chat: OpenChat,
-    draft: Draft,
-    project: CurrentProject,
-    toolbox: RwSignal<Toolbox>,
-    dialogs: Dialogs,
-    requests: Requests,
-    toasts: Toasts,
+    pub(super) chat: OpenChat,
+    pub(super) draft: Draft,
+    pub(super) project: CurrentProject,
+    pub(super) toolbox: RwSignal<Toolbox>,
+    pub(super) dialogs: Dialogs,
+    pub(super) requests: Requests,
+    pub(super) toasts: Toasts,
 }
 
 pub fn use_presser() -> Presser {
@@ -58,6 +58,7 @@ struct Press {
     session_id: SessionId,
     worktree: Option<String>,
     shown: Shown,
+    with_input: bool,
 }
 
 impl Presser {
@@ -98,7 +99,7 @@ impl Presser {
         self.offered(usize::MAX).into_iter().map(choice).collect()
     }
 
-    fn running(self, action: &Action) -> Option<RunId> {
+    pub(super) fn running(self, action: &Action) -> Option<RunId> {
         self.chat.chip(&action.id)?.running
     }
 
@@ -129,46 +130,18 @@ impl Presser {
                 .chat
                 .card_request
                 .set(Some(CardRequest::Reveal(run_id))),
-            None => self.begin(action.clone(), None, None),
+            None => self.begin(action.clone(), None, false),
         }
     }
 
-    /// In the same folder and with the same values as before, as long as the action still takes
-    /// them.
-    pub fn rerun(self, run: &Run) {
-        let action = run
-            .action_id
-            .as_ref()
-            .and_then(|id| self.toolbox.read().action(id).cloned());
-        let Some(action) = action.filter(|action| action.command().is_some()) else {
-            return self
-                .toasts
-                .error(format!("\"{}\" is no longer in the toolbox.", run.name));
-        };
-        let worktree = run.worktree().map(String::from);
-        if worktree.is_none() && self.running(&action).is_some() {
-            return self.note_running(&action.name);
-        }
-        let given = run
-            .inputs
-            .iter()
-            .map(|(name, value)| (name.clone(), value.as_str().into()))
-            .collect();
-        self.begin(action, worktree, Some(given));
-    }
-
-    pub fn rerun_last(self) {
-        match self.chat.last_run() {
-            Some(run) => self.rerun(&run),
-            None => self.toasts.note("No command has run here lately."),
-        }
-    }
-
-    fn note_running(self, name: &str) {
+    pub(super) fn note_running(self, name: &str) {
         self.toasts.note(format!("\"{name}\" is already running."));
     }
 
-    fn begin(self, action: Action, worktree: Option<String>, given: Option<Fields>) {
+    /// With `earlier`, in that run's folder and with its values, as long as the action takes them.
+    pub(super) fn begin(self, action: Action, earlier: Option<&Run>, with_input: bool) {
+        let worktree = earlier.and_then(Run::worktree).map(String::from);
+        let given = earlier.map(Run::input_fields);
         let Some(session_id) = self.chat.session_id() else {
             return;
         };
@@ -184,6 +157,7 @@ impl Presser {
             session_id,
             worktree,
             shown: Shown { action, folder },
+            with_input,
         };
         if asks {
             self.ask(press, given)
@@ -210,6 +184,9 @@ impl Presser {
             };
         }
         self.chat.scroll_to_end();
+        if press.with_input || action.is_interactive() {
+            self.chat.started_with_input.set_value(dom::now_ms());
+        }
         self.requests.send_once(
             format!("press {} in {}", action.id, press.session_id),
             async move {
@@ -217,12 +194,21 @@ impl Presser {
                     session_id,
                     worktree,
                     shown,
+                    with_input,
                 } = press.clone();
                 let Action { id, name, .. } = shown.action.clone();
                 let pressed = if shown.action.prompt().is_some() {
                     rpc::send_action(session_id, id, given.clone(), Some(shown)).await?
                 } else {
-                    rpc::start_run(session_id, id, given.clone(), worktree, Some(shown)).await?
+                    rpc::start_run(
+                        session_id,
+                        id,
+                        given.clone(),
+                        worktree,
+                        Some(shown),
+                        with_input,
+                    )
+                    .await?
                 };
                 match pressed {
                     Pressed::Done => {}

@@ -5,19 +5,17 @@ use leptos::{html, prelude::*};
 use super::{
     foot::CardFoot,
     head::CardHead,
+    keys::KeyInput,
+    notices::{CardLinks, CardNotices},
     output::Output,
     reading::Reading,
     search::{DiagnosticList, SearchBar},
 };
 use crate::{
-    model::{
-        ids::RunId,
-        live::Entry,
-        run::{Daemon, Run},
-    },
+    model::{ids::RunId, live::Entry, run::Run},
     rpc,
     ui::{
-        kit::{Button, Icon, Requests, dom, use_last_answer},
+        kit::{dom, use_last_answer},
         state::{CardRequest, Connection, OpenChat, use_workspace},
     },
 };
@@ -49,6 +47,7 @@ pub fn QuickActionRunCard(entry: Signal<Entry>, in_chat: bool) -> impl IntoView 
     let chat = expect_context::<OpenChat>();
     let first = entry.read_untracked().message.run()?.clone();
     let run_id = first.run_id.to_string();
+    let takes_input = first.takes_input && first.is_running();
     let label = format!("Run of {}", first.name);
     let run = Memo::new(move |_| entry.read().message.run().unwrap_or(&first).clone());
     let errors = Memo::new(move |_| run.read().errors.clone());
@@ -82,7 +81,9 @@ pub fn QuickActionRunCard(entry: Signal<Entry>, in_chat: bool) -> impl IntoView 
                     <DiagnosticList reading diagnostics=errors />
                 </Show>
                 <Output reading />
-                <CardNotices run />
+                {takes_input.then(|| view! { <KeyInput run /> })}
+                <CardLinks run />
+                <CardNotices run in_chat />
                 <CardFoot reading in_chat />
             </article>
         }
@@ -94,7 +95,10 @@ pub fn QuickActionRunCard(entry: Signal<Entry>, in_chat: bool) -> impl IntoView 
 fn CardCommand(run: Memo<Run>) -> impl IntoView {
     let workspace = use_workspace();
     let Run {
-        command, inputs, ..
+        command,
+        inputs,
+        arguments,
+        ..
     } = run.get_untracked();
     let may_scroll = command.len() > 100 || command.contains('\n');
     let other_folder = Memo::new(move |_| {
@@ -103,49 +107,18 @@ fn CardCommand(run: Memo<Run>) -> impl IntoView {
                 .map(String::from)
         })
     });
-    let input =
-        |(name, value)| view! { <span class="tag mono clip">{format!("{name}={value}")}</span> };
+    let inputs = inputs
+        .into_iter()
+        .map(|(name, value)| format!("{name}={value}"));
+    let tag = |text: String| view! { <span class="tag mono clip">{text}</span> };
     view! {
         <div class="card-command">
             <code tabindex=may_scroll.then_some("0")>{command}</code>
-            {inputs.into_iter().map(input).collect_view()}
+            {arguments.into_iter().chain(inputs).map(tag).collect_view()}
             <ShowLet some=other_folder let(folder)>
                 <span class="tag mono place">{format!("in {folder}")}</span>
             </ShowLet>
         </div>
-    }
-    .into_any()
-}
-
-#[component]
-fn CardNotices(run: Memo<Run>) -> impl IntoView {
-    let requests = expect_context::<Requests>();
-    let notices = Memo::new(move |_| run.read().notices.clone());
-    let daemons = Memo::new(move |_| {
-        run.with(|run| (!run.daemons.is_empty()).then(|| Daemon::notice(&run.daemons)))
-    });
-    let notice = |text: String| {
-        view! {
-            <p class="card-notice">
-                <Icon icon=Icon::Alert />
-                <span>{text}</span>
-            </p>
-        }
-    };
-    view! {
-        {move || notices.get().into_iter().map(notice).collect_view()}
-        <ShowLet some=daemons let(text)>
-            <p class="card-notice">
-                <Icon icon=Icon::Alert />
-                <span class="grow">{text}</span>
-                <Button
-                    icon=Icon::Stop
-                    on_click=move || requests.send(rpc::end_daemons(run.get().run_id))
-                >
-                    "End it too"
-                </Button>
-            </p>
-        </ShowLet>
     }
     .into_any()
 }

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use super::{reading::Reading, sharing::SharingControls};
+use super::{reading::Reading, reuse::ReuseButtons, sharing::SharingControls};
 use crate::{
     model::log::Stream,
     rpc,
@@ -43,6 +43,7 @@ pub fn CardFoot(reading: Reading, in_chat: bool) -> impl IntoView {
             >
                 <Icon icon=Icon::Download />
             </a>
+            {in_chat.then(|| view! { <ReuseButtons run /> })}
             <Show when=move || run.read().log_expired>
                 <span class="hint">"The whole log is no longer kept."</span>
             </Show>

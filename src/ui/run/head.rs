@@ -33,10 +33,10 @@ pub fn CardHead(run: Memo<Run>, in_chat: bool) -> impl IntoView {
             .outcome
             .exit_code()
             .map(|code| format!(" · exit {code}"))
+            .or_else(|| Some(format!(" · {}", run.read().signal.as_ref()?)))
             .unwrap_or_default();
         format!("{exit} · {}", wording::duration(elapsed.get()))
     };
-    let url = Memo::new(move |_| run.with(|run| run.url.clone().filter(|_| run.is_running())));
     let usual = Memo::new(move |_| {
         run.with(|run| {
             run.usual_ms
@@ -73,11 +73,7 @@ pub fn CardHead(run: Memo<Run>, in_chat: bool) -> impl IntoView {
                 >
                     "Truncated"
                 </span>
-            </Show> <ShowLet some=url let(url)>
-                <a class="mono clip" href=url.clone() target="_blank" rel="noopener noreferrer">
-                    {url.clone()}
-                </a>
-            </ShowLet> <span class="time facts clip">{move || time.get()}</span>
+            </Show> <span class="time facts clip">{move || time.get()}</span>
             <CardActions run in_chat /> {move || usual.get().map(progress)}
         </div>
     }

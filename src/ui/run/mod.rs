@@ -4,8 +4,11 @@ mod actions;
 mod card;
 mod foot;
 mod head;
+mod keys;
+mod notices;
 mod output;
 mod reading;
+mod reuse;
 mod search;
 mod sharing;
 

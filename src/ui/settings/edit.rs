@@ -14,6 +14,7 @@ use crate::{
         action_fields::{self, KEYS},
         error::Error,
         fields::Fields,
+        wording,
     },
     rpc,
     ui::{
@@ -78,9 +79,17 @@ impl Edit {
                 .cloned()
                 .unwrap_or_default()
         };
-        KEYS.iter()
+        let mut fields: Fields = KEYS
+            .iter()
             .map(|&key| (key.to_owned(), value(key)))
-            .collect()
+            .collect();
+        if let Some(ms) = fields["timeoutMs"]
+            .as_str()
+            .and_then(wording::parse_duration)
+        {
+            fields["timeoutMs"] = ms.into();
+        }
+        fields
     }
 
     fn has_changes(self) -> bool {

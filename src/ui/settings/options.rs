@@ -7,7 +7,9 @@ use super::{
     inputs::InputsEditor,
 };
 use crate::{
-    model::{action::Action, action_fields, ids::ProjectId, limits, shortcut, wording},
+    model::{
+        action::Action, action_fields, fields::Fields, ids::ProjectId, limits, shortcut, wording,
+    },
     ui::{
         kit::{Checkbox, SelectOption, dom},
         state::{use_toolbox, use_workspace},
@@ -16,21 +18,25 @@ use crate::{
 
 #[component]
 pub fn MoreOptions(form: Form, #[prop(into)] is_prompt: Signal<bool>) -> impl IntoView {
-    let has_timeout = move || !is_prompt.get() && form.flag("longRunning") != Some(true);
+    let is_on = move |flag| form.flag(flag) == Some(true);
+    let has_timeout = move || !is_prompt.get() && !is_on("longRunning") && !is_on("noTimeout");
     let typed_ms = move || {
-        form.text("timeoutMs")
-            .trim()
-            .parse::<u64>()
+        wording::parse_duration(&form.text("timeoutMs"))
             .unwrap_or(limits::DEFAULT_TIMEOUT_MS.into())
     };
     let timeout = move || wording::duration(typed_ms().min(limits::TIMEOUT_MS.into()));
-    let timeout_hint =
-        Signal::derive(
-            move || match action_fields::timeout_remark(&form.fields.read()) {
-                Some(remark) => format!("{remark} For more, make it long-running."),
-                None => format!("The command is ended after {}.", timeout()),
-            },
-        );
+    let timeout_hint = Signal::derive(move || {
+        match action_fields::timeout_remark(&Fields::from_iter([(
+            "timeoutMs".into(),
+            typed_ms().into(),
+        )])) {
+            Some(remark) => format!("{remark} For more, choose No timeout."),
+            None => format!(
+                "Such as 90s or 5m. The command is ended after {}.",
+                timeout()
+            ),
+        }
+    });
     view! {
         <details class="fold">
             <summary>
@@ -44,8 +50,8 @@ pub fn MoreOptions(form: Form, #[prop(into)] is_prompt: Signal<bool>) -> impl In
                     <TextField
                         form
                         name="timeoutMs"
-                        label="Timeout (ms)"
-                        placeholder="30000"
+                        label="Timeout"
+                        placeholder="30s"
                         hint=timeout_hint
                     />
                 </Show>
@@ -59,6 +65,12 @@ pub fn MoreOptions(form: Form, #[prop(into)] is_prompt: Signal<bool>) -> impl In
                     <Show when=move || !is_prompt.get()>
                         <FlagField
                             form
+                            name="noTimeout"
+                            label="No timeout"
+                            hint="A build or a suite that may take as long as it needs."
+                        />
+                        <FlagField
+                            form
                             name="longRunning"
                             label="Long-running"
                             hint="A dev server or watcher: no timeout, and the chip starts and stops it."
@@ -68,6 +80,12 @@ pub fn MoreOptions(form: Form, #[prop(into)] is_prompt: Signal<bool>) -> impl In
                             name="terminal"
                             label="Run on a terminal"
                             hint="Tools print their colours and progress."
+                        />
+                        <FlagField
+                            form
+                            name="interactive"
+                            label="Interactive"
+                            hint="It runs on a terminal, and you can type to it on its card."
                         />
                         <FlagField
                             form

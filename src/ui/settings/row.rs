@@ -219,6 +219,7 @@ fn Summary(action: Action) -> impl IntoView {
     let flags = [
         (!action.enabled, "Disabled"),
         (action.is_long_running(), "Long-running"),
+        (action.is_interactive(), "Interactive"),
         (action.agent_can_run(), "Agent can run"),
         (action.confirm, "Asks first"),
     ];

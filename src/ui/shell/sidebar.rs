@@ -156,6 +156,14 @@ fn ProjectGroup(project: Project, sessions: Memo<Vec<Session>>) -> impl IntoView
                 </span>
                 <Show when=move || !workspace.read().minimal_ui>
                     <span class="on-hover">
+                        <a
+                            class="button quiet square"
+                            href=Page::ProjectSettings(id.get_value()).path()
+                            aria-label=format!("Set up project {}", name.get_value())
+                            title="Set up project"
+                        >
+                            <Icon icon=Icon::Sliders />
+                        </a>
                         <IconButton
                             icon=Icon::Trash
                             label=format!("Remove project {}", name.get_value())

@@ -53,6 +53,8 @@ pub struct OpenChat {
     pub agent: RwSignal<AgentState>,
     pub chips: RwSignal<Vec<ChipState>>,
     pub card_request: RwSignal<Option<CardRequest>>,
+    /// When this tab last started a command that takes keys, whose card then gets the focus.
+    pub started_with_input: StoredValue<u64>,
     pub transcript: NodeRef<html::Section>,
     requests: Requests,
 }
@@ -68,6 +70,7 @@ impl OpenChat {
             agent: RwSignal::default(),
             chips: RwSignal::default(),
             card_request: RwSignal::default(),
+            started_with_input: StoredValue::default(),
             transcript: NodeRef::new(),
             requests: expect_context(),
         };

@@ -6,10 +6,14 @@
 use std::time::Duration;
 
 use leptos::{html, prelude::*};
+use serde::{Deserialize, Serialize};
 use wasm_bindgen::JsCast;
 use web_sys::{HtmlDocument, HtmlTextAreaElement, InputEvent};
 
-use crate::ui::kit::{dom, storage};
+use crate::{
+    model::run::Run,
+    ui::kit::{dom, storage},
+};
 
 const NEW_PARAGRAPH: &str = "\n\n";
 
@@ -18,6 +22,47 @@ pub struct Draft {
     pub element: NodeRef<html::Textarea>,
     /// An input method is in the middle of a word.
     pub is_composing: StoredValue<bool>,
+    /// Set while the text is a shell command, and no message.
+    pub command: RwSignal<Option<CommandMode>>,
+    /// The message that was in the composer when that began.
+    set_aside: StoredValue<String>,
+    /// A command that was left without being run.
+    pub left_command: StoredValue<Option<(String, CommandMode)>>,
+}
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct CommandMode {
+    /// The run that the command is made from.
+    pub from: Option<Run>,
+    /// It began with a `!`, which may have been meant as a message's first character.
+    pub was_typed: bool,
+}
+
+/// The composer as a command line. `public/drafts.js` leaves the stored message alone meanwhile.
+impl Draft {
+    pub fn begin_command(self, text: &str, mode: CommandMode) {
+        let Some(composer) = self.composer() else {
+            return;
+        };
+        if self.command.read_untracked().is_none() {
+            self.set_aside.set_value(composer.value());
+        }
+        _ = composer.set_attribute("data-command", "");
+        self.command.set(Some(mode));
+        self.set(text);
+        _ = composer.focus();
+    }
+
+    /// Brings the message back.
+    pub fn end_command(self) {
+        let Some((composer, mode)) = self.composer().zip(self.command.get_untracked()) else {
+            return;
+        };
+        self.left_command.set_value(Some((composer.value(), mode)));
+        _ = composer.remove_attribute("data-command");
+        self.command.set(None);
+        self.set(&self.set_aside.get_value());
+    }
 }
 
 impl Draft {
@@ -55,6 +100,7 @@ impl Draft {
     /// As if typed at the caret, so that the browser's undo takes it back. A selection is kept, not
     /// replaced.
     pub fn insert(self, text: &str) {
+        self.end_command();
         let Some(composer) = self.composer() else {
             return;
         };
@@ -71,6 +117,7 @@ impl Draft {
     /// Puts text after the draft, as a paragraph of its own. The focus and the caret stay where
     /// they are.
     pub fn append(self, text: &str) {
+        self.end_command();
         let Some(composer) = self.composer() else {
             return;
         };
@@ -119,7 +166,7 @@ impl Draft {
     }
 
     /// As `append`, for text that nobody asked for just now. It waits for a pause in the typing,
-    /// and for the end of a slash command, so that an Enter does not send what the person has not
+    /// and for the end of a slash or shell command, so that an Enter does not send what the person has not
     /// seen.
     pub fn offer(self, text: String) {
         if let Some(composer) = self.composer() {
@@ -129,7 +176,8 @@ impl Draft {
 
     fn offer_after_pause(self, composer: HtmlTextAreaElement, earlier: &str, text: String) {
         let draft = composer.value();
-        if draft.starts_with('/') || (dom::has_focus(&composer) && draft != earlier) {
+        let is_command = draft.starts_with('/') || self.command.read_untracked().is_some();
+        if is_command || (dom::has_focus(&composer) && draft != earlier) {
             let again = move || {
                 _ = composer
                     .is_connected()

@@ -11,7 +11,7 @@ mod workspace;
 
 pub use chat::{CardRequest, OpenChat};
 pub use connection::Connection;
-pub use draft::Draft;
+pub use draft::{CommandMode, Draft};
 pub use editing::{Edited, Editing};
 use leptos::prelude::*;
 pub use navigation::Navigation;

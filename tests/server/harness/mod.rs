@@ -5,6 +5,7 @@ mod namespace;
 mod scratch;
 mod server;
 mod streams;
+mod terminal;
 
 use std::{
     fmt::Debug,
@@ -18,6 +19,7 @@ pub use rustix::process::Signal;
 pub use scratch::{Finished, Scratch, finish, signal};
 pub use serde_json::{Value, json};
 pub use server::TestServer;
+pub use terminal::Terminal;
 
 /// Long enough for a busy machine. Only a test that fails waits it out.
 pub const PATIENCE: Duration = Duration::from_secs(30);

@@ -276,6 +276,20 @@ impl TestServer {
     }
 
     #[track_caller]
+    /// Types to a run.
+    pub fn send_keys(&self, run: &str, text: &str) {
+        self.post(format!("runs/{run}/input"), json!({"text": text}))
+            .is(204);
+    }
+
+    pub fn set_up(&self, setup: &str) {
+        self.patch(
+            format!("projects/{}", self.project()),
+            json!({"setup": setup}),
+        )
+        .ok();
+    }
+
     pub fn cancel(&self, run: &str) -> Value {
         self.post(format!("runs/{run}/cancel"), json!({})).ok();
         self.wait_for_end(run)

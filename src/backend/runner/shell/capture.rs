@@ -1,204 +1,185 @@
-//! Runs the login profile, and turns what it leaves into a `Shell`.
+//! Starts a shell with nobody to answer it, and reads the state that it prints.
 
 use std::{
+    collections::HashMap,
     ffi::{OsStr, OsString},
-    os::unix::ffi::OsStringExt,
+    os::unix::ffi::{OsStrExt, OsStringExt},
     path::{Path, PathBuf},
-    process::Stdio,
-    sync::atomic::AtomicBool,
-    time::{Duration, Instant},
+    process::{ExitStatus, Stdio},
+    time::Duration,
 };
 
-use anyhow::{Context, bail};
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
-
-use super::{
-    Shell, Shells,
-    script::{Script, State},
-};
-use crate::backend::{
-    runner::{
-        environment::{self, Variables},
-        process,
-    },
-    stamp::Stamp,
+use bstr::ByteSlice;
+use tokio::{
+    io::{AsyncBufReadExt, AsyncReadExt, BufReader},
+    process::{Child, Command},
 };
 
-const TIME_LIMIT: Duration = Duration::from_secs(8);
+use super::Shells;
+use crate::{
+    backend::runner::{environment::Variables, process, tree},
+    model::ids::JobId,
+};
+
 const SIZE_LIMIT: u64 = 16_000_000;
 /// These describe the shell that was captured, and the next one sets its own.
-const PER_SHELL: [&str; 5] = ["_", "OLDPWD", "SHLVL", "SHELLOPTS", "BASHOPTS"];
+const PER_SHELL: [&str; 8] = [
+    "_",
+    "PWD",
+    "OLDPWD",
+    "SHLVL",
+    "SHELLOPTS",
+    "BASHOPTS",
+    "PROMPT_COMMAND",
+    "GPG_TTY",
+];
+/// What a capture is given, and a command is not.
+const WHILE_CAPTURING: [(&str, &str); 5] = [
+    ("QUICK_ACTIONS_CAPTURE", include_str!("inherited.bash")),
+    // A file that runs `exec tmux` first looks whether it is inside already. tmux takes this
+    // for its socket and would replace what is there, so it is in a folder that does not exist.
+    ("TMUX", "/nonexistent/quick-actions/tmux,0,0"),
+    ("STY", "0"),
+    ("ZELLIJ", "0"),
+    // `ssh-add` would open a window to ask.
+    ("SSH_ASKPASS_REQUIRE", "never"),
+];
 
-/// What `capture.bash` printed.
+/// What `capture.bash` and `inherited.bash` printed.
 #[derive(Default)]
-struct Dump(Vec<[OsString; 3]>);
+pub struct Dump {
+    sections: HashMap<String, Vec<Vec<u8>>>,
+    pub exports: Variables,
+}
 
 impl Dump {
-    fn all(&self, kind: &str) -> impl Iterator<Item = (&OsStr, &OsStr)> {
-        self.0
-            .iter()
-            .filter(move |record| record[0] == kind)
-            .map(|[_, name, value]| (&**name, &**value))
+    pub fn entries(&self, section: &str) -> impl Iterator<Item = String> {
+        let entries = self.sections.get(section).into_iter().flatten();
+        entries.map(|entry| entry.to_str_lossy().into_owned())
     }
 
-    fn text(&self, kind: &str) -> String {
-        self.all(kind)
-            .map(|(_, value)| value.to_string_lossy())
+    pub fn text(&self, section: &str) -> String {
+        self.entries(section).collect()
+    }
+
+    pub fn files_read(&self, started_in: &Path) -> Vec<PathBuf> {
+        let files = self.text("files");
+        let files = files.lines().map(|file| started_in.join(file));
+        files.filter(|file| file.is_file()).collect()
+    }
+
+    /// Of a section whose entries are `NAME=value`.
+    pub fn variables(&self, section: &str) -> Variables {
+        let entries = self.sections.get(section).into_iter().flatten();
+        let pairs = entries.filter_map(|entry| entry.split_once_str("="));
+        pairs
+            .map(|(name, value)| {
+                (
+                    OsStr::from_bytes(name).into(),
+                    OsString::from_vec(value.into()),
+                )
+            })
             .collect()
     }
 }
 
-impl Shells {
-    pub(super) async fn capture(&self, folder: &Path, earlier: Option<&Shell>) -> Shell {
-        let mut shell = Shell {
-            bash: self.bash.clone(),
-            variables: self.policy.inherited(),
-            secrets: self.secrets_of_server(),
-            script: None,
-            failure: None,
-            sources: Vec::new(),
-            captured: Instant::now(),
-            refreshing: AtomicBool::new(false),
-        };
-        let home = directories::BaseDirs::new()
-            .map(|dirs| dirs.home_dir().to_owned())
-            .unwrap_or_default();
-        let usual = [
-            "/etc/profile",
-            "/etc/profile.d",
-            ".bash_profile",
-            ".bash_login",
-            ".profile",
-            ".bashrc",
-        ];
-        usual
-            .into_iter()
-            .for_each(|file| watch(&mut shell, home.join(file)));
+#[derive(thiserror::Error, Debug)]
+pub enum Failure {
+    #[error("it did not finish in {} s", .0.as_secs())]
+    Slow(Duration),
+    #[error("it exited before its end")]
+    Exited(ExitStatus),
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+}
 
-        let dump = tokio::time::timeout(TIME_LIMIT, self.dump(folder, &shell.variables)).await;
-        let dump =
-            dump.unwrap_or_else(|_| bail!("it did not finish in {} s", TIME_LIMIT.as_secs()));
-        if let Err(cause) = dump.and_then(|dump| self.adopt(&mut shell, &dump, folder)) {
-            tracing::warn!(?folder, "the login profile failed");
-            shell.failure = Some(format!(
-                "The login profile failed, so the command ran without it: {cause:#}."
-            ));
-            // A command can still read the profile's files, so what they held stays masked.
-            if let Some(earlier) = earlier {
-                shell.secrets.clone_from(&earlier.secrets);
-            }
-        }
-        shell.variables.insert("PWD".into(), folder.into());
-        self.policy.make_unattended(&mut shell.variables);
-        shell
+pub struct Capture<'a> {
+    pub command: Command,
+    pub folder: &'a Path,
+    pub variables: &'a Variables,
+    pub time_limit: Duration,
+    pub stderr: Stdio,
+    /// Whose leftovers it is compared with: a project's, or with `None` the profile's.
+    pub owner: Option<&'a Path>,
+}
+
+impl Shells {
+    /// Bash, to evaluate `load` and then print all of its state.
+    pub(super) fn bash_loading(&self, flags: &[&str], load: &str) -> Command {
+        let mut command = Command::new(&self.bash);
+        command.args(["--noprofile", "--norc"]).args(flags);
+        command.args(["-c", include_str!("capture.bash"), "bash", load]);
+        command
     }
 
-    async fn dump(&self, folder: &Path, variables: &Variables) -> anyhow::Result<Dump> {
-        let mut command = tokio::process::Command::new(&self.bash);
-        command
-            .args([
-                "--noprofile",
-                "--norc",
-                "-l",
-                "-c",
-                include_str!("capture.bash"),
-            ])
-            .arg("bash");
-        command.current_dir(folder).env_clear().envs(variables);
+    pub(super) async fn capture(&self, mut capture: Capture<'_>) -> Result<Dump, Failure> {
+        let job = JobId::from(uuid::Uuid::new_v4().to_string());
+        let command = &mut capture.command;
+        command.current_dir(capture.folder).env_clear();
+        command.envs(capture.variables).envs(WHILE_CAPTURING);
+        command.env(tree::MARK, job.as_str());
         command
             .stdin(Stdio::null())
             .stdout(Stdio::piped())
-            .stderr(Stdio::null());
-        process::detach(&mut command);
+            .stderr(capture.stderr);
+        process::detach(command);
         let mut child = command.spawn()?;
+        let began = child.id().and_then(process::start_time);
         let group = process::KillOnDrop::new(child.id());
 
-        // Read to the last record, not to the end: the profile may have left a daemon holding the
-        // pipe.
-        let mut fields =
-            BufReader::new(child.stdout.take().context("no pipe")?.take(SIZE_LIMIT)).split(0);
-        let mut dump = Dump::default();
-        while dump.0.last().is_none_or(|record| record[0] != "end") {
-            let mut record = <[OsString; 3]>::default();
-            for field in &mut record {
-                *field = OsString::from_vec(
-                    fields
-                        .next_segment()
-                        .await?
-                        .context("it exited before its end")?,
-                );
-            }
-            dump.0.push(record);
-        }
-        group.spare();
-        Ok(dump)
-    }
-
-    fn adopt(&self, shell: &mut Shell, dump: &Dump, folder: &Path) -> anyhow::Result<()> {
-        for file in dump
-            .text("files")
-            .lines()
-            .map(|file| folder.join(file))
-            .filter(|file| file.is_file())
-        {
-            watch(shell, file);
-        }
-        shell.secrets.extend(
-            self.policy
-                .secrets_in(dump.all("export").chain(dump.all("value"))),
-        );
-        let admitted = |(name, _): &(&OsStr, &OsStr)| {
-            self.policy.admits(name) && !PER_SHELL.iter().any(|own| name == own)
+        let read = tokio::time::timeout(capture.time_limit, read(&mut child)).await;
+        let mut dump = read.unwrap_or(Err(Failure::Slow(capture.time_limit)));
+        let mut none = Variables::new();
+        let exports = if let Ok(dump) = &mut dump {
+            group.spare();
+            &mut dump.exports
+        } else {
+            drop(group);
+            &mut none
         };
-        let mut variables: Variables = dump
-            .all("export")
-            .filter(admitted)
-            .map(|(name, value)| (name.into(), value.into()))
-            .collect();
-        let path = |of: &Variables| {
-            of.get(OsStr::new("PATH"))
-                .map(|path| path.to_string_lossy().into_owned())
-        };
-        let server = path(&shell.variables).unwrap_or_default();
-        let login = path(&variables).unwrap_or_default();
-        variables.insert(
-            "PATH".into(),
-            environment::merge_path(&server, &dump.text("system-path"), &login).into(),
-        );
-
-        let before = dump.text("options-before");
-        let options = dump.text("options");
-        let changed = options
-            .lines()
-            .filter(|line| !line.is_empty() && !before.lines().any(|old| old == *line));
-        let declared = dump
-            .all("variable")
-            .filter(admitted)
-            .map(|(_, declare)| declare.to_string_lossy());
-        let state = State {
-            variables: declared.collect::<Vec<_>>().join("\n"),
-            functions: dump.text("functions"),
-            function_names: dump
-                .text("function-names")
-                .lines()
-                .map(String::from)
-                .collect(),
-            options: changed.collect::<Vec<_>>().join("\n"),
-            own_script: variables
-                .get(OsStr::new("BASH_ENV"))
-                .map(|path| path.to_string_lossy().into()),
-        };
-        shell.script = Script::write(state, &self.scripts).with_context(|| {
-            format!("its state could not be saved in {}", self.scripts.display())
-        })?;
-        shell.variables = variables;
-        Ok(())
+        self.leftovers
+            .thin_out(&job, began, capture.owner, exports)
+            .await;
+        exports.retain(|name, value| {
+            let is_given = |(own, given): &(&str, &str)| name == own && value == given;
+            name != tree::MARK
+                && !PER_SHELL.iter().any(|own| name == own)
+                && !WHILE_CAPTURING.iter().any(is_given)
+        });
+        dump
     }
 }
 
-fn watch(shell: &mut Shell, path: PathBuf) {
-    if shell.sources.iter().all(|(known, _)| *known != path) {
-        let stamp = Stamp::of(&path);
-        shell.sources.push((path, stamp));
+/// Reads to the last section, not to the end: a daemon may have been left holding the pipe.
+async fn read(child: &mut Child) -> Result<Dump, Failure> {
+    let output = child.stdout.take().expect("it is piped");
+    let mut entries = BufReader::new(output.take(SIZE_LIMIT)).split(0);
+    let mut dump = Dump::default();
+    let mut section = String::new();
+    while section != "end" {
+        let entry = tokio::select! {
+            biased;
+            Ok(Some(entry)) = entries.next_segment() => entry,
+            exit = exit_of(child) => return Err(Failure::Exited(exit?)),
+        };
+        match entry.strip_prefix(b"=") {
+            None if entry.is_empty() => {}
+            Some(name) => section = name.to_str_lossy().into_owned(),
+            None => dump
+                .sections
+                .entry(section.clone())
+                .or_default()
+                .push(entry),
+        }
     }
+    child.wait().await?;
+    dump.exports = dump.variables("exports");
+    Ok(dump)
+}
+
+/// A moment after the exit, so that what it printed last is read first.
+async fn exit_of(child: &mut Child) -> std::io::Result<ExitStatus> {
+    let exit = child.wait().await;
+    tokio::time::sleep(Duration::from_millis(20)).await;
+    exit
 }

@@ -80,7 +80,14 @@ impl Briefings {
             .inputs
             .iter()
             .map(|(name, value)| format!("\nInput {name}: {value}"));
-        let command: String = std::iter::once(run.command.clone()).chain(inputs).collect();
+        let arguments = run
+            .arguments
+            .iter()
+            .map(|argument| format!("\nArgument: {argument}"));
+        let command: String = std::iter::once(run.command.clone())
+            .chain(arguments)
+            .chain(inputs)
+            .collect();
         Ok(Digest {
             name: mask.apply(&run.name),
             command: mask.apply(&command),
@@ -132,7 +139,7 @@ impl Briefings {
             .storage
             .database
             .unseen_runs(session_id, RUNS_PER_TURN + limits::RUNS_AT_ONCE + 1)?;
-        unseen.retain(|stored| !stored.run.is_running() || stored.run.long_running);
+        unseen.retain(|stored| !stored.run.is_running() || stored.run.may_never_end());
         unseen.retain(|stored| Some(&stored.run.run_id) != about);
         let mut held = String::new();
         match about.map(|run_id| self.runs.stored(run_id)).transpose()? {

@@ -32,7 +32,7 @@ use crate::{
     },
     model::{
         error::{Code, Error, Result},
-        fields::Fields,
+        fields::{Fields, Reader},
         ids::ProjectId,
         project::Project,
         suggestion::Suggestions,
@@ -144,6 +144,28 @@ impl Projects {
             }
             editor.append(entry.clone());
             Ok(())
+        })?;
+        self.changes.announce(Change::Workspace);
+        Ok(project)
+    }
+
+    /// Changes its name or its set-up. A field left out keeps its value, and `null` clears it.
+    pub fn update(&self, id: &ProjectId, patch: &Fields) -> Result<Project> {
+        let patch = Reader::new(patch, Code::InvalidBody);
+        let fields_of = |project: &Project| json!(project).as_object().cloned().unwrap_or_default();
+        self.get(id)?;
+        let project = self.file.edit(|listing, editor| {
+            let (old, location) = listing
+                .get(id)
+                .zip(listing.location(id))
+                .ok_or_else(|| not_found(id))?;
+            let mut fields = fields_of(old);
+            for key in ["name", "setup"] {
+                fields.extend(patch.raw(key).map(|value| (key.to_owned(), value.clone())));
+            }
+            let new = Project::read(&fields)?;
+            editor.update(location.position, &fields_of(old), &fields_of(&new));
+            Ok(new)
         })?;
         self.changes.announce(Change::Workspace);
         Ok(project)

@@ -2,21 +2,26 @@
 
 use std::{sync::OnceLock, time::Instant};
 
+use bstr::ByteSlice;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
+use super::{
+    Relay,
+    input::{Keyboard, WHERE_IS_CURSOR},
+};
 use crate::{
     backend::{
         clock,
-        output::{Cursor, Log, Reader},
+        output::{self, Chunk, Cursor, Log, Outlet, Reader},
+        runner::Sink,
         secrets::Mask,
         service::actor::Actor,
     },
     model::{
         error::{Code, Result},
         ids::{ActionId, SessionId},
-        log::Stream,
         message::MessageId,
         run::Run,
     },
@@ -31,6 +36,10 @@ pub struct LiveRun {
     pub mask: OnceLock<Mask>,
     pub stop: CancellationToken,
     pub log: Mutex<Log>,
+    pub(super) relay: Mutex<Option<Relay>>,
+    pub(super) keyboard: Keyboard,
+    /// A program gives it its input.
+    pub(super) is_fed: bool,
     /// Changes with each piece of output, and at the end.
     pub progress: watch::Sender<()>,
     /// Set to the size of its output when the agent is sent all of it, and cleared when there is
@@ -51,6 +60,9 @@ impl LiveRun {
             mask: OnceLock::new(),
             stop: CancellationToken::new(),
             log: Mutex::new(log),
+            relay: Mutex::default(),
+            keyboard: Keyboard::default(),
+            is_fed: false,
             progress: watch::Sender::new(()),
             seen_up_to: Mutex::default(),
             started: OnceLock::new(),
@@ -71,6 +83,8 @@ impl LiveRun {
     /// Releases whoever waits for it.
     pub fn end(&self, run: Run) {
         self.ended.get_or_init(|| run);
+        self.keyboard.connect(None);
+        self.relay.lock().take();
         self.over.cancel();
         self.progress.send_replace(());
     }
@@ -109,8 +123,43 @@ impl LiveRun {
             .map_err(|error| Code::LogExpired.because(format!("The log cannot be read: {error}.")))
     }
 
-    pub fn print(&self, stream: Stream, text: &str) {
-        self.log.lock().push(stream, text);
+    fn keep(&self, outlet: Outlet, bytes: &[u8]) {
+        let mut log = self.log.lock();
+        if let Some(relay) = &*self.relay.lock() {
+            relay.send(Chunk::new(outlet, log.printed(), bytes));
+        }
+        log.push(outlet, bytes);
+    }
+}
+
+/// A program that asks more often than this in one read is no menu.
+const QUESTIONS_ANSWERED: usize = 4;
+
+impl Sink for LiveRun {
+    fn print(&self, outlet: Outlet, bytes: &[u8]) {
+        let bytes = self.keyboard.without_secrets(bytes);
+        let mut rest = &bytes[..];
+        // Behind a relay, the person's real terminal answers.
+        if self.began.takes_input && self.relay.lock().is_none() {
+            for _ in 0..QUESTIONS_ANSWERED {
+                let end = rest
+                    .find(WHERE_IS_CURSOR)
+                    .map_or(rest.len(), |at| at + WHERE_IS_CURSOR.len());
+                let part;
+                (part, rest) = rest.split_at(end);
+                self.keep(outlet, part);
+                self.keyboard
+                    .answer_as_terminal(part, || output::cursor_after(&self.log.lock().card()));
+            }
+        }
+        self.keep(outlet, rest);
         self.progress.send_replace(());
+    }
+
+    async fn ready(&self) {
+        let relay = self.relay.lock().clone();
+        if let Some(relay) = relay.filter(|_| !self.stop.is_cancelled()) {
+            relay.ready().await;
+        }
     }
 }

@@ -10,14 +10,14 @@ use crate::{
     backend::{
         digest::diagnostics::Scanner,
         logging::{OrLog, remove_file_or_log},
-        output::{self, Cursor, PerStream, Reader},
+        output::{self, Chunk, Cursor, Reader, Texts},
         store::Erased,
     },
     model::{
         error::{Code, Result},
         ids::RunId,
         limits,
-        log::{Chunk, Diagnostic, LogPage, LogQuery},
+        log::{Diagnostic, LogPage, LogQuery},
         run::{Run, RunResult},
     },
 };
@@ -76,8 +76,16 @@ impl Runs {
             .map_or_else(|_| self.result(id), |log| Ok(with_output(run, log)))
     }
 
-    /// The whole log as text, piece by piece.
-    pub fn download_log(&self, id: &RunId) -> Result<impl Iterator<Item = String> + use<>> {
+    /// Without its output, once it has ended.
+    pub async fn ended(&self, id: &RunId) -> Result<Run> {
+        match self.live(id) {
+            Some(live) => Ok(live.ended().await),
+            None => self.get(id),
+        }
+    }
+
+    /// The whole log as it was printed, piece by piece.
+    pub fn download_log(&self, id: &RunId) -> Result<impl Iterator<Item = Vec<u8>> + use<>> {
         if self.get(id)?.log_expired {
             return Err(Code::LogExpired.because(
                 "This run's whole log is no longer kept. Its start and end are in the run.",
@@ -85,7 +93,7 @@ impl Runs {
         }
         Ok(self
             .read_log(id, Cursor::default())?
-            .map(Chunk::into_marked_text))
+            .map(Chunk::into_marked))
     }
 
     /// The output from offset `at` on, as it comes, until the run has ended.
@@ -197,8 +205,13 @@ impl Runs {
     }
 }
 
-fn with_output(run: Run, log: Reader) -> RunResult {
-    let PerStream { stdout, stderr } = log.scan_with(output::streams);
+fn with_output(mut run: Run, log: Reader) -> RunResult {
+    let Texts {
+        stdout,
+        stderr,
+        are_cut,
+    } = log.scan_with(output::texts);
+    run.truncated |= are_cut;
     RunResult {
         run,
         stdout,

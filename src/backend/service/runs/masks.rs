@@ -49,7 +49,12 @@ impl Masks {
     pub(super) fn at_start(&self, run: &Run, shell: Option<&Shell>) -> Mask {
         let mask = match shell {
             Some(shell) => self.with(&shell.secrets, &run.inputs),
-            None => self.with(&self.shells.secrets_of_server(), &run.inputs),
+            None => self.with(
+                &self
+                    .shells
+                    .known_secrets(run.folder.as_deref().unwrap_or_default().as_ref()),
+                &run.inputs,
+            ),
         };
         if shell.is_some_and(|shell| shell.failure.is_none()) {
             return mask;
@@ -63,13 +68,14 @@ impl Masks {
         )
     }
 
-    /// For a command that would start now. `None` if the profile cannot tell its secrets.
+    /// For a command that would start now, as far as that is known without running a set-up.
+    /// `None` if the profile cannot tell its secrets.
     pub async fn for_now(&self, folder: &Path, inputs: &Values) -> Option<Mask> {
-        let shell = self.shells.get_if_there(folder).await?;
-        shell
+        let login = self.shells.login_if_there(folder).await?;
+        login
             .failure
             .is_none()
-            .then(|| self.with(&shell.secrets, inputs))
+            .then(|| self.with(&self.shells.known_secrets(folder), inputs))
     }
 
     /// The mask from when the run began. Only a run that has none, as those of version 0.1, takes

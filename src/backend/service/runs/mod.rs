@@ -3,12 +3,15 @@
 //! A run under way is a `LiveRun` in memory, and one task (`task.rs`) owns its process. When its
 //! end has been stored (`record.rs`), it is read from the data folder.
 
+mod input;
+mod links;
 mod live;
 mod logs;
 mod masks;
 mod privacy;
 mod record;
 mod recovery;
+mod relay;
 mod start;
 mod task;
 #[cfg(test)]
@@ -19,9 +22,11 @@ use std::{
     sync::{Arc, Weak, atomic::AtomicU64},
 };
 
+pub use input::Answerer;
 pub use live::LiveRun;
 pub use masks::Masks;
 use parking_lot::Mutex;
+pub use relay::Relay;
 pub use start::{Begun, NewRun};
 use tokio::task::block_in_place;
 

@@ -139,6 +139,7 @@ impl Runs {
                 stored.run = Run {
                     sharing,
                     url: stored.run.url.take(),
+                    links: std::mem::take(&mut stored.run.links),
                     usual_ms,
                     was_sent,
                     ..run.clone()

@@ -1,23 +1,24 @@
 //! Whether a run may start, and its first record.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use tokio::task::block_in_place;
 
-use super::{LiveRun, Runs};
+use super::{Answerer, LiveRun, Relay, Runs};
 use crate::{
     backend::{
         clock,
         locks::Acquire,
         logging::OrLog,
         output::Log,
+        runner::{Job, Stdin},
         service::{actor::Actor, projects::Place, tasks::shutting_down},
     },
     model::{
         action::Command,
         error::{Code, Result},
         ids::{ActionId, SessionId},
-        input::Values,
+        input::{Input, Values},
         limits,
         outcome::Outcome,
         run::{Run, Sharing, Starter},
@@ -26,15 +27,19 @@ use crate::{
 
 /// A command with everything about it decided.
 pub struct NewRun {
-    /// `None` for a command that is tried before it is saved.
+    /// `None` for a one-off, and for a command that is tried before it is saved.
     pub action_id: Option<ActionId>,
     pub name: String,
     pub command: Command,
+    pub confirm: bool,
     pub inputs: Values,
+    pub arguments: Vec<String>,
     pub place: Place,
     /// The transcript that gets its card.
     pub session_id: Option<SessionId>,
     pub by: Actor,
+    pub answerer: Answerer,
+    pub relay: Option<Relay>,
 }
 
 pub struct Begun {
@@ -44,6 +49,43 @@ pub struct Begun {
 }
 
 impl NewRun {
+    /// A watcher takes the end of its input as the sign to exit, so it never gets one.
+    fn stdin(&self) -> Stdin {
+        let Command {
+            interactive,
+            long_running,
+            ..
+        } = self.command;
+        match self.answerer {
+            Answerer::Program => Stdin::Pipe,
+            Answerer::Person if interactive => Stdin::Keys,
+            _ if long_running && interactive => Stdin::Keys,
+            _ if long_running => Stdin::Pipe,
+            _ => Stdin::Empty,
+        }
+    }
+
+    fn to_job(&self, run: &Run) -> Job {
+        let variables = self
+            .inputs
+            .iter()
+            .map(|(name, value)| (Input::variable(name), value.clone()));
+        Job {
+            id: (&run.run_id).into(),
+            command: self.command.command.clone(),
+            arguments: self.arguments.clone(),
+            folder: self.place.folder().into(),
+            setup: self.place.project.setup.clone(),
+            variables: variables.collect(),
+            time_limit: self
+                .command
+                .time_limit_ms()
+                .map(|ms| Duration::from_millis(ms.into())),
+            terminal: self.command.terminal || self.command.interactive,
+            stdin: self.stdin(),
+        }
+    }
+
     fn to_run(&self) -> Run {
         Run {
             // Ids in time order keep the database's index compact.
@@ -79,6 +121,11 @@ impl NewRun {
             follow_up: None,
             daemons: Vec::new(),
             was_sent: false,
+            arguments: self.arguments.clone(),
+            takes_input: self.stdin() == Stdin::Keys,
+            confirm: self.confirm,
+            signal: None,
+            links: Vec::new(),
         }
     }
 }
@@ -106,14 +153,18 @@ impl Runs {
         self.admit(&run, &others, servers.len())?;
         let (number, card) = self.storage.database.add_run(&run)?;
         let log = Log::new(self.storage.folder.log(&run.run_id));
-        let live = Arc::new(LiveRun::new(run.clone(), card, new.by, log));
+        let job = new.to_job(&run);
+        let mut live = LiveRun::new(run.clone(), card, new.by, log);
+        live.is_fed = new.answerer == Answerer::Program;
+        *live.relay.get_mut() = new.relay;
+        let live = Arc::new(live);
         self.live
             .lock()
             .insert(run.run_id.clone(), Arc::clone(&live));
         drop(starting);
 
         self.tasks
-            .spawn(Arc::clone(self).drive(live, new.command, servers));
+            .spawn(Arc::clone(self).drive(live, job, new.command, servers));
         if number % 1000 == 0 {
             block_in_place(|| self.prune(number - i64::from(limits::RUNS_WITHOUT_CARD)));
         }
@@ -152,7 +203,10 @@ impl Runs {
                 && other.action_id == run.action_id
                 && other.folder == run.folder
         };
-        if run.session_id.is_some() && others.iter().any(|live| is_twin(&live.began)) {
+        if run.session_id.is_some()
+            && !run.is_one_off()
+            && others.iter().any(|live| is_twin(&live.began))
+        {
             return Err(Code::AlreadyRunning.because(format!(
                 "\"{}\" is already running in this session.",
                 run.name

@@ -8,14 +8,13 @@ use super::{LiveRun, Runs};
 use crate::{
     backend::{
         logging::OrLog,
-        output::{self, UrlFinder},
-        runner::{Ending, Job, Running, process, tree::Origin},
+        output::{self, Outlet},
+        runner::{Ending, Job, Running, Sink, process, tree::Origin},
         store::Attachments,
     },
     model::{
         action::Command,
-        input::Input,
-        log::{Diagnostic, Severity, Stream},
+        log::{Diagnostic, Severity},
         outcome::{Cutoff, Outcome, Status},
         run::Run,
     },
@@ -34,6 +33,7 @@ impl Runs {
     pub(super) async fn drive(
         self: Arc<Self>,
         live: Arc<LiveRun>,
+        job: Job,
         command: Command,
         stopping: Vec<Arc<LiveRun>>,
     ) {
@@ -48,13 +48,14 @@ impl Runs {
         let ending = tokio::select! {
             biased;
             never = self.announce_progress(&live) => match never {},
-            ending = self.execute(&live, job_of(&run, &command), stopping) => ending,
+            ending = self.execute(&live, job, stopping) => ending,
         };
         live.mask.get_or_init(|| self.masks.at_start(&run, None));
         live.describe(&mut run);
         run.outcome = ending.outcome;
         run.notices = ending.notices;
         run.daemons = ending.daemons;
+        run.signal = ending.signal;
         // A larger log would hold up the result. Its errors are found when someone asks.
         if run.status().is_failure() && live.card.is_some() && !run.truncated {
             run.errors = self.first_errors(&run);
@@ -87,13 +88,14 @@ impl Runs {
             by = stop() => return Ending::before_start(Outcome::CutShort { by, exit_code: None }),
             started = start => started,
         };
-        let running = match started {
+        let mut running = match started {
             Ok(running) => running,
-            Err(cause) => {
-                live.print(Stream::Stderr, &cause);
-                return Ending::before_start(Outcome::NotStarted);
+            Err(refusal) => {
+                live.print(Outlet::Stderr, refusal.message.as_bytes());
+                return Ending::before_start(refusal.outcome);
             }
         };
+        live.keyboard.connect(running.input.take());
         live.started.get_or_init(|| running.started);
         live.mask
             .get_or_init(|| self.masks.at_start(&live.began, Some(running.shell())));
@@ -101,7 +103,8 @@ impl Runs {
         tokio::select! {
             biased;
             never = save_progress => match never {},
-            ending = running.finish(stop(), |stream, text| live.print(stream, text)) => ending,
+            never = self.keep_links(live) => match never {},
+            ending = running.finish(stop(), live) => ending,
         }
     }
 
@@ -134,7 +137,6 @@ impl Runs {
         });
         noted.or_log_for(id, "a run's process was not noted");
 
-        let mut url_finder = live.began.long_running.then(UrlFinder::default);
         loop {
             _ = progress.changed().await;
             // A failure is tried again, and storage logs its cause once.
@@ -142,9 +144,6 @@ impl Runs {
                 .save_output(live)
                 .inspect_err(|_| progress.mark_changed())
                 .unwrap_or(true);
-            if let Some(finder) = url_finder.as_mut().filter(|finder| !finder.is_done) {
-                self.look_for_url(live, finder);
-            }
             self.mark_unseen_if_printed(live);
             sleep(if is_overflowing {
                 5 * SAVE_EVERY
@@ -176,18 +175,6 @@ impl Runs {
         Ok(true)
     }
 
-    fn look_for_url(&self, live: &LiveRun, finder: &mut UrlFinder) {
-        let id = &live.began.run_id;
-        let log = live
-            .read(finder.cursor)
-            .or_log_for(id, "a run's address was not looked for");
-        if let Some(url) = log.and_then(|log| log.scan_with(|log| finder.read(log))) {
-            self.update(id, |stored| stored.run.url = Some(url))
-                .or_log_for(id, "a run's address was not saved");
-            self.announce_run(live);
-        }
-    }
-
     fn first_errors(&self, run: &Run) -> Vec<Diagnostic> {
         let found = self
             .diagnostics(&run.run_id)
@@ -216,22 +203,5 @@ impl Runs {
         let mut times: Vec<_> = successes.map(|(_, ms)| ms).collect();
         times.sort_unstable();
         times.get(times.len() / 2).copied()
-    }
-}
-
-fn job_of(run: &Run, command: &Command) -> Job {
-    Job {
-        id: (&run.run_id).into(),
-        command: run.command.clone(),
-        folder: run.folder.clone().unwrap_or_default().into(),
-        variables: run
-            .inputs
-            .iter()
-            .map(|(name, value)| (Input::variable(name), value.clone()))
-            .collect(),
-        time_limit: command
-            .time_limit_ms()
-            .map(|ms| Duration::from_millis(ms.into())),
-        terminal: command.terminal,
     }
 }

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use serde_json::json;
 
-use super::{AfterRecord, Begun, NewRun, RunListener};
+use super::{AfterRecord, Answerer, Begun, NewRun, RunListener};
 use crate::{
     backend::service::{
         access::Access, actor::Actor, projects::Place, storage::Storage, testing::Fixture,
@@ -28,6 +28,10 @@ fn start(fixture: &Fixture, action: &Action) -> Begun {
         },
         session_id: None,
         by: Actor::Person,
+        confirm: false,
+        arguments: Vec::new(),
+        answerer: Answerer::Nobody,
+        relay: None,
     };
     fixture.parts.runs.start(new).unwrap()
 }

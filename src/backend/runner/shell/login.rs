@@ -1,0 +1,270 @@
+//! What the user's own files give a new terminal: all the state of a bash login, and over it the
+//! exports of their `$SHELL` as an interactive login.
+
+use std::{
+    ffi::{OsStr, OsString},
+    path::{Path, PathBuf},
+    process::Stdio,
+    time::{Duration, SystemTime},
+};
+
+use anyhow::Context as _;
+use tokio::{process::Command, task::block_in_place};
+
+use super::{
+    Shell, Shells,
+    capture::{Capture, Dump},
+    hooks,
+    script::State,
+    sources::{Context, Sources},
+};
+use crate::backend::runner::environment::{self, TERM, Variables};
+
+const TIME_LIMIT: Duration = Duration::from_secs(8);
+const BASH_PROFILES: [&str; 3] = [".bash_profile", ".bash_login", ".profile"];
+/// As `bash -l` does it.
+const LOAD_PROFILE: &str = r#"[ -r /etc/profile ] && . /etc/profile
+__qa_system_path=$PATH
+for __qa_file in ~/.bash_profile ~/.bash_login ~/.profile; do
+  if [ -r "$__qa_file" ]; then . "$__qa_file"; break; fi
+done"#;
+const BASH_FILES: &str = "~/.bash_profile ~/.bash_login ~/.profile ~/.bashrc";
+const ZSH_FILES: &str = "~/.zshenv ${ZDOTDIR:-~}/.zshenv ${ZDOTDIR:-~}/.zprofile ${ZDOTDIR:-~}/.zshrc ${ZDOTDIR:-~}/.zlogin";
+const FISH_FILES: &str =
+    "${XDG_CONFIG_HOME:-~/.config}/fish/* ${XDG_CONFIG_HOME:-~/.config}/fish/conf.d/*";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Bash,
+    Zsh,
+    Fish,
+}
+
+/// The user's `$SHELL`.
+struct Own {
+    program: PathBuf,
+    kind: Kind,
+}
+
+impl Own {
+    fn find(variables: &Variables) -> Option<Self> {
+        let program = PathBuf::from(variables.get(OsStr::new("SHELL"))?);
+        let kind = match program.file_name()?.to_str()? {
+            "bash" => Kind::Bash,
+            "zsh" => Kind::Zsh,
+            "fish" => Kind::Fish,
+            _ => return None,
+        };
+        program.exists().then_some(Self { program, kind })
+    }
+
+    fn files(&self) -> &'static str {
+        match self.kind {
+            Kind::Bash => "",
+            Kind::Zsh => ZSH_FILES,
+            Kind::Fish => FISH_FILES,
+        }
+    }
+
+    /// It ends in `exec`, so that no logout file runs.
+    fn command(&self, bash: &Path, home: &Path) -> Command {
+        let names_bashrc = |file: &&str| {
+            std::fs::read_to_string(home.join(file)).is_ok_and(|text| text.contains(".bashrc"))
+        };
+        let mut lines = Vec::new();
+        // Most terminals start no login shell, and so read it even if no profile does.
+        if self.kind == Kind::Bash && !BASH_PROFILES.iter().any(names_bashrc) {
+            lines.push("[ ! -r ~/.bashrc ] || . ~/.bashrc".to_owned());
+        }
+        for hook in hooks::ALL {
+            let [function, in_fish] = hook.functions;
+            let is_defined = match self.kind {
+                Kind::Fish => format!("functions -q {in_fish}"),
+                _ => format!("typeset -f {function} >/dev/null"),
+            };
+            lines.push(format!(
+                r"{is_defined} && printf '\000=hooks\000%s\000' {}",
+                hook.tool
+            ));
+        }
+        let bash = bash.to_string_lossy();
+        let bash = shlex::try_quote(&bash).unwrap_or_default();
+        lines.push(format!(r#"printf '\000=exports\000'; /usr/bin/env -0 && exec {bash} -p -c "$QUICK_ACTIONS_CAPTURE""#));
+        let mut command = Command::new(&self.program);
+        command.args(["-l", "-i", "-c", &lines.join("\n")]);
+        command
+    }
+}
+
+impl Shells {
+    /// What fails is left out, unless `earlier` has it.
+    pub(super) async fn capture_login(&self, folder: &Path, earlier: Option<&Shell>) -> Shell {
+        let given = self.policy.inherited();
+        let home = std::env::home_dir().unwrap_or_default();
+        let own = Own::find(&given);
+        let usual = format!("{BASH_FILES} {}", own.as_ref().map_or("", Own::files));
+        let mut shell = Shell {
+            variables: given.clone(),
+            secrets: self.secrets_of_server(),
+            withheld: self.policy.withheld_of_server(),
+            ..Shell::bare()
+        };
+        let context = Context {
+            variables: &given,
+            home: &home,
+            project: None,
+        };
+        let start_in = block_in_place(|| {
+            shell
+                .sources
+                .watch(["/etc/profile".into(), "/etc/profile.d".into()]);
+            shell.sources.watch(context.named_in(&usual));
+            // A hooked tool would run the folder's files, and only a run may have it do that.
+            let mut files = hooks::ALL.iter().flat_map(|hook| hook.files_for(folder));
+            if files.any(|file| file.exists()) {
+                &home
+            } else {
+                folder
+            }
+        });
+
+        let capture = |command, variables| {
+            self.capture(Capture {
+                command,
+                folder: start_in,
+                variables,
+                time_limit: TIME_LIMIT,
+                stderr: Stdio::null(),
+                owner: None,
+            })
+        };
+        let mut on_terminal = given.clone();
+        on_terminal.insert(TERM.0.into(), TERM.1.into());
+        let interactive =
+            async { Some(capture(own.as_ref()?.command(&self.bash, &home), &on_terminal).await) };
+        let (login, interactive) = tokio::join!(
+            capture(self.bash_loading(&["-l"], LOAD_PROFILE), &given),
+            interactive
+        );
+
+        let mut failure = None;
+        let mut note =
+            |what: &str, cause| _ = failure.get_or_insert(format!("{what} failed ({cause})"));
+        let login = login.map_err(|cause| note("The login profile", cause)).ok();
+        let interactive = interactive.and_then(|dump| {
+            dump.map_err(|cause| note("The profile of your interactive shell", cause))
+                .ok()
+        });
+        let dumps = Dumps {
+            login,
+            interactive,
+            is_bash: own.is_some_and(|own| own.kind == Kind::Bash),
+        };
+        if let Err(cause) = block_in_place(|| self.adopt(&mut shell, &dumps, &on_terminal)) {
+            failure = Some(format!("The login profile failed ({cause:#})"));
+        }
+        block_in_place(|| dumps.follow(&mut shell.sources, &usual, start_in, &context));
+        match failure {
+            Some(failure) => {
+                tracing::warn!(?folder, "the login profile failed");
+                shell.after_failure(&failure, earlier)
+            }
+            None => Shell {
+                last_whole: Some(SystemTime::now()),
+                ..shell
+            },
+        }
+    }
+
+    fn adopt(&self, shell: &mut Shell, dumps: &Dumps, given: &Variables) -> anyhow::Result<()> {
+        let mut variables = shell.variables.clone();
+        let mut path = path_in(&variables);
+        let mut system_path = path.clone();
+        let mut state = State::default();
+        if let Some(login) = &dumps.login {
+            let values = login.variables("values");
+            shell
+                .secrets
+                .extend(self.policy.secrets_in(login.exports.iter().chain(&values)));
+            variables.clone_from(&login.exports);
+            path = environment::merge_path(&path, &login.text("system-path"), &path_in(&variables));
+            state = State::of(login, |name| {
+                values
+                    .get(name)
+                    .is_some_and(|value| self.policy.admits(name, value))
+            });
+            if dumps.is_bash {
+                system_path = login.text("system-path");
+            }
+        }
+        if let Some(own) = &dumps.interactive {
+            shell
+                .secrets
+                .extend(self.policy.secrets_in(own.exports.iter()));
+            variables.retain(|name, _| own.exports.contains_key(name) || !given.contains_key(name));
+            let changed = own.exports.clone().into_iter();
+            variables.extend(
+                changed.filter(|(name, value)| given.get(name) != Some(value) && name != TERM.0),
+            );
+            path = environment::merge_path(&path, &system_path, &path_in(&own.exports));
+            dumps
+                .login
+                .iter()
+                .for_each(|login| state.add_limits(own, login));
+        }
+        let is_hooked = |hook: &&hooks::Hook| {
+            state.function_names.contains(hook.functions[0])
+                || dumps
+                    .interactive
+                    .iter()
+                    .flat_map(|own| own.entries("hooks"))
+                    .any(|tool| tool == hook.tool)
+        };
+        shell.hooks = hooks::ALL.into_iter().filter(is_hooked).collect();
+        variables.insert("PATH".into(), path.into());
+        let withheld = variables.extract_if(.., |name, value| !self.policy.admits(name, value));
+        shell
+            .withheld
+            .extend(withheld.map(|(name, _)| name.to_string_lossy().into_owned()));
+        shell.variables = variables;
+        shell.script = state
+            .write(&shell.variables, &self.scripts)
+            .with_context(|| {
+                format!("its state could not be saved in {}", self.scripts.display())
+            })?;
+        Ok(())
+    }
+}
+
+struct Dumps {
+    login: Option<Dump>,
+    interactive: Option<Dump>,
+    /// The user's shell is bash, and so has read `/etc/profile` too.
+    is_bash: bool,
+}
+
+impl Dumps {
+    fn follow(&self, sources: &mut Sources, usual: &str, started_in: &Path, context: &Context) {
+        let mut variables = context.variables.clone();
+        for dump in self.login.iter().chain(&self.interactive) {
+            sources.watch(dump.files_read(started_in));
+            variables.extend(
+                dump.variables("values")
+                    .into_iter()
+                    .chain(dump.exports.clone()),
+            );
+        }
+        sources.follow(
+            usual,
+            &Context {
+                variables: &variables,
+                ..*context
+            },
+        );
+    }
+}
+
+fn path_in(variables: &Variables) -> String {
+    let path = variables.get(OsStr::new("PATH")).map(OsString::as_os_str);
+    path.unwrap_or_default().to_string_lossy().into_owned()
+}

@@ -1,0 +1,193 @@
+//! A project's own part of the state: what direnv or mise give its folder, and its set-up line.
+
+use std::{
+    ffi::OsStr,
+    fs::File,
+    io::{Read, Seek, SeekFrom},
+    path::{Path, PathBuf},
+    time::Duration,
+};
+
+use tokio::task::block_in_place;
+
+use super::{
+    Shell, Shells,
+    capture::{Capture, Dump, Failure},
+    script::State,
+    sources::{Context, Sources},
+};
+use crate::backend::{
+    output::{self, Chunk, Outlet},
+    secrets::Secret,
+};
+
+/// The first time, direnv may build a whole environment.
+const TIME_LIMIT: Duration = Duration::from_mins(5);
+const MESSAGE_BYTES: i64 = 8000;
+/// These hold the other variables, encoded.
+const ENCODED: [&str; 2] = ["DIRENV_DIFF", "__MISE_DIFF"];
+/// A tool in the set-up may read these without their being named.
+const USUAL_FILES: &str = ".env .nvmrc .node-version .python-version";
+
+pub struct SetupFailure {
+    pub exit_code: i32,
+    pub message: String,
+}
+
+impl Shells {
+    pub(super) async fn capture_setup(
+        &self,
+        login: &Shell,
+        folder: &Path,
+        line: Option<&str>,
+    ) -> Result<Shell, SetupFailure> {
+        let mut printed = None;
+        let attempt = async {
+            let messages = printed.insert(tempfile::tempfile_in(&self.scripts)?);
+            let mut sources = Sources::default();
+            block_in_place(|| {
+                sources.watch(
+                    super::hooks::ALL
+                        .iter()
+                        .flat_map(|hook| hook.files_for(folder)),
+                )
+            });
+            let capture = Capture {
+                command: self.bash_loading(&[], &load_script(login, line)),
+                folder,
+                variables: &login.variables,
+                time_limit: TIME_LIMIT,
+                stderr: messages.try_clone()?.into(),
+                owner: Some(folder),
+            };
+            let dump = self.capture(capture).await?;
+            block_in_place(|| {
+                follow(&mut sources, &dump, folder, line);
+                Ok(self.set_up(login, dump, sources, messages)?)
+            })
+        };
+        attempt.await.map_err(|failure| {
+            let (exit_code, cause) = match failure {
+                Failure::Exited(exit) => (exit.code().filter(|&code| code != 0), String::new()),
+                other => (None, format!(" ({other})")),
+            };
+            let printed = printed.as_mut().map(last_words).unwrap_or_default();
+            let line = line.map(|line| format!(": {line}")).unwrap_or_default();
+            SetupFailure {
+                exit_code: exit_code.unwrap_or(1),
+                message: format!("{printed}The command did not run, since the project's set-up failed{cause}{line}\n"),
+            }
+        })
+    }
+
+    /// What a project exports is deliberate, so nothing of it is withheld.
+    fn set_up(
+        &self,
+        login: &Shell,
+        dump: Dump,
+        sources: Sources,
+        messages: &mut File,
+    ) -> std::io::Result<Shell> {
+        let mut shell = Shell {
+            sources,
+            ..login.clone()
+        };
+        let values = dump.variables("values");
+        shell
+            .secrets
+            .extend(self.policy.secrets_in(dump.exports.iter().chain(&values)));
+        for name in ENCODED {
+            let value = dump.exports.get(OsStr::new(name));
+            shell.secrets.extend(
+                value
+                    .into_iter()
+                    .flat_map(|value| Secret::declared(name, &value.to_string_lossy())),
+            );
+        }
+        shell
+            .withheld
+            .retain(|name| !dump.exports.contains_key(OsStr::new(name)));
+        // As in a terminal, the command then runs without that tool's variables.
+        let refused = dump.entries("refused").next();
+        shell.refusal = refused.map(|tool| {
+            format!(
+                "{tool} gave this folder no variables. {}",
+                last_words(messages).trim_end()
+            )
+        });
+        shell.script = State::of(&dump, |_| true).write(&dump.exports, &self.scripts)?;
+        shell.variables = dump.exports;
+        Ok(shell)
+    }
+}
+
+fn load_script(login: &Shell, line: Option<&str>) -> String {
+    let quote = |text: &str| shlex::try_quote(text).unwrap_or_default().into_owned();
+    let state = login
+        .script
+        .iter()
+        .map(|script| format!(". {}", quote(&script.whole.to_string_lossy())));
+    let hooks = login.hooks.iter().map(|hook| {
+        let note = if *hook == &super::hooks::DIRENV {
+            "; __qa_files+=$(direnv watch-print 2>&-)$'\\n'"
+        } else {
+            ""
+        };
+        format!(
+            r#"__qa_text=$({}) || __qa_refused={}; eval "$__qa_text"{note}"#,
+            hook.load, hook.tool
+        )
+    });
+    let own = line
+        .into_iter()
+        .flat_map(steps)
+        .map(|step| format!("eval {} || exit", quote(&step)));
+    state.chain(hooks).chain(own).collect::<Vec<_>>().join("\n")
+}
+
+/// Each line must succeed, unless some construct spans lines. Then only the end counts.
+fn steps(setup: &str) -> Vec<String> {
+    const OPENERS: [&str; 10] = [
+        "if", "for", "while", "until", "case", "{", "(", "&&", "||", "|",
+    ];
+    let stands_alone = |line: &str| {
+        let opens = |word: &String| OPENERS.contains(&word.as_str());
+        let words = shlex::split(line).filter(|_| !line.contains("<<"));
+        words.is_some_and(|words| {
+            !words.first().is_some_and(opens)
+                && !words.last().is_some_and(opens)
+                && !line.ends_with(['(', '{'])
+        })
+    };
+    if setup.lines().all(stands_alone) {
+        setup.lines().map(String::from).collect()
+    } else {
+        vec![setup.to_owned()]
+    }
+}
+
+fn follow(sources: &mut Sources, dump: &Dump, folder: &Path, line: Option<&str>) {
+    let home: PathBuf = std::env::home_dir().unwrap_or_default();
+    sources.watch(dump.files_read(folder));
+    let context = Context {
+        variables: &dump.exports,
+        home: &home,
+        project: Some(folder),
+    };
+    sources.follow(
+        &format!("{USUAL_FILES} {}", line.unwrap_or_default()),
+        &context,
+    );
+}
+
+/// The end of what it printed, as plain lines.
+fn last_words(messages: &mut File) -> String {
+    let mut bytes = Vec::new();
+    _ = messages
+        .seek(SeekFrom::End(-MESSAGE_BYTES))
+        .or_else(|_| messages.seek(SeekFrom::Start(0)));
+    _ = messages
+        .take(MESSAGE_BYTES.unsigned_abs())
+        .read_to_end(&mut bytes);
+    output::plain_text([Chunk::new(Outlet::Stderr, 0, bytes)])
+}

@@ -1,0 +1,126 @@
+//! What a project's commands get, for the person to look at, and the set-ups that it is offered.
+
+use std::{ffi::OsStr, path::Path, sync::Arc};
+
+use tokio::task::block_in_place;
+
+use super::projects::Projects;
+use crate::{
+    backend::{
+        runner::{Shell, Shells, hooks},
+        text,
+    },
+    model::{
+        error::{Code, Result},
+        ids::ProjectId,
+        project::{Environment, Project, SetupOffer},
+    },
+};
+
+pub struct Environments {
+    pub(super) shells: Arc<Shells>,
+    pub(super) projects: Arc<Projects>,
+}
+
+impl Environments {
+    /// Runs nothing of the project.
+    pub async fn describe(&self, id: &ProjectId) -> Result<Environment> {
+        let project = self.projects.get(id)?;
+        let login = self.login(&project).await?;
+        let set_up = self
+            .shells
+            .last_set_up(project.path.as_ref(), project.setup.as_deref());
+        Ok(describe(&project, &login, set_up.as_deref()))
+    }
+
+    /// Reads the profile again, and runs the set-up as a run would.
+    pub async fn reload(&self, id: &ProjectId) -> Result<Environment> {
+        let project = self.projects.get(id)?;
+        let folder = Path::new(&project.path);
+        self.shells.expire(folder);
+        let login = self.login(&project).await?;
+        let set_up = self
+            .shells
+            .set_up_over(&login, folder, project.setup.as_deref())
+            .await;
+        let mut environment = describe(&project, &login, set_up.as_deref().ok());
+        environment
+            .notices
+            .extend(set_up.err().map(|failure| failure.message));
+        Ok(environment)
+    }
+
+    async fn login(&self, project: &Project) -> Result<Arc<Shell>> {
+        let login = self.shells.login_if_there(project.path.as_ref()).await;
+        login.ok_or_else(|| {
+            Code::NotADirectory.because(format!("The folder {} cannot be used.", project.path))
+        })
+    }
+}
+
+fn describe(project: &Project, login: &Shell, set_up: Option<&Shell>) -> Environment {
+    let shell = set_up.unwrap_or(login);
+    let path = shell
+        .variables
+        .get(OsStr::new("PATH"))
+        .into_iter()
+        .flat_map(std::env::split_paths);
+    Environment {
+        path: path.map(|folder| folder.display().to_string()).collect(),
+        withheld: shell.withheld.iter().cloned().collect(),
+        hooks: login.hooks.iter().map(|hook| hook.tool.into()).collect(),
+        awaits_setup: set_up.is_none() && (project.setup.is_some() || !login.hooks.is_empty()),
+        notices: shell.notices().collect(),
+        offers: block_in_place(|| offers(project, login)),
+    }
+}
+
+fn offers(project: &Project, login: &Shell) -> Vec<SetupOffer> {
+    let folder = Path::new(&project.path);
+    let mut offers = Vec::new();
+    let mut offer = |file: &str, line: &str| {
+        let is_taken = project
+            .setup
+            .as_ref()
+            .is_some_and(|setup| setup.contains(line));
+        if !is_taken && folder.join(file).is_file() {
+            offers.push(SetupOffer {
+                file: file.into(),
+                line: line.into(),
+            });
+        }
+    };
+    for file in [".venv/bin/activate", "venv/bin/activate"] {
+        offer(file, &format!(". {file}"));
+    }
+    offer(
+        ".nvmrc",
+        r#". "${NVM_DIR:-$HOME/.nvm}/nvm.sh" --no-use && nvm use"#,
+    );
+    if !login.hooks.contains(&&hooks::DIRENV) {
+        offer(
+            ".envrc",
+            r#"vars=$(direnv export bash) && eval "$vars" && unset vars"#,
+        );
+    }
+    if !login.hooks.contains(&&hooks::MISE) {
+        for file in ["mise.toml", ".mise.toml"] {
+            offer(
+                file,
+                r#"vars=$(mise env --shell bash) && eval "$vars" && unset vars"#,
+            );
+        }
+    }
+    // Bash would keep a carriage return as part of each value.
+    let is_from_windows =
+        text::read(&folder.join(".env"), 1_000_000).is_ok_and(|text| text.contains('\r'));
+    offer(
+        ".env",
+        if is_from_windows {
+            r#"set -a && eval "$(tr -d '\r' < .env)" && set +a"#
+        } else {
+            "set -a && . ./.env && set +a"
+        },
+    );
+    offers
+}

@@ -1,0 +1,125 @@
+//! Commands that the person types, or makes from a card, and that are in no action.
+
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::{
+    presses::{Press, Presses},
+    runs::{Begun, Runs},
+    storage::Storage,
+    toolbox::Toolbox,
+};
+use crate::model::{
+    action::Action,
+    arguments::command_taking,
+    error::Result,
+    fields::Fields,
+    ids::{ProjectId, RunId, SessionId},
+    run::{Run, Sharing},
+};
+
+const RECALLED: u32 = 200;
+
+pub struct OneOffs {
+    pub(super) presses: Arc<Presses>,
+    pub(super) runs: Arc<Runs>,
+    pub(super) toolbox: Arc<Toolbox>,
+    pub(super) storage: Arc<Storage>,
+}
+
+impl OneOffs {
+    /// On a terminal, with input and no timeout. One that is made `from` a run keeps that run's
+    /// privacy, `confirm`, values and worktree.
+    pub fn run(&self, session_id: SessionId, command: &str, from: Option<&RunId>) -> Result<Begun> {
+        let from = from.map(|id| self.runs.get_for_agent(id)).transpose()?;
+        let mut fields = from
+            .as_ref()
+            .map(|run| self.kept_from(run))
+            .unwrap_or_default();
+        fields.insert("name".into(), name_of(command).into());
+        fields.insert("command".into(), command.into());
+        let mut press = Press {
+            with_input: true,
+            ..Press::by_person(session_id)
+        };
+        if let Some(run) = from {
+            press.folder = run.worktree().map(Into::into);
+            press.inputs = run.input_fields();
+            press.arguments = if arguments_are_used(command, &run.arguments) {
+                run.arguments
+            } else {
+                Vec::new()
+            };
+        }
+        self.presses.try_action(&fields, press)
+    }
+
+    /// Adds the run's command to the toolbox, for its own project.
+    pub fn save(&self, run_id: &RunId, name: &str) -> Result<Action> {
+        let run = self.runs.get_for_agent(run_id)?;
+        let mut fields = self.kept_from(&run);
+        let own = json!({
+            "name": name, "command": run.command, "projects": [run.project_id],
+            "interactive": run.takes_input, "longRunning": run.long_running, "noTimeout": !run.long_running,
+        });
+        fields.extend(own.as_object().cloned().unwrap_or_default());
+        self.toolbox.create(&fields)
+    }
+
+    /// The project's latest, the newest first, and each command once.
+    pub fn recent(&self, project_id: &ProjectId) -> Result<Vec<Run>> {
+        let mut runs = self.storage.database.one_offs(project_id, RECALLED)?;
+        let mut seen = std::collections::HashSet::new();
+        runs.retain(|run| seen.insert(run.command.clone()));
+        Ok(runs)
+    }
+
+    /// The fields that an action made from this run must have.
+    fn kept_from(&self, run: &Run) -> Fields {
+        let action = run.action_id.as_ref().and_then(|id| self.toolbox.find(id));
+        let is_private =
+            run.sharing == Sharing::Held || action.as_ref().is_some_and(Action::is_private);
+        let declared = |name: &String| {
+            let mut inputs = action.iter().flat_map(|action| &action.inputs);
+            inputs.find(|input| input.name == *name).map_or_else(
+                || json!({"name": name, "type": "text"}),
+                |input| json!(input),
+            )
+        };
+        let fields = json!({
+            "shareWithAgent": !is_private,
+            "confirm": run.confirm || action.as_ref().is_some_and(|action| action.confirm),
+            "inputs": run.inputs.keys().map(declared).collect::<Vec<_>>(),
+        });
+        fields.as_object().cloned().unwrap_or_default()
+    }
+}
+
+fn arguments_are_used(command: &str, arguments: &[String]) -> bool {
+    command_taking(command, arguments).is_ok_and(|taking| taking == command.trim())
+}
+
+/// Such as "git status". A name goes into prompts, so it has no word that could be a secret.
+fn name_of(command: &str) -> String {
+    let is_plain = |word: &&str| {
+        word.len() <= 24
+            && !word.starts_with('-')
+            && word
+                .chars()
+                .all(|c| c.is_ascii_lowercase() || "./_-:3".contains(c))
+    };
+    let words = command
+        .split_whitespace()
+        .skip_while(|word| word.contains('='));
+    let name = words
+        .take(2)
+        .take_while(is_plain)
+        .collect::<Vec<_>>()
+        .join(" ");
+    if name.is_empty() {
+        "Command".into()
+    } else {
+        name
+    }
+}

@@ -1,0 +1,146 @@
+//! What a running command is given to read. None of it is stored.
+
+use std::{borrow::Cow, sync::Arc};
+
+use bstr::ByteSlice;
+use parking_lot::Mutex;
+use tokio_util::sync::CancellationToken;
+
+use super::{LiveRun, Runs};
+use crate::{
+    backend::{runner::Input, secrets::Secret},
+    model::{
+        error::{Code, Error, Result},
+        ids::RunId,
+    },
+};
+
+const HIDDEN: &str = "[hidden input]";
+/// A terminal takes no longer line.
+const LINE_BYTES: usize = 4096;
+const SECRETS_KEPT: usize = 100;
+
+/// Who can answer a command that reads.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Answerer {
+    #[default]
+    Nobody,
+    /// With keys, if the action is interactive.
+    Person,
+    /// With data, as through a pipe.
+    Program,
+}
+
+#[derive(Default)]
+pub struct Keyboard {
+    input: Mutex<Option<Arc<Input>>>,
+    /// The command has started, or never will.
+    is_settled: CancellationToken,
+    /// Held during a write, so that two do not mix.
+    turn: tokio::sync::Mutex<()>,
+    /// The lines that were typed without echo. The last is still being typed.
+    secrets: Mutex<Vec<Vec<u8>>>,
+}
+
+impl Keyboard {
+    /// With `None`, the command's input ends.
+    pub(super) fn connect(&self, input: Option<Input>) {
+        *self.input.lock() = input.map(Arc::new);
+        self.is_settled.cancel();
+    }
+
+    async fn write(&self, bytes: &[u8]) -> Option<()> {
+        self.is_settled.cancelled().await;
+        let _turn = self.turn.lock().await;
+        let input = self.input.lock().clone()?;
+        if input.is_asking_for_secret() {
+            self.note_secret(bytes);
+        }
+        input.write(bytes).await.ok()
+    }
+
+    fn note_secret(&self, keys: &[u8]) {
+        let mut lines = self.secrets.lock();
+        let mut line = lines.pop().unwrap_or_default();
+        for &key in keys {
+            match key {
+                b'\r' | b'\n' if lines.len() < SECRETS_KEPT => {
+                    lines.push(std::mem::take(&mut line))
+                }
+                // Backspace, and then Ctrl+C and Ctrl+U.
+                0x7f => line.truncate(
+                    line.char_indices()
+                        .next_back()
+                        .map_or(0, |(start, ..)| start),
+                ),
+                0x03 | 0x15 => line.clear(),
+                _ if line.len() < LINE_BYTES => line.push(key),
+                _ => {}
+            }
+        }
+        lines.push(line);
+    }
+
+    /// The command may print what it was told, as under `set -x`.
+    pub(super) fn without_secrets<'a>(&self, printed: &'a [u8]) -> Cow<'a, [u8]> {
+        let secrets = self.secrets.lock();
+        let secrets = secrets
+            .iter()
+            .filter(|secret| secret.len() >= Secret::SHORTEST);
+        secrets.fold(printed.into(), |printed, secret| {
+            printed.replace(secret, HIDDEN).into()
+        })
+    }
+
+    /// A menu asks its terminal where the cursor is, or what kind it is, and waits for the answer.
+    pub(super) fn answer_as_terminal(&self, printed: &[u8], cursor: impl Fn() -> (usize, usize)) {
+        let Some(input) = self.input.lock().clone() else {
+            return;
+        };
+        if printed.ends_with(WHERE_IS_CURSOR) {
+            let (row, column) = cursor();
+            input.write_if_room(format!("\x1b[{};{}R", row + 1, column + 1).as_bytes());
+        } else if printed.contains_str("\x1b[c") {
+            input.write_if_room(b"\x1b[?1;2c");
+        }
+    }
+}
+
+pub(super) const WHERE_IS_CURSOR: &[u8] = b"\x1b[6n";
+
+impl Runs {
+    /// Returns when the command has room for all of it.
+    pub async fn send_input(&self, id: &RunId, bytes: &[u8]) -> Result<()> {
+        let live = self.listening(id)?;
+        tokio::select! {
+            biased;
+            written = live.keyboard.write(bytes) => written.ok_or_else(no_longer_reads),
+            _ = live.ended() => Err(no_longer_reads()),
+        }
+    }
+
+    /// Ends the data that a program has been giving it. A long-running command is not told.
+    pub async fn end_input(&self, id: &RunId) -> Result<()> {
+        let live = self.listening(id)?;
+        if live.is_fed && !live.began.long_running {
+            live.keyboard.is_settled.cancelled().await;
+            live.keyboard.connect(None);
+        }
+        Ok(())
+    }
+
+    fn listening(&self, id: &RunId) -> Result<Arc<LiveRun>> {
+        let Some(live) = self.live(id).filter(|live| !live.has_ended()) else {
+            return self.get(id).and(Err(no_longer_reads()));
+        };
+        if live.began.takes_input || live.is_fed {
+            Ok(live)
+        } else {
+            Err(Code::NoInput.because("That run takes no input. Make its action interactive, and do not wait for its end."))
+        }
+    }
+}
+
+fn no_longer_reads() -> Error {
+    Code::NoInput.because("That run has ended, or no longer reads its input.")
+}

@@ -1,0 +1,216 @@
+//! A project's own part of the environment: its set-up line, direnv and mise.
+
+use crate::{environment::with_shell, harness::*};
+
+fn environment(server: &TestServer) -> String {
+    format!("projects/{}/environment", server.project())
+}
+
+#[test]
+fn every_command_gets_the_effect_of_the_set_up_which_runs_once_until_its_files_change() {
+    let script =
+        "export A=1 APP_TOKEN=hush-hush; own=2; greet() { echo hi; }; echo noise; echo x >>~/loads";
+    let server = Scratch::new()
+        .file(
+            "home/.profile",
+            "export GH_TOKEN=mine; base() { echo base; }",
+        )
+        .file("project/env.sh", script)
+        .start();
+    server.set_up(". ./env.sh\nexport SEEN=$GH_TOKEN; cd /");
+    assert_contains(
+        &server.scratch.read("data/projects.json"),
+        "\"setup\": \". ./env.sh",
+    );
+    for _ in 0..2 {
+        let run = server.run("greet; base; echo $A $own $APP_TOKEN [$SEEN] ${PWD##*/}");
+        run.has(json!({"stdout": "hi\nbase\n1 2 hush-hush [] project\n", "stderr": ""}));
+        assert_contains(
+            &server.digest(run["runId"].text()),
+            "1 2 [masked APP_TOKEN]",
+        );
+    }
+    assert_eq!(server.scratch.read("home/loads"), "x\n");
+    server.scratch.write("project/env.sh", "export A=3");
+    server.run("echo $A").has(json!({"stdout": "3\n"}));
+    server
+        .patch(
+            format!("projects/{}", server.project()),
+            json!({"setup": null}),
+        )
+        .ok();
+    server.run("echo [$A]").has(json!({"stdout": "[]\n"}));
+}
+
+#[test]
+fn a_set_up_that_fails_fails_the_run_with_its_message() {
+    let server = TestServer::start();
+    for (setup, code, message) in [
+        (". .venv/bin/activate\nexport A=1", 1, "No such file"),
+        ("echo not today; exit 3", 3, "not today"),
+        (
+            "if true; then\n  no-such-tool\nfi",
+            127,
+            "no-such-tool: command not found",
+        ),
+        ("exit", 1, "set-up failed"),
+    ] {
+        server.set_up(setup);
+        let run = server.run("touch ran");
+        assert_contains(
+            run.has(json!({"status": "failed", "exitCode": code}))["stderr"].text(),
+            message,
+        );
+        assert_contains(
+            server.post(environment(&server), json!({})).ok()["notices"][0].text(),
+            message,
+        );
+    }
+    assert!(!server.scratch.path("project/ran").exists());
+    server.set_up("sleep 300");
+    at_once(|| server.cancel(&server.begin(None, "true"))).has(json!({"status": "cancelled"}));
+    server.wait_until_alone();
+}
+
+#[test]
+fn a_projects_files_are_offered_and_run_only_for_a_run_once_accepted() {
+    let mut server = Scratch::new()
+        .file("project/.venv/bin/activate", "touch ran; export V=1")
+        .file("project/.env", "E=2\r\n")
+        .file("project/.nvmrc", "20")
+        .file("project/.envrc", "touch ran")
+        .file("project/mise.toml", "")
+        .start();
+    let has_run = |server: &TestServer| server.scratch.path("project/ran").exists();
+    let offers = server.get(environment(&server)).ok()["offers"].take();
+    assert_eq!(
+        offers.each("file"),
+        [
+            ".venv/bin/activate",
+            ".nvmrc",
+            ".envrc",
+            "mise.toml",
+            ".env"
+        ]
+    );
+    server.run("true");
+    server.set_up(&[offers[0]["line"].text(), offers[4]["line"].text()].join("\n"));
+    server.restart(Signal::TERM);
+    server
+        .browser()
+        .get(format!("/sessions/{}", server.session()))
+        .ok();
+    server
+        .get(format!("tools?projectId={}", server.project()))
+        .ok();
+    let described = server.get(environment(&server)).ok();
+    assert_eq!(
+        described.has(json!({"awaitsSetup": true}))["offers"]
+            .each("file")
+            .len(),
+        3
+    );
+    assert!(!has_run(&server));
+    server.run("echo $V$E.").has(json!({"stdout": "12.\n"}));
+    assert!(has_run(&server));
+}
+
+#[test]
+fn direnv_is_asked_only_where_it_is_hooked_and_never_allows_a_folder() {
+    let envrc = "echo x >>~/loads; export DB_PASSWORD=hush-hush; dotenv";
+    for (shell, file, hook) in [
+        ("bash", "home/.bashrc", "eval \"$(direnv hook bash)\""),
+        (
+            "zsh",
+            "home/.zshrc",
+            "eval \"$(direnv hook zsh)\"; _direnv_hook",
+        ),
+        (
+            "fish",
+            "home/.config/fish/config.fish",
+            "direnv hook fish | source",
+        ),
+    ] {
+        let mut server = with_shell(shell)
+            .file(file, hook)
+            .file("project/.envrc", envrc)
+            .file("project/.env", "A=1")
+            .start();
+        let blocked = server.run("echo [$A]");
+        assert_contains(
+            blocked.has(json!({"stdout": "[]\n"}))["notices"][0].text(),
+            "direnv allow",
+        );
+
+        server.scratch.shell("direnv allow project");
+        let run = server.run("echo $A $DB_PASSWORD; echo $DIRENV_DIFF >&2");
+        run.has(json!({"stdout": "1 hush-hush\n", "notices": null}));
+        assert_contains(
+            &server.digest(run["runId"].text()),
+            "1 [masked DB_PASSWORD]\n[masked DIRENV_DIFF]",
+        );
+        server.scratch.write("project/.env", "A=2");
+        server.restart(Signal::TERM);
+        server
+            .get(environment(&server))
+            .ok()
+            .has(json!({"hooks": ["direnv"]}));
+        assert_eq!(server.scratch.read("home/loads"), "x\n");
+        server.run("echo $A").has(json!({"stdout": "2\n"}));
+        server.scratch.write("project/.env", "A=3");
+        server.run("echo $A").has(json!({"stdout": "3\n"}));
+
+        server.scratch.write(file, "");
+        server
+            .run("echo [$A]")
+            .has(json!({"stdout": "[]\n", "notices": null}));
+    }
+}
+
+#[test]
+fn mise_gives_a_folder_its_variables_once_the_user_trusts_it() {
+    let server = with_shell("zsh")
+        .file(
+            "home/.zshrc",
+            "export MISE_OFFLINE=1; eval \"$(mise activate zsh)\"",
+        )
+        .file("project/mise.toml", "[env]\nAPP_TOKEN = 'one'")
+        .start();
+    let untrusted = server.run("echo [$APP_TOKEN]");
+    assert_contains(
+        untrusted.has(json!({"stdout": "[]\n"}))["notices"][0].text(),
+        "trust",
+    );
+    server
+        .scratch
+        .shell("MISE_OFFLINE=1 mise trust project/mise.toml");
+    server
+        .run("echo $APP_TOKEN")
+        .has(json!({"stdout": "one\n", "notices": null}));
+    server
+        .scratch
+        .write("project/mise.toml", "[env]\nAPP_TOKEN = 'two'");
+    server
+        .run("echo $APP_TOKEN")
+        .has(json!({"stdout": "two\n"}));
+}
+
+#[test]
+fn a_project_is_renamed_and_a_bad_change_is_refused() {
+    let server = TestServer::start();
+    let path = format!("projects/{}", server.project());
+    server.set_up("true");
+    server
+        .patch(&path, json!({"name": "App"}))
+        .ok()
+        .has(json!({"name": "App", "setup": "true"}));
+    server
+        .patch(&path, json!({"setup": 7}))
+        .refused(400, "invalid_body");
+    server
+        .patch(&path, json!({"setup": "x".repeat(8193)}))
+        .refused(400, "command_too_large");
+    server
+        .patch("projects/none", json!({}))
+        .refused(404, "project_not_found");
+}
