@@ -27,6 +27,7 @@
           .finally(release);
       } else {
         held.push(button);
+        composer()?.toggleAttribute("data-used-early", true);
       }
     },
     true,
@@ -48,10 +49,12 @@
     },
     true,
   );
-  // The live page makes a shell command of what follows.
+  // The live page makes a shell command of what follows a first `!`, and of nothing else.
   addEventListener("beforeinput", ({ target, inputType, data }) => {
     const box = composer();
-    if (!isHydrated() && box && target === box && !box.value)
+    if (isHydrated() || !box || target !== box) return;
+    box.toggleAttribute("data-used-early", true);
+    if (!box.value)
       box.toggleAttribute("data-began-with-bang", inputType === "insertText" && data === "!");
   });
   addEventListener("hydrated", () =>

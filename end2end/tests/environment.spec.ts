@@ -1,7 +1,7 @@
 // A project's set-up, and what a card offers after a command that could not do its job.
 
 import { App, button, expectStatus, lines } from "../support/app.ts";
-import { expect, test } from "../support/fixtures.ts";
+import { expect, refused, test } from "../support/fixtures.ts";
 import { actions } from "../support/stored.ts";
 
 test("a card that failed with 127 offers the project's venv", async ({ app, server }) => {
@@ -15,13 +15,37 @@ test("a card that failed with 127 offers the project's venv", async ({ app, serv
   await expect(lines(await app.run("Tool"))).toHaveText(["found"]);
 });
 
+test("an offer that would fail every command is not added", async ({
+  app,
+  server,
+  allowErrors,
+}) => {
+  allowErrors(refused(400));
+  server.write(".nvmrc", "20");
+  await server.add({ name: "Tool", command: "only-here" });
+  await app.open();
+  await button(await app.run("Tool", "failed"), "Add to set-up").click();
+  await expect(app.toast).toContainText(/not added.*nvm.sh/s);
+  expect(JSON.stringify(await server.api("GET", "/projects"))).not.toContain("setup");
+});
+
+test("a command that mends a failing set-up can run without it", async ({ app, server }) => {
+  const { projects } = await server.api<{ projects: { id: string }[] }>("GET", "/projects");
+  await server.api("PATCH", `/projects/${projects[0].id}`, { setup: ". ./made" });
+  await server.add({ name: "Make", command: "touch made" });
+  await app.open();
+  await button(await app.run("Make", "failed"), "Run without the set-up").click();
+  await expectStatus(app.cards.nth(1), "succeeded");
+  await app.run("Make");
+});
+
 test("project settings show the name, the set-up, the PATH and what is withheld", async ({
   app,
   page,
   server,
 }) => {
   server.write(`${server.home}/.profile`, "export GH_TOKEN=hush");
-  server.write(".env", "PATH=/from/env:$PATH");
+  server.write(".env", "PATH=/from/env:${PATH}");
   await app.open("/settings/agent");
   await app.follow("Project");
   const environment = page.getByRole("region", { name: "What commands get" });
@@ -88,6 +112,8 @@ test.describe("from another device", () => {
       Object.create(server, { url: { value: url } }) as typeof server,
     ).open();
     await expect(remote.cards.getByRole("link", { name: /^http:\/\/devbox.test:/ })).toHaveCount(1);
-    await expect(remote.cards).toContainText("listens only on the machine that it runs on");
+    await expect(
+      remote.cards.getByText("listens only on the machine that it runs on"),
+    ).toBeVisible();
   });
 });

@@ -1,7 +1,7 @@
 // Answering a command on its card.
 
 import { type App, button, expectStatus, lines } from "../support/app.ts";
-import { expect, test, until } from "../support/fixtures.ts";
+import { expect, requestLost, test, until } from "../support/fixtures.ts";
 
 const keys = (app: App) => app.field("Input for the command");
 
@@ -36,7 +36,7 @@ test("Escape leaves it, Ctrl+C interrupts it, and another tab's card takes no fo
   page,
   server,
 }) => {
-  await server.add({ name: "Wait", command: "sleep 60", interactive: true });
+  await server.add({ name: "Wait", command: "read", interactive: true });
   await app.open();
   const other = await app.newTab();
   await page.bringToFront();
@@ -61,6 +61,65 @@ test("the rest of a password does not land in the composer", async ({ app, page,
   await page.keyboard.type("ter2\n");
   await expect(app.composer).toHaveValue("");
   await expect(app.prompts).toHaveCount(0);
+});
+
+test("a password prompt gets the keys beside a draft and after a reload, and the composer asks", async ({
+  app,
+  page,
+  server,
+}) => {
+  await server.add({ name: "Ask", command: "read -sp 'Password: ' word", interactive: true });
+  await app.open();
+  await app.composer.fill("my draft");
+  await page.waitForTimeout(1100);
+  await app.run("Ask", "running");
+  await expect(keys(app)).toBeFocused();
+  await app.reload();
+  await expect(keys(app)).toBeFocused();
+  await app.send("hunter2");
+  await expect(app.dialog).toContainText("waiting for a password");
+  await page.keyboard.press("Enter");
+  await expect(app.dialog).toBeHidden();
+  await expect(app.prompts).toHaveCount(0);
+});
+
+test("a command that asks nothing leaves the focus alone, and a held Enter answers nothing", async ({
+  app,
+  page,
+  server,
+}) => {
+  await app.open();
+  await app.composer.focus();
+  await page.keyboard.type(`!${until("go")}; read -p 'Delete? ' a; echo "[$a]"`);
+  await page.keyboard.down("Enter");
+  await expect(keys(app)).toBeVisible();
+  await page.waitForTimeout(500);
+  await expect(app.composer).toBeFocused();
+  server.write("go");
+  await expect(keys(app)).toBeFocused();
+  await page.keyboard.down("Enter");
+  await page.keyboard.up("Enter");
+  await page.keyboard.type("n\n");
+  await expect(lines(app.cards).last()).toHaveText("[n]");
+});
+
+test("after keys are lost, none is sent until the person goes on", async ({
+  app,
+  page,
+  server,
+  allowErrors,
+}) => {
+  allowErrors(requestLost);
+  await server.add({ name: "Ask", command: `read folder; echo "[$folder]"`, interactive: true });
+  await app.open();
+  const card = await app.run("Ask", "running");
+  await page.route("**/rpc/send_keys", (route) => route.abort(), { times: 1 });
+  await keys(app).press("a");
+  await expect(card).toContainText("may not have arrived");
+  await page.keyboard.type("b\n");
+  await button(card, "Go on").click();
+  await keys(app).pressSequentially("ab\n");
+  await expect(lines(card).last()).toHaveText("[ab]");
 });
 
 test.describe("on a phone", () => {

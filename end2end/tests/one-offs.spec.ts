@@ -1,8 +1,10 @@
 // Shell commands from the composer, and what a card's command can be made into.
 
+import type { Route } from "@playwright/test";
+
 import { scriptedAgent, turns } from "../support/agent.ts";
 import { type App, button, expectStatus, lines } from "../support/app.ts";
-import { expect, refused, test, until } from "../support/fixtures.ts";
+import { expect, refused, requestLost, test, until } from "../support/fixtures.ts";
 import { actions, prompts, runs } from "../support/stored.ts";
 
 const hint = (app: App) => app.page.getByText(/shell command, in/);
@@ -84,6 +86,60 @@ test("a ! that is typed before the page is live is a command too", async ({ app 
   await hydrate();
   await expect(lines(app.cards)).toHaveText(["early"]);
   await expect(app.prompts).toHaveCount(0);
+});
+
+test("a message that is typed before the page is live does not run the command from before", async ({
+  app,
+  page,
+  server,
+}) => {
+  await app.open();
+  await type(app, "!touch stale");
+  const hydrate = await app.openUnhydrated();
+  await type(app, "hello\n");
+  await hydrate();
+  await expect(app.prompts).toHaveText(["hello"]);
+  await type(app, "!");
+  await page.keyboard.press("ArrowUp");
+  await expect(app.composer).toHaveValue("touch stale");
+  expect(await runs(server)).toEqual([]);
+});
+
+test("a message that fails waits until the command has left the composer", async ({
+  app,
+  page,
+  allowErrors,
+}) => {
+  allowErrors(requestLost, refused(503));
+  await app.open();
+  const sent = new Promise<Route>((resolve) => void page.route("**/rpc/send_prompt", resolve));
+  await app.send("first");
+  await type(app, "!echo ");
+  await (await sent).abort();
+  await expect(app.toast).toBeVisible();
+  await type(app, "whole\n");
+  await expect(lines(app.cards)).toHaveText(["whole"]);
+  await expect(app.composer).toHaveValue("first");
+});
+
+test("a Share covers one run, and a chip that is saved from a run has its arguments", async ({
+  app,
+  server,
+}) => {
+  const id = await server.add({ name: "Clean", command: "printf '<%s>'", shareWithAgent: false });
+  await app.open();
+  await server.api("POST", `/quick-actions/${id}/run`, {
+    sessionId: app.sessionId,
+    arguments: ["--dry run;"],
+  });
+  await button(app.cards, "Run again").click();
+  const second = app.cards.nth(1);
+  await server.api("PATCH", `/runs/${(await second.getAttribute("data-run"))!}`, { held: false });
+  await button(second, "Save as chip").click();
+  await app.field("Name").fill("Dry");
+  await button(app.dialog, "Save").click();
+  await expect(lines(await app.run("Dry"))).toHaveText(["<--dry run;>"]);
+  expect((await runs(server))[0]).toMatchObject({ sharing: "held" });
 });
 
 test("a command that is refused comes back", async ({ app, page, allowErrors }) => {

@@ -1,11 +1,12 @@
 //! Prints a run's output as it comes, and ends as the run does.
 
 use std::{
-    io::{self, Write},
+    io::{self, IsTerminal, Write},
     process::ExitCode,
 };
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
+use futures::future::select_all;
 use reqwest::{Method, Response};
 use serde::Deserialize;
 use serde_json::Value;
@@ -47,16 +48,16 @@ pub async fn follow(
     started: &Started,
     mut response: Response,
     json: bool,
-    signals: [Signal; 2],
+    mut signals: [Signal; 3],
 ) -> anyhow::Result<ExitCode> {
     let id = started.run_id.as_str();
-    let [mut interrupt, mut terminate] = signals;
     let stop = || tokio::spawn(send(client.request(Method::POST, &["runs", id, "cancel"])));
     let mut received = Vec::new();
+    let mut may_have_hidden_cursor = false;
     loop {
         let bytes = tokio::select! {
             bytes = response.chunk() => bytes.context(GONE)?,
-            Some(()) = async { tokio::select! { got = interrupt.recv() => got, got = terminate.recv() => got } } => {
+            _ = select_all(signals.iter_mut().map(|signal| Box::pin(signal.recv()))) => {
                 if started.was_running {
                     return Ok(ExitCode::from(130));
                 }
@@ -68,12 +69,17 @@ pub async fn follow(
         received.extend_from_slice(&bytes);
         while let Some((chunk, length)) = output::decode(&mut &received[..]) {
             received.drain(..usize::try_from(length)?);
-            // Nobody reads any more, as after `| head`.
-            if !json && print(chunk).is_err() {
+            may_have_hidden_cursor |= chunk.outlet == Outlet::Terminal;
+            if let Some(Err(error)) = (!json).then(|| print(chunk)) {
                 drop(response);
                 if !started.was_running {
                     let _ = stop().await;
                 }
+                // Nobody reads any more, as after `| head`.
+                ensure!(
+                    error.kind() == io::ErrorKind::BrokenPipe,
+                    "Its output cannot be written: {error}"
+                );
                 return Ok(ExitCode::from(141));
             }
         }
@@ -87,6 +93,9 @@ pub async fn follow(
         )?;
     } else {
         let was_cut_short = matches!(run.outcome, Outcome::CutShort { .. } | Outcome::Signalled);
+        if was_cut_short && may_have_hidden_cursor && io::stdout().is_terminal() {
+            _ = print(Chunk::new(Outlet::Terminal, 0, "\x1b[0m\x1b[?25h"));
+        }
         run.notices
             .iter()
             .cloned()

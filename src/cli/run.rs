@@ -169,6 +169,7 @@ pub async fn run(client: &Client, options: Options) -> anyhow::Result<ExitCode> 
     let signals = [
         signal(SignalKind::interrupt())?,
         signal(SignalKind::terminate())?,
+        signal(SignalKind::hangup())?,
     ];
     let input = Input::here(!options.json && action.is_interactive());
     let body = json!({

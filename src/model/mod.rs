@@ -20,6 +20,7 @@ pub mod page;
 pub mod project;
 pub mod run;
 pub mod session;
+pub mod shell_block;
 pub mod shortcut;
 pub mod suggestion;
 pub mod toolbox;

@@ -48,6 +48,12 @@ pub struct Run {
     /// While it runs, a person can type to it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub takes_input: bool,
+    /// What it is waiting for someone to type just now, as far as that can be told.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub waiting_for: Option<Awaited>,
+    /// It was held back from its start. So is any run that is made from it, even after a Share.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub began_private: bool,
     /// Its action asks first, and so does any run that is made from it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub confirm: bool,
@@ -57,6 +63,9 @@ pub struct Run {
     /// The signal that its shell died of, such as `SIGSEGV`, if the app did not send that.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub signal: Option<String>,
+    /// The command did not run. The exit code and the output are the project's set-up's.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub setup_failed: bool,
     pub duration_ms: u64,
     /// Part of `stdout` or `stderr` is left out. A marker in it, or a notice, says which.
     pub truncated: bool,
@@ -87,6 +96,15 @@ pub struct Run {
     /// An agent has been sent some of it. Holding it back cannot undo that.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub was_sent: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum Awaited {
+    Answer,
+    /// A line that its terminal will not show.
+    Secret,
 }
 
 /// A process that detached itself, as the tmux server does, and that others may be using.
@@ -147,6 +165,20 @@ impl Run {
         values
             .map(|(name, value)| (name.clone(), value.as_str().into()))
             .collect()
+    }
+
+    /// Whether a run that is made from it is held back.
+    pub fn is_private(&self) -> bool {
+        self.began_private || self.sharing == Sharing::Held
+    }
+
+    /// A command that gets its arguments, with a comment for each.
+    pub fn with_arguments_noted(&self, command: &str) -> String {
+        let notes = self
+            .arguments
+            .iter()
+            .map(|argument| ["\n# Argument: ", argument].concat());
+        std::iter::once(command.to_owned()).chain(notes).collect()
     }
 
     pub fn is_one_off(&self) -> bool {

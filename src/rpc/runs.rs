@@ -60,10 +60,11 @@ pub async fn run_one_off(
     session_id: SessionId,
     command: String,
     from: Option<RunId>,
+    #[server(default)] without_setup: bool,
 ) -> Result<RunId, Error> {
     Ok(unlocked()?
         .one_offs
-        .run(session_id, &command, from.as_ref())?
+        .run(session_id, &command, from.as_ref(), without_setup)?
         .run
         .run_id)
 }

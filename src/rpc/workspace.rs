@@ -9,7 +9,7 @@ use crate::model::{
     error::Error,
     fields::Fields,
     ids::{ProjectId, SessionId},
-    project::{Environment, Folder, Project},
+    project::{Environment, Folder, Project, SetupOffer},
     session::{AgentSetting, Session},
 };
 
@@ -31,6 +31,14 @@ pub async fn update_project(id: ProjectId, patch: Fields) -> Result<Project, Err
 #[server(prefix = "/rpc", endpoint = "read_environment", input = Json)]
 pub async fn read_environment(id: ProjectId) -> Result<Environment, Error> {
     unlocked()?.environments.describe(&id).await
+}
+
+#[server(prefix = "/rpc", endpoint = "accept_setup", input = Json, client = Tracked)]
+pub async fn accept_setup(id: ProjectId, file: String, line: String) -> Result<(), Error> {
+    unlocked()?
+        .environments
+        .accept(&id, &SetupOffer { file, line })
+        .await
 }
 
 #[server(prefix = "/rpc", endpoint = "reload_environment", input = Json)]

@@ -4,8 +4,6 @@ use leptos::{either::Either, prelude::*};
 
 use crate::model::link::Link;
 
-const OUT_OF_REACH: &str = "It listens only on the machine that it runs on. To open it here, start it with --host 0.0.0.0 or the like.";
-
 /// With no `label`, it shows its address.
 #[component]
 pub fn ServerLink(
@@ -30,13 +28,7 @@ pub fn ServerLink(
             </a>
         }),
         None => Either::Right(label.is_none().then(|| {
-            view! {
-                <span>
-                    <code>{printed.clone()}</code>
-                    " "
-                    {OUT_OF_REACH}
-                </span>
-            }
+            view! { <s class=class>{printed.clone()}</s> }
         })),
     }
 }

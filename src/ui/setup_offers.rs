@@ -14,7 +14,7 @@ pub fn SetupOffers(
         let SetupOffer { file, line } = offer.clone();
         view! {
             <li>
-                <span class="grow">{format!("Found {file}: ")} <code>{line}</code></span>
+                <span class="grow">{format!("For {file}")} <code>{line}</code></span>
                 <Button on_click=move || on_accept.run((offer.clone(),))>"Add to set-up"</Button>
             </li>
         }

@@ -35,6 +35,23 @@ fn a_question_is_answered_on_standard_input_and_on_the_controlling_terminal() {
 }
 
 #[test]
+fn a_run_says_what_it_is_waiting_for() {
+    let server = TestServer::start();
+    let run = server.begin(
+        None,
+        interactive("read a; read -s b; echo working; sleep 300"),
+    );
+    for awaited in ["answer", "secret"] {
+        wait_until(awaited, || server.result(&run)["waitingFor"] == awaited);
+        server.send_keys(&run, "\n");
+    }
+    wait_until("no question", || {
+        server.result(&run)["waitingFor"].is_null()
+    });
+    server.cancel(&run).has(json!({"stdout": "\nworking\n"}));
+}
+
+#[test]
 fn with_nobody_to_answer_a_read_ends_at_once() {
     let server = TestServer::start();
     let command = "[ -t 1 ] && echo terminal; read a; echo $?; { : </dev/tty; } 2>&-; echo $? $GIT_TERMINAL_PROMPT";
@@ -184,6 +201,15 @@ fn the_command_line_on_a_terminal_passes_keys_and_leaves_the_terminal_as_it_was(
         terminal.type_in(answer);
     }
     assert_lacks(&terminal.wait_for("code 130 echo"), "hunter2");
+
+    terminal.type_in(&format!("clear; {binary} run ask\n"));
+    wait_until("a second run", || {
+        server.get("runs").ok()["runs"][0]["waitingFor"] == "secret"
+    });
+    drop(terminal);
+    wait_until("it to end with its terminal", || {
+        server.get("runs").ok()["runs"][0]["status"] == "cancelled"
+    });
 }
 
 #[test]

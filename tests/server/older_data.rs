@@ -25,6 +25,11 @@ fn a_folder_from_version_0_2_gives_the_replies_that_it_gave_then() {
     opens_whole("version-0.2");
 }
 
+#[test]
+fn a_folder_from_version_0_3_gives_the_replies_that_it_gave_then() {
+    opens_whole("version-0.3");
+}
+
 /// `replies.json` holds what that version answered, by path. A later one may only add fields.
 fn opens_whole(version: &str) {
     let fixture = Path::new(env!("CARGO_MANIFEST_DIR"))

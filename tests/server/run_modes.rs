@@ -129,9 +129,9 @@ fn every_address_is_offered_and_the_one_that_it_serves_comes_first() {
     let serve = "s = net.createServer().listen(0, '127.0.0.1', () => console.log('on localhost:' + s.address().port))";
     let run = server.begin(
         None,
-        json!({"command": format!("echo Using {api}; node -e \"{serve}\""), "longRunning": true}),
+        json!({"command": format!("echo Using {api} {api}/docs; node -e \"{serve}\""), "longRunning": true}),
     );
-    let run = wait_for("both links", || {
+    let run = wait_for("its own link", || {
         Some(server.result(&run)).filter(|run| run["links"][1]["url"] == api)
     });
     assert!(
@@ -139,7 +139,7 @@ fn every_address_is_offered_and_the_one_that_it_serves_comes_first() {
             .text()
             .contains(run["url"].text().trim_start_matches("http://"))
     );
-    run.has(json!({"links": [{"url": run["url"], "isOpenToAll": false}, {}]}));
+    run.has(json!({"links": [{"url": run["url"], "isOpenToAll": false}, {}, {}]}));
 }
 
 #[test]

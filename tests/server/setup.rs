@@ -53,7 +53,7 @@ fn a_set_up_that_fails_fails_the_run_with_its_message() {
             127,
             "no-such-tool: command not found",
         ),
-        ("exit", 1, "set-up failed"),
+        ("exit", 1, "set-up fail"),
     ] {
         server.set_up(setup);
         let run = server.run("touch ran");
@@ -70,6 +70,60 @@ fn a_set_up_that_fails_fails_the_run_with_its_message() {
     server.set_up("sleep 300");
     at_once(|| server.cancel(&server.begin(None, "true"))).has(json!({"status": "cancelled"}));
     server.wait_until_alone();
+}
+
+#[test]
+fn what_a_failing_set_up_printed_is_kept_from_the_agent() {
+    let server = with_shell("bash")
+        .file("home/.bashrc", "eval \"$(direnv hook bash)\"")
+        .file("project/.envrc", "echo using grapehill; exit 1")
+        .start();
+    server.scratch.shell("direnv allow project");
+    let run = server.run("true");
+    assert_contains(run["notices"][0].text(), "direnv");
+    assert_lacks(&server.digest(run["runId"].text()), "grapehill");
+    assert_contains(
+        server.get(environment(&server)).ok()["notices"][0].text(),
+        "grapehill",
+    );
+
+    server.set_up("echo -p$(echo eertmulp | rev); false");
+    let run = server.run("true");
+    assert_contains(
+        run.has(json!({"setupFailed": true}))["stderr"].text(),
+        "plumtree",
+    );
+    let digest = server.digest(run["runId"].text());
+    assert!(
+        digest.contains("set-up failed") && !digest.contains("plumtree"),
+        "{digest}"
+    );
+}
+
+#[test]
+fn an_env_file_is_read_as_such_and_a_scripts_strictness_stays_its_own() {
+    let file = "\u{feff}A=My App # note\r\nexport B = ab$cd&e;`x`#1\n\n# C=no\nC='${A}' \nD=\"one\\n\\\"two\\\"\nthree ${A}\"\nE=${NONE:-x}${A}\nF= # none\nG=last";
+    let server = Scratch::new().file("project/.env", file).start();
+    server.set_up("set -euo pipefail\n[ -f .env.local ] && . ./.env.local\nload_env_file .env");
+    server
+        .run("false; printenv A B C D E F G")
+        .has(json!({"stdout": "My App\nab$cd&e;`x`#1\n${A}\none\n\"two\"\nthree My App\nxMy App\n\nlast\n"}));
+    server.scratch.write("project/.env", "A='open\nB=1");
+    assert_contains(server.run("true")["stderr"].text(), "never closed");
+}
+
+#[test]
+fn a_profile_that_loads_a_folders_venv_does_so_only_for_a_run() {
+    let server = with_shell("zsh")
+        .file(
+            "home/.zshrc",
+            "[ -f .venv/bin/activate ] && . .venv/bin/activate",
+        )
+        .file("project/.venv/bin/activate", "touch ran; export V=1")
+        .start();
+    server.get(environment(&server)).ok();
+    assert!(!server.scratch.path("project/ran").exists());
+    server.run("echo $V").has(json!({"stdout": "1\n"}));
 }
 
 #[test]
@@ -160,6 +214,8 @@ fn direnv_is_asked_only_where_it_is_hooked_and_never_allows_a_folder() {
         server.scratch.write("project/.env", "A=3");
         server.run("echo $A").has(json!({"stdout": "3\n"}));
 
+        server.scratch.shell("direnv deny project");
+        server.run("echo [$A]").has(json!({"stdout": "[]\n"}));
         server.scratch.write(file, "");
         server
             .run("echo [$A]")
@@ -193,6 +249,15 @@ fn mise_gives_a_folder_its_variables_once_the_user_trusts_it() {
     server
         .run("echo $APP_TOKEN")
         .has(json!({"stdout": "two\n"}));
+    server
+        .scratch
+        .write("project/.mise.local.toml", "[env]\nAPP_TOKEN = 'three'");
+    server
+        .scratch
+        .shell("MISE_OFFLINE=1 mise trust project/.mise.local.toml");
+    server
+        .run("echo $APP_TOKEN")
+        .has(json!({"stdout": "three\n"}));
 }
 
 #[test]

@@ -25,7 +25,7 @@ static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
     // Nothing around it may make it another host, as in `localhost.example.com` and
     // `localhost@example.com`, or another protocol's, as in `postgres://localhost:5432`.
     Regex::new(&format!(
-        r"(?:^|[^A-Za-z0-9@./_-]){address}(?:$|[^A-Za-z0-9@.:-]|[.:]+(?:$|[ \t]))"
+        r"(?:^|[^A-Za-z0-9@./_-])(?<whole>{address})(?:$|[^A-Za-z0-9@.:-]|[.:]+(?:$|[ \t]))"
     ))
     .expect("a valid pattern")
 });
@@ -37,6 +37,17 @@ pub struct Address {
 }
 
 impl Address {
+    fn all_in(line: &str) -> impl Iterator<Item = Self> {
+        let mut from = 0;
+        let matches = std::iter::from_fn(move || {
+            let found = ADDRESS.captures_at(line, from)?;
+            // The character after one may be the character before the next.
+            from = found.name("whole")?.end();
+            Some(found)
+        });
+        matches.filter_map(|found| Self::of(&found))
+    }
+
     fn of(found: &Captures) -> Option<Self> {
         let group = |name| found.name(name).map(|text| text.as_str());
         let port = match (group("scheme"), group("port")) {
@@ -108,10 +119,7 @@ impl AddressFinder {
         let mut before_last_line = found.len();
         plain_lines(log, |line| {
             before_last_line = found.len();
-            for address in ADDRESS
-                .captures_iter(line)
-                .filter_map(|found| Address::of(&found))
-            {
+            for address in Address::all_in(line) {
                 let on_port = found
                     .iter()
                     .filter(|other| other.port == address.port)

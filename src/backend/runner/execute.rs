@@ -53,6 +53,7 @@ pub struct Job {
 
 /// Why a command never got a process.
 pub struct Refusal {
+    /// `Exited` if the set-up has.
     pub outcome: Outcome,
     /// For stderr.
     pub message: String,
@@ -67,6 +68,7 @@ pub struct Ending {
     pub daemons: Vec<Daemon>,
     /// The name of the signal that it died of by itself.
     pub signal: Option<String>,
+    pub setup_failed: bool,
 }
 
 impl Ending {
@@ -78,6 +80,7 @@ impl Ending {
             was_cut: false,
             daemons: Vec::new(),
             signal: None,
+            setup_failed: matches!(outcome, Outcome::Exited(_)),
         }
     }
 }
@@ -111,7 +114,7 @@ impl Running {
             .await;
         let shell = shell.map_err(|failure| Refusal {
             outcome: Outcome::Exited(failure.exit_code),
-            message: failure.message,
+            message: format!("{}The command did not run, since the project's set-up failed. Settings → Project has it.\n", failure.printed),
         })?;
         Self::spawn(job, shell, shells)
             .map_err(|error| refused(format!("{}: {error}", shells.bash.display())))
@@ -239,6 +242,7 @@ impl Running {
                 .chain(left_behind)
                 .collect(),
             signal: signal.map(signal::name),
+            setup_failed: false,
             was_cut: leftover == Leftover::Busy,
             daemons,
         }
@@ -251,7 +255,10 @@ fn explain(outcome: Outcome, job: &Job, shell: &Shell) -> Option<String> {
         Outcome::Exited(127) => Some(format!(
             "Exit code 127 means that a program was not found. Install it, or the project's dependencies. If it is \
              installed, add its folder to PATH in your shell's profile, or give the project a set-up. PATH was {}",
-            shell.variables.get(OsStr::new("PATH"))?.display()
+            wording::shorten(
+                &shell.variables.get(OsStr::new("PATH"))?.to_string_lossy(),
+                160
+            )
         )),
         Outcome::Exited(code) => signal::behind_exit_code(code).map(|name| {
             format!("Exit code {code} is how a shell says that a program died of {name}.")
@@ -260,7 +267,7 @@ fn explain(outcome: Outcome, job: &Job, shell: &Shell) -> Option<String> {
             by: Cutoff::Timeout,
             ..
         } => Some(format!(
-            "Its timeout is {}. To give it longer, raise that in Settings, or turn it off with noTimeout.",
+            "Its timeout is {}. To give it longer, raise that in Settings, or choose No timeout there.",
             wording::duration(clock::millis(job.time_limit?))
         )),
         _ => None,

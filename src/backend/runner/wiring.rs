@@ -11,7 +11,10 @@ use rustix::termios::{self, LocalModes, OptionalActions, OutputModes, SpecialCod
 use tokio::net::unix::pipe::{Receiver, Sender};
 
 use super::{pipes::Pipes, process};
-use crate::model::limits::{TERMINAL_COLUMNS, TERMINAL_ROWS};
+use crate::model::{
+    limits::{TERMINAL_COLUMNS, TERMINAL_ROWS},
+    run::Awaited,
+};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Stdin {
@@ -120,11 +123,35 @@ impl Input {
         _ = rustix::io::write(&self.0, bytes);
     }
 
-    /// Whether the command is reading a line without showing it. A program that reads single keys
-    /// shows them itself.
-    pub fn is_asking_for_secret(&self) -> bool {
-        termios::tcgetattr(&self.0).is_ok_and(|settings| {
-            settings.local_modes & (LocalModes::ICANON | LocalModes::ECHO) == LocalModes::ICANON
-        })
+    /// What a command on a terminal is waiting for.
+    pub fn awaited(&self) -> Option<Awaited> {
+        let modes = termios::tcgetattr(&self.0).ok()?.local_modes;
+        match (
+            modes.contains(LocalModes::ICANON),
+            modes.contains(LocalModes::ECHO),
+        ) {
+            (true, false) => Some(Awaited::Secret),
+            // It takes single keys, as a menu does, and shows them itself.
+            (false, _) => Some(Awaited::Answer),
+            (true, true) => self.is_being_read().then_some(Awaited::Answer),
+        }
+    }
+
+    /// Linux lets one process read a terminal at a time, so a read of nothing fails while another
+    /// waits.
+    #[cfg(target_os = "linux")]
+    fn is_being_read(&self) -> bool {
+        use rustix::{io, pty};
+        let flags = pty::OpenptFlags::RDWR | pty::OpenptFlags::NOCTTY | pty::OpenptFlags::CLOEXEC;
+        let read = pty::ioctl_tiocgptpeer(&self.0, flags).and_then(|end| {
+            io::ioctl_fionbio(&end, true)?;
+            io::read(&end, &mut [0; 0])
+        });
+        read == Err(io::Errno::AGAIN)
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    fn is_being_read(&self) -> bool {
+        false
     }
 }

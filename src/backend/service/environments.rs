@@ -6,12 +6,10 @@ use tokio::task::block_in_place;
 
 use super::projects::Projects;
 use crate::{
-    backend::{
-        runner::{Shell, Shells, hooks},
-        text,
-    },
+    backend::runner::{Shell, Shells, hooks},
     model::{
         error::{Code, Result},
+        fields::Fields,
         ids::ProjectId,
         project::{Environment, Project, SetupOffer},
     },
@@ -44,10 +42,32 @@ impl Environments {
             .set_up_over(&login, folder, project.setup.as_deref())
             .await;
         let mut environment = describe(&project, &login, set_up.as_deref().ok());
-        environment
-            .notices
-            .extend(set_up.err().map(|failure| failure.message));
+        environment.notices.extend(
+            set_up
+                .err()
+                .map(|failure| format!("The set-up fails.\n{}", failure.printed)),
+        );
         Ok(environment)
+    }
+
+    /// Adds an offer to the set-up, unless that would make every command fail.
+    pub async fn accept(&self, id: &ProjectId, offer: &SetupOffer) -> Result<()> {
+        let project = self.projects.get(id)?;
+        let setup = offer.after(project.setup.as_deref());
+        let login = self.login(&project).await?;
+        let tried = self
+            .shells
+            .set_up_over(&login, project.path.as_ref(), Some(&setup))
+            .await;
+        if let Err(failure) = tried {
+            return Err(Code::InvalidBody.because(format!(
+                "It was not added, since it fails. {}",
+                failure.printed
+            )));
+        }
+        self.projects
+            .update(id, &Fields::from_iter([("setup".into(), setup.into())]))
+            .map(drop)
     }
 
     async fn login(&self, project: &Project) -> Result<Arc<Shell>> {
@@ -70,7 +90,12 @@ fn describe(project: &Project, login: &Shell, set_up: Option<&Shell>) -> Environ
         withheld: shell.withheld.iter().cloned().collect(),
         hooks: login.hooks.iter().map(|hook| hook.tool.into()).collect(),
         awaits_setup: set_up.is_none() && (project.setup.is_some() || !login.hooks.is_empty()),
-        notices: shell.notices().collect(),
+        notices: shell
+            .failure
+            .iter()
+            .cloned()
+            .chain(shell.refusal.iter().map(|refusal| refusal.printed.clone()))
+            .collect(),
         offers: block_in_place(|| offers(project, login)),
     }
 }
@@ -111,16 +136,6 @@ fn offers(project: &Project, login: &Shell) -> Vec<SetupOffer> {
             );
         }
     }
-    // Bash would keep a carriage return as part of each value.
-    let is_from_windows =
-        text::read(&folder.join(".env"), 1_000_000).is_ok_and(|text| text.contains('\r'));
-    offer(
-        ".env",
-        if is_from_windows {
-            r#"set -a && eval "$(tr -d '\r' < .env)" && set +a"#
-        } else {
-            "set -a && . ./.env && set +a"
-        },
-    );
+    offer(".env", "load_env_file .env");
     offers
 }

@@ -16,7 +16,7 @@ use crate::model::{
     error::Result,
     fields::Fields,
     ids::{ProjectId, RunId, SessionId},
-    run::{Run, Sharing},
+    run::Run,
 };
 
 const RECALLED: u32 = 200;
@@ -31,7 +31,13 @@ pub struct OneOffs {
 impl OneOffs {
     /// On a terminal, with input and no timeout. One that is made `from` a run keeps that run's
     /// privacy, `confirm`, values and worktree.
-    pub fn run(&self, session_id: SessionId, command: &str, from: Option<&RunId>) -> Result<Begun> {
+    pub fn run(
+        &self,
+        session_id: SessionId,
+        command: &str,
+        from: Option<&RunId>,
+        without_setup: bool,
+    ) -> Result<Begun> {
         let from = from.map(|id| self.runs.get_for_agent(id)).transpose()?;
         let mut fields = from
             .as_ref()
@@ -41,6 +47,7 @@ impl OneOffs {
         fields.insert("command".into(), command.into());
         let mut press = Press {
             with_input: true,
+            without_setup,
             ..Press::by_person(session_id)
         };
         if let Some(run) = from {
@@ -60,7 +67,7 @@ impl OneOffs {
         let run = self.runs.get_for_agent(run_id)?;
         let mut fields = self.kept_from(&run);
         let own = json!({
-            "name": name, "command": run.command, "projects": [run.project_id],
+            "name": name, "command": with_arguments(&run), "projects": [run.project_id],
             "interactive": run.takes_input, "longRunning": run.long_running, "noTimeout": !run.long_running,
         });
         fields.extend(own.as_object().cloned().unwrap_or_default());
@@ -78,8 +85,7 @@ impl OneOffs {
     /// The fields that an action made from this run must have.
     fn kept_from(&self, run: &Run) -> Fields {
         let action = run.action_id.as_ref().and_then(|id| self.toolbox.find(id));
-        let is_private =
-            run.sharing == Sharing::Held || action.as_ref().is_some_and(Action::is_private);
+        let is_private = run.is_private() || action.as_ref().is_some_and(Action::is_private);
         let declared = |name: &String| {
             let mut inputs = action.iter().flat_map(|action| &action.inputs);
             inputs.find(|input| input.name == *name).map_or_else(
@@ -93,6 +99,14 @@ impl OneOffs {
             "inputs": run.inputs.keys().map(declared).collect::<Vec<_>>(),
         });
         fields.as_object().cloned().unwrap_or_default()
+    }
+}
+
+/// A chip has no arguments of its own, so its command sets them.
+fn with_arguments(run: &Run) -> String {
+    match shlex::try_join(run.arguments.iter().map(String::as_str)) {
+        Ok(words) if !run.arguments.is_empty() => format!("set -- {words} \"$@\"\n{}", run.command),
+        _ => run.command.clone(),
     }
 }
 

@@ -45,6 +45,8 @@ pub struct Press {
     pub answerer: Answerer,
     /// Runs it as in the person's own terminal, whatever the action says.
     pub with_input: bool,
+    /// For a command that is to mend the set-up.
+    pub without_setup: bool,
     /// Gets every byte that it prints.
     pub relay: Option<Relay>,
     /// Left out by a caller that does not ask anybody.
@@ -115,7 +117,8 @@ impl Presses {
                 action.name
             ))
         })?;
-        let place = self.place_for(&action, &press)?;
+        let mut place = self.place_for(&action, &press)?;
+        place.project.setup.take_if(|_| press.without_setup);
         let now = Shown {
             action,
             folder: place.folder().to_owned(),

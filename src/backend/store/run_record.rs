@@ -60,6 +60,10 @@ pub(super) struct RunRecord {
     takes_input: bool,
     #[serde(default, skip_serializing_if = "Not::not")]
     confirm: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    setup_failed: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    began_private: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     signal: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -100,6 +104,8 @@ impl From<Run> for RunRecord {
             arguments: run.arguments,
             takes_input: run.takes_input,
             confirm: run.confirm,
+            setup_failed: run.setup_failed,
+            began_private: run.began_private,
             signal: run.signal,
             links: run.links,
         }
@@ -136,6 +142,9 @@ impl From<RunRecord> for Run {
             arguments: record.arguments,
             takes_input: record.takes_input,
             confirm: record.confirm,
+            setup_failed: record.setup_failed,
+            began_private: record.began_private,
+            waiting_for: None,
             signal: record.signal,
             links: record.links,
         }

@@ -4,7 +4,7 @@ use leptos::{ev, prelude::*};
 use web_sys::{HtmlTextAreaElement, InputEvent};
 
 use crate::{
-    model::{ids::SessionId, run::Sharing},
+    model::{ids::SessionId, run::Run},
     rpc,
     ui::{
         kit::{Button, Requests, storage},
@@ -50,25 +50,29 @@ impl CommandLine {
     pub fn restore(self) {
         self.draft.command.set(None);
         self.draft.left_command.set_value(None);
-        let text = self.draft.text();
-        // `public/before-hydration.js` notes a `!` that was the first key.
-        let was_first_key = |_: &&str| {
-            self.draft
-                .element
-                .get_untracked()
-                .is_some_and(|composer| composer.has_attribute("data-began-with-bang"))
+        let Some(composer) = self
+            .draft
+            .element
+            .get_untracked()
+            .filter(|_| self.is_offered)
+        else {
+            return;
         };
+        let kept = storage::recall_in_tab::<Command>(&self.key.read_value());
+        // `public/before-hydration.js` notes what the person did while the page showed no command.
+        match kept {
+            Some((text, mode)) if !composer.has_attribute("data-used-early") => {
+                self.draft.begin_command(&text, mode)
+            }
+            kept => self.draft.left_command.set_value(kept),
+        }
+        let text = composer.value();
         if let Some(command) = text
             .strip_prefix('!')
-            .filter(was_first_key)
-            .filter(|_| self.is_offered)
+            .filter(|_| composer.has_attribute("data-began-with-bang"))
         {
             self.draft.set("");
             self.begin(command);
-        } else if let Some((text, mode)) =
-            storage::recall_in_tab::<Command>(&self.key.read_value()).filter(|_| self.is_offered)
-        {
-            self.draft.begin_command(&text, mode);
         }
     }
 
@@ -107,8 +111,9 @@ impl CommandLine {
     pub fn run(self, presser: &Presser) {
         let from = self.draft.command.get().and_then(|mode| mode.from);
         let draft = self.draft;
-        presser.run_command(draft.text(), from, move || {
+        presser.run_command(draft.text(), from, false, move || {
             draft.end_command();
+            draft.typed_at.set_value(0);
             draft.left_command.set_value(None);
         });
     }
@@ -121,7 +126,16 @@ impl CommandLine {
             .command
             .get()
             .is_some_and(|mode| mode.was_typed && mode.from.is_none());
+        let before_recall = self
+            .recalled
+            .read_value()
+            .first()
+            .cloned()
+            .filter(|_| self.position.get_value() > 0);
         self.draft.end_command();
+        if before_recall.is_some() {
+            self.draft.left_command.set_value(before_recall);
+        }
         if is_own && !text.is_empty() {
             self.draft.set(&format!("!{text}"));
         }
@@ -199,7 +213,7 @@ impl CommandLine {
             .min(self.recalled.read_value().len() - 1);
         self.position.set_value(position);
         let (text, mode) = self.recalled.read_value()[position].clone();
-        self.draft.begin_command(&text, mode);
+        self.draft.show_command(&text, mode);
     }
 }
 
@@ -208,9 +222,7 @@ impl CommandLine {
 pub fn CommandHint(line: CommandLine) -> impl IntoView {
     let text = move || {
         let from = line.draft.command.get().and_then(|mode| mode.from);
-        let is_private = from
-            .as_ref()
-            .is_some_and(|run| run.sharing == Sharing::Held);
+        let is_private = from.as_ref().is_some_and(Run::is_private);
         let kind = if is_private {
             "A private shell command"
         } else {
@@ -220,12 +232,20 @@ pub fn CommandHint(line: CommandLine) -> impl IntoView {
             .as_ref()
             .and_then(|run| run.worktree())
             .unwrap_or("the project's folder");
-        format!("{kind}, in {folder}. ↑ recalls, Esc leaves.")
+        let arguments = from
+            .as_ref()
+            .map(|run| run.arguments.join(" "))
+            .filter(|all| !all.is_empty());
+        let arguments = arguments
+            .map(|all| format!(" \"$@\" is {all}."))
+            .unwrap_or_default();
+        format!("{kind}, in {folder}.{arguments}")
     };
     view! {
         <div class="buttons grow">
             <p id="command-hint" class="hint" role="status">
                 {text}
+                <span class="for-keyboards">" ↑ recalls, Esc leaves."</span>
             </p>
         </div>
         <Button class="quiet" on_click=move || line.leave()>

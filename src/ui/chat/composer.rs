@@ -11,7 +11,7 @@ use super::{
 use crate::{
     model::{agent::Picker, ids::SessionId, page::Page},
     ui::{
-        kit::{Button, Icon, Listbox, Select, SelectOption, dom, move_highlight},
+        kit::{Button, Confirm, Dialogs, Icon, Listbox, Select, SelectOption, dom, move_highlight},
         quick_actions::use_presser,
         state::{Draft, OpenChat, use_workspace},
     },
@@ -28,6 +28,7 @@ pub fn Composer(session_id: SessionId) -> impl IntoView {
     let slash = SlashList::new();
     let line = CommandLine::new(&session_id);
     let presser = use_presser();
+    let dialogs = expect_context::<Dialogs>();
     let has_mouse = use_media_query("(pointer: fine)");
     let is_restored = RwSignal::new(false);
     Effect::new(move || {
@@ -44,17 +45,29 @@ pub fn Composer(session_id: SessionId) -> impl IntoView {
     });
     Effect::new(move || _ = is_restored.get().then(|| outbox.settle()));
 
+    let send_message = move || {
+        outbox.send(draft.text());
+        draft.set("");
+        chat.scroll_to_end();
+    };
     let send = move || {
-        let text = draft.text();
-        if text.trim().is_empty() {
+        if draft.text().trim().is_empty() {
             return;
         }
         if line.is_open() {
-            return line.run(&presser);
+            line.run(&presser);
+        } else if chat.awaits_secret() {
+            dialogs.open(move || view! {
+                <Confirm
+                    title="Send this to the agent?".into()
+                    text="A command is waiting for a password. If this is the password, cancel, and type it on that command's card."
+                    verb="Send"
+                    on_confirm=send_message
+                />
+            });
+        } else {
+            send_message();
         }
-        outbox.send(text);
-        draft.set("");
-        chat.scroll_to_end();
     };
     let choose = Callback::new(move |index: usize| {
         if let Some(choice) = slash.choices.get_untracked().get(index) {
@@ -115,6 +128,7 @@ fn TextBox(session_id: SessionId, slash: SlashList, line: CommandLine) -> impl I
         "Write a message, / for actions, ! for a command"
     };
     let before_input = move |event| {
+        draft.typed_at.set_value(dom::now_ms());
         line.begin_on_bang(&event);
         if !line.is_open() {
             draft.set_apart_from_offer(&event);

@@ -13,6 +13,7 @@ use crate::{
     model::{
         live::{BLOCK_END, Entry},
         message::{Body, Delivery, Message, MessageId, UserMessage},
+        shell_block,
     },
     ui::{
         kit::{Button, Icon, Toasts},
@@ -75,7 +76,7 @@ fn Markdown(entry: Signal<Entry>) -> impl IntoView {
         match code {
             Some(code) if clicked.has_attribute("data-copy") => toasts.copy(&code),
             Some(code) if clicked.has_attribute("data-shell") => {
-                draft.begin_command(&commands_in(&code), CommandMode::default())
+                draft.begin_command(&shell_block::commands_in(&code), CommandMode::default())
             }
             _ => {}
         }
@@ -98,20 +99,6 @@ fn Markdown(entry: Signal<Entry>) -> impl IntoView {
         </div>
     }
     .into_any()
-}
-
-/// A block that shows a session has its commands after a `$`, and their output between them.
-fn commands_in(block: &str) -> String {
-    let is_session = block.trim_start().starts_with("$ ");
-    let mut goes_on = false;
-    let lines = block.trim().lines().filter_map(|line| {
-        let command = line
-            .strip_prefix("$ ")
-            .or((!is_session || goes_on).then_some(line));
-        goes_on = command.is_some_and(|command| command.ends_with('\\'));
-        command
-    });
-    lines.collect::<Vec<_>>().join("\n")
 }
 
 #[component]

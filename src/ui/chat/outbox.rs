@@ -158,6 +158,8 @@ impl Outbox {
                 (Stage::Sending | Stage::Returned, None)
                 | (Stage::Withdrawing(_), _)
                 | (Stage::Withdrawn(_), Some(Delivery::Queued | Delivery::Unsent)) => continue,
+                // It would end the command that is being typed, whose rest would then be a message.
+                (Stage::Unconfirmed, None) if self.draft.command.read().is_some() => continue,
                 (Stage::Unconfirmed, None) => {
                     self.draft.append(&item.text);
                     Some(Stage::Returned)

@@ -40,6 +40,7 @@ fn is_unmeant(event: &Event) -> Option<bool> {
     Some(match key.key().as_str() {
         // A held Enter may make new lines, or step through matches.
         "Enter" if is_in("textarea[data-draft]") => !key.shift_key(),
+        "Enter" if is_in(".card-keys") => true,
         "Enter" => !is_in("textarea, [type=search], [data-repeats]"),
         " " => is_in("button"),
         _ => false,

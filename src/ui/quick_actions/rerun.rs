@@ -36,9 +36,13 @@ impl Presser {
     }
 
     fn again(self, run: &Run, with_input: bool) {
-        // With arguments it was not what its chip runs.
-        if run.is_one_off() || !run.arguments.is_empty() {
-            return self.run_command(run.command.clone(), Some(run.clone()), || ());
+        // A chip's own run would have no arguments, and may be shared.
+        let is_held = run.is_private()
+            && !self
+                .action_of(run)
+                .is_some_and(|action| action.is_private());
+        if run.is_one_off() || !run.arguments.is_empty() || (with_input && is_held) {
+            return self.run_command(run.command.clone(), Some(run.clone()), false, || ());
         }
         let Some(action) = self.action_of(run) else {
             return self
@@ -80,6 +84,7 @@ impl Presser {
         self,
         command: String,
         from: Option<Run>,
+        without_setup: bool,
         on_start: impl Fn() + Clone + Send + Sync + 'static,
     ) {
         let Some(session_id) = self.chat.session_id() else {
@@ -96,7 +101,9 @@ impl Presser {
             let (session_id, command, from) = (session_id.clone(), command.clone(), from.clone());
             self.requests.send(async move {
                 let from_id = from.as_ref().map(|run| run.run_id.clone());
-                let started = rpc::run_one_off(session_id.clone(), command.clone(), from_id).await;
+                let started =
+                    rpc::run_one_off(session_id.clone(), command.clone(), from_id, without_setup)
+                        .await;
                 if started.is_err() && untrack(|| self.chat.session_id()) == Some(session_id) {
                     self.give_back(command, from);
                 }
@@ -115,13 +122,8 @@ impl Presser {
             .inputs
             .iter()
             .map(|(name, value)| format!("\n# {name}: {value}"));
-        let arguments = from
-            .arguments
-            .iter()
-            .map(|argument| format!("\n# Argument: {argument}"));
-        let text: String = [command.to_owned()]
+        let text: String = [from.with_arguments_noted(command)]
             .into_iter()
-            .chain(arguments)
             .chain(values)
             .collect();
         let fields = [("name", from.name.clone()), ("command", text)];

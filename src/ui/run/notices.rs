@@ -4,8 +4,8 @@ use leptos::prelude::*;
 
 use crate::{
     model::{
-        fields::Fields,
         outcome::{Outcome, Status},
+        page::Page,
         project::SetupOffer,
         run::{Daemon, Run},
     },
@@ -31,7 +31,15 @@ pub fn CardLinks(run: Memo<Run>) -> impl IntoView {
     });
     let link = |link| view! { <ServerLink link class="mono clip" /> };
     move || {
-        links.get().map(|links| view! { <p class="card-notice card-links">{links.into_iter().map(link).collect_view()}</p> })
+        links.get().map(|links| view! {
+            <p class="card-notice card-links">
+                {links.into_iter().map(link).collect_view()}
+                <span class="advice">
+                    "What is struck out listens only on the machine that it runs on. To open it here, start it with "
+                    <code>"--host 0.0.0.0"</code> " or the like."
+                </span>
+            </p>
+        })
     }
 }
 
@@ -52,6 +60,9 @@ pub fn CardNotices(run: Memo<Run>, in_chat: bool) -> impl IntoView {
     };
     view! {
         {move || notices.get().into_iter().map(notice).collect_view()}
+        <Show when=move || in_chat && run.read().setup_failed>
+            <OfferAfterSetup run />
+        </Show>
         <Show when=move || run.read().outcome == NOT_FOUND>
             <OfferOfSetup run />
         </Show>
@@ -93,13 +104,11 @@ fn OfferOfSetup(run: Memo<Run>) -> impl IntoView {
             .unwrap_or_default()
     });
     let accept = move |offer: SetupOffer| {
-        let patch =
-            Fields::from_iter([("setup".into(), offer.after(setup.get().as_deref()).into())]);
-        let saved = rpc::update_project(id(), patch);
+        let saved = rpc::accept_setup(id(), offer.file, offer.line);
         requests.send_once("set-up".into(), async move {
             saved
                 .await
-                .map(|_| toasts.note("Commands here now get that set-up."))
+                .map(|()| toasts.note("Commands here now get that set-up."))
         });
     };
     view! { <SetupOffers offers on_accept=accept /> }
@@ -128,5 +137,25 @@ fn OfferOfNoTimeout(run: Memo<Run>) -> impl IntoView {
                 </Button>
             </p>
         </Show>
+    }
+}
+
+/// The command may be the one that would mend the set-up.
+#[component]
+fn OfferAfterSetup(run: Memo<Run>) -> impl IntoView {
+    let presser = use_presser();
+    let page = Page::ProjectSettings(run.get_untracked().project_id);
+    view! {
+        <p class="card-notice">
+            <Button
+                icon=Icon::Play
+                on_click=move || {
+                    presser.run_command(run.get().command, Some(run.get()), true, || ())
+                }
+            >
+                "Run without the set-up"
+            </Button>
+            <a href=page.path()>"Edit the set-up"</a>
+        </p>
     }
 }

@@ -3,7 +3,7 @@
 use leptos::{ev, prelude::*};
 
 use crate::{
-    model::{ids::RunId, run::Run},
+    model::run::Run,
     rpc,
     ui::{
         kit::{Button, Dialog, Dialogs, Icon, IconButton, Requests, Toasts},
@@ -28,13 +28,8 @@ pub fn ReuseButtons(run: Memo<Run>) -> impl IntoView {
         );
     };
     let save = move || {
-        let Run {
-            run_id,
-            name,
-            command,
-            ..
-        } = run.get();
-        dialogs.open(move || view! { <SaveAsChip run_id=run_id.clone() name=name.clone() command=command.clone() /> });
+        let run = run.get();
+        dialogs.open(move || view! { <SaveAsChip run=run.clone() /> });
     };
     view! {
         <IconButton icon=Icon::Edit label="Edit and run" on_click=edit />
@@ -48,7 +43,17 @@ pub fn ReuseButtons(run: Memo<Run>) -> impl IntoView {
 }
 
 #[component]
-fn SaveAsChip(run_id: RunId, name: String, command: String) -> impl IntoView {
+fn SaveAsChip(run: Run) -> impl IntoView {
+    let kept = [
+        (run.is_private(), " Its runs are held back."),
+        (run.confirm, " It asks first."),
+    ];
+    let kept: String = kept
+        .into_iter()
+        .filter_map(|(holds, text)| holds.then_some(text))
+        .collect();
+    let command = run.with_arguments_noted(&run.command);
+    let Run { run_id, name, .. } = run;
     let dialogs = expect_context::<Dialogs>();
     let requests = expect_context::<Requests>();
     let toasts = expect_context::<Toasts>();
@@ -65,19 +70,24 @@ fn SaveAsChip(run_id: RunId, name: String, command: String) -> impl IntoView {
     view! {
         <Dialog title="Save as chip">
             <form class="form" on:submit=save>
-                <input
-                    aria-label="Name"
-                    required
-                    pattern=".*\\S.*"
-                    maxlength="200"
-                    autocomplete="off"
-                    autofocus
-                    bind:value=name
-                />
+                <div class="field">
+                    <label for="chip-name">"Name"</label>
+                    <input
+                        id="chip-name"
+                        required
+                        pattern=".*\\S.*"
+                        maxlength="200"
+                        autocomplete="off"
+                        autofocus
+                        bind:value=name
+                    />
+                </div>
                 <pre class="preview" tabindex="0">
                     {command}
                 </pre>
-                <p class="hint">"It shows in this project. Settings has its other options."</p>
+                <p class="hint">
+                    {format!("It shows in this project.{kept} Settings has its other options.")}
+                </p>
                 <div class="buttons end">
                     <Button on_click=move || dialogs.close()>"Cancel"</Button>
                     <button class="button primary">"Save"</button>

@@ -212,10 +212,10 @@ fn EnvironmentView(environment: Environment) -> impl IntoView {
     view! {
         {notices.into_iter().map(notice).collect_view()}
         {part("PATH", path.join("\n"))}
-        {part("Tools that give the folder variables", hooks.join(", "))}
+        {part("Hooked to your shell (direnv, mise)", hooks.join(", "))}
         {part("Secrets that are withheld", withheld.join(", "))}
-        <p class="hint">
-            "To pass one on, name it in TERMINAL_PASSTHROUGH_ENV, or export it in the set-up."
+        <p class="hint" hidden=withheld.is_empty()>
+            "To pass one on, name it in TERMINAL_PASSTHROUGH_ENV."
         </p>
     }
     .into_any()

@@ -7,7 +7,7 @@ use crate::{
         ids::{ActionId, RunId, SessionId},
         live::{Chat, ChipState, Entry},
         message::MessageId,
-        run::Run,
+        run::{Awaited, Run},
         session::{AgentState, Phase, Session},
     },
     rpc,
@@ -105,6 +105,17 @@ impl OpenChat {
             .iter()
             .rev()
             .find_map(|slot| slot.entry.read().message.run().cloned())
+    }
+
+    pub fn awaits_secret(self) -> bool {
+        let awaits = |slot: &Slot| {
+            slot.entry
+                .read()
+                .message
+                .run()
+                .is_some_and(|run| run.waiting_for == Some(Awaited::Secret))
+        };
+        self.entries.read().iter().any(awaits)
     }
 
     pub fn entry(self, id: MessageId) -> Option<ArcRwSignal<Entry>> {

@@ -22,6 +22,8 @@ pub struct Draft {
     pub element: NodeRef<html::Textarea>,
     /// An input method is in the middle of a word.
     pub is_composing: StoredValue<bool>,
+    /// When the person last typed in it.
+    pub typed_at: StoredValue<u64>,
     /// Set while the text is a shell command, and no message.
     pub command: RwSignal<Option<CommandMode>>,
     /// The message that was in the composer when that began.
@@ -40,7 +42,15 @@ pub struct CommandMode {
 
 /// The composer as a command line. `public/drafts.js` leaves the stored message alone meanwhile.
 impl Draft {
+    /// A command that is being typed is kept for ↑.
     pub fn begin_command(self, text: &str, mode: CommandMode) {
+        if !self.text().is_empty() {
+            self.end_command();
+        }
+        self.show_command(text, mode);
+    }
+
+    pub fn show_command(self, text: &str, mode: CommandMode) {
         let Some(composer) = self.composer() else {
             return;
         };

@@ -9,6 +9,12 @@ pub struct Hook {
     pub functions: [&'static str; 2],
     /// It reads these in a folder and in those above.
     pub files: &'static [&'static str],
+    /// The line that hooks it has this.
+    pub hooked_by: &'static str,
+    /// Where it notes what the user has allowed.
+    pub allowed_in: &'static str,
+    /// Its message for a file that is not allowed has this.
+    pub not_allowed: &'static str,
     /// Bash that applies it. Neither tool reads a file that the user has not allowed.
     pub load: &'static str,
 }
@@ -17,6 +23,9 @@ pub const DIRENV: Hook = Hook {
     tool: "direnv",
     functions: ["_direnv_hook", "__direnv_export_eval"],
     files: &[".envrc"],
+    hooked_by: "direnv hook",
+    allowed_in: "${XDG_DATA_HOME:-~/.local/share}/direnv/allow",
+    not_allowed: " is blocked",
     load: "direnv export bash",
 };
 
@@ -27,8 +36,16 @@ pub const MISE: Hook = Hook {
         "mise.toml",
         ".mise.toml",
         "mise.local.toml",
+        ".mise.local.toml",
+        "mise/config.toml",
+        ".mise/config.toml",
+        ".config/mise.toml",
+        ".config/mise/config.toml",
         ".tool-versions",
     ],
+    hooked_by: "mise activate",
+    allowed_in: "${XDG_STATE_HOME:-~/.local/state}/mise/trusted-configs",
+    not_allowed: " not trusted",
     load: "mise hook-env --shell bash",
 };
 

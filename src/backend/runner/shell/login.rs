@@ -18,7 +18,10 @@ use super::{
     script::State,
     sources::{Context, Sources},
 };
-use crate::backend::runner::environment::{self, TERM, Variables};
+use crate::backend::{
+    config::Config,
+    runner::environment::{self, TERM, Variables},
+};
 
 const TIME_LIMIT: Duration = Duration::from_secs(8);
 const BASH_PROFILES: [&str; 3] = [".bash_profile", ".bash_login", ".profile"];
@@ -28,6 +31,7 @@ __qa_system_path=$PATH
 for __qa_file in ~/.bash_profile ~/.bash_login ~/.profile; do
   if [ -r "$__qa_file" ]; then . "$__qa_file"; break; fi
 done"#;
+const INTERACTIVE: &str = "The profile of your interactive shell";
 const BASH_FILES: &str = "~/.bash_profile ~/.bash_login ~/.profile ~/.bashrc";
 const ZSH_FILES: &str = "~/.zshenv ${ZDOTDIR:-~}/.zshenv ${ZDOTDIR:-~}/.zprofile ${ZDOTDIR:-~}/.zshrc ${ZDOTDIR:-~}/.zlogin";
 const FISH_FILES: &str =
@@ -80,7 +84,12 @@ impl Own {
             let [function, in_fish] = hook.functions;
             let is_defined = match self.kind {
                 Kind::Fish => format!("functions -q {in_fish}"),
-                _ => format!("typeset -f {function} >/dev/null"),
+                Kind::Zsh => format!("typeset -f {function} >/dev/null"),
+                // Debian's profile reads it before it adds `~/.local/bin`, so there the line fails.
+                Kind::Bash => format!(
+                    "{{ typeset -f {function} || {{ grep '^[^#]*{}' ~/.bashrc && type {}; }}; }} >/dev/null",
+                    hook.hooked_by, hook.tool
+                ),
             };
             lines.push(format!(
                 r"{is_defined} && printf '\000=hooks\000%s\000' {}",
@@ -94,6 +103,35 @@ impl Own {
         command.args(["-l", "-i", "-c", &lines.join("\n")]);
         command
     }
+}
+
+/// Whether the user's files seem to load a folder's venv or `.env` by themselves, and it has one.
+pub(super) fn may_run_files_of(folder: &Path) -> bool {
+    const SIGNS: [&str; 6] = [
+        "bin/activate",
+        " .env",
+        "./.env",
+        "$PWD/.env",
+        "dotenv",
+        "autoenv",
+    ];
+    let variables = Config::environment().collect();
+    let home = std::env::home_dir().unwrap_or_default();
+    let context = Context {
+        variables: &variables,
+        home: &home,
+        project: None,
+    };
+    let has_sign = |file: &PathBuf| {
+        std::fs::read_to_string(file).is_ok_and(|text| SIGNS.iter().any(|sign| text.contains(sign)))
+    };
+    [".venv", "venv", ".env"]
+        .iter()
+        .any(|file| folder.join(file).exists())
+        && context
+            .named_in(&[BASH_FILES, ZSH_FILES, FISH_FILES].join(" "))
+            .iter()
+            .any(has_sign)
 }
 
 impl Shells {
@@ -151,10 +189,8 @@ impl Shells {
         let mut note =
             |what: &str, cause| _ = failure.get_or_insert(format!("{what} failed ({cause})"));
         let login = login.map_err(|cause| note("The login profile", cause)).ok();
-        let interactive = interactive.and_then(|dump| {
-            dump.map_err(|cause| note("The profile of your interactive shell", cause))
-                .ok()
-        });
+        let interactive =
+            interactive.and_then(|dump| dump.map_err(|cause| note(INTERACTIVE, cause)).ok());
         let dumps = Dumps {
             login,
             interactive,

@@ -53,12 +53,19 @@ pub struct Shell {
     /// Why the profile is not in it as it is now.
     pub failure: Option<String>,
     /// Why a hooked tool's variables are not in it.
-    pub refusal: Option<String>,
+    pub refusal: Option<Refusal>,
     sources: Sources,
     /// By the calendar, which unlike the system's uptime goes on while a laptop sleeps.
     captured: SystemTime,
     /// When the profile last gave this state without failing.
     last_whole: Option<SystemTime>,
+}
+
+#[derive(Clone)]
+pub struct Refusal {
+    notice: String,
+    /// For the person alone.
+    pub printed: String,
 }
 
 impl Shell {
@@ -78,7 +85,8 @@ impl Shell {
     }
 
     pub fn notices(&self) -> impl Iterator<Item = String> {
-        self.failure.iter().chain(&self.refusal).cloned()
+        let refusal = self.refusal.iter().map(|refusal| &refusal.notice);
+        self.failure.iter().chain(refusal).cloned()
     }
 
     fn is_younger_than(&self, limit: Duration) -> bool {
@@ -181,7 +189,7 @@ impl Shells {
         Arc::clone(self.by_folder.lock().entry(folder.to_owned()).or_default())
     }
 
-    /// The user's own layer, which runs nothing of the project.
+    /// The user's own layer, for a run.
     pub async fn login(self: &Arc<Self>, folder: &Path) -> Arc<Shell> {
         let slot = self.slot(folder);
         if let Some(shell) = slot.login_if(Shell::is_usable) {
@@ -206,7 +214,7 @@ impl Shells {
         tokio::spawn(async move {
             let slot = shells.slot(&folder);
             if slot.login_if(Shell::is_fresh).is_some()
-                || probe(&folder, Path::is_dir) != Some(true)
+                || probe(&folder, is_safe_to_enter) != Some(true)
             {
                 return;
             }
@@ -277,12 +285,20 @@ impl Shells {
         self.policy.secrets_in(Config::environment())
     }
 
-    /// `None` if the folder is gone, or does not answer.
+    /// For what is no run. `None` if the folder is gone, or does not answer.
     pub async fn login_if_there(self: &Arc<Self>, folder: &Path) -> Option<Arc<Shell>> {
-        if probe(folder, Path::is_dir)? {
-            Some(self.login(folder).await)
-        } else {
-            None
+        probe(folder, Path::is_dir).filter(|&is_there| is_there)?;
+        if probe(folder, is_safe_to_enter)? {
+            return Some(self.login(folder).await);
+        }
+        match self.slot(folder).login_if(Shell::is_usable) {
+            Some(shell) => Some(shell),
+            None => Some(self.login(&std::env::home_dir()?).await),
         }
     }
+}
+
+/// Whether the user's files can be read there with no run asking for it.
+fn is_safe_to_enter(folder: &Path) -> bool {
+    folder.is_dir() && !login::may_run_files_of(folder)
 }

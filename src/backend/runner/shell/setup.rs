@@ -8,11 +8,13 @@ use std::{
     time::Duration,
 };
 
+use regex::Regex;
 use tokio::task::block_in_place;
 
 use super::{
-    Shell, Shells,
+    Refusal, Shell, Shells,
     capture::{Capture, Dump, Failure},
+    hooks::{self, Hook},
     script::State,
     sources::{Context, Sources},
 };
@@ -31,7 +33,8 @@ const USUAL_FILES: &str = ".env .nvmrc .node-version .python-version";
 
 pub struct SetupFailure {
     pub exit_code: i32,
-    pub message: String,
+    /// Its last lines, and why it was given up on if it was.
+    pub printed: String,
 }
 
 impl Shells {
@@ -45,13 +48,14 @@ impl Shells {
         let attempt = async {
             let messages = printed.insert(tempfile::tempfile_in(&self.scripts)?);
             let mut sources = Sources::default();
-            block_in_place(|| {
-                sources.watch(
-                    super::hooks::ALL
-                        .iter()
-                        .flat_map(|hook| hook.files_for(folder)),
-                )
-            });
+            let is_used = |hook: &&Hook| {
+                login.hooks.contains(hook) || line.is_some_and(|line| line.contains(hook.tool))
+            };
+            let files = hooks::ALL
+                .into_iter()
+                .filter(is_used)
+                .flat_map(|hook| hook.files_for(folder));
+            block_in_place(|| sources.watch(files));
             let capture = Capture {
                 command: self.bash_loading(&[], &load_script(login, line)),
                 folder,
@@ -69,13 +73,12 @@ impl Shells {
         attempt.await.map_err(|failure| {
             let (exit_code, cause) = match failure {
                 Failure::Exited(exit) => (exit.code().filter(|&code| code != 0), String::new()),
-                other => (None, format!(" ({other})")),
+                other => (None, format!("The set-up was ended: {other}.\n")),
             };
             let printed = printed.as_mut().map(last_words).unwrap_or_default();
-            let line = line.map(|line| format!(": {line}")).unwrap_or_default();
             SetupFailure {
                 exit_code: exit_code.unwrap_or(1),
-                message: format!("{printed}The command did not run, since the project's set-up failed{cause}{line}\n"),
+                printed: printed + &cause,
             }
         })
     }
@@ -108,16 +111,24 @@ impl Shells {
             .withheld
             .retain(|name| !dump.exports.contains_key(OsStr::new(name)));
         // As in a terminal, the command then runs without that tool's variables.
-        let refused = dump.entries("refused").next();
-        shell.refusal = refused.map(|tool| {
-            format!(
-                "{tool} gave this folder no variables. {}",
-                last_words(messages).trim_end()
-            )
-        });
+        let refused = hooks::ALL
+            .into_iter()
+            .find(|hook| dump.text("refused") == hook.tool);
+        shell.refusal = refused.map(|hook| refusal_of(hook, last_words(messages)));
         shell.script = State::of(&dump, |_| true).write(&dump.exports, &self.scripts)?;
         shell.variables = dump.exports;
         Ok(shell)
+    }
+}
+
+/// What a tool prints of a file that it has run may hold that file's secrets, so an agent reads
+/// only that it is not allowed.
+fn refusal_of(hook: &Hook, printed: String) -> Refusal {
+    let not_allowed = printed.lines().find(|line| line.contains(hook.not_allowed));
+    let why = not_allowed.unwrap_or("Settings → Project has its message.");
+    Refusal {
+        notice: format!("{} gave this folder no variables. {why}", hook.tool),
+        printed,
     }
 }
 
@@ -128,8 +139,8 @@ fn load_script(login: &Shell, line: Option<&str>) -> String {
         .iter()
         .map(|script| format!(". {}", quote(&script.whole.to_string_lossy())));
     let hooks = login.hooks.iter().map(|hook| {
-        let note = if *hook == &super::hooks::DIRENV {
-            "; __qa_files+=$(direnv watch-print 2>&-)$'\\n'"
+        let note = if *hook == &hooks::DIRENV {
+            "; __qa_files+=$(direnv watch-print 2>/dev/null)$'\\n'"
         } else {
             ""
         };
@@ -138,11 +149,19 @@ fn load_script(login: &Shell, line: Option<&str>) -> String {
             hook.load, hook.tool
         )
     });
-    let own = line
-        .into_iter()
-        .flat_map(steps)
-        .map(|step| format!("eval {} || exit", quote(&step)));
-    state.chain(hooks).chain(own).collect::<Vec<_>>().join("\n")
+    let own = line.into_iter().flat_map(steps).map(|step| {
+        // As in `[ -f .env ] && …`, which has not failed when there is no such file.
+        let is_optional = step.starts_with('[') || step.starts_with("test ");
+        format!(
+            "eval {} || {}",
+            quote(&step),
+            if is_optional { ":" } else { "exit" }
+        )
+    });
+    let lines: Vec<_> = state.chain(hooks).chain(own).collect();
+    // A script's strictness is for itself, and would end commands without a word.
+    let end = "set +eux +o pipefail; unset -f load_env_file";
+    [include_str!("env_file.bash"), &lines.join("\n"), end].join("\n")
 }
 
 /// Each line must succeed, unless some construct spans lines. Then only the end counts.
@@ -174,8 +193,9 @@ fn follow(sources: &mut Sources, dump: &Dump, folder: &Path, line: Option<&str>)
         home: &home,
         project: Some(folder),
     };
+    let [direnv, mise] = hooks::ALL.map(|hook| hook.allowed_in);
     sources.follow(
-        &format!("{USUAL_FILES} {}", line.unwrap_or_default()),
+        &format!("{USUAL_FILES} {direnv} {mise} {}", line.unwrap_or_default()),
         &context,
     );
 }
@@ -189,5 +209,9 @@ fn last_words(messages: &mut File) -> String {
     _ = messages
         .take(MESSAGE_BYTES.unsigned_abs())
         .read_to_end(&mut bytes);
-    output::plain_text([Chunk::new(Outlet::Stderr, 0, bytes)])
+    let text = output::plain_text([Chunk::new(Outlet::Stderr, 0, bytes)]);
+    // The line that bash names is one of `capture.bash`.
+    let place = Regex::new(r"(?m)^(?:bash|environment): (?:eval: )?line \d+: ")
+        .expect("the pattern is valid");
+    place.replace_all(&text, "").into_owned()
 }

@@ -11,9 +11,9 @@ const NO_VALUES: &str = "true false yes no none null nil undefined";
 /// A line with one of these speaks about a secret.
 const COMPLAINTS: &str = "must missing required unset invalid expired failed failure error \
                           denied incorrect cannot can't should expected unbound found exceeded \
-                          traceback";
+                          traceback refused";
 /// These do so only as the first word. Later on, a passphrase is as likely to have them.
-const OPENINGS: &str = "is not no was has needs set empty ok please sorry too parameter";
+const OPENINGS: &str = "is not no was has needs set empty ok please sorry too parameter bad";
 /// Those that are often given a secret for one command.
 const PROGRAMS: &str = "ansible aws bash bun bundle cargo createdb curl deno docker dotnet dropdb \
                         env exec gh git go gradle helm java just kubectl make mix mvn mysql \
@@ -51,10 +51,17 @@ pub fn is_setting(name: &str, value: &str) -> bool {
 /// Whether a value looks made by a program, and is no commit hash or UUID.
 pub fn is_generated(value: &str) -> bool {
     let is_hex = value.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
+    // A name, a version or a path has words between its signs, with at most one number in each.
+    let is_jumble = |word: &str| {
+        let numbers = word
+            .split(|c: char| !c.is_ascii_digit())
+            .filter(|number| !number.is_empty())
+            .count();
+        (word.len() >= 8 && numbers >= 2) || (word.len() >= 24 && numbers == 1)
+    };
     let is_id = is_hex && [36, 40].contains(&value.len());
-    value.len() >= 12
-        && !is_id
-        && value.contains(|c: char| c.is_ascii_digit())
+    !is_id
+        && value.split(['.', '_', '-', '/']).any(is_jumble)
         && value
             .chars()
             .all(|c| c.is_ascii_alphanumeric() || "_+/=.~-".contains(c))

@@ -25,6 +25,8 @@ use crate::{
 };
 
 const OLDER: &str = "Older runs did not fit, and come with the next message.\n\n";
+/// Its variables were not captured, so there is no mask for what it printed.
+const SETUP_FAILED: &str = "The command did not run, since the project's set-up failed. What that printed may hold secrets, so only the person can see it.";
 /// With more, no digest would have room to say anything.
 const RUNS_PER_TURN: usize = 30;
 
@@ -115,6 +117,19 @@ impl Briefings {
             &run.run_id,
             Cursor::at(from.saturating_sub(LONGEST_SECRET as u64)),
         )?;
+        // After the log has been opened, since a set-up may fail at any moment.
+        let live = self.runs.live(&run.run_id);
+        if live.is_some_and(|live| live.started.get().is_none() && !live.has_ended()) {
+            return Ok(from..from);
+        }
+        if self
+            .runs
+            .get(&run.run_id)
+            .map_or(run.setup_failed, |now| now.setup_failed)
+        {
+            sink(SETUP_FAILED);
+            return Ok(from..from + 1);
+        }
         let spans = with_earlier.scan_with(|log| Spans::find(mask, log, run.is_running()));
         self.runs
             .read_log(&run.run_id, Cursor::at(from))?

@@ -1,9 +1,10 @@
 //! What a running command is given to read. None of it is stored.
 
-use std::{borrow::Cow, sync::Arc};
+use std::{borrow::Cow, convert::Infallible, sync::Arc, time::Duration};
 
 use bstr::ByteSlice;
 use parking_lot::Mutex;
+use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::{LiveRun, Runs};
@@ -12,6 +13,7 @@ use crate::{
     model::{
         error::{Code, Error, Result},
         ids::RunId,
+        run::Awaited,
     },
 };
 
@@ -19,6 +21,9 @@ const HIDDEN: &str = "[hidden input]";
 /// A terminal takes no longer line.
 const LINE_BYTES: usize = 4096;
 const SECRETS_KEPT: usize = 100;
+/// A question comes soon after output. The terminal is looked at less often as it stays quiet.
+const SHORTEST_LOOK: Duration = Duration::from_millis(10);
+const LONGEST_LOOK: Duration = Duration::from_millis(500);
 
 /// Who can answer a command that reads.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -40,12 +45,14 @@ pub struct Keyboard {
     turn: tokio::sync::Mutex<()>,
     /// The lines that were typed without echo. The last is still being typed.
     secrets: Mutex<Vec<Vec<u8>>>,
+    pub(super) awaited: Mutex<Option<Awaited>>,
 }
 
 impl Keyboard {
     /// With `None`, the command's input ends.
     pub(super) fn connect(&self, input: Option<Input>) {
         *self.input.lock() = input.map(Arc::new);
+        *self.awaited.lock() = None;
         self.is_settled.cancel();
     }
 
@@ -53,7 +60,7 @@ impl Keyboard {
         self.is_settled.cancelled().await;
         let _turn = self.turn.lock().await;
         let input = self.input.lock().clone()?;
-        if input.is_asking_for_secret() {
+        if input.awaited() == Some(Awaited::Secret) {
             self.note_secret(bytes);
         }
         input.write(bytes).await.ok()
@@ -109,6 +116,33 @@ impl Keyboard {
 pub(super) const WHERE_IS_CURSOR: &[u8] = b"\x1b[6n";
 
 impl Runs {
+    /// Tells pages when the command begins or ceases to wait for keys.
+    pub(super) async fn announce_questions(&self, live: &LiveRun) -> Infallible {
+        if !live.began.takes_input {
+            return std::future::pending().await;
+        }
+        let keyboard = &live.keyboard;
+        let mut progress = live.progress.subscribe();
+        let mut pause = SHORTEST_LOOK;
+        loop {
+            let has_printed = timeout(pause, progress.changed()).await.is_ok();
+            pause = if has_printed {
+                SHORTEST_LOOK
+            } else {
+                LONGEST_LOOK.min(2 * pause)
+            };
+            sleep(SHORTEST_LOOK).await;
+            let awaited = keyboard
+                .input
+                .lock()
+                .as_ref()
+                .and_then(|input| input.awaited());
+            if std::mem::replace(&mut *keyboard.awaited.lock(), awaited) != awaited {
+                self.announce_card(live);
+            }
+        }
+    }
+
     /// Returns when the command has room for all of it.
     pub async fn send_input(&self, id: &RunId, bytes: &[u8]) -> Result<()> {
         let live = self.listening(id)?;

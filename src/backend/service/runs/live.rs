@@ -83,7 +83,6 @@ impl LiveRun {
     /// Releases whoever waits for it.
     pub fn end(&self, run: Run) {
         self.ended.get_or_init(|| run);
-        self.keyboard.connect(None);
         self.relay.lock().take();
         self.over.cancel();
         self.progress.send_replace(());
@@ -114,6 +113,7 @@ impl LiveRun {
             .get()
             .map_or(0, |started| clock::millis(started.elapsed()));
         run.truncated = self.log.lock().is_truncated();
+        run.waiting_for = *self.keyboard.awaited.lock();
     }
 
     pub fn read(&self, cursor: Cursor) -> Result<Reader> {

@@ -124,6 +124,9 @@ impl NewRun {
             arguments: self.arguments.clone(),
             takes_input: self.stdin() == Stdin::Keys,
             confirm: self.confirm,
+            setup_failed: false,
+            began_private: !self.command.share_with_agent,
+            waiting_for: None,
             signal: None,
             links: Vec::new(),
         }

@@ -51,11 +51,13 @@ impl Runs {
             ending = self.execute(&live, job, stopping) => ending,
         };
         live.mask.get_or_init(|| self.masks.at_start(&run, None));
+        live.keyboard.connect(None);
         live.describe(&mut run);
         run.outcome = ending.outcome;
         run.notices = ending.notices;
         run.daemons = ending.daemons;
         run.signal = ending.signal;
+        run.setup_failed = ending.setup_failed;
         // A larger log would hold up the result. Its errors are found when someone asks.
         if run.status().is_failure() && live.card.is_some() && !run.truncated {
             run.errors = self.first_errors(&run);
@@ -104,6 +106,7 @@ impl Runs {
             biased;
             never = save_progress => match never {},
             never = self.keep_links(live) => match never {},
+            never = self.announce_questions(live) => match never {},
             ending = running.finish(stop(), live) => ending,
         }
     }
