@@ -131,11 +131,12 @@ mod embed {
             .join("quick_actions.wasm"))
     }
 
-    /// Leptos compiles every view a second time for `hydrate_lazy`, which this app does not call. That
-    /// is a sixth of the WASM, and the linker cannot drop it: `AnyView` holds a pointer to each copy.
-    /// With their entry points emptied, wasm-bindgen removes what only they call.
+    /// Leptos compiles every view a second time for `hydrate_lazy`, which this app does not call.
+    /// That is a sixth of the WASM, and the linker cannot drop it: `AnyView` holds a pointer to
+    /// each copy. With their entry points emptied, wasm-bindgen removes what only they call.
     fn drop_lazy_hydration(module: &mut walrus::Module) -> Result<()> {
-        // Only the async block: a smaller function may have been merged with an equal one that is used.
+        // Only the async block: a smaller function may have been merged with an equal one that is
+        // used.
         let is_entry_point = |name: &str| {
             ["into_any", "hydrate_async", "closure"]
                 .iter()

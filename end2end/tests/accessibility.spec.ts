@@ -202,6 +202,9 @@ test("settings and history", async ({ app, page, server }) => {
   await app.follow("Agent");
   await expect(page.getByText("Known agents")).toBeVisible();
   await audit(page, "the agent's settings");
+  await app.follow("Project");
+  await expect(page.getByRole("heading", { name: "PATH" })).toBeVisible();
+  await audit(page, "the project's settings");
 });
 
 test("nothing moves for someone who asks for reduced motion", async ({ app, page, server }) => {

@@ -9,7 +9,7 @@ test("a card that failed with 127 offers the project's venv", async ({ app, serv
   await server.add({ name: "Tool", command: "only-here" });
   await app.open();
   const card = await app.run("Tool", "failed");
-  await expect(card).toContainText(". .venv/bin/activate");
+  await expect(card).toContainText("source .venv/bin/activate");
   await button(card, "Add to set-up").click();
   await expect(button(card, "Add to set-up")).toBeHidden();
   await expect(lines(await app.run("Tool"))).toHaveText(["found"]);

@@ -103,6 +103,27 @@ test("a command that asks nothing leaves the focus alone, and a held Enter answe
   await expect(lines(app.cards).last()).toHaveText("[n]");
 });
 
+test("a question does not take the focus from a message that is half written", async ({
+  app,
+  page,
+  server,
+}) => {
+  await server.add({
+    name: "Ask",
+    command: `${until("go")}; read -n1 -p 'Delete? '`,
+    interactive: true,
+  });
+  await app.open();
+  await app.run("Ask", "running");
+  await app.composer.pressSequentially("can ");
+  await page.waitForTimeout(1100);
+  server.write("go");
+  await expect(keys(app)).toHaveAttribute("placeholder", "Type your answer here");
+  await page.waitForTimeout(100);
+  await page.keyboard.type("you");
+  await expect(app.composer).toHaveValue("can you");
+});
+
 test("after keys are lost, none is sent until the person goes on", async ({
   app,
   page,

@@ -105,16 +105,39 @@ async fn call(service: Arc<Service>, request: Request) -> Result<Response> {
     if response.status() != StatusCode::INTERNAL_SERVER_ERROR {
         return Ok(response);
     }
-    // Leptos gives every error this status. Ours has its own, and so has a body that cannot be read.
+    // Leptos gives every error this status. Ours has its own, and so has a body that cannot be
+    // read.
     let (mut parts, body) = response.into_parts();
     let body = read_body(body).await?;
-    let error: Error =
-        serde_json::from_slice(&body).unwrap_or_else(|_| match <ServerFnError>::de(body.clone()) {
-            ServerFnError::Args(cause) | ServerFnError::MissingArg(cause) => {
-                Code::InvalidBody.because(cause)
-            }
-            other => Code::Internal.because(other.to_string()),
-        });
-    parts.status = status_of(error.code);
+    parts.status = status_of(code_in(&body));
     Ok(Response::from_parts(parts, body.into()))
+}
+
+/// A server function fails with our `Error`, or with Leptos's own.
+fn code_in(failure: &Bytes) -> Code {
+    match (
+        serde_json::from_slice::<Error>(failure),
+        <ServerFnError>::de(failure.clone()),
+    ) {
+        (Ok(error), _) => error.code,
+        (_, ServerFnError::Args(_) | ServerFnError::MissingArg(_)) => Code::InvalidBody,
+        _ => Code::Internal,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn arguments_that_a_plain_server_function_cannot_read_are_the_callers_fault() {
+        let failures = [
+            ServerFnError::Args("missing".into()),
+            ServerFnError::new("broken"),
+        ];
+        assert_eq!(
+            failures.map(|failure| code_in(&failure.ser())),
+            [Code::InvalidBody, Code::Internal]
+        );
+    }
 }

@@ -98,12 +98,12 @@ pub struct Run {
     pub was_sent: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Awaited {
     Answer,
-    /// A line that its terminal will not show.
+    /// A password, or any line that its terminal will not show.
     Secret,
 }
 

@@ -5,13 +5,14 @@ use leptos::server_fn::axum::server_fn_paths;
 
 use crate::harness::*;
 
-pub const PAGES: [&str; 6] = [
+pub const PAGES: [&str; 7] = [
     "/",
     "/sessions/{id}",
     "/history",
     "/settings",
     "/settings/quick-actions",
     "/settings/agent",
+    "/settings/projects/{id}",
 ];
 
 /// The method and path of each operation in the OpenAPI document.

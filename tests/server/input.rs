@@ -37,18 +37,16 @@ fn a_question_is_answered_on_standard_input_and_on_the_controlling_terminal() {
 #[test]
 fn a_run_says_what_it_is_waiting_for() {
     let server = TestServer::start();
-    let run = server.begin(
-        None,
-        interactive("read a; read -s b; echo working; sleep 300"),
-    );
-    for awaited in ["answer", "secret"] {
+    let command = "read a; read -s b; read -t 99 -p 'Go? ' c; read -n9 -p 'Your password › ' d; echo working; sleep 300";
+    let run = server.begin(None, interactive(command));
+    for awaited in ["answer", "secret", "answer", "secret"] {
         wait_until(awaited, || server.result(&run)["waitingFor"] == awaited);
         server.send_keys(&run, "\n");
     }
     wait_until("no question", || {
         server.result(&run)["waitingFor"].is_null()
     });
-    server.cancel(&run).has(json!({"stdout": "\nworking\n"}));
+    assert_contains(server.cancel(&run)["stdout"].text(), "working");
 }
 
 #[test]

@@ -47,6 +47,8 @@ fn a_set_up_that_fails_fails_the_run_with_its_message() {
     let server = TestServer::start();
     for (setup, code, message) in [
         (". .venv/bin/activate\nexport A=1", 1, "No such file"),
+        ("[ -d . ] && no-such-tool", 127, "no-such-tool"),
+        ("[ -d .venv ] || no-such-tool", 127, "no-such-tool"),
         ("echo not today; exit 3", 3, "not today"),
         (
             "if true; then\n  no-such-tool\nfi",
@@ -69,6 +71,18 @@ fn a_set_up_that_fails_fails_the_run_with_its_message() {
     assert!(!server.scratch.path("project/ran").exists());
     server.set_up("sleep 300");
     at_once(|| server.cancel(&server.begin(None, "true"))).has(json!({"status": "cancelled"}));
+    server.wait_until_alone();
+}
+
+#[test]
+fn a_set_up_that_outlives_a_killed_server_is_ended_at_the_next_start() {
+    let mut server = TestServer::start();
+    server.set_up("touch began; sleep 300");
+    server.begin(None, "true");
+    wait_until("the set-up to begin", || {
+        server.scratch.path("project/began").exists()
+    });
+    server.restart(Signal::KILL);
     server.wait_until_alone();
 }
 
@@ -108,6 +122,13 @@ fn an_env_file_is_read_as_such_and_a_scripts_strictness_stays_its_own() {
     server
         .run("false; printenv A B C D E F G")
         .has(json!({"stdout": "My App\nab$cd&e;`x`#1\n${A}\none\n\"two\"\nthree My App\nxMy App\n\nlast\n"}));
+    server.scratch.write(
+        "project/.env",
+        "PATH=$PATH:./bin\nUID=7\nA=\"pa\\$s\" # \"c\"\nB=\"{\"a\":1}\"\nC='it\\'s'\nD=\"\"",
+    );
+    server
+        .run("printenv A B C D; echo ${PATH##*:}")
+        .has(json!({"stdout": "pa$s\n{\"a\":1}\nit's\n\n./bin\n"}));
     server.scratch.write("project/.env", "A='open\nB=1");
     assert_contains(server.run("true")["stderr"].text(), "never closed");
 }

@@ -110,7 +110,7 @@ impl Running {
             .map_err(|error| refused(format!("the project's folder cannot be used: {error}")))?;
         let login = shells.login(&folder).await;
         let shell = shells
-            .set_up_over(&login, &folder, job.setup.as_deref())
+            .set_up_over(&login, &folder, job.setup.as_deref(), Some(job.id.clone()))
             .await;
         let shell = shell.map_err(|failure| Refusal {
             outcome: Outcome::Exited(failure.exit_code),

@@ -1,9 +1,9 @@
 //! Runs commands.
 //!
-//! `shell` captures once what a new terminal would give a command, and `environment` decides what of
-//! that the command may see. `execute` then owns the child from start to end: it reads what
-//! `wiring` has connected, waits for the exit and for `last_words`, and on a timeout or Stop has `tree` end what
-//! the command started.
+//! `shell` captures once what a new terminal would give a command, and `environment` decides what
+//! of that the command may see. `execute` then owns the child from start to end: it reads what
+//! `wiring` has connected, waits for the exit and for `last_words`, and on a timeout or Stop has
+//! `tree` end what the command started.
 
 mod environment;
 mod execute;

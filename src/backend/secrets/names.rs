@@ -70,6 +70,23 @@ pub fn is_password(name: &str) -> bool {
         .any(|stem| name.contains(stem))
 }
 
+/// As `GetSecret` and `reset-password` do, after which comes an error.
+pub fn names_operation(name: &str) -> bool {
+    const VERBS: &str = "get set read load fetch create update delete reset change check test";
+    let name = name.to_ascii_lowercase();
+    VERBS.split(' ').any(|verb| name.starts_with(verb))
+}
+
+/// As `cache_key` does, whose value says where something is kept.
+pub fn names_lookup_key(name: &str) -> bool {
+    const KINDS: &str = " cache primary foreign object sort partition idempotency nosuch";
+    let plain = name.to_ascii_lowercase().replace(['_', '-'], "");
+    plain
+        .trim_end_matches('s')
+        .strip_suffix("key")
+        .is_some_and(|kind| is_among(KINDS, kind))
+}
+
 /// As `AUTH_PROVIDER` and `TOKEN_URL` are, whose values are common words and addresses.
 fn is_about_secret(name: &str) -> bool {
     const ENDINGS: &str = "ALGORITHM AUDIENCE BACKEND COUNT DIR DOMAIN ENABLED ENDPOINT EXPIRY \

@@ -16,7 +16,7 @@ const SHAPES: [(&str, &[&str]); 3] = [
             r#"://[^\s/:@"'<>\[]*:([^\s/?\#"'<>]+|\d*[^\d\s/?\#"'<>][^\s@"'<>]*)@[\w\[]"#,
             r#"://[^\s/:@"'<>]+@[^\s/:@"'<>]+:([^\s/@"'<>]+)@\w"#,
             r#"(?i:;\ *(?:password|pwd|accountkey|sharedaccesskey)=([^\s;"']+))"#,
-            r"\ (?:--password\ |(?:-u|--user)\ [a-z][\w.@-]*:)([^\s$\d-]+\d\S*)",
+            r"\ (?:--password\ |(?:-u|--user)\ [a-z][\w.@-]*:)([^\s$\d-]+\d\S*|\d+[^\s\d]\S*)",
             r"(?i:<(?:password|passphrase|secret)>([^<\n$][^<\n]*)</)",
             r"[{\ ](?:Password|Secret):([^\s:{}]{4,})[\ }]",
             r"[\[\ ]\('[A-Z_]*(?:PASSWORD|SECRET|TOKEN|_KEY)',\ '([^'\n]+)'\)",

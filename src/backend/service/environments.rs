@@ -6,9 +6,12 @@ use tokio::task::block_in_place;
 
 use super::projects::Projects;
 use crate::{
-    backend::runner::{Shell, Shells, hooks},
+    backend::{
+        probe::probe,
+        runner::{Shell, Shells, hooks},
+    },
     model::{
-        error::{Code, Result},
+        error::{Code, Error, Result},
         fields::Fields,
         ids::ProjectId,
         project::{Environment, Project, SetupOffer},
@@ -35,11 +38,14 @@ impl Environments {
     pub async fn reload(&self, id: &ProjectId) -> Result<Environment> {
         let project = self.projects.get(id)?;
         let folder = Path::new(&project.path);
+        probe(folder, Path::is_dir)
+            .filter(|&is_there| is_there)
+            .ok_or_else(|| unusable(&project))?;
         self.shells.expire(folder);
-        let login = self.login(&project).await?;
+        let login = self.shells.login(folder).await;
         let set_up = self
             .shells
-            .set_up_over(&login, folder, project.setup.as_deref())
+            .set_up_over(&login, folder, project.setup.as_deref(), None)
             .await;
         let mut environment = describe(&project, &login, set_up.as_deref().ok());
         environment.notices.extend(
@@ -57,7 +63,7 @@ impl Environments {
         let login = self.login(&project).await?;
         let tried = self
             .shells
-            .set_up_over(&login, project.path.as_ref(), Some(&setup))
+            .set_up_over(&login, project.path.as_ref(), Some(&setup), None)
             .await;
         if let Err(failure) = tried {
             return Err(Code::InvalidBody.because(format!(
@@ -72,10 +78,12 @@ impl Environments {
 
     async fn login(&self, project: &Project) -> Result<Arc<Shell>> {
         let login = self.shells.login_if_there(project.path.as_ref()).await;
-        login.ok_or_else(|| {
-            Code::NotADirectory.because(format!("The folder {} cannot be used.", project.path))
-        })
+        login.ok_or_else(|| unusable(project))
     }
+}
+
+fn unusable(project: &Project) -> Error {
+    Code::NotADirectory.because(format!("The folder {} cannot be used.", project.path))
 }
 
 fn describe(project: &Project, login: &Shell, set_up: Option<&Shell>) -> Environment {
@@ -104,10 +112,9 @@ fn offers(project: &Project, login: &Shell) -> Vec<SetupOffer> {
     let folder = Path::new(&project.path);
     let mut offers = Vec::new();
     let mut offer = |file: &str, line: &str| {
-        let is_taken = project
-            .setup
-            .as_ref()
-            .is_some_and(|setup| setup.contains(line));
+        let is_taken = project.setup.as_ref().is_some_and(|setup| {
+            setup.contains(line) || (line.ends_with(file) && setup.contains(file))
+        });
         if !is_taken && folder.join(file).is_file() {
             offers.push(SetupOffer {
                 file: file.into(),
@@ -116,11 +123,11 @@ fn offers(project: &Project, login: &Shell) -> Vec<SetupOffer> {
         }
     };
     for file in [".venv/bin/activate", "venv/bin/activate"] {
-        offer(file, &format!(". {file}"));
+        offer(file, &format!("source {file}"));
     }
     offer(
         ".nvmrc",
-        r#". "${NVM_DIR:-$HOME/.nvm}/nvm.sh" --no-use && nvm use"#,
+        r#"source "${NVM_DIR:-$HOME/.nvm}/nvm.sh" --no-use && nvm use"#,
     );
     if !login.hooks.contains(&&hooks::DIRENV) {
         offer(

@@ -60,8 +60,8 @@ struct RunBody {
     #[serde(default)]
     #[schema(value_type = Option<Object>)]
     inputs: serde_json::Value,
-    /// What the command gets as `"$@"`. If it is one simple command that does not use them, they are
-    /// appended.
+    /// What the command gets as `"$@"`. If it is one simple command that does not use them, they
+    /// are appended.
     #[serde(default)]
     arguments: Vec<String>,
     /// By default `keys` with `wait=false`, and otherwise `none`.

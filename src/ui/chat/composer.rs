@@ -125,7 +125,7 @@ fn TextBox(session_id: SessionId, slash: SlashList, line: CommandLine) -> impl I
     let invitation = if use_workspace().read_untracked().minimal_ui {
         "Write a message, or type / for actions"
     } else {
-        "Write a message, / for actions, ! for a command"
+        "Message, / for actions, ! for shell"
     };
     let before_input = move |event| {
         draft.typed_at.set_value(dom::now_ms());

@@ -122,7 +122,13 @@ fn follow_run(run: Memo<Run>, element: NodeRef<html::Textarea>, keys: Keys) -> R
         let is_secret = awaited.get() == Some(Awaited::Secret);
         let is_busy =
             dialogs.is_open() || now.saturating_sub(draft.typed_at.get_value()) < TYPING_MS;
-        if !is_busy && (is_secret || (owes_focus && awaited.get().is_some())) {
+        // The rest of a message must not become an answer.
+        let is_writing = !draft.text().is_empty()
+            && draft
+                .element
+                .get_untracked()
+                .is_some_and(|composer| dom::has_focus(&composer));
+        if !is_busy && (is_secret || (owes_focus && !is_writing && awaited.get().is_some())) {
             dom::focus_soon(element);
         }
         keys.is_in_line

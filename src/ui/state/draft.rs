@@ -176,8 +176,8 @@ impl Draft {
     }
 
     /// As `append`, for text that nobody asked for just now. It waits for a pause in the typing,
-    /// and for the end of a slash or shell command, so that an Enter does not send what the person has not
-    /// seen.
+    /// and for the end of a slash or shell command, so that an Enter does not send what the person
+    /// has not seen.
     pub fn offer(self, text: String) {
         if let Some(composer) = self.composer() {
             self.offer_after_pause(composer, "", text);

@@ -101,6 +101,8 @@ pub struct Capture<'a> {
     pub stderr: Stdio,
     /// Whose leftovers it is compared with: a project's, or with `None` the profile's.
     pub owner: Option<&'a Path>,
+    /// The run that it is for. After a crash, its processes are then ended with that run's.
+    pub job: Option<JobId>,
 }
 
 impl Shells {
@@ -113,7 +115,9 @@ impl Shells {
     }
 
     pub(super) async fn capture(&self, mut capture: Capture<'_>) -> Result<Dump, Failure> {
-        let job = JobId::from(uuid::Uuid::new_v4().to_string());
+        let job = capture
+            .job
+            .unwrap_or_else(|| uuid::Uuid::new_v4().to_string().into());
         let command = &mut capture.command;
         command.current_dir(capture.folder).env_clear();
         command.envs(capture.variables).envs(WHILE_CAPTURING);

@@ -11,6 +11,7 @@ pub struct Hook {
     pub files: &'static [&'static str],
     /// The line that hooks it has this.
     pub hooked_by: &'static str,
+    pub allowed_by: &'static str,
     /// Where it notes what the user has allowed.
     pub allowed_in: &'static str,
     /// Its message for a file that is not allowed has this.
@@ -26,6 +27,7 @@ pub const DIRENV: Hook = Hook {
     hooked_by: "direnv hook",
     allowed_in: "${XDG_DATA_HOME:-~/.local/share}/direnv/allow",
     not_allowed: " is blocked",
+    allowed_by: "direnv allow",
     load: "direnv export bash",
 };
 
@@ -46,6 +48,7 @@ pub const MISE: Hook = Hook {
     hooked_by: "mise activate",
     allowed_in: "${XDG_STATE_HOME:-~/.local/state}/mise/trusted-configs",
     not_allowed: " not trusted",
+    allowed_by: "mise trust",
     load: "mise hook-env --shell bash",
 };
 

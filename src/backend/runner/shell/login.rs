@@ -108,7 +108,7 @@ impl Own {
 /// Whether the user's files seem to load a folder's venv or `.env` by themselves, and it has one.
 pub(super) fn may_run_files_of(folder: &Path) -> bool {
     const SIGNS: [&str; 6] = [
-        "bin/activate",
+        "venv/bin/activate",
         " .env",
         "./.env",
         "$PWD/.env",
@@ -122,9 +122,14 @@ pub(super) fn may_run_files_of(folder: &Path) -> bool {
         home: &home,
         project: None,
     };
-    let has_sign = |file: &PathBuf| {
-        std::fs::read_to_string(file).is_ok_and(|text| SIGNS.iter().any(|sign| text.contains(sign)))
+    let loads = |line: &str| {
+        let line = line.trim_start();
+        !line.starts_with('#')
+            && !line.starts_with("alias ")
+            && SIGNS.iter().any(|sign| line.contains(sign))
     };
+    let has_sign =
+        |file: &PathBuf| std::fs::read_to_string(file).is_ok_and(|text| text.lines().any(loads));
     [".venv", "venv", ".env"]
         .iter()
         .any(|file| folder.join(file).exists())
@@ -174,6 +179,7 @@ impl Shells {
                 time_limit: TIME_LIMIT,
                 stderr: Stdio::null(),
                 owner: None,
+                job: None,
             })
         };
         let mut on_terminal = given.clone();

@@ -32,7 +32,7 @@ use sources::Sources;
 use super::environment::{Policy, Variables};
 use crate::{
     backend::{clock, config::Config, probe::probe, secrets::Secret},
-    model::wording,
+    model::{ids::JobId, wording},
 };
 
 /// A profile can depend on more than its files: the date, a tool's settings, a mounted disk.
@@ -236,6 +236,7 @@ impl Shells {
         login: &Arc<Shell>,
         folder: &Path,
         line: Option<&str>,
+        job: Option<JobId>,
     ) -> Result<Arc<Shell>, SetupFailure> {
         if line.is_none() && login.hooks.is_empty() {
             return Ok(Arc::clone(login));
@@ -249,7 +250,7 @@ impl Shells {
         if let Some(known) = slot.set_up_with(line).filter(is_current) {
             return Ok(known.shell);
         }
-        let shell = Arc::new(self.capture_setup(login, folder, line).await?);
+        let shell = Arc::new(self.capture_setup(login, folder, line, job).await?);
         *slot.set_up.lock() = Some(SetUp {
             over: Arc::clone(login),
             line: line.map(String::from),

@@ -22,6 +22,7 @@ use crate::backend::{
     output::{self, Chunk, Outlet},
     secrets::Secret,
 };
+use crate::model::ids::JobId;
 
 /// The first time, direnv may build a whole environment.
 const TIME_LIMIT: Duration = Duration::from_mins(5);
@@ -43,6 +44,7 @@ impl Shells {
         login: &Shell,
         folder: &Path,
         line: Option<&str>,
+        job: Option<JobId>,
     ) -> Result<Shell, SetupFailure> {
         let mut printed = None;
         let attempt = async {
@@ -63,6 +65,7 @@ impl Shells {
                 time_limit: TIME_LIMIT,
                 stderr: messages.try_clone()?.into(),
                 owner: Some(folder),
+                job,
             };
             let dump = self.capture(capture).await?;
             block_in_place(|| {
@@ -124,8 +127,11 @@ impl Shells {
 /// What a tool prints of a file that it has run may hold that file's secrets, so an agent reads
 /// only that it is not allowed.
 fn refusal_of(hook: &Hook, printed: String) -> Refusal {
-    let not_allowed = printed.lines().find(|line| line.contains(hook.not_allowed));
-    let why = not_allowed.unwrap_or("Settings → Project has its message.");
+    let why = if printed.contains(hook.not_allowed) {
+        format!("To give it them, run {}.", hook.allowed_by)
+    } else {
+        "Settings → Project has its message.".into()
+    };
     Refusal {
         notice: format!("{} gave this folder no variables. {why}", hook.tool),
         printed,
@@ -150,17 +156,22 @@ fn load_script(login: &Shell, line: Option<&str>) -> String {
         )
     });
     let own = line.into_iter().flat_map(steps).map(|step| {
-        // As in `[ -f .env ] && …`, which has not failed when there is no such file.
-        let is_optional = step.starts_with('[') || step.starts_with("test ");
-        format!(
-            "eval {} || {}",
-            quote(&step),
-            if is_optional { ":" } else { "exit" }
-        )
+        // `[ -f .env ] && …` has not failed when there is no such file.
+        let is_test = |(test, _): &(&str, &str)| {
+            (test.starts_with('[') || test.starts_with("test ")) && !test.contains(['\n', '|'])
+        };
+        match step.split_once(" && ").filter(is_test) {
+            Some((test, rest)) => format!(
+                "if eval {}; then eval {} || exit; fi",
+                quote(test),
+                quote(rest)
+            ),
+            None => format!("eval {} || exit", quote(&step)),
+        }
     });
     let lines: Vec<_> = state.chain(hooks).chain(own).collect();
     // A script's strictness is for itself, and would end commands without a word.
-    let end = "set +eux +o pipefail; unset -f load_env_file";
+    let end = "set +eux +o pipefail; unset -f load_env_file __qa_unquote __qa_fill_in";
     [include_str!("env_file.bash"), &lines.join("\n"), end].join("\n")
 }
 

@@ -10,7 +10,7 @@ use crate::backend::secrets::names::{is_among, is_password};
 const NO_VALUES: &str = "true false yes no none null nil undefined";
 /// A line with one of these speaks about a secret.
 const COMPLAINTS: &str = "must missing required unset invalid expired failed failure error \
-                          denied incorrect cannot can't should expected unbound found exceeded \
+                          denied incorrect cannot can't should expected unbound exceeded \
                           traceback refused";
 /// These do so only as the first word. Later on, a passphrase is as likely to have them.
 const OPENINGS: &str = "is not no was has needs set empty ok please sorry too parameter bad";
@@ -48,9 +48,8 @@ pub fn is_setting(name: &str, value: &str) -> bool {
     is_path || is_count || is_among(NO_VALUES, word)
 }
 
-/// Whether a value looks made by a program, and is no commit hash or UUID.
+/// Whether a value looks made by a program.
 pub fn is_generated(value: &str) -> bool {
-    let is_hex = value.chars().all(|c| c.is_ascii_hexdigit() || c == '-');
     // A name, a version or a path has words between its signs, with at most one number in each.
     let is_jumble = |word: &str| {
         let numbers = word
@@ -59,9 +58,7 @@ pub fn is_generated(value: &str) -> bool {
             .count();
         (word.len() >= 8 && numbers >= 2) || (word.len() >= 24 && numbers == 1)
     };
-    let is_id = is_hex && [36, 40].contains(&value.len());
-    !is_id
-        && value.split(['.', '_', '-', '/']).any(is_jumble)
+    value.split(['.', '_', '-', '/']).any(is_jumble)
         && value
             .chars()
             .all(|c| c.is_ascii_alphanumeric() || "_+/=.~-".contains(c))
@@ -91,6 +88,7 @@ fn words(line: &str) -> impl Iterator<Item = &str> {
 pub fn is_complaint(line: &str) -> bool {
     words(line).take(1).any(|word| is_among(OPENINGS, word))
         || words(line).any(|word| is_among(COMPLAINTS, word))
+        || line.contains("not found")
 }
 
 /// As `missing` and `is not set` are, with no word of their own.

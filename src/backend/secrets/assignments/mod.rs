@@ -16,7 +16,9 @@ use lookalikes::{
 use place::{LINE_ENDS, Place};
 use regex::bytes::Regex;
 
-use super::names::{self, is_among, is_password, leaves_no_doubt, sounds_secret};
+use super::names::{
+    self, is_among, is_password, leaves_no_doubt, names_lookup_key, names_operation, sounds_secret,
+};
 
 /// It begins inside the name, since a search for a few words is much faster than one for any name.
 static NAME_AND_SIGN: LazyLock<Regex> = LazyLock::new(|| {
@@ -149,10 +151,9 @@ impl<'a> Assignment<'a> {
         let ends = |c: char| c.is_whitespace() || "\"'\\,;&)}\0".contains(c);
         let value = glimpse.trim_start_matches(['\\', '"', '\'']);
         let start = self.at + glimpse.len() - value.len();
-        let value = value
-            .split(ends)
-            .next()
-            .filter(|value| is_generated(value) && !is_setting(self.name, value))?;
+        let value = value.split(ends).next().filter(|value| {
+            is_generated(value) && !names_lookup_key(self.name) && !is_setting(self.name, value)
+        })?;
         let length = self.text[start + value.len()..].split(ends).next()?.len();
         Some(start..start + value.len() + length)
     }
@@ -280,11 +281,8 @@ impl<'a> Assignment<'a> {
             return None;
         }
         let is_one_word = !value.contains(' ');
-        // As `GetSecret` is. A setting's name is in one case, or begins with a small letter.
-        let is_title = self.name.starts_with(char::is_uppercase)
-            && !is_variable(self.name)
-            && !self.name.starts_with("Password");
-        let is_chosen = self.has_own_line() && is_password(self.name) && !is_title;
+        let is_operation = !is_variable(self.name) && names_operation(self.name);
+        let is_chosen = self.has_own_line() && is_password(self.name) && !is_operation;
         if is_listed || (is_chosen && !(is_one_word && is_expression(value))) {
             return Some(if is_one_word {
                 Reach::Word

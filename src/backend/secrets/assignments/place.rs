@@ -52,9 +52,10 @@ impl<'a> Place<'a> {
                 .all(char::is_alphabetic)
             && !is_among("export env arg set", word);
         // As a shell's `line 1:` is, and a test's `file::name`.
-        let is_message = word
-            .strip_suffix(':')
-            .is_some_and(|number| number.parse::<u32>().is_ok())
+        let is_message = before.trim() != word
+            && word
+                .strip_suffix(':')
+                .is_some_and(|number| number.parse::<u32>().is_ok())
             || joined.contains("::");
         !is_prose
             && !is_message

@@ -1,15 +1,25 @@
 //! What a running command is given to read. None of it is stored.
 
-use std::{borrow::Cow, convert::Infallible, sync::Arc, time::Duration};
+use std::{
+    borrow::Cow,
+    convert::Infallible,
+    sync::{Arc, LazyLock},
+    time::Duration,
+};
 
 use bstr::ByteSlice;
 use parking_lot::Mutex;
+use regex::Regex;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::{LiveRun, Runs};
 use crate::{
-    backend::{runner::Input, secrets::Secret},
+    backend::{
+        output::{Chunk, plain_text},
+        runner::Input,
+        secrets::Secret,
+    },
     model::{
         error::{Code, Error, Result},
         ids::RunId,
@@ -124,6 +134,8 @@ impl Runs {
         let keyboard = &live.keyboard;
         let mut progress = live.progress.subscribe();
         let mut pause = SHORTEST_LOOK;
+        let mut prompted = None;
+        progress.mark_changed();
         loop {
             let has_printed = timeout(pause, progress.changed()).await.is_ok();
             pause = if has_printed {
@@ -137,6 +149,10 @@ impl Runs {
                 .lock()
                 .as_ref()
                 .and_then(|input| input.awaited());
+            if has_printed || progress.has_changed().unwrap_or(false) {
+                prompted = prompt_in(live.log.lock().card());
+            }
+            let awaited = awaited.max(prompted);
             if std::mem::replace(&mut *keyboard.awaited.lock(), awaited) != awaited {
                 self.announce_card(live);
             }
@@ -173,6 +189,27 @@ impl Runs {
             Err(Code::NoInput.because("That run takes no input. Make its action interactive, and do not wait for its end."))
         }
     }
+}
+
+/// What the unfinished last line asks for. The terminal does not tell of a program that waits with
+/// a time limit, or that draws a password's asterisks itself.
+fn prompt_in(mut card: Vec<Chunk>) -> Option<Awaited> {
+    static SECRET: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)\b(?:password|passphrase|token|secret)\b[^=(]{0,40}[:?›»] *[*•]* *$")
+            .expect("a valid pattern")
+    });
+    let mut last = card.pop()?;
+    last.bytes
+        .drain(..last.bytes.rfind_byte(b'\n').map_or(0, |end| end + 1));
+    let line = plain_text([last]);
+    let line = line.trim_end_matches('\n');
+    if SECRET.is_match(line) {
+        return Some(Awaited::Secret);
+    }
+    ["? ", "] ", ": "]
+        .iter()
+        .any(|end| line.ends_with(end))
+        .then_some(Awaited::Answer)
 }
 
 fn no_longer_reads() -> Error {
