@@ -34,11 +34,8 @@ pub async fn read_environment(id: ProjectId) -> Result<Environment, Error> {
 }
 
 #[server(prefix = "/rpc", endpoint = "accept_setup", input = Json, client = Tracked)]
-pub async fn accept_setup(id: ProjectId, file: String, line: String) -> Result<(), Error> {
-    unlocked()?
-        .environments
-        .accept(&id, &SetupOffer { file, line })
-        .await
+pub async fn accept_setup(id: ProjectId, offer: SetupOffer) -> Result<(), Error> {
+    unlocked()?.environments.accept(&id, &offer).await
 }
 
 #[server(prefix = "/rpc", endpoint = "reload_environment", input = Json)]

@@ -167,7 +167,8 @@ fn every_server_function_is_refused_or_shows_no_command() {
         "fields": action, "patch": action, "inputs": {}, "ids": ["ask"],
         "deleted": {"id": "new", "order": [], "cutting": {"above": "", "entry": action.to_string(), "beside": "", "below": ""}},
         "file": json!([action]).to_string(),
-        "query": {"search": "", "window": "End"}, "command": "true", "message_id": 2, "before": 1000,
+        "query": {"search": "", "window": "End"}, "command": "true", "message_id": 2,
+        "offer": {"file": ".env", "line": "echo >>ran"}, "before": 1000,
     });
     for path in door::server_functions() {
         let reply = match path {

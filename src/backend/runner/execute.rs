@@ -34,6 +34,9 @@ use crate::{
 
 const LEFT_BEHIND: &str = "A process in the background still had the output when the command ended. What it had not printed by then is omitted.";
 
+const SETUP_FAILED: &str =
+    "The command did not run, since the project's set-up failed. Settings → Project has it.\n";
+
 /// Stands where a terminal's own shell would. It makes the command a job, and takes the terminal
 /// back afterwards: else the system would hang up on all that the command left in the background.
 const TERMINAL_OWNER: &str = r#"exec 3>&2 2>/dev/null; "$@" 2>&3 3>&-; exit"#;
@@ -114,7 +117,7 @@ impl Running {
             .await;
         let shell = shell.map_err(|failure| Refusal {
             outcome: Outcome::Exited(failure.exit_code),
-            message: format!("{}The command did not run, since the project's set-up failed. Settings → Project has it.\n", failure.printed),
+            message: failure.printed + SETUP_FAILED,
         })?;
         Self::spawn(job, shell, shells)
             .map_err(|error| refused(format!("{}: {error}", shells.bash.display())))

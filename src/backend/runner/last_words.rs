@@ -136,13 +136,15 @@ async fn read_for(patience: Duration, pipes: &mut Pipes, sink: &impl Sink) -> Le
     let mut bytes = 0;
     while bytes < ROUND_BYTES {
         let read = tokio::select! {
-                    biased;
-                    read = pipes.read() => read,
-                    () = &mut deadline => {
-         pipes.take_held().into_iter().for_each(|(outlet, held)| sink.print(outlet, held));
-         return Leftover::Quiet;
-        }
-                };
+            biased;
+            read = pipes.read() => read,
+            () = &mut deadline => {
+                if let Some((outlet, held)) = pipes.take_held() {
+                    sink.print(outlet, held);
+                }
+                return Leftover::Quiet;
+            }
+        };
         let Some((outlet, read)) = read else {
             return Leftover::Nobody;
         };

@@ -73,8 +73,9 @@ pub fn is_password(name: &str) -> bool {
 /// As `GetSecret` and `reset-password` do, after which comes an error.
 pub fn names_operation(name: &str) -> bool {
     const VERBS: &str = "get set read load fetch create update delete reset change check test";
-    let name = name.to_ascii_lowercase();
-    VERBS.split(' ').any(|verb| name.starts_with(verb))
+    let after_first = name.get(1..).unwrap_or_default();
+    let length = after_first.find(|c: char| !c.is_ascii_lowercase());
+    length.is_some_and(|length| is_among(VERBS, &name[..=length]))
 }
 
 /// As `cache_key` does, whose value says where something is kept.

@@ -274,7 +274,7 @@ fn every_word_and_line_of_a_value_is_masked() {
         "  DB_HOST: db\n  DB_PASSWORD: Zz must Zz",
         "production:\n  password: Zz\n  pool: 5",
         "spring.datasource.password=Zz Zz",
-        "  MasterUserPassword: Zz\n12: password: Zz",
+        "  MasterUserPassword: Zz\n12: password: Zz\nsettings_password: Zz",
         "DB_PASSWORD=Zz and found Zz",
         "tool --password 9Zz",
         r#"{"token":"9944b09199c62bcf9418ad846dd0e4bbdfc6eezz"}"#,

@@ -118,10 +118,14 @@ async fn stream_run(
         .unwrap_or(0);
     let output = parts.runs.follow_log(&id, at)?;
     let output = output.map(|chunk| {
-        Event::default()
-            .event("output")
-            .id(chunk.end().to_string())
-            .json_data(serde_json::json!({"stream": chunk.stream(), "at": chunk.at, "omitted": chunk.omitted, "text": String::from_utf8_lossy(&chunk.bytes)}))
+        let data = serde_json::json!({
+            "stream": chunk.stream(),
+            "at": chunk.at,
+            "omitted": chunk.omitted,
+            "text": String::from_utf8_lossy(&chunk.bytes),
+        });
+        let event = Event::default().event("output");
+        event.id(chunk.end().to_string()).json_data(data)
     });
     let end = stream::once(async move {
         Event::default()

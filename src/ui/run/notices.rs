@@ -104,7 +104,7 @@ fn OfferOfSetup(run: Memo<Run>) -> impl IntoView {
             .unwrap_or_default()
     });
     let accept = move |offer: SetupOffer| {
-        let saved = rpc::accept_setup(id(), offer.file, offer.line);
+        let saved = rpc::accept_setup(id(), offer);
         requests.send_once("set-up".into(), async move {
             saved
                 .await

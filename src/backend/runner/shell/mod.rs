@@ -53,7 +53,7 @@ pub struct Shell {
     /// Why the profile is not in it as it is now.
     pub failure: Option<String>,
     /// Why a hooked tool's variables are not in it.
-    pub refusal: Option<Refusal>,
+    pub refusal: Option<HookRefusal>,
     sources: Sources,
     /// By the calendar, which unlike the system's uptime goes on while a laptop sleeps.
     captured: SystemTime,
@@ -62,7 +62,7 @@ pub struct Shell {
 }
 
 #[derive(Clone)]
-pub struct Refusal {
+pub struct HookRefusal {
     notice: String,
     /// For the person alone.
     pub printed: String,

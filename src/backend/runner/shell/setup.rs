@@ -12,7 +12,7 @@ use regex::Regex;
 use tokio::task::block_in_place;
 
 use super::{
-    Refusal, Shell, Shells,
+    HookRefusal, Shell, Shells,
     capture::{Capture, Dump, Failure},
     hooks::{self, Hook},
     script::State,
@@ -126,13 +126,13 @@ impl Shells {
 
 /// What a tool prints of a file that it has run may hold that file's secrets, so an agent reads
 /// only that it is not allowed.
-fn refusal_of(hook: &Hook, printed: String) -> Refusal {
+fn refusal_of(hook: &Hook, printed: String) -> HookRefusal {
     let why = if printed.contains(hook.not_allowed) {
         format!("To give it them, run {}.", hook.allowed_by)
     } else {
         "Settings → Project has its message.".into()
     };
-    Refusal {
+    HookRefusal {
         notice: format!("{} gave this folder no variables. {why}", hook.tool),
         printed,
     }
