@@ -151,19 +151,32 @@ pub struct Texts {
 }
 
 pub fn texts(log: impl Iterator<Item = Chunk>) -> Texts {
-    let mut excerpt = Excerpt::for_result();
-    let mut at = 0;
-    excerpt.extend(log.map(|chunk| {
-        let bytes = chunk.bytes.into_string_lossy().into_bytes();
-        let chunk = Chunk { at, bytes, ..chunk };
-        at = chunk.end();
-        chunk
-    }));
+    let log = log.map(|chunk| Chunk {
+        bytes: chunk.bytes.into_string_lossy().into_bytes(),
+        ..chunk
+    });
+    let mut log = log.peekable();
     let mut kept = PerStream::<Vec<u8>>::default();
-    let mut are_cut = false;
-    for chunk in excerpt.chunks() {
-        are_cut |= chunk.omitted > 0;
-        kept[chunk.stream()].append(&mut chunk.into_marked());
+    // Most output fits, and is copied only once.
+    while let Some(chunk) = log.next_if(|next| {
+        kept[next.stream()].len() + next.bytes.len() <= limits::STREAM_BYTES && next.omitted == 0
+    }) {
+        kept[chunk.stream()].extend_from_slice(&chunk.bytes);
+    }
+    let are_cut = log.peek().is_some();
+    if are_cut {
+        let so_far = [Outlet::Stdout, Outlet::Stderr]
+            .map(|outlet| Chunk::new(outlet, 0, std::mem::take(&mut kept[outlet.stream()])));
+        let mut excerpt = Excerpt::for_result();
+        let mut end = 0;
+        excerpt.extend(so_far.into_iter().chain(log).map(|mut chunk| {
+            chunk.at = end;
+            end = chunk.end();
+            chunk
+        }));
+        for chunk in excerpt.chunks() {
+            kept[chunk.stream()].append(&mut chunk.into_marked());
+        }
     }
     Texts {
         stdout: kept.stdout.into_string_lossy(),
