@@ -68,10 +68,13 @@ pub(super) fn pid(number: u32) -> Option<Pid> {
     Pid::from_raw(number.try_into().ok()?)
 }
 
-/// In ticks since the system started. Linux only.
+/// In ticks since the system started. `None` for one that has exited. Linux only.
 pub(super) fn start_time(pid: u32) -> Option<u64> {
     let stat = std::fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-    stat.rsplit_once(") ")?.1.split(' ').nth(19)?.parse().ok()
+    let (_, fields) = stat
+        .rsplit_once(") ")
+        .filter(|(_, fields)| !fields.starts_with('Z'))?;
+    fields.split(' ').nth(19)?.parse().ok()
 }
 
 /// Tells this process from any other that has had its pid.

@@ -15,7 +15,7 @@ use tokio::{
     process::{Child, Command},
 };
 
-use super::Shells;
+use super::{Shells, leftovers::Leader};
 use crate::{
     backend::runner::{environment::Variables, process, tree},
     model::ids::JobId,
@@ -128,7 +128,7 @@ impl Shells {
             .stderr(capture.stderr);
         process::detach(command);
         let mut child = command.spawn()?;
-        let began = child.id().and_then(process::start_time);
+        let leader = child.id().and_then(Leader::of);
         let group = process::KillOnDrop::new(child.id());
 
         let read = tokio::time::timeout(capture.time_limit, read(&mut child)).await;
@@ -142,7 +142,7 @@ impl Shells {
             &mut none
         };
         self.leftovers
-            .thin_out(&job, began, capture.owner, exports)
+            .thin_out(&job, leader, capture.owner, exports)
             .await;
         exports.retain(|name, value| {
             let is_given = |(own, given): &(&str, &str)| name == own && value == given;

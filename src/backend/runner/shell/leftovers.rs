@@ -7,6 +7,7 @@ use std::{
     collections::HashMap,
     ffi::OsStr,
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use parking_lot::Mutex;
@@ -24,6 +25,25 @@ use crate::{
 const SSH_AGENT: &str = "ssh-agent";
 const SSH_AGENT_VARIABLES: [&str; 2] = ["SSH_AGENT_PID", "SSH_AUTH_SOCK"];
 
+/// A process that was only just forked still has the shell's name.
+const NAMED_AFTER: Duration = Duration::from_millis(50);
+
+/// The shell that was captured.
+#[derive(Clone, Copy)]
+pub struct Leader {
+    pid: u32,
+    start_time: u64,
+}
+
+impl Leader {
+    pub fn of(pid: u32) -> Option<Self> {
+        Some(Self {
+            pid,
+            start_time: process::start_time(pid)?,
+        })
+    }
+}
+
 struct Kept {
     fingerprint: String,
     /// How commands find it.
@@ -36,20 +56,29 @@ pub struct Leftovers(Mutex<HashMap<(Option<PathBuf>, String), Kept>>);
 
 impl Leftovers {
     /// Ends what this capture left if an earlier one has left the like, and points `exports` at
-    /// that. `began` is the capture's `start_time`.
+    /// that.
     pub async fn thin_out(
         &self,
         job: &JobId,
-        began: Option<u64>,
+        leader: Option<Leader>,
         owner: Option<&Path>,
         exports: &mut Variables,
     ) {
-        let tree = Tree::survey(job, None, Origin::default()).await;
-        let mut left: HashMap<_, _> = tree.iter().flat_map(Tree::processes).collect();
+        let survey = async || -> HashMap<_, _> {
+            let tree = Tree::survey(job, leader.map(|leader| leader.pid), Origin::default()).await;
+            tree.iter().flat_map(Tree::processes).collect()
+        };
+        let mut left = survey().await;
+        if !left.is_empty() {
+            tokio::time::sleep(NAMED_AFTER).await;
+            left = survey().await;
+        }
         // It hides its environment, and so the job's mark.
         let agent = exports.get(OsStr::new(SSH_AGENT_VARIABLES[0]));
         let agent = agent.and_then(|pid| pid.to_str()?.parse().ok());
-        let is_new = |pid: &u32| began.is_some() && process::start_time(*pid) >= began;
+        let is_new = |pid: &u32| {
+            leader.is_some_and(|leader| process::start_time(*pid) >= Some(leader.start_time))
+        };
         left.extend(agent.filter(is_new).map(|pid| (pid, SSH_AGENT.into())));
 
         let mut kept = self.0.lock();
