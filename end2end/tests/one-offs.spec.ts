@@ -142,6 +142,15 @@ test("a Share covers one run, and a chip that is saved from a run has its argume
   expect((await runs(server))[0]).toMatchObject({ sharing: "held" });
 });
 
+test("Edit and run does not start a running server a second time", async ({ app, server }) => {
+  await server.add({ name: "Dev", command: "echo up; sleep 60", longRunning: true });
+  await app.open();
+  await button(await app.run("Dev", "running"), "Edit and run").click();
+  await app.composer.press("Enter");
+  await type(app, "!echo other\n");
+  await expect(lines(app.cards)).toHaveText(["up", "other"]);
+});
+
 test("a command that is refused comes back", async ({ app, page, allowErrors }) => {
   allowErrors(refused(400));
   await app.open();

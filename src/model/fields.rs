@@ -10,6 +10,14 @@ use super::{
 
 pub type Fields = serde_json::Map<String, Value>;
 
+/// Those of what is stored as an object.
+pub fn of(object: impl serde::Serialize) -> Fields {
+    match serde_json::json!(object) {
+        Value::Object(fields) => fields,
+        _ => Fields::new(),
+    }
+}
+
 /// Whether two keys differ only in case and separators, as `timeoutMs` and `Timeout_MS` do.
 pub fn same_key(a: &str, b: &str) -> bool {
     fn letters(key: &str) -> impl Iterator<Item = u8> {

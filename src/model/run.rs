@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
+    action::Action,
     fields::Fields,
     ids::{ActionId, ProjectId, RunId, SessionId, empty_when_none},
     input::Values,
@@ -151,6 +152,11 @@ pub enum Sharing {
 }
 
 impl Run {
+    /// Whether what is made from it needs confirming. `action` is its action as that is now.
+    pub fn asks_first(&self, action: Option<&Action>) -> bool {
+        self.confirm || action.is_some_and(|action| action.confirm)
+    }
+
     pub fn status(&self) -> Status {
         self.outcome.status()
     }

@@ -56,14 +56,10 @@ fn a_file_that_starts_tmux_or_asks_neither_hangs_nor_gets_an_answer() {
         server.wait_until_alone();
 
         let server = with_shell(shell)
-            .file(file, "exec tmux")
-            .file("home/.profile", "export A=1")
+            .file(file, "export B=2\nexec tmux\nexport C=3")
+            .file("home/.profile", "export A=1; exec sh")
             .start();
-        let run = at_once(|| server.run("echo $A"));
-        assert_contains(
-            run.has(json!({"stdout": "1\n"}))["notices"][0].text(),
-            "interactive shell",
-        );
+        at_once(|| server.run("echo $A$B$C")).has(json!({"stdout": "123\n", "notices": null}));
         server.wait_until_alone();
     }
 }

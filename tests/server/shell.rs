@@ -172,7 +172,7 @@ fn a_profile_that_exits_does_not_stop_the_command_and_the_card_says_so() {
     for profile in [
         "exit 1",
         "exit 0",
-        "exec sh",
+        "builtin exec sh",
         "set -e; false",
         "kill -KILL $$",
     ] {

@@ -54,10 +54,13 @@ pub fn sounds_secret(name: &str) -> bool {
 /// often do not.
 pub fn leaves_no_doubt(name: &str) -> bool {
     const ENDINGS: &str = "password passwd passphrase secret apikey accesskey secretkey privatekey \
-                           encryptionkey signingkey authtoken accesstoken keybase";
+                           encryptionkey signingkey authtoken accesstoken refreshtoken \
+                           sessiontoken apitoken keybase";
     const VARIABLE_ENDINGS: &str = "_TOKEN _PASS _PW _MASTER_KEY APP_KEY";
     let plain = name.to_lowercase().replace(['_', '-'], "");
-    ENDINGS.split(' ').any(|end| plain.ends_with(end))
+    // `_auth` is npm's.
+    name == "_auth"
+        || ENDINGS.split(' ').any(|end| plain.ends_with(end))
         || VARIABLE_ENDINGS.split(' ').any(|end| name.ends_with(end))
 }
 

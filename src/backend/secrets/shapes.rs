@@ -16,7 +16,8 @@ const SHAPES: [(&str, &[&str]); 3] = [
             r#"://[^\s/:@"'<>\[]*:([^\s/?\#"'<>]+|\d*[^\d\s/?\#"'<>][^\s@"'<>]*)@[\w\[]"#,
             r#"://[^\s/:@"'<>]+@[^\s/:@"'<>]+:([^\s/@"'<>]+)@\w"#,
             r#"(?i:;\ *(?:password|pwd|accountkey|sharedaccesskey)=([^\s;"']+))"#,
-            r"\ (?:--password\ |(?:-u|--user)\ [a-z][\w.@-]*:)([^\s$\d-]+\d\S*|\d+[^\s\d]\S*)",
+            r"\ --password\ ([^\s$\d-]+\d\S*|\d+[^\s\d]\S*)",
+            r#"\bcurl\ (?:(?:[^\n]|\\\r?\n)*?\s)?(?:-u|--user)\ ["']?[\w.@-]+:([^\s$"'][^\s"']*)"#,
             r"(?i:<(?:password|passphrase|secret)>([^<\n$][^<\n]*)</)",
             r"[{\ ](?:Password|Secret):([^\s:{}]{4,})[\ }]",
             r"[\[\ ]\('[A-Z_]*(?:PASSWORD|SECRET|TOKEN|_KEY)',\ '([^'\n]+)'\)",
@@ -27,6 +28,7 @@ const SHAPES: [(&str, &[&str]); 3] = [
         "token",
         &[
             r"://([A-Za-z0-9]{24,})@",
+            r#"\ --(?:[a-z]+-)*token=([\w+/=.~-]{4,})"#,
             r"(?i:[?&](?:(?:access_|auth_)?token|api_?key|password|(?:client_)?secret|sig|x-amz-signature)=([\w%+/=.~-]{8,}))",
             r#"(?i:authorization["']?:\ *["']?(?:bearer|basic|token)\ ([\w+/=.~-]{12,}))"#,
             r"(?i:\bcookie:\ ([\w.-]+=[^\r\n]{8,}))",

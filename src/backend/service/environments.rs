@@ -6,10 +6,7 @@ use tokio::task::block_in_place;
 
 use super::projects::Projects;
 use crate::{
-    backend::{
-        probe::probe,
-        runner::{Shell, Shells, hooks},
-    },
+    backend::runner::{Shell, Shells, hooks},
     model::{
         error::{Code, Error, Result},
         fields::Fields,
@@ -38,11 +35,11 @@ impl Environments {
     pub async fn reload(&self, id: &ProjectId) -> Result<Environment> {
         let project = self.projects.get(id)?;
         let folder = Path::new(&project.path);
-        probe(folder, Path::is_dir)
-            .filter(|&is_there| is_there)
+        let login = self
+            .shells
+            .reload(folder)
+            .await
             .ok_or_else(|| unusable(&project))?;
-        self.shells.expire(folder);
-        let login = self.shells.login(folder).await;
         let set_up = self
             .shells
             .set_up_over(&login, folder, project.setup.as_deref(), None)

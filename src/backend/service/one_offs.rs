@@ -14,7 +14,7 @@ use crate::model::{
     action::Action,
     arguments::command_taking,
     error::Result,
-    fields::Fields,
+    fields::{self, Fields},
     ids::{ProjectId, RunId, SessionId},
     run::Run,
 };
@@ -39,6 +39,12 @@ impl OneOffs {
         without_setup: bool,
     ) -> Result<Begun> {
         let from = from.map(|id| self.runs.get_for_agent(id)).transpose()?;
+        if let Some(run) = from.as_ref().and_then(|from| self.server_of(from, command)) {
+            return Ok(Begun {
+                run,
+                was_running: true,
+            });
+        }
         let mut fields = from
             .as_ref()
             .map(|run| self.kept_from(run))
@@ -70,7 +76,7 @@ impl OneOffs {
             "name": name, "command": with_arguments(&run), "projects": [run.project_id],
             "interactive": run.takes_input, "longRunning": run.long_running, "noTimeout": !run.long_running,
         });
-        fields.extend(own.as_object().cloned().unwrap_or_default());
+        fields.extend(fields::of(own));
         self.toolbox.create(&fields)
     }
 
@@ -80,6 +86,14 @@ impl OneOffs {
         let mut seen = std::collections::HashSet::new();
         runs.retain(|run| seen.insert(run.command.clone()));
         Ok(runs)
+    }
+
+    /// The long-running command that this would start a second time in its folder.
+    fn server_of(&self, from: &Run, command: &str) -> Option<Run> {
+        let server = self
+            .runs
+            .server_of(from.action_id.as_ref()?, from.folder.as_ref()?)?;
+        (server.long_running && server.command == command).then_some(server)
     }
 
     /// The fields that an action made from this run must have.
@@ -93,12 +107,11 @@ impl OneOffs {
                 |input| json!(input),
             )
         };
-        let fields = json!({
+        fields::of(json!({
             "shareWithAgent": !is_private,
-            "confirm": run.confirm || action.as_ref().is_some_and(|action| action.confirm),
+            "confirm": run.asks_first(action.as_ref()),
             "inputs": run.inputs.keys().map(declared).collect::<Vec<_>>(),
-        });
-        fields.as_object().cloned().unwrap_or_default()
+        }))
     }
 }
 
@@ -114,8 +127,29 @@ fn arguments_are_used(command: &str, arguments: &[String]) -> bool {
     command_taking(command, arguments).is_ok_and(|taking| taking == command.trim())
 }
 
-/// Such as "git status". A name goes into prompts, so it has no word that could be a secret.
+/// Such as "git status". A name goes into prompts unmasked, so it has a second word only where that
+/// is a subcommand, and cannot be a secret.
 fn name_of(command: &str) -> String {
+    const WITH_SUBCOMMANDS: [&str; 18] = [
+        "git",
+        "gh",
+        "npm",
+        "pnpm",
+        "yarn",
+        "bun",
+        "npx",
+        "deno",
+        "cargo",
+        "go",
+        "uv",
+        "pip",
+        "poetry",
+        "make",
+        "just",
+        "docker",
+        "kubectl",
+        "terraform",
+    ];
     let is_plain = |word: &&str| {
         word.len() <= 24
             && !word.starts_with('-')
@@ -123,17 +157,23 @@ fn name_of(command: &str) -> String {
                 .chars()
                 .all(|c| c.is_ascii_lowercase() || "./_-:3".contains(c))
     };
-    let words = command
+    let mut words = command
         .split_whitespace()
-        .skip_while(|word| word.contains('='));
-    let name = words
-        .take(2)
-        .take_while(is_plain)
-        .collect::<Vec<_>>()
-        .join(" ");
-    if name.is_empty() {
-        "Command".into()
-    } else {
-        name
+        .skip_while(|word| word.contains('='))
+        .take_while(is_plain);
+    match (words.next(), words.next()) {
+        (Some(program), Some(task)) if WITH_SUBCOMMANDS.contains(&program) => {
+            format!("{program} {task}")
+        }
+        (program, _) => program.unwrap_or("Command").into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_name_has_no_argument_that_could_be_a_secret() {
+        let names = ["A=1 git status -s", "login hunter", "\"$X\" y"].map(super::name_of);
+        assert_eq!(names, ["git status", "login", "Command"]);
     }
 }

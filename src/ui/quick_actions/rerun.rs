@@ -92,7 +92,7 @@ impl Presser {
         };
         let asking = from
             .as_ref()
-            .filter(|run| run.confirm || self.action_of(run).is_some_and(|action| action.confirm));
+            .filter(|run| run.asks_first(self.action_of(run).as_ref()));
         let question = asking.map(|run| self.question_about(&command, run));
         let start = move || {
             on_start();

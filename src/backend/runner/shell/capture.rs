@@ -87,7 +87,7 @@ impl Dump {
 pub enum Failure {
     #[error("it did not finish in {} s", .0.as_secs())]
     Slow(Duration),
-    #[error("it exited before its end; skip any exec in it when QUICK_ACTIONS_CAPTURE is set")]
+    #[error("it exited before its end; skip that line when QUICK_ACTIONS_CAPTURE is set")]
     Exited(ExitStatus),
     #[error(transparent)]
     Io(#[from] std::io::Error),

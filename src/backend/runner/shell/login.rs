@@ -13,9 +13,9 @@ use tokio::{process::Command, task::block_in_place};
 
 use super::{
     Shell, Shells,
-    capture::{Capture, Dump},
+    capture::{Capture, Dump, Failure},
     hooks,
-    script::State,
+    script::{State, quote},
     sources::{Context, Sources},
 };
 use crate::backend::{
@@ -30,6 +30,14 @@ const LOAD_PROFILE: &str = r#"[ -r /etc/profile ] && . /etc/profile
 __qa_system_path=$PATH
 for __qa_file in ~/.bash_profile ~/.bash_login ~/.profile; do
   if [ -r "$__qa_file" ]; then . "$__qa_file"; break; fi
+done"#;
+/// As `zsh -l -i` does it, after the system's `zshenv`.
+const LOAD_ZSH: &str = r#"setopt rcs
+for __qa_file in zshenv zprofile zshrc zlogin; do
+  for __qa_etc in /etc/zsh /etc; do
+    if [[ $__qa_file != zshenv && -r $__qa_etc/$__qa_file ]]; then . $__qa_etc/$__qa_file; break; fi
+  done
+  [[ ! -r ${ZDOTDIR:-~}/.$__qa_file ]] || . ${ZDOTDIR:-~}/.$__qa_file
 done"#;
 const INTERACTIVE: &str = "The profile of your interactive shell";
 const BASH_FILES: &str = "~/.bash_profile ~/.bash_login ~/.profile ~/.bashrc";
@@ -70,15 +78,29 @@ impl Own {
         }
     }
 
+    /// The flags with which it reads no files, and the lines that then read them. fish has no use
+    /// for that, since its `exec` cannot be replaced.
+    fn by_hand(&self) -> Option<(&'static str, &'static str)> {
+        match self.kind {
+            Kind::Bash => Some(("--noprofile", LOAD_PROFILE)),
+            Kind::Zsh => Some(("--no-rcs", LOAD_ZSH)),
+            Kind::Fish => None,
+        }
+    }
+
     /// It ends in `exec`, so that no logout file runs.
-    fn command(&self, bash: &Path, home: &Path) -> Command {
+    fn command(&self, bash: &Path, home: &Path, skips_exec: bool) -> Command {
         let names_bashrc = |file: &&str| {
             std::fs::read_to_string(home.join(file)).is_ok_and(|text| text.contains(".bashrc"))
         };
-        let mut lines = Vec::new();
+        let by_hand = self.by_hand().filter(|_| skips_exec);
+        let mut lines = Vec::from_iter(by_hand.map(|(_, load)| load.to_owned()));
         // Most terminals start no login shell, and so read it even if no profile does.
         if self.kind == Kind::Bash && !BASH_PROFILES.iter().any(names_bashrc) {
             lines.push("[ ! -r ~/.bashrc ] || . ~/.bashrc".to_owned());
+        }
+        if by_hand.is_some() {
+            lines = vec![without_exec(&lines.join("\n"))];
         }
         for hook in hooks::ALL {
             let [function, in_fish] = hook.functions;
@@ -96,13 +118,18 @@ impl Own {
                 hook.tool
             ));
         }
-        let bash = bash.to_string_lossy();
-        let bash = shlex::try_quote(&bash).unwrap_or_default();
+        let bash = quote(bash);
         lines.push(format!(r#"printf '\000=exports\000'; /usr/bin/env -0 && exec {bash} -p -c "$QUICK_ACTIONS_CAPTURE""#));
         let mut command = Command::new(&self.program);
+        command.args(by_hand.map(|(flag, _)| flag));
         command.args(["-l", "-i", "-c", &lines.join("\n")]);
         command
     }
+}
+
+/// It also undoes `exec 3>file`, so it is only for files that have ended the shell once.
+fn without_exec(load: &str) -> String {
+    format!("function exec {{ :; }}\n{load}\nunset -f exec")
 }
 
 /// Whether the user's files seem to load a folder's venv or `.env` by themselves, and it has one.
@@ -171,7 +198,7 @@ impl Shells {
             }
         });
 
-        let capture = |command, variables| {
+        let once = |command, variables| {
             self.capture(Capture {
                 command,
                 folder: start_in,
@@ -182,14 +209,24 @@ impl Shells {
                 job: None,
             })
         };
+        let capture =
+            async |[usual, skipping_exec]: [Command; 2], variables| match once(usual, variables)
+                .await
+            {
+                Err(Failure::Exited(_)) => once(skipping_exec, variables).await,
+                dump => dump,
+            };
         let mut on_terminal = given.clone();
         on_terminal.insert(TERM.0.into(), TERM.1.into());
-        let interactive =
-            async { Some(capture(own.as_ref()?.command(&self.bash, &home), &on_terminal).await) };
-        let (login, interactive) = tokio::join!(
-            capture(self.bash_loading(&["-l"], LOAD_PROFILE), &given),
-            interactive
-        );
+        let interactive = async {
+            let own = own.as_ref()?;
+            let commands =
+                [false, true].map(|skips_exec| own.command(&self.bash, &home, skips_exec));
+            Some(capture(commands, &on_terminal).await)
+        };
+        let logins = [LOAD_PROFILE, &without_exec(LOAD_PROFILE)]
+            .map(|load| self.bash_loading(&["-l"], load));
+        let (login, interactive) = tokio::join!(capture(logins, &given), interactive);
 
         let mut failure = None;
         let mut note =

@@ -264,11 +264,13 @@ impl Shells {
         Some(self.slot(folder).set_up_with(line)?.shell)
     }
 
-    /// Has the next use capture anew.
-    pub fn expire(&self, folder: &Path) {
+    /// Captures the user's layer anew, as for a run. `None` as for `login_if_there`.
+    pub async fn reload(self: &Arc<Self>, folder: &Path) -> Option<Arc<Shell>> {
+        is_there(folder).then_some(())?;
         if let Some(shell) = &mut *self.slot(folder).login.lock() {
             Arc::make_mut(shell).captured = SystemTime::UNIX_EPOCH;
         }
+        Some(self.login(folder).await)
     }
 
     /// Those of the server, and of the folder's latest captures.
@@ -288,7 +290,7 @@ impl Shells {
 
     /// For what is no run. `None` if the folder is gone, or does not answer.
     pub async fn login_if_there(self: &Arc<Self>, folder: &Path) -> Option<Arc<Shell>> {
-        probe(folder, Path::is_dir).filter(|&is_there| is_there)?;
+        is_there(folder).then_some(())?;
         if probe(folder, is_safe_to_enter)? {
             return Some(self.login(folder).await);
         }
@@ -297,6 +299,10 @@ impl Shells {
             None => Some(self.login(&std::env::home_dir()?).await),
         }
     }
+}
+
+fn is_there(folder: &Path) -> bool {
+    probe(folder, Path::is_dir) == Some(true)
 }
 
 /// Whether the user's files can be read there with no run asking for it.

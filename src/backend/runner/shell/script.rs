@@ -70,11 +70,7 @@ impl State {
         if self.variables.is_empty() && self.functions.is_empty() && self.options.is_empty() {
             return Ok(None);
         }
-        let quote = |path: &OsStr| {
-            shlex::try_quote(&path.to_string_lossy())
-                .unwrap_or_default()
-                .into_owned()
-        };
+
         let own_script = exports.get(OsStr::new("BASH_ENV"));
         let restore = own_script.map_or("unset BASH_ENV".into(), |own| {
             format!("BASH_ENV={}; . \"$BASH_ENV\"", quote(own))
@@ -138,6 +134,12 @@ impl Drop for Script {
         remove_file_or_log(&self.whole);
         remove_file_or_log(&self.lean);
     }
+}
+
+/// As one word of a shell.
+pub fn quote(text: impl AsRef<OsStr>) -> String {
+    let text = text.as_ref().to_string_lossy();
+    shlex::try_quote(&text).unwrap_or_default().into_owned()
 }
 
 fn may_call(command: &str, functions: &HashSet<String>) -> bool {

@@ -15,7 +15,7 @@ use super::{
     HookRefusal, Shell, Shells,
     capture::{Capture, Dump, Failure},
     hooks::{self, Hook},
-    script::State,
+    script::{State, quote},
     sources::{Context, Sources},
 };
 use crate::backend::{
@@ -139,11 +139,10 @@ fn refusal_of(hook: &Hook, printed: String) -> HookRefusal {
 }
 
 fn load_script(login: &Shell, line: Option<&str>) -> String {
-    let quote = |text: &str| shlex::try_quote(text).unwrap_or_default().into_owned();
     let state = login
         .script
         .iter()
-        .map(|script| format!(". {}", quote(&script.whole.to_string_lossy())));
+        .map(|script| format!(". {}", quote(&script.whole)));
     let hooks = login.hooks.iter().map(|hook| {
         let note = if *hook == &hooks::DIRENV {
             "; __qa_files+=$(direnv watch-print 2>/dev/null)$'\\n'"

@@ -14,6 +14,8 @@ const COMPLAINTS: &str = "must missing required unset invalid expired failed fai
                           traceback refused";
 /// These do so only as the first word. Later on, a passphrase is as likely to have them.
 const OPENINGS: &str = "is not no was has needs set empty ok please sorry too parameter bad";
+/// What a validator says, and a passphrase does not.
+const DEMANDS: [&str; 4] = ["must be ", "must contain ", "should be ", "is required"];
 /// Those that are often given a secret for one command.
 const PROGRAMS: &str = "ansible aws bash bun bundle cargo createdb curl deno docker dotnet dropdb \
                         env exec gh git go gradle helm java just kubectl make mix mvn mysql \
@@ -91,9 +93,10 @@ pub fn is_complaint(line: &str) -> bool {
         || line.contains("not found")
 }
 
-/// As `missing` and `is not set` are, with no word of their own.
+/// As `missing`, `is not set` and `must be 32 long` are, wherever they stand.
 pub fn is_status(line: &str) -> bool {
     words(line).all(|word| is_among(OPENINGS, word) || is_among(COMPLAINTS, word))
+        || DEMANDS.iter().any(|demand| line.contains(demand))
 }
 
 /// Whether this, after `NAME=word`, is a comment, another variable, or the command that gets them.

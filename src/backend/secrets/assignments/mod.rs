@@ -28,7 +28,7 @@ static NAME_AND_SIGN: LazyLock<Regex> = LazyLock::new(|| {
         r"{quote}?(?:, ?|,?\r?\n(?:[^\n]{{0,60}}?[ \t])??[ \t]*){quote}?[Vv]alue{quote}?: *"
     );
     pattern(&format!(
-        r"(?-u)(?i:{stems})\w*(?:-data|-base)?(?:{field}|{quote} ?=> ?|{quote}: *|{quote}?(?:=| = |:[ \t]+))"
+        r"(?-u)(?i:{stems})\w*(?:-data|-base)?(?:{field}|{quote} ?=> ?|{quote}: *|{quote}?(?:=| [:?]?= |:[ \t]+))"
     ))
 });
 
@@ -75,7 +75,7 @@ enum Sign {
     Equals,
     /// `NAME: value`
     Colon,
-    /// `name = value` and `'name' => value`, which are most often code.
+    /// `name = value` and `'name' => value`, which are code unless `make` lists them.
     Spaced,
     /// `name: NAME`, and then `value: value`.
     Field,
@@ -224,6 +224,7 @@ impl<'a> Assignment<'a> {
             Sign::Equals if is_listed => Reach::Line,
             Sign::Equals => self.reach_after_equals(glimpse)?,
             Sign::Colon => self.reach_after_colon(glimpse, is_listed)?,
+            Sign::Spaced if self.is_of_make(glimpse) => Reach::Line,
             Sign::Spaced => self.reach_in_code(glimpse)?,
         };
         let rest = &self.text[self.at..];
@@ -254,6 +255,15 @@ impl<'a> Assignment<'a> {
 
     fn has_own_line(&self) -> bool {
         self.enclosure.is_some() || self.place.is_some_and(Place::begins_line)
+    }
+
+    /// As `MAIL_PASSWORD = a b c` is. An expression would have other signs.
+    fn is_of_make(&self, glimpse: &str) -> bool {
+        is_variable(self.name)
+            && self.has_own_line()
+            && glimpse
+                .split(' ')
+                .all(|word| word.chars().all(char::is_alphanumeric))
     }
 
     fn reach_after_equals(&self, glimpse: &'a str) -> Option<Reach> {

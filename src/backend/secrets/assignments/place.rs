@@ -8,6 +8,8 @@ use crate::backend::secrets::names::is_among;
 pub const LINE_ENDS: [char; 2] = ['\n', '\0'];
 /// A name that comes later in its line is not looked at together with other lines.
 const LONGEST_MARGIN: usize = 200;
+/// What a script prints after a command, and no environment has.
+const VERDICTS: &str = "exit exit_code exitcode rc ret code status result";
 const LOG_LEVELS: &str = "error fatal warn warning info note debug";
 
 /// A name near the start of a line.
@@ -109,8 +111,8 @@ impl<'a> Place<'a> {
     /// The later lines of a value, which `env` prints as they are, between two other variables.
     pub fn listed_below(self) -> Vec<Range<usize>> {
         let (lines, next) = self.until_next_variable();
-        // A script's own variables, such as `rc=1`, have small letters.
-        let is_followed = next.is_some_and(is_variable);
+        // A script's own variables most often have small letters.
+        let is_followed = next.is_some_and(|name| is_variable(name) && !is_among(VERDICTS, name));
         let is_preceded = self
             .line_above()
             .is_none_or(|line| self.variable_in(line, '=').is_some());

@@ -32,7 +32,7 @@ use crate::{
     },
     model::{
         error::{Code, Error, Result},
-        fields::{Fields, Reader},
+        fields::{self, Fields, Reader},
         ids::ProjectId,
         project::Project,
         suggestion::Suggestions,
@@ -129,8 +129,9 @@ impl Projects {
             .filter(|id| !self.is_listed(id))
             .unwrap_or_else(new_id);
         let entry = |name: Option<&str>| -> Fields {
-            let entry = json!({"id": id, "name": name, "path": folder.to_string_lossy(), "createdAt": clock::now_rfc3339()});
-            entry.as_object().cloned().unwrap_or_default()
+            fields::of(
+                json!({"id": id, "name": name, "path": folder.to_string_lossy(), "createdAt": clock::now_rfc3339()}),
+            )
         };
         let name = Project::read(&entry(name))?.name;
         let entry = entry(Some(&name));
@@ -152,19 +153,19 @@ impl Projects {
     /// Changes its name or its set-up. A field left out keeps its value, and `null` clears it.
     pub fn update(&self, id: &ProjectId, patch: &Fields) -> Result<Project> {
         let patch = Reader::new(patch, Code::InvalidBody);
-        let fields_of = |project: &Project| json!(project).as_object().cloned().unwrap_or_default();
+
         self.get(id)?;
         let project = self.file.edit(|listing, editor| {
             let (old, location) = listing
                 .get(id)
                 .zip(listing.location(id))
                 .ok_or_else(|| not_found(id))?;
-            let mut fields = fields_of(old);
+            let mut fields = fields::of(old);
             for key in ["name", "setup"] {
                 fields.extend(patch.raw(key).map(|value| (key.to_owned(), value.clone())));
             }
             let new = Project::read(&fields)?;
-            editor.update(location.position, &fields_of(old), &fields_of(&new));
+            editor.update(location.position, &fields::of(old), &fields::of(&new));
             Ok(new)
         })?;
         self.changes.announce(Change::Workspace);
