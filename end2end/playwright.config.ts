@@ -3,7 +3,6 @@ import { defineConfig } from "@playwright/test";
 import { launchOptions } from "./support/browser.ts";
 
 export default defineConfig({
-  testDir: "tests",
   fullyParallel: true,
   forbidOnly: true,
   workers: 2,
@@ -12,8 +11,8 @@ export default defineConfig({
   reporter: "list",
   use: { launchOptions, actionTimeout: 10_000, screenshot: "only-on-failure" },
   projects: [
-    { name: "chromium", grepInvert: /@pi/ },
-    // Not part of `npm test`, since pi and its newer Node are not installed by default.
-    { name: "pi", grep: /@pi/ },
+    { name: "chromium", testDir: "tests" },
+    // `./scripts/test-agents` installs what these need.
+    { name: "agents", testDir: "real-agents", timeout: 120_000 },
   ],
 });

@@ -83,6 +83,26 @@ need_npm_tool() {
   npm install --silent --prefix "$folder" --ignore-scripts "${@:2}"
 }
 
+# need_agents NAME...
+need_agents() {
+  local agent PATH=$QUICK_ACTIONS_TOOLS/node/bin:$PATH
+  if ! node -e 'const [major, minor] = process.versions.node.split("."); process.exit(major * 100 + +minor < 2219 ? 1 : 0)'; then
+    has micromamba || fail "The agents need Node.js 22.19 or later. Install it, and run this again."
+    micromamba create -q -y -p "$QUICK_ACTIONS_TOOLS/node" -c conda-forge 'nodejs>=22.19' >/dev/null
+    hash -r
+  fi
+  for agent; do
+    case $agent in
+      claude) need_npm_tool claude @agentclientprotocol/claude-agent-acp@0.117.1 ;;
+      codex) need_npm_tool codex @agentclientprotocol/codex-acp@2.14.1 ;;
+      gemini) need_npm_tool gemini @google/gemini-cli@0.72.0 ;;
+      opencode) need_npm_tool opencode @opencode/cli@2.2.5 ;;
+      pi) need_npm_tool pi @earendil-works/pi-coding-agent@1.11.0 pi-acp@0.0.34 ;;
+      *) fail "There is no agent \"$agent\". Choose from claude, codex, gemini, opencode and pi." ;;
+    esac
+  done
+}
+
 # cargo-leptos, and the wasm-bindgen that it calls, which must be the lock file's version.
 need_cargo_leptos() {
   local version

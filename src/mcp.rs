@@ -1,13 +1,16 @@
 //! The MCP server, on whatever supplies its tools: the service over HTTP, or a running server over
 //! stdio.
 
+use std::{convert::Infallible, time::Duration};
+
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
         CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Extensions,
-        Implementation, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+        Implementation, ListToolsResult, PaginatedRequestParams, ProgressNotificationParam,
+        ServerCapabilities, ServerConfig, SubscriptionFilter,
     },
-    service::{NotificationContext, RequestContext},
+    service::{NotificationContext, RequestContext, SubscriptionContext},
 };
 
 use crate::{
@@ -20,6 +23,11 @@ use crate::{
         fields::Fields,
     },
 };
+
+/// A call is answered within this time, since Codex gives up on one after 300 s.
+pub const PATIENCE: Duration = Duration::from_mins(4);
+/// Claude Code and pi give up on a call that reports nothing for 60 s.
+const PROGRESS_EVERY: Duration = Duration::from_secs(10);
 
 /// `request` is what the transport knows of the request.
 pub trait Tools: Clone + Send + Sync + 'static {
@@ -87,13 +95,11 @@ impl<T: Tools> ServerHandler for Server<T> {
             &request.name,
             request.arguments.unwrap_or_default(),
         );
-        let reply = match context.ct.run_until_cancelled(call).await {
-            Some(Ok(reply)) => reply,
-            Some(Err(error)) => refusal(error)?,
-            None => ToolReply {
-                text: "The call was cancelled.".into(),
-                is_error: true,
-            },
+        let reply = tokio::select! {
+            biased;
+            () = context.ct.cancelled() => ToolReply { text: "The call was cancelled.".into(), is_error: true },
+            never = report_progress(&context) => match never {},
+            reply = call => reply.or_else(refusal)?,
         };
         let blocks = vec![ContentBlock::text(reply.text)];
         Ok(CallToolResponse::Complete(if reply.is_error {
@@ -103,21 +109,78 @@ impl<T: Tools> ServerHandler for Server<T> {
         }))
     }
 
-    /// Tells the client of each change to its tools, so that a new chip needs no new session.
+    /// Before version 2026-07-28 of the protocol, every client is told of changes to its tools.
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
         let tools = self.0.clone();
         tokio::spawn(async move {
             let mut known = tools.list(&context.extensions).await;
             while !context.peer.is_transport_closed() {
-                tools.changed().await;
-                if std::mem::replace(&mut known, tools.list(&context.extensions).await) != known {
+                if has_changed(&tools, &context.extensions, &mut known).await {
                     context
                         .peer
                         .notify_tool_list_changed()
                         .await
-                        .or_log("an MCP client was not told of new tools");
+                        .or_log(NOT_TOLD);
                 }
             }
         });
     }
+
+    /// From that version on, it asks to be.
+    fn accepted_subscription_filter(
+        &self,
+        requested: &SubscriptionFilter,
+    ) -> Option<SubscriptionFilter> {
+        // The library keeps only what `get_info` offers.
+        Some(requested.clone())
+    }
+
+    async fn listen(&self, context: SubscriptionContext) -> Result<(), ErrorData> {
+        let request = &context.request_context().extensions;
+        let tell = async {
+            let mut known = self.0.list(request).await;
+            loop {
+                if has_changed(&self.0, request, &mut known).await {
+                    context
+                        .sink()
+                        .notify_tool_list_changed()
+                        .await
+                        .or_log(NOT_TOLD);
+                }
+            }
+        };
+        tokio::select! {
+            () = context.cancelled() => Ok(()),
+            never = tell, if context.accepted().tools_list_changed == Some(true) => never,
+        }
+    }
+}
+
+const NOT_TOLD: &str = "an MCP client was not told of new tools";
+
+/// Waits for what may be a change, so that a new chip needs no new session.
+async fn has_changed(
+    tools: &impl Tools,
+    request: &Extensions,
+    known: &mut Result<Vec<Tool>>,
+) -> bool {
+    tools.changed().await;
+    std::mem::replace(known, tools.list(request).await) != *known
+}
+
+/// The first report goes at once: over HTTP, the reply's headers wait for its first message.
+async fn report_progress(context: &RequestContext<RoleServer>) -> Infallible {
+    if let Some(token) = context.meta.get_progress_token() {
+        let mut seconds = 0.0;
+        while context
+            .peer
+            .notify_progress(ProgressNotificationParam::new(token.clone(), seconds))
+            .await
+            .is_ok()
+        {
+            tokio::time::sleep(PROGRESS_EVERY).await;
+            seconds += PROGRESS_EVERY.as_secs_f64();
+        }
+    }
+    std::future::pending().await
 }

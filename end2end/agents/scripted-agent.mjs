@@ -13,6 +13,9 @@
 //   --memory KIND    how it continues a session: resume (the default), load (with a replay),
 //                    none, or lost (it offers both ways, and both fail)
 //   --legacy         offer modes and models the old way, without config options
+//   --login FILE     fail each prompt as not signed in, unless FILE was there at the start
+//   --needs-key      refuse to open a session until it is told to sign in by key
+//   --text-only      take no images
 //   --no-http        take no MCP servers over HTTP
 //
 // The first word of a prompt's last block chooses the turn. Any other gets "You said: TEXT".
@@ -34,15 +37,21 @@
 //   child            leave a process running in a group of its own, then "Started child PID."
 //   unknown          call a method that the client lacks, then "Error code CODE."
 //   mcp TOOL [JSON]  call a tool on the MCP server it was given over HTTP, and reply with the result
+//   form             ask for a colour, sizes and a count, then reply with the response as JSON
+//   two              reply with two messages
+//   command          begin a command whose output comes in pieces, and leave it unfinished when cancelled
+//   look             read two files and search once, then "Looked."
+//   later FILE       end the turn, and when FILE is there, say "Working…" until cancelled
+//   switch MODE      switch to that mode by itself
 //   title TEXT       name the session
 //   settings         "Model VALUE, mode VALUE."
 //
-// It offers /review and /compact; the models small, large and broken (which it refuses); and the
+// It offers /review, /compact and the skill $deploy; the models small, large and broken (which it refuses); and the
 // modes ask and auto.
 
 import { spawn, spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { appendFileSync } from "node:fs";
+import { appendFileSync, existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { RpcError, notify, parse, request, serve } from "./json-rpc.mjs";
@@ -67,6 +76,9 @@ const { values: flags } = parseArgs({
     "pick-delay": { type: "string", default: "0" },
     memory: { type: "string", default: "resume" },
     legacy: { type: "boolean" },
+    login: { type: "string" },
+    "needs-key": { type: "boolean" },
+    "text-only": { type: "boolean" },
     "no-http": { type: "boolean" },
   },
 });
@@ -86,6 +98,8 @@ let sessionId = "";
 let toolServer;
 let cancel = () => {};
 let leavesWhenAsked = true;
+const hasLogin = !flags.login || existsSync(flags.login);
+let lacksKey = flags["needs-key"];
 
 /** @param {string} text */
 const textBlock = (text) => ({ type: "text", text });
@@ -225,6 +239,64 @@ const turns = {
     const [tool, json] = firstWord(rest);
     await say(await callTool(toolServer, tool, parse(json || "{}")));
   },
+  async form() {
+    const oneOf = ["Red", "Blue"].map((title) => ({ const: title.toLowerCase(), title }));
+    const properties = {
+      colour: { type: "string", title: "Colour", oneOf },
+      sizes: { type: "array", title: "Sizes", items: { type: "string", enum: ["S", "M", "<L>"] } },
+      count: { type: "integer", title: "Count", default: 2 },
+    };
+    const requestedSchema = { type: "object", properties, required: ["colour"] };
+    const question = { sessionId, mode: "form", message: "How should it look?", requestedSchema };
+    await say(JSON.stringify((await request("elicitation/create", question)).result));
+  },
+  async two() {
+    for (const [messageId, text] of [
+      ["a", "I looked "],
+      ["a", "at it."],
+      ["b", "## Result"],
+    ])
+      await update("agent_message_chunk", { messageId, content: textBlock(text) });
+  },
+  async command() {
+    const call = { toolCallId: "command", title: "exec", kind: "execute", status: "in_progress" };
+    await update("tool_call", { ...call, rawInput: { command: "make" } });
+    for (const data of ["one\n", "two\n"])
+      await update("tool_call_update", {
+        toolCallId: "command",
+        _meta: { terminal_output_delta: { data } },
+      });
+    return turns.mute("");
+  },
+  async look() {
+    for (const [kind, path] of [
+      ["read", "a.rs"],
+      ["search", "src"],
+      ["read", "b.rs"],
+    ]) {
+      const rawInput = { path: `${process.cwd()}/${path}`, pattern: "todo" };
+      await update("tool_call", {
+        toolCallId: path,
+        title: kind,
+        kind,
+        status: "completed",
+        rawInput,
+      });
+    }
+    await say("Looked.");
+  },
+  later(file) {
+    const watch = setInterval(() => {
+      if (!existsSync(file)) return;
+      clearInterval(watch);
+      void say("Working…");
+    }, 20);
+    return say("Later.");
+  },
+  switch(currentModeId) {
+    pick("mode", currentModeId);
+    return update("current_mode_update", { currentModeId }).then(() => say("Switched."));
+  },
   title: (title) => update("session_info_update", { title }).then(() => say("Named.")),
   settings: () => say(`Model ${picked.model}, mode ${picked.mode}.`),
 };
@@ -237,13 +309,14 @@ function firstWord(text) {
 
 /** @param {Opening} params */
 function open(params) {
-  if (flags["signed-out"]) throw signedOut();
+  if (flags["signed-out"] || lacksKey) throw signedOut();
   if (params.sessionId && flags.memory === "lost") throw new RpcError(-32002, "No such session");
   sessionId = params.sessionId ?? randomUUID();
   toolServer = params.mcpServers?.find((server) => server.type === "http");
   const availableCommands = [
     { name: "review", description: "Review the changes" },
     { name: "compact", description: "Shorten the conversation" },
+    { name: "$deploy", description: "A skill" },
   ];
   setImmediate(() => void update("available_commands_update", { availableCommands }));
   return { sessionId, ...settings() };
@@ -256,15 +329,20 @@ const methods = {
     return {
       protocolVersion: Number(flags.protocol),
       agentInfo: { name: "scripted-agent", version: "1.0.0" },
-      authMethods: [{ id: "login", name: "Log in", description: "Run `scripted-agent login`" }],
+      authMethods: [
+        { id: "login", name: "Log in", description: "Run `scripted-agent login`" },
+        ...(lacksKey ? [{ id: "api-key", name: "Key" }] : []),
+      ],
       agentCapabilities: {
         loadSession: flags.memory === "load" || flags.memory === "lost",
         sessionCapabilities:
           flags.memory === "resume" || flags.memory === "lost" ? { resume: {} } : {},
+        promptCapabilities: { image: !flags["text-only"] },
         mcpCapabilities: { http: !flags["no-http"] },
       },
     };
   },
+  authenticate: () => ((lacksKey = false), {}),
   "session/new": open,
   "session/resume": open,
   /** @param {Opening} params */
@@ -276,6 +354,7 @@ const methods = {
   },
   /** @param {{ prompt: { text: string }[] }} params */
   async "session/prompt"({ prompt }) {
+    if (!hasLogin) throw signedOut();
     const text = prompt.at(-1)?.text ?? "";
     const [word, rest] = firstWord(text);
     const stopReason = await (Object.hasOwn(turns, word) ? turns[word]?.(rest) : echo(text));

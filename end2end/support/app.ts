@@ -130,6 +130,21 @@ export class App {
     return reply;
   }
 
+  async pasteImage(base64: string, type = "image/png"): Promise<void> {
+    await this.composer.focus();
+    await this.composer.evaluate(
+      (box, [base64, type]) => {
+        const clipboardData = new DataTransfer();
+        const bytes = Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0));
+        clipboardData.items.add(new File([bytes], "image", { type }));
+        box.dispatchEvent(
+          new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }),
+        );
+      },
+      [base64, type],
+    );
+  }
+
   async agentIdle(): Promise<void> {
     await expect(button(this.page, "Stop the agent")).toBeHidden();
   }

@@ -146,7 +146,8 @@ test.describe("with an agent", () => {
     await expect(question.locator(".primary")).toHaveText("Allow once");
     await button(question, "Allow once").click();
     await app.reload();
-    await question.getByText("→ Allow once").click();
-    await expect(question.getByText("rm -rf 'my files'")).toBeVisible();
+    await expect(question).toHaveCount(0);
+    await app.entries("toolCall").getByText("→ Allow once").click();
+    await expect(app.entries("toolCall").getByText("rm -rf 'my files'")).toBeVisible();
   });
 });

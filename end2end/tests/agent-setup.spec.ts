@@ -24,7 +24,13 @@ test("an agent on PATH is listed, tested and attached, and earlier prompts wait 
   await button(page, "Use goose").click();
   await expect(app.field("Agent command")).toHaveValue("goose acp");
   await button(page, "Test").click();
-  await expect(page.getByText("It works: scripted-agent 1.0.0")).toBeVisible();
+  const verdict = page.getByText(
+    /scripted-agent 1.0.0 starts.*sign-in and its model are not tested/,
+  );
+  await expect(verdict).toBeVisible();
+  await app.field("Agent command").fill("goose acp --crash");
+  await expect(verdict).toBeHidden();
+  await button(page, "Use goose").click();
   await expect(page.getByRole("heading", { name: "No agent is attached" })).toBeVisible();
   await button(page, "Attach").click();
   await expect(page.getByRole("heading", { name: "An agent is attached" })).toBeVisible();
@@ -55,7 +61,7 @@ test("a test that hangs does not hide the next", async ({ app, page }) => {
     await app.field("Agent command").fill(command);
     await button(page, "Test").press("Enter");
   }
-  await expect(page.getByText("It works: scripted-agent")).toBeVisible();
+  await expect(page.getByText("scripted-agent 1.0.0 starts")).toBeVisible();
 });
 
 test.describe("with AGENT_COMMAND", () => {

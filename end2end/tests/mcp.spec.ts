@@ -5,7 +5,7 @@ import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js"
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { ToolListChangedNotificationSchema } from "@modelcontextprotocol/sdk/types.js";
 
-import { lines } from "../support/app.ts";
+import { expectStatus, lines } from "../support/app.ts";
 import { expect, test } from "../support/fixtures.ts";
 import { KEY, type Server, binary } from "../support/server.ts";
 import { projectId } from "../support/stored.ts";
@@ -67,6 +67,7 @@ for (const [name, transport] of Object.entries({ http, stdio })) {
         },
         { name: "private" },
         { name: "read_run_log" },
+        { name: "wait_for_run" },
       ]);
 
       expect(await call("say_hello", { who: "world" })).toEqual({
@@ -97,6 +98,34 @@ for (const [name, transport] of Object.entries({ http, stdio })) {
     } finally {
       await client.close();
     }
+  });
+
+  test(`over ${name}, a call reports progress at once, and cancelling it stops its run`, async ({
+    app,
+    server,
+  }) => {
+    await server.add({
+      name: "Suite",
+      command: "echo begun; sleep 300",
+      noTimeout: true,
+      agentCanRun: true,
+    });
+    await app.open();
+    const client = newClient();
+    await client.connect(await transport(server));
+    const reports: number[] = [];
+    const cancel = new AbortController();
+    const onprogress = ({ progress }: { progress: number }) => reports.push(progress);
+    const call = client.callTool({ name: "suite" }, undefined, {
+      onprogress,
+      signal: cancel.signal,
+    });
+    await expect(lines(app.cards)).toHaveText("begun");
+    await expect.poll(() => reports, { timeout: 20_000 }).toEqual([0, 10]);
+    cancel.abort();
+    await expect(call).rejects.toThrow();
+    await expectStatus(app.cards, "cancelled");
+    await client.close();
   });
 }
 

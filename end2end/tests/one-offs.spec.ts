@@ -147,8 +147,15 @@ test("Edit and run does not start a running server a second time", async ({ app,
   await app.open();
   await button(await app.run("Dev", "running"), "Edit and run").click();
   await app.composer.press("Enter");
+  await expect(app.toast).toContainText("already running");
+  await button(app.cards, "Stop").click();
+  await expectStatus(app.cards, "cancelled");
+  await button(app.cards, "Edit and run").click();
+  await app.composer.press("Enter");
+  await expectStatus(app.cards.nth(1), "running");
+  await app.chip("Dev").click();
   await type(app, "!echo other\n");
-  await expect(lines(app.cards)).toHaveText(["up", "other"]);
+  await expect(lines(app.cards)).toHaveText(["up", "up", "other"]);
 });
 
 test("a command that is refused comes back", async ({ app, page, allowErrors }) => {

@@ -12,7 +12,7 @@ use crate::{
         service::{Tool, ToolReply},
         store::{Contact, DataFolder},
     },
-    mcp::{Server, Tools},
+    mcp::{PATIENCE, Server, Tools},
     model::{error::Result, fields::Fields},
 };
 
@@ -77,8 +77,9 @@ impl Tools for Remote {
 
     async fn call(&self, _: &Extensions, name: &str, arguments: Fields) -> Result<ToolReply> {
         fetch(
-            self.request(Method::POST, &["tools", "call"])?
-                .json(&json!({"name": name, "arguments": arguments})),
+            self.request(Method::POST, &["tools", "call"])?.json(
+                &json!({"name": name, "arguments": arguments, "waitMs": PATIENCE.as_millis()}),
+            ),
             "",
         )
         .await

@@ -23,7 +23,7 @@ use super::{
 };
 use crate::{
     backend::service::{self, Caller, Service, Tool, ToolReply},
-    mcp::{Server, Tools},
+    mcp::{PATIENCE, Server, Tools},
     model::{
         error::{Code, Error, Result},
         fields::Fields,
@@ -136,7 +136,12 @@ impl Tools for Arc<Service> {
         let parts = self.unlocked()?;
         parts
             .tools
-            .call(&caller_of(&parts, request)?, name, arguments)
+            .call(
+                &caller_of(&parts, request)?,
+                name,
+                arguments,
+                Some(PATIENCE),
+            )
             .await
     }
 

@@ -14,6 +14,11 @@ pub const LIST_FILE_BYTES: u64 = 16_000_000;
 pub const LIST_TOKENS: usize = 600_000;
 pub const BODY_BYTES: usize = 4_000_000;
 pub const MESSAGE_BYTES: usize = 1_000_000;
+/// 5 MB in base64, which is the most that Anthropic's API takes.
+pub const IMAGE_BYTES: usize = 3_750_000;
+pub const IMAGES_IN_PROMPT: usize = 10;
+pub const IMAGES_IN_SESSION: u32 = 200;
+pub const PROJECT_FILES: usize = 500_000;
 pub const KEY_BYTES: usize = 200;
 pub const SESSIONS: usize = 10_000;
 pub const TOOLBAR_CHIPS: usize = 40;

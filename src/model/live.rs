@@ -67,10 +67,13 @@ pub const BLOCK_END: &str = "<!--end-->";
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
     pub message: Message,
-    /// The agent's Markdown or the end of a run's output, as safe HTML.
+    /// Its text, a call's details or the end of a run's output, as safe HTML.
     pub html: String,
     /// The run printed more than `html` holds.
     pub has_more: bool,
+    /// How many lines a call's diffs add and remove.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub changed_lines: Option<(usize, usize)>,
 }
 
 /// How an action has fared in the session's project.

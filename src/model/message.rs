@@ -117,10 +117,18 @@ pub enum Delivery {
 pub const CONFIRM_CALL: &str = "quick-action";
 
 impl Message {
-    /// Whether it shows one of the toolbox's commands.
+    /// Whether it may show one of the toolbox's commands, or its output.
     pub fn shows_command(&self) -> bool {
-        self.run().is_some()
-            || matches!(&self.body, Body::Permission { request, .. } if request.call.id == CONFIRM_CALL)
+        match &self.body {
+            Body::QuickActionRun(_) => true,
+            Body::ToolCall { call } => call.may_show_chip(),
+            // To hide an open question of the agent's would hang its turn.
+            Body::Permission { request, answer } => {
+                request.call.id == CONFIRM_CALL
+                    || (answer.is_some() && request.call.may_show_chip())
+            }
+            _ => false,
+        }
     }
 
     pub fn prompt(&self) -> Option<&UserMessage> {

@@ -196,6 +196,20 @@ impl Run {
         self.long_running || self.is_one_off()
     }
 
+    /// Whether both are one action in one folder, or one is the other's server run as a one-off.
+    pub fn serves_as(&self, other: &Self) -> bool {
+        let is_copy = (self.is_one_off() || other.is_one_off())
+            && other.long_running
+            && self.command == other.command;
+        self.folder == other.folder
+            && (is_copy || self.action_id.is_some() && self.action_id == other.action_id)
+    }
+
+    /// It belongs to its project more than to the session that started it.
+    pub fn is_running_server(&self) -> bool {
+        self.is_running() && (self.long_running || !self.links.is_empty())
+    }
+
     /// Its folder, if that is in another git worktree than the project's own.
     pub fn worktree(&self) -> Option<&str> {
         self.folder.as_deref().filter(|_| self.in_worktree)

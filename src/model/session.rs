@@ -55,6 +55,29 @@ pub struct AgentSetting {
 pub struct KnownAgent {
     pub name: String,
     pub command: String,
-    /// Its program is on the server's PATH.
+    /// Its program is on the user's login PATH.
     pub found: bool,
+    /// The agent's own program, if that is there and its adapter is not.
+    #[serde(
+        rename = "lacksAdapter",
+        default,
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub lacks_adapter: Option<String>,
+    /// The command that installs it.
+    pub install: String,
+    /// The command that signs in to it.
+    #[serde(rename = "signIn")]
+    pub sign_in: String,
+}
+
+/// What a test of an agent's command has shown. It sends no prompt.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Tested {
+    /// The name and version that it gave.
+    pub agent: String,
+    /// It says that it has a sign-in. With `false`, it has no way to say.
+    pub has_sign_in: bool,
 }

@@ -9,9 +9,10 @@ use super::{service, unlocked};
 use crate::backend::service::{Attempt, NewPrompt, Press};
 use crate::model::{
     action::{Pressed, Shown},
+    agent::Answer,
     error::Error,
     fields::Fields,
-    ids::{ActionId, SessionId},
+    ids::{ActionId, ProjectId, SessionId},
     live::EntryPage,
     message::MessageId,
 };
@@ -82,9 +83,9 @@ pub async fn abort_turn(session_id: SessionId) -> Result<(), Error> {
 pub async fn answer_question(
     session_id: SessionId,
     id: MessageId,
-    option_id: String,
+    answer: Answer,
 ) -> Result<(), Error> {
-    service().answer(&session_id, id, &option_id)
+    service().answer(&session_id, id, answer)
 }
 
 #[server(prefix = "/rpc", endpoint = "pick_option", input = Json, client = Tracked)]
@@ -99,4 +100,19 @@ pub async fn pick_option(
 #[server(prefix = "/rpc", endpoint = "earlier_entries", input = Json)]
 pub async fn earlier_entries(session_id: SessionId, before: MessageId) -> Result<EntryPage, Error> {
     service().earlier_entries(&session_id, before)
+}
+
+#[server(prefix = "/rpc", endpoint = "restart_agent", input = Json)]
+pub async fn restart_agent(session_id: SessionId) -> Result<(), Error> {
+    service().restart_agent(&session_id)
+}
+
+#[server(prefix = "/rpc", endpoint = "expect_prompt", input = Json)]
+pub async fn expect_prompt(session_id: SessionId) -> Result<(), Error> {
+    service().expect_prompt(&session_id)
+}
+
+#[server(prefix = "/rpc", endpoint = "complete_file", input = Json)]
+pub async fn complete_file(project_id: ProjectId, typed: String) -> Result<Vec<String>, Error> {
+    unlocked()?.files.complete(&project_id, &typed).await
 }

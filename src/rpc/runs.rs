@@ -61,12 +61,15 @@ pub async fn run_one_off(
     command: String,
     from: Option<RunId>,
     #[server(default)] without_setup: bool,
-) -> Result<RunId, Error> {
-    Ok(unlocked()?
+) -> Result<Pressed, Error> {
+    let begun = unlocked()?
         .one_offs
-        .run(session_id, &command, from.as_ref(), without_setup)?
-        .run
-        .run_id)
+        .run(session_id, &command, from.as_ref(), without_setup)?;
+    Ok(if begun.was_running {
+        Pressed::WasRunning
+    } else {
+        Pressed::Done
+    })
 }
 
 #[server(prefix = "/rpc", endpoint = "recent_one_offs", input = Json)]

@@ -10,7 +10,7 @@ use crate::model::{
     fields::Fields,
     ids::{ProjectId, SessionId},
     project::{Environment, Folder, Project, SetupOffer},
-    session::{AgentSetting, Session},
+    session::{AgentSetting, Session, Tested},
 };
 
 #[server(prefix = "/rpc", endpoint = "browse_folder", input = Json)]
@@ -75,15 +75,15 @@ pub async fn delete_session(id: SessionId) -> Result<(), Error> {
 
 #[server(prefix = "/rpc", endpoint = "read_agent_setting", input = Json)]
 pub async fn read_agent_setting() -> Result<AgentSetting, Error> {
-    Ok(unlocked()?.agents.setting())
+    Ok(unlocked()?.agents.setting().await)
 }
 
 #[server(prefix = "/rpc", endpoint = "set_agent", input = Json)]
-pub async fn set_agent(command: Option<String>) -> Result<AgentSetting, Error> {
+pub async fn set_agent(command: Option<String>) -> Result<(), Error> {
     unlocked()?.agents.choose(command.as_deref())
 }
 
 #[server(prefix = "/rpc", endpoint = "test_agent", input = Json)]
-pub async fn test_agent(command: String) -> Result<String, Error> {
-    unlocked()?.agents.test(command).await
+pub async fn test_agent(command: String) -> Result<Tested, Error> {
+    unlocked()?.agents.test(&command).await
 }

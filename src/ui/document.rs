@@ -37,6 +37,7 @@ pub fn document(snapshot: Snapshot, options: LeptosOptions, build: &'static str)
                     inner_html=include_str!("../../public/before-hydration.js")
                 />
                 <script nonce=use_nonce() inner_html=include_str!("../../public/drafts.js") />
+                <script nonce=use_nonce() inner_html=include_str!("../../public/images.js") />
                 {head(build)}
                 <link rel="modulepreload" href=script />
                 <link rel="preload" href=wasm r#as="fetch" crossorigin="" />

@@ -316,7 +316,7 @@ fn mcp_serves_the_tools_on_stdio_and_leaves_when_its_input_ends() {
     );
     assert_eq!(
         call("tools/list", json!({}))["tools"].each("name"),
-        ["unit_tests", "read_run_log"]
+        ["unit_tests", "read_run_log", "wait_for_run"]
     );
     assert_contains(
         call("tools/call", json!({"name": "unit_tests"}))["content"][0]["text"].text(),

@@ -65,6 +65,45 @@ fn a_file_that_starts_tmux_or_asks_neither_hangs_nor_gets_an_answer() {
 }
 
 #[test]
+fn a_shell_that_bash_hands_over_to_gives_its_exports() {
+    for (shell, file, export) in [
+        ("zsh", "home/.zshrc", "export B="),
+        ("fish", "home/.config/fish/config.fish", "set -x B "),
+    ] {
+        let server = with_shell("bash")
+            .file("home/.bashrc", &format!("export A=1\nexec {shell} -l"))
+            .file(file, &format!("{export}2"))
+            .start();
+        server
+            .run("echo $A$B")
+            .has(json!({"stdout": "12\n", "notices": null}));
+        server.scratch.write(file, format!("{export}33"));
+        server.run("echo $A$B").has(json!({"stdout": "133\n"}));
+    }
+}
+
+#[test]
+fn an_ssh_agent_before_an_exec_is_not_started_again_and_again() {
+    let own = "eval \"$(ssh-agent -a ~/agent-$$)\"\nexec tmux\n";
+    let server = with_shell("zsh").file("home/.zshrc", own).start();
+    let counts = [1, 22, 333].map(|edit| {
+        server
+            .scratch
+            .write("home/.zshrc", format!("{own}export EDIT={edit}"));
+        server
+            .run("ssh-add -l")
+            .has(json!({"stdout": "The agent has no identities.\n"}));
+        server
+            .scratch
+            .shell("sleep .2; pgrep -f \"ssh-agent -a $HOME\"")
+    });
+    counts[2]
+        .lines()
+        .for_each(|pid| signal(pid.parse().unwrap(), Signal::TERM));
+    assert_eq!(counts[0], counts[2]);
+}
+
+#[test]
 fn a_capture_leaves_the_history_alone_and_runs_no_logout_file() {
     for (shell, file, _) in &SHELLS[..2] {
         let history = "ls\n".repeat(3000);

@@ -17,6 +17,7 @@ mod door;
 mod durability;
 mod environment;
 mod fields;
+mod files;
 mod folders;
 mod full_disk;
 mod harness;

@@ -6,7 +6,7 @@ use crate::{actions_file::FILE, door, harness::*};
 const SECRET: &str = "hush-hush";
 
 /// The routes that still work. Any other, one added later too, must be refused.
-const CHAT_ROUTES: [&str; 20] = [
+const CHAT_ROUTES: [&str; 23] = [
     "GET health",
     "GET quick-actions",
     "GET quick-actions/{id}",
@@ -20,6 +20,9 @@ const CHAT_ROUTES: [&str; 20] = [
     "DELETE sessions/{id}",
     "GET sessions/{id}/agent",
     "PATCH sessions/{id}/agent",
+    "POST sessions/{id}/agent/restart",
+    "POST sessions/{id}/images",
+    "GET sessions/{id}/images/{number}",
     "GET sessions/{id}/export",
     "GET sessions/{id}/messages",
     "POST sessions/{id}/prompt",
@@ -28,7 +31,7 @@ const CHAT_ROUTES: [&str; 20] = [
     "POST sessions/{id}/messages/{messageId}/send",
     "POST sessions/{id}/messages/{messageId}/answer",
 ];
-const CHAT_FUNCTIONS: [&str; 13] = [
+const CHAT_FUNCTIONS: [&str; 15] = [
     "abort_turn",
     "answer_question",
     "browse_folder",
@@ -36,9 +39,11 @@ const CHAT_FUNCTIONS: [&str; 13] = [
     "create_session",
     "delete_session",
     "earlier_entries",
+    "expect_prompt",
     "latest_session",
     "rename_session",
     "resend_prompt",
+    "restart_agent",
     "search_sessions",
     "send_prompt",
     "withdraw_prompt",
@@ -89,7 +94,9 @@ fn every_rest_route_is_refused_or_shows_no_command() {
         let call = || {
             server.send(
                 &method,
-                path.replace("{id}", id).replace("{messageId}", "2"),
+                path.replace("{id}", id)
+                    .replace("{messageId}", "2")
+                    .replace("{number}", "1"),
                 &body,
             )
         };

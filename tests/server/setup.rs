@@ -134,6 +134,24 @@ fn an_env_file_is_read_as_such_and_a_scripts_strictness_stays_its_own() {
 }
 
 #[test]
+fn a_line_means_what_it_does_in_bash_and_a_false_test_is_no_failure() {
+    let server = Scratch::new().file("project/.env", "").start();
+    for (line, printed) in [
+        ("[[ -f .env && -r .env ]] && export A=3", "3\n"),
+        ("[ -f x ] && export A=1 || export A=2", "2\n"),
+        ("test -f x && export A=5; export A=6", "6\n"),
+        ("[ -f .env ] && [[ -f x ]] && { export A=7; true; }", "\n"),
+    ] {
+        server.set_up(line);
+        server.run("echo $A").has(json!({"stdout": printed}));
+    }
+    server.set_up("[ -f .env ] && . ./missing && export A=1");
+    server
+        .run("true")
+        .has(json!({"setupFailed": true, "exitCode": 1}));
+}
+
+#[test]
 fn a_profile_that_loads_a_folders_venv_does_so_only_for_a_run() {
     let server = with_shell("zsh")
         .file(

@@ -8,6 +8,7 @@ import { launch, newPage } from "../tools/pages.ts";
 import { memory } from "../tools/processes.ts";
 import { figure, megabytes, ms, ratioAtMost, row, table, times, verdict } from "../tools/table.ts";
 import { actions } from "./actions.ts";
+import { files } from "./files.ts";
 import { history } from "./history.ts";
 import { log } from "./log.ts";
 import { reply } from "./reply.ts";
@@ -15,7 +16,7 @@ import type { Scenario } from "./scenario.ts";
 import { session } from "./session.ts";
 import { suggestions } from "./suggestions.ts";
 
-export const scenarios = { actions, session, history, log, reply, suggestions };
+export const scenarios = { actions, session, history, log, reply, suggestions, files };
 
 /** Room for noise, in work that should not grow and in work that grows in step with the size. */
 const SLACK = 1.5;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use agent_client_protocol::v1::schema::{
-    AuthMethod, CancelNotification, PromptRequest, RequestPermissionOutcome,
+    CancelNotification, ContentBlock, ImageContent, PromptRequest, RequestPermissionOutcome,
     RequestPermissionRequest, RequestPermissionResponse, SelectedPermissionOutcome, SessionId,
     SessionNotification, StopReason,
 };
@@ -13,13 +13,15 @@ use agent_client_protocol::{
     Channel, Client, Error, Handled, Result, on_receive_dispatch, on_receive_notification,
     on_receive_request,
 };
+use base64::prelude::{BASE64_STANDARD, Engine};
 use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::task::TaskTracker;
 
-use super::handshake::{self, Connection, Setup};
+use super::handshake::{self, Connection};
 use super::updates::Updates;
-use super::{Ending, Event, Fault, Order, wording};
+use super::{Block, Ending, Event, Fault, Order, Setup, forms, signals, wording};
+use crate::model::agent::{Answer, Permission};
 
 const TIME_TO_CANCEL: Duration = Duration::from_millis(500);
 
@@ -31,31 +33,34 @@ pub async fn run(
     events: mpsc::Sender<Event>,
 ) -> Result<(), Fault> {
     let reporter = Reporter {
-        updates: Arc::default(),
+        updates: Arc::new(Updates::in_folder(&setup.folder).into()),
         events,
     };
     let for_updates = reporter.clone();
     let for_permissions = reporter.clone();
+    let for_others = reporter.clone();
     Client
         .v1()
         .on_receive_notification(
             async move |notification: SessionNotification, _| {
                 let event = for_updates.updates.lock().apply(notification.update);
-                match event {
-                    Some(event) => for_updates.send(event).await,
-                    None => Ok(()),
-                }
+                for_updates.send(event).await;
+                Ok(())
             },
             on_receive_notification!(),
         )
         .on_receive_request(
             async move |request: RequestPermissionRequest, responder, connection| {
-                for_permissions.ask(request, responder, connection).await
+                for_permissions
+                    .ask_permission(request, responder, connection)
+                    .await
             },
             on_receive_request!(),
         )
         .on_receive_dispatch(
-            async |message: Dispatch, _| turn_away(message),
+            async move |message: Dispatch, connection| {
+                for_others.take_other(message, connection).await
+            },
             on_receive_dispatch!(),
         )
         .connect_with(channel, async |connection: Connection| {
@@ -75,21 +80,19 @@ async fn serve(
         opened = handshake::open(&connection, setup) => opened?,
         () = reporter.events.closed() => return Ok(()),
     };
-    let ready = Event::Ready {
-        agent: opened.agent,
-        session_id: opened.id.to_string(),
-        forgot: opened.forgot,
-    };
-    _ = reporter.send(ready).await;
-    let offer = reporter.updates.lock().open(opened.settings);
-    _ = reporter.send(offer).await;
-
     let session = Session {
         connection,
         reporter,
-        id: opened.id,
-        sign_ins: opened.sign_ins,
+        id: SessionId::new(opened.ready.session_id.as_str()),
+        how_to_sign_in: opened.how_to_sign_in,
     };
+    let ready = session
+        .reporter
+        .updates
+        .lock()
+        .open(opened.ready, opened.settings);
+    session.reporter.send(Some(ready)).await;
+
     let turns = TaskTracker::new();
     while let Some(order) = orders.recv().await {
         match order {
@@ -118,29 +121,87 @@ struct Reporter {
 
 impl Reporter {
     /// Never fails: with nobody listening, the conversation is about to end in good order.
-    async fn send(&self, event: Event) -> Result<()> {
-        _ = self.events.send(event).await;
-        Ok(())
+    async fn send(&self, event: Option<Event>) {
+        if let Some(event) = event {
+            _ = self.events.send(event).await;
+        }
     }
 
-    async fn ask(
+    /// The caller waits for the answer in a task of its own, or it would hold up every later
+    /// message.
+    async fn ask(&self, question: Permission) -> oneshot::Receiver<Answer> {
+        let (reply, answer) = oneshot::channel();
+        self.send(Some(Event::Question(question, reply))).await;
+        answer
+    }
+
+    async fn ask_permission(
         &self,
         request: RequestPermissionRequest,
         responder: Responder<RequestPermissionResponse>,
         connection: Connection,
     ) -> Result<()> {
-        let permission = self.updates.lock().permission(request);
-        let (answer_tx, answer) = oneshot::channel::<String>();
-        self.send(Event::Permission(permission, answer_tx)).await?;
-        // Waiting here would hold up every later message.
+        let (number, permission) = self.updates.lock().permission(request);
+        let options = permission.options.clone();
+        self.send(Some(Event::Tool(number, permission.call.clone())))
+            .await;
+        let answer = self.ask(permission).await;
+        let reporter = self.clone();
         connection.spawn(async move {
-            responder.respond(RequestPermissionResponse::new(match answer.await {
-                Ok(option) => {
-                    RequestPermissionOutcome::Selected(SelectedPermissionOutcome::new(option))
-                }
-                Err(_) => RequestPermissionOutcome::Cancelled,
-            }))
+            let answer = answer.await.ok();
+            let chosen = answer.and_then(|answer| {
+                options
+                    .into_iter()
+                    .find(|option| option.id == answer.option_id)
+            });
+            let Some(chosen) = chosen else {
+                return responder.respond(RequestPermissionResponse::new(
+                    RequestPermissionOutcome::Cancelled,
+                ));
+            };
+            let answered = reporter.updates.lock().calls.answered(number, chosen.name);
+            reporter
+                .send(answered.map(|call| Event::Tool(number, call)))
+                .await;
+            let selected = SelectedPermissionOutcome::new(chosen.id);
+            responder.respond(RequestPermissionResponse::new(
+                RequestPermissionOutcome::Selected(selected),
+            ))
         })
+    }
+
+    /// Left to itself, the crate would store the messages that we do not know, in case a handler
+    /// comes later.
+    async fn take_other(
+        &self,
+        message: Dispatch,
+        connection: Connection,
+    ) -> Result<Handled<Dispatch>> {
+        match message {
+            Dispatch::Request(request, responder) if request.method == forms::METHOD => {
+                match forms::question(&request.params) {
+                    Some(question) => {
+                        let answer = self.ask(question).await;
+                        connection
+                            .spawn(async { responder.respond(forms::response(answer.await.ok())) })
+                    }
+                    None => responder.respond_with_error(Error::invalid_params()),
+                }?;
+            }
+            Dispatch::Request(_, responder) => {
+                responder.respond_with_error(Error::method_not_found())?
+            }
+            Dispatch::Notification(notification) => {
+                self.send(signals::in_notification(&notification)).await
+            }
+            response @ Dispatch::Response(..) => {
+                return Ok(Handled::No {
+                    message: response,
+                    retry: false,
+                });
+            }
+        }
+        Ok(Handled::Yes)
     }
 }
 
@@ -149,22 +210,22 @@ struct Session {
     connection: Connection,
     reporter: Reporter,
     id: SessionId,
-    sign_ins: Vec<AuthMethod>,
+    how_to_sign_in: String,
 }
 
 impl Session {
-    async fn prompt(self, blocks: Vec<String>) -> Result<()> {
+    async fn prompt(self, blocks: Vec<Block>) -> Result<()> {
         self.reporter.updates.lock().begin_turn();
-        let request = PromptRequest::new(self.id, blocks.into_iter().map(Into::into).collect());
+        let request = PromptRequest::new(self.id, blocks.into_iter().map(content).collect());
         let ended = match self.connection.send_request(request).block_task().await {
-            Ok(response) => Ok(ending(response.stop_reason)),
-            Err(error) => Err(wording::refusal(
-                "The agent could not answer",
-                &error,
-                &self.sign_ins,
-            )),
+            Ok(response) => ending(response.stop_reason),
+            Err(error) => Ending::Refused {
+                cause: wording::refusal("The agent could not answer", &error, &self.how_to_sign_in),
+                is_signed_out: wording::is_signed_out(&error),
+            },
         };
-        self.reporter.send(Event::TurnEnded(ended)).await
+        self.reporter.send(Some(Event::TurnEnded(ended))).await;
+        Ok(())
     }
 
     async fn pick(self, picker_id: String, value: String) -> Result<()> {
@@ -184,11 +245,12 @@ impl Session {
                 let lead = format!("The agent did not switch to \"{value}\"");
                 Event::Refused {
                     picker_id,
-                    cause: wording::refusal(&lead, &error, &self.sign_ins),
+                    cause: wording::refusal(&lead, &error, &self.how_to_sign_in),
                 }
             }
         };
-        self.reporter.send(event).await
+        self.reporter.send(Some(event)).await;
+        Ok(())
     }
 
     fn cancel(&self) -> Result<()> {
@@ -197,22 +259,13 @@ impl Session {
     }
 }
 
-/// Left to itself, the crate would store the messages that we do not know, in case a handler comes
-/// later.
-fn turn_away(message: Dispatch) -> Result<Handled<Dispatch>> {
-    match message {
-        Dispatch::Request(_, responder) => {
-            responder.respond_with_error(Error::method_not_found())?
-        }
-        Dispatch::Notification(_) => {}
-        response @ Dispatch::Response(..) => {
-            return Ok(Handled::No {
-                message: response,
-                retry: false,
-            });
+fn content(block: Block) -> ContentBlock {
+    match block {
+        Block::Text(text) => text.into(),
+        Block::Image { media_type, bytes } => {
+            ContentBlock::Image(ImageContent::new(BASE64_STANDARD.encode(bytes), media_type))
         }
     }
-    Ok(Handled::Yes)
 }
 
 fn ending(reason: StopReason) -> Ending {
@@ -232,6 +285,6 @@ fn broken(error: &Error) -> Fault {
     Fault::Explained(wording::refusal(
         "The connection to the agent broke",
         error,
-        &[],
+        "",
     ))
 }

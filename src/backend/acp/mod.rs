@@ -4,10 +4,13 @@
 //! it orders and receives [`Event`]s in the order in which the agent spoke. While nobody takes the
 //! events, the agent's output is not read, so a flood waits in its pipe and not in our memory.
 
+mod call_wording;
 mod client;
+mod forms;
 mod handshake;
 mod offer;
 mod process;
+mod signals;
 mod tool_calls;
 mod updates;
 mod wire;
@@ -19,17 +22,19 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinHandle;
 
 use crate::backend::logging::OrLog;
-use crate::model::agent::{Offer, Permission, PlanStep, ToolCall};
+use crate::model::agent::{Answer, Offer, Permission, PlanStep, ToolCall};
 
 const WAITING_EVENTS: usize = 16;
 
-pub struct Launch {
-    /// Ready to spawn, but for its standard streams.
-    pub command: tokio::process::Command,
+pub struct Setup {
     pub folder: PathBuf,
     /// The agent's id for an earlier session, to carry on with.
     pub resume: Option<String>,
     pub tools: Option<ToolServer>,
+    /// The command that signs in to this agent, if that is known.
+    pub sign_in: Option<&'static str>,
+    /// Whether to ask it for its sign-in before a prompt needs that.
+    pub checks_sign_in: bool,
 }
 
 /// The two ways to reach this app's MCP server. The agent gets HTTP if it can use it.
@@ -43,20 +48,22 @@ pub struct ToolServer {
 #[derive(Debug)]
 pub enum Event {
     /// The first event, unless the agent fails to start.
-    Ready {
-        /// Its name and version.
-        agent: String,
-        session_id: String,
-        /// It was asked to resume, but had to start anew.
-        forgot: bool,
+    Ready(Ready),
+    Text {
+        text: String,
+        is_thought: bool,
+        /// It is no part of the message before.
+        is_new: bool,
     },
-    Text(String),
-    Thought(String),
     Plan(Vec<PlanStep>),
     /// All that is known of the call so far.
-    Tool(ToolCall),
-    /// Send the chosen option's id. Dropping the sender answers "cancelled".
-    Permission(Permission, oneshot::Sender<String>),
+    Tool(CallNumber, ToolCall),
+    /// Dropping the sender answers "cancelled".
+    Question(Permission, oneshot::Sender<Answer>),
+    /// It says whether it is at work, in a turn or outside one. Not every agent does.
+    Busy(bool),
+    /// It says whether it has tasks in the background, after which it may go on by itself.
+    HasTasks(bool),
     /// All that is on offer now.
     Offer(Offer),
     /// A pick was taken, and this is on offer now.
@@ -67,9 +74,33 @@ pub enum Event {
         cause: String,
     },
     /// Follows all of the turn's updates.
-    TurnEnded(Result<Ending, String>),
+    TurnEnded(Ending),
     /// Why the process is of no more use. The last event.
     Failed(String),
+}
+
+#[derive(Debug)]
+pub struct Ready {
+    /// Its name and version.
+    pub agent: String,
+    pub session_id: String,
+    pub offer: Offer,
+    pub is_resumed: bool,
+    /// It has a way to carry on with this session in another process.
+    pub can_resume: bool,
+    /// It was asked, and said that it is signed in.
+    pub has_sign_in: bool,
+}
+
+/// Tells calls apart, which the agent's own ids do only within a turn.
+pub type CallNumber = u64;
+
+pub enum Block {
+    Text(String),
+    Image {
+        media_type: &'static str,
+        bytes: Vec<u8>,
+    },
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -78,6 +109,11 @@ pub enum Ending {
     Cancelled,
     /// Why the agent gave up early.
     Stopped(String),
+    /// It answered the prompt with this error.
+    Refused {
+        cause: String,
+        is_signed_out: bool,
+    },
 }
 
 /// Why the process is of no more use.
@@ -91,7 +127,7 @@ enum Fault {
 }
 
 enum Order {
-    Prompt(Vec<String>),
+    Prompt(Vec<Block>),
     Cancel,
     Pick { picker_id: String, value: String },
 }
@@ -106,33 +142,16 @@ pub struct Agent {
 }
 
 impl Agent {
-    /// Returns at once. Progress arrives as events.
-    pub fn start(launch: Launch) -> Self {
-        let Launch {
-            command,
-            folder,
-            resume,
-            tools,
-        } = launch;
+    /// Returns at once. Progress arrives as events. `command` is ready to spawn, but for its
+    /// standard streams.
+    pub fn start(command: tokio::process::Command, setup: Setup) -> Self {
         let (orders, orders_rx) = mpsc::unbounded_channel();
         let (events_tx, events) = mpsc::channel(WAITING_EVENTS);
         let spawned = process::Process::spawn(command);
         let pid = spawned.as_ref().ok().and_then(process::Process::pid);
         let task = tokio::spawn(async move {
             match spawned {
-                Ok(process) => {
-                    process
-                        .run(
-                            handshake::Setup {
-                                folder,
-                                resume,
-                                tools,
-                            },
-                            orders_rx,
-                            events_tx,
-                        )
-                        .await;
-                }
+                Ok(process) => process.run(setup, orders_rx, events_tx).await,
                 Err(cause) => _ = events_tx.send(Event::Failed(cause)).await,
             }
         });
@@ -157,7 +176,7 @@ impl Agent {
     }
 
     /// Starts a turn. Only after [`Event::Ready`], and one turn at a time.
-    pub fn prompt(&self, blocks: Vec<String>) {
+    pub fn prompt(&self, blocks: Vec<Block>) {
         self.order(Order::Prompt(blocks));
     }
 

@@ -97,6 +97,13 @@ impl Settings {
         }
     }
 
+    pub fn has_mode(&self, mode: &str) -> bool {
+        let modes = self.pickers.iter().filter(|picker| picker.id == MODE);
+        modes
+            .flat_map(|picker| &picker.choices)
+            .any(|choice| choice.value == mode)
+    }
+
     pub fn set_mode(&mut self, mode: String) {
         self.set(MODE, mode);
     }

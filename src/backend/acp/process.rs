@@ -12,8 +12,7 @@ use tokio::sync::{mpsc, watch};
 use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 
-use super::handshake::{self, Setup};
-use super::{Event, Fault, Order, client, wire, wording};
+use super::{Event, Fault, Order, Setup, client, handshake, wire, wording};
 use crate::backend::logging::OrLog;
 
 const TIME_TO_LEAVE: Duration = Duration::from_secs(1);

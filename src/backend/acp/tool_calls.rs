@@ -1,12 +1,15 @@
 //! Merges the updates to each tool call into one picture of it, of a bounded size.
 
 use std::collections::VecDeque;
+use std::path::Path;
 use std::time::Duration;
 
 use agent_client_protocol::v1::schema::{Diff, ToolCallContent, ToolCallStatus, ToolCallUpdate};
 use serde_json::Value;
 use similar::TextDiff;
 
+use super::CallNumber;
+use super::call_wording::{self, Said};
 use super::wording::{clip, excerpt, text_of};
 use crate::model::agent::{FileDiff, Progress, ToolCall};
 
@@ -20,119 +23,159 @@ const MAX_DIFFS: usize = 64;
 /// coarser.
 const MAX_DIFF_BYTES: usize = 128 << 10;
 const MAX_DIFF_MILLIS: usize = 200;
+/// Where pi and Codex stream a command's output, piece by piece.
+const OUTPUT_PIECES: [&str; 2] = ["terminal_output", "terminal_output_delta"];
 
-/// The calls that were updated last, oldest first.
 #[derive(Default)]
-pub struct ToolCalls(VecDeque<Known>);
+pub struct ToolCalls {
+    /// The project's, with a slash at its end.
+    folder: String,
+    /// The calls that were updated last, oldest first.
+    known: VecDeque<Known>,
+    count: CallNumber,
+    /// The number of the turn's first call.
+    first_of_turn: CallNumber,
+}
 
+#[derive(Default)]
 struct Known {
-    call: ToolCall,
-    /// The title in full, and the files that the call names.
-    title: String,
-    paths: Vec<String>,
+    number: CallNumber,
+    id: String,
+    status: Progress,
+    said: Said,
+    answer: Option<String>,
 }
 
 impl ToolCalls {
-    pub fn merge(&mut self, update: ToolCallUpdate) -> ToolCall {
-        let Known { call, title, .. } = self.update(update);
-        // The title may be the only place that holds a command.
-        let input = if call.input.is_empty() && call.title != *title {
-            title
-        } else {
-            &call.input
-        };
-        ToolCall {
-            input: clip(input.clone(), MAX_TEXT_BYTES),
-            ..call.clone()
+    pub fn in_folder(folder: &Path) -> Self {
+        Self {
+            folder: format!("{}/", folder.display()),
+            ..Self::default()
         }
     }
 
-    /// With all that the agent has said of the call, since the person must see all that they allow.
-    pub fn merge_to_ask(&mut self, update: ToolCallUpdate) -> ToolCall {
-        let Known { call, title, paths } = self.update(update);
-        let title =
-            Some(title).filter(|title| **title != call.title && !call.input.contains(*title));
-        let is_shown = |path: &&String| {
-            call.input.contains(*path) || call.diffs.iter().any(|diff| diff.path == **path)
-        };
-        let paths = paths
-            .iter()
-            .filter(|path| !is_shown(path))
-            .map(|path| format!("path: {path}"));
-        let lines = title
-            .into_iter()
-            .chain([&call.input])
-            .filter(|text| !text.is_empty())
-            .cloned()
-            .chain(paths);
-        ToolCall {
-            input: clip(lines.collect::<Vec<_>>().join("\n"), MAX_ASKED_BYTES),
-            ..call.clone()
-        }
+    /// A command may outlast its turn.
+    pub fn begin_turn(&mut self) {
+        self.known.retain(|known| known.status.is_unfinished());
+        self.first_of_turn = self.count;
     }
 
-    fn update(&mut self, mut update: ToolCallUpdate) -> &Known {
+    pub fn announce(&mut self, update: ToolCallUpdate) -> (CallNumber, ToolCall) {
+        self.forget_earlier(&update);
+        self.merge(update)
+    }
+
+    pub fn merge(&mut self, update: ToolCallUpdate) -> (CallNumber, ToolCall) {
+        let known = self.take(update);
+        self.keep(known)
+    }
+
+    pub fn ask(&mut self, update: ToolCallUpdate) -> (CallNumber, ToolCall) {
+        self.forget_earlier(&update);
+        let mut known = self.take(update);
+        known.said.was_asked = true;
+        self.keep(known)
+    }
+
+    pub fn answered(&mut self, number: CallNumber, answer: String) -> Option<ToolCall> {
+        let known = self.known.iter_mut().find(|known| known.number == number)?;
+        known.answer = Some(answer);
+        Some(known.picture(&self.folder))
+    }
+
+    /// Some models number their calls afresh in each turn.
+    fn forget_earlier(&mut self, update: &ToolCallUpdate) {
         let id = excerpt(&update.tool_call_id.0);
-        let known = self
-            .0
-            .iter()
-            .position(|known| known.call.id == id)
-            .and_then(|index| self.0.remove(index));
-        let unknown = || Known {
-            call: ToolCall {
-                id,
-                ..ToolCall::default()
-            },
-            title: String::new(),
-            paths: Vec::new(),
-        };
-        let mut known = known.unwrap_or_else(unknown);
-        if let Some(title) = update.fields.title.take() {
-            known.call.title = excerpt(&title);
-            known.title = clip(title, MAX_ASKED_BYTES);
+        self.known
+            .retain(|known| known.id != id || known.number >= self.first_of_turn);
+    }
+
+    fn take(&mut self, update: ToolCallUpdate) -> Known {
+        let id = excerpt(&update.tool_call_id.0);
+        let index = self.known.iter().position(|known| known.id == id);
+        let mut known = index
+            .and_then(|index| self.known.remove(index))
+            .unwrap_or_else(|| {
+                self.count += 1;
+                Known {
+                    number: self.count - 1,
+                    id,
+                    ..Known::default()
+                }
+            });
+        known.apply(update, &self.folder);
+        known
+    }
+
+    fn keep(&mut self, known: Known) -> (CallNumber, ToolCall) {
+        if self.known.len() == REMEMBERED_CALLS {
+            self.known.pop_front();
         }
-        if let Some(locations) = update.fields.locations.take() {
-            let paths = locations
-                .iter()
-                .take(MAX_DIFFS)
-                .map(|place| excerpt(&place.path.to_string_lossy()));
-            known.paths = paths.collect();
-        }
-        apply(&mut known.call, update);
-        if self.0.len() == REMEMBERED_CALLS {
-            self.0.pop_front();
-        }
-        self.0.push_back_mut(known)
+        let known = self.known.push_back_mut(known);
+        (known.number, known.picture(&self.folder))
     }
 }
 
-fn apply(call: &mut ToolCall, update: ToolCallUpdate) {
-    let ToolCallUpdate { fields, meta, .. } = update;
-    if let Some(status) = fields.status {
-        call.status = progress(status);
+impl Known {
+    fn picture(&self, folder: &str) -> ToolCall {
+        let said = &self.said;
+        let (kind, title) = said.kind_and_title(folder);
+        let limit = if said.was_asked {
+            MAX_ASKED_BYTES
+        } else {
+            MAX_TEXT_BYTES
+        };
+        ToolCall {
+            id: self.id.clone(),
+            input: clip(said.input(&title, folder), limit),
+            title,
+            kind,
+            status: self.status,
+            output: said.output().into(),
+            diffs: said.diffs.clone(),
+            answer: self.answer.clone(),
+        }
     }
-    if let Some(input) = fields.raw_input.and_then(readable_input) {
-        call.input = clip(input, MAX_ASKED_BYTES);
+
+    fn apply(&mut self, update: ToolCallUpdate, folder: &str) {
+        let ToolCallUpdate { fields, meta, .. } = update;
+        let said = &mut self.said;
+        self.status = fields.status.map_or(self.status, progress);
+        said.kind = fields.kind.unwrap_or(said.kind);
+        if let Some(title) = fields.title {
+            said.title = clip(title, MAX_ASKED_BYTES);
+        }
+        if let Some(places) = fields.locations {
+            let places = places.iter().take(MAX_DIFFS);
+            said.paths = places.map(|place| relative(&place.path, folder)).collect();
+        }
+        if let Some(input) = fields
+            .raw_input
+            .filter(|input| !call_wording::is_empty(input))
+        {
+            said.arguments = if input.to_string().len() > MAX_ASKED_BYTES {
+                clip(call_wording::readable_input(input), MAX_ASKED_BYTES).into()
+            } else {
+                input
+            };
+        }
+        if let Some(content) = fields.content {
+            apply_content(said, content, folder);
+        }
+        let pieces = OUTPUT_PIECES
+            .iter()
+            .filter_map(|key| meta.as_ref()?.get(*key)?["data"].as_str());
+        said.output.extend(pieces);
+        if said.output.is_empty() && said.diffs.is_empty() {
+            said.output = call_wording::readable(fields.raw_output.unwrap_or(Value::Null));
+        }
+        said.output = clip(std::mem::take(&mut said.output), MAX_TEXT_BYTES);
     }
-    if let Some(content) = fields.content {
-        apply_content(call, content);
-    }
-    // pi-acp streams a command's output here, piece by piece.
-    if let Some(piece) = meta
-        .as_ref()
-        .and_then(|meta| meta.get("terminal_output")?["data"].as_str())
-    {
-        call.output.push_str(piece);
-    }
-    if call.output.is_empty() && call.diffs.is_empty() {
-        call.output = fields.raw_output.and_then(readable).unwrap_or_default();
-    }
-    call.output = clip(std::mem::take(&mut call.output), MAX_TEXT_BYTES);
 }
 
 /// New text replaces only text, and new diffs only diffs, so an edit's final "done" leaves its diff
 /// in place.
-fn apply_content(call: &mut ToolCall, content: Vec<ToolCallContent>) {
+fn apply_content(said: &mut Said, content: Vec<ToolCallContent>, folder: &str) {
     let mut texts = Vec::new();
     let mut diffs = Vec::new();
     for item in content {
@@ -143,17 +186,22 @@ fn apply_content(call: &mut ToolCall, content: Vec<ToolCallContent>) {
         }
     }
     if !texts.is_empty() {
-        call.output = texts.join("\n");
+        let texts: Vec<_> = texts
+            .iter()
+            .map(|text| call_wording::unfenced(text))
+            .collect();
+        said.output = texts.join("\n");
     }
     if !diffs.is_empty() {
-        call.diffs = diffs
+        said.is_whole_file = diffs.iter().all(|diff| diff.old_text.is_none());
+        said.diffs = diffs
             .iter()
-            .map(|diff| file_diff(diff, diffs.len()))
+            .map(|diff| file_diff(diff, diffs.len(), folder))
             .collect();
     }
 }
 
-fn file_diff(diff: &Diff, one_of: usize) -> FileDiff {
+fn file_diff(diff: &Diff, one_of: usize, folder: &str) -> FileDiff {
     let patch = TextDiff::configure()
         .timeout(Duration::from_millis((MAX_DIFF_MILLIS / one_of) as u64))
         .diff_lines(
@@ -164,44 +212,13 @@ fn file_diff(diff: &Diff, one_of: usize) -> FileDiff {
         .missing_newline_hint(false)
         .to_string();
     FileDiff {
-        path: excerpt(&diff.path.to_string_lossy()),
+        path: relative(&diff.path, folder),
         patch: clip(patch, MAX_DIFF_BYTES / one_of),
     }
 }
 
-/// A command as it would be typed, and then each other argument on a line of its own.
-fn readable_input(input: Value) -> Option<String> {
-    let mut rest = match input {
-        Value::Object(fields) if fields.get("command").is_some_and(Value::is_string) => fields,
-        other => return readable(other),
-    };
-    let mut line = rest.shift_remove("command")?.as_str()?.to_owned();
-    let words = rest.get("args").and_then(|args| {
-        args.as_array()?
-            .iter()
-            .map(Value::as_str)
-            .collect::<Option<Vec<_>>>()
-    });
-    if let Some(args) = words.and_then(|words| shlex::try_join(words).ok()) {
-        line.extend([" ", &args]);
-        rest.shift_remove("args");
-    }
-    let others = rest.iter().map(|(name, value)| format!("{name}: {value}"));
-    Some(
-        std::iter::once(line)
-            .chain(others)
-            .collect::<Vec<_>>()
-            .join("\n"),
-    )
-}
-
-fn readable(value: Value) -> Option<String> {
-    match value {
-        Value::Null => None,
-        Value::Object(fields) if fields.is_empty() => None,
-        Value::String(text) => Some(text),
-        other => Some(format!("{other:#}")),
-    }
+fn relative(path: &Path, folder: &str) -> String {
+    call_wording::relative(&path.to_string_lossy(), folder)
 }
 
 fn progress(status: ToolCallStatus) -> Progress {
@@ -220,11 +237,13 @@ mod tests {
     use super::*;
 
     fn merged(updates: &[Value]) -> ToolCall {
-        let mut calls = ToolCalls::default();
+        let mut calls = ToolCalls::in_folder("/app".as_ref());
         let merge = |update: &Value| {
             let mut update = update.clone();
             update["toolCallId"] = json!("call");
-            calls.merge(serde_json::from_value(update).expect("a valid update"))
+            calls
+                .merge(serde_json::from_value(update).expect("a valid update"))
+                .1
         };
         updates
             .iter()
@@ -254,5 +273,46 @@ mod tests {
     fn a_command_too_long_for_the_title_is_kept_as_input() {
         let command = "echo long; ".repeat(100);
         assert_eq!(merged(&[json!({ "title": command })]).input, command);
+    }
+
+    #[test]
+    fn an_edit_has_a_verb_and_a_path_in_the_project() {
+        let edit = |path: &str| {
+            let diff = json!({ "type": "diff", "path": path, "oldText": "x", "newText": "y" });
+            let input = json!({ "path": path, "oldString": "x", "newString": "y" });
+            merged(&[
+                json!({ "title": "edit", "kind": "edit", "rawInput": input, "content": [diff] }),
+            ])
+        };
+        let inside = edit("/app/src/a.rs");
+        assert_eq!([inside.title, inside.input], ["Edit src/a.rs", ""]);
+        assert_eq!(edit("/app2/a.rs").title, "Edit /app2/a.rs");
+    }
+
+    #[test]
+    fn only_a_fence_around_all_of_the_output_is_taken_off() {
+        let output = |text: &str| {
+            let content =
+                json!([{ "type": "content", "content": { "type": "text", "text": text } }]);
+            merged(&[json!({ "content": content })]).output
+        };
+        assert_eq!(output("````console\n```\nok\n````"), "```\nok");
+        let two_blocks = "```\na\n```\nand\n```\nb\n```";
+        assert_eq!(output(two_blocks), two_blocks);
+    }
+
+    #[test]
+    fn a_chip_is_known_under_each_agents_name_for_it() {
+        for call in [
+            json!({ "title": "mcp__quick_actions__unit_tests" }),
+            json!({ "title": "quick_actions: unit_tests" }),
+            json!({ "title": "mcp.quick_actions.unit_tests", "kind": "execute" }),
+            json!({ "title": "unit_tests (quick_actions MCP Server)" }),
+            json!({ "title": "execute", "rawInput": { "code": "return await tools.quick_actions.unit_tests({})" } }),
+        ] {
+            assert_eq!(merged(&[call]).title, "Quick Actions: unit_tests");
+        }
+        let search = json!({ "title": "grep quick_actions.rs src", "kind": "execute" });
+        assert_eq!(merged(&[search]).title, "grep quick_actions.rs src");
     }
 }

@@ -1,20 +1,29 @@
 //! Turns the agent's piecemeal updates into events that each stand on their own.
 
+use std::path::Path;
+
 use agent_client_protocol::v1::schema::{
-    self, PermissionOptionKind, PlanEntry, PlanEntryStatus, RequestPermissionRequest, SessionUpdate,
+    self, ContentChunk, MessageId, PermissionOptionKind, PlanEntry, PlanEntryStatus,
+    RequestPermissionRequest, SessionUpdate,
 };
 use serde_json::Value;
 
 use super::offer::Settings;
 use super::tool_calls::ToolCalls;
-use super::{Event, wording::text_of};
+use super::{CallNumber, Event, Ready, signals, wording::text_of};
 use crate::model::agent::{Offer, Permission, PermissionOption, PlanStep, Progress, SlashCommand};
+
+/// Gemini CLI reports a change of its mode as a piece of its reply.
+const MODE_AS_TEXT: &str = "[MODE_UPDATE] ";
 
 #[derive(Default)]
 pub struct Updates {
     pub settings: Settings,
+    pub calls: ToolCalls,
     commands: Vec<SlashCommand>,
-    calls: ToolCalls,
+    text_only: bool,
+    /// The agent's id for the message that it last added to.
+    message: Option<MessageId>,
     stage: Stage,
 }
 
@@ -29,18 +38,28 @@ enum Stage {
 }
 
 impl Updates {
-    pub fn open(&mut self, settings: Settings) -> Event {
+    pub fn in_folder(folder: &Path) -> Self {
+        Self {
+            calls: ToolCalls::in_folder(folder),
+            ..Self::default()
+        }
+    }
+
+    pub fn open(&mut self, ready: Ready, settings: Settings) -> Event {
         self.stage = Stage::Unprompted;
+        self.text_only = ready.offer.text_only;
         if !settings.pickers.is_empty() {
             self.settings = settings;
         }
-        Event::Offer(self.offer())
+        Event::Ready(Ready {
+            offer: self.offer(),
+            ..ready
+        })
     }
 
     pub fn begin_turn(&mut self) {
         self.stage = Stage::Talking;
-        // Some models number their calls afresh in each turn.
-        self.calls = ToolCalls::default();
+        self.calls.begin_turn();
     }
 
     pub fn picked(&mut self, picker_id: &str, value: String, response: Value) -> Event {
@@ -48,14 +67,20 @@ impl Updates {
         Event::Picked(self.offer())
     }
 
-    pub fn permission(&mut self, request: RequestPermissionRequest) -> Permission {
+    pub fn permission(&mut self, request: RequestPermissionRequest) -> (CallNumber, Permission) {
         let mut options: Vec<_> = request.options.into_iter().map(permission_option).collect();
         // Whatever order the agent likes, "Allow once" comes first.
         options.sort_by_key(|option| (!option.allows, option.always));
-        Permission {
-            call: self.calls.merge_to_ask(request.tool_call),
-            options,
-        }
+        let (number, call) = self.calls.ask(request.tool_call);
+        (
+            number,
+            Permission {
+                call,
+                options,
+                fields: Vec::new(),
+                folds: true,
+            },
+        )
     }
 
     pub fn apply(&mut self, update: SessionUpdate) -> Option<Event> {
@@ -83,21 +108,47 @@ impl Updates {
 
     fn transcribe(&mut self, update: SessionUpdate) -> Option<Event> {
         match update {
-            SessionUpdate::AgentMessageChunk(chunk) => text_of(chunk.content).map(Event::Text),
-            SessionUpdate::AgentThoughtChunk(chunk) => text_of(chunk.content).map(Event::Thought),
+            SessionUpdate::AgentMessageChunk(chunk) => self.text(chunk, false),
+            SessionUpdate::AgentThoughtChunk(chunk) => self.text(chunk, true),
             SessionUpdate::Plan(plan) => Some(Event::Plan(
                 plan.entries.into_iter().map(plan_step).collect(),
             )),
-            SessionUpdate::ToolCall(call) => Some(Event::Tool(self.calls.merge(call.into()))),
-            SessionUpdate::ToolCallUpdate(update) => Some(Event::Tool(self.calls.merge(update))),
+            SessionUpdate::ToolCall(call) => {
+                let (number, call) = self.calls.announce(call.into());
+                Some(Event::Tool(number, call))
+            }
+            SessionUpdate::ToolCallUpdate(update) => {
+                let (number, call) = self.calls.merge(update);
+                Some(Event::Tool(number, call))
+            }
+            SessionUpdate::SessionInfoUpdate(info) => signals::in_session_info(&info.meta?),
             _ => None,
         }
+    }
+
+    fn text(&mut self, chunk: ContentChunk, is_thought: bool) -> Option<Event> {
+        let text = text_of(chunk.content)?;
+        if let Some(mode) = text
+            .strip_prefix(MODE_AS_TEXT)
+            .filter(|mode| self.settings.has_mode(mode))
+        {
+            self.settings.set_mode(mode.to_owned());
+            return Some(Event::Offer(self.offer()));
+        }
+        let is_new = chunk.message_id.is_some() && chunk.message_id != self.message;
+        self.message = chunk.message_id.or(self.message.take());
+        Some(Event::Text {
+            text,
+            is_thought,
+            is_new,
+        })
     }
 
     fn offer(&self) -> Offer {
         Offer {
             commands: self.commands.clone(),
             pickers: self.settings.pickers.clone(),
+            text_only: self.text_only,
         }
     }
 }

@@ -12,13 +12,17 @@ const MAX_CHUNK_BYTES: usize = 1 << 20;
 const LAST_LINES: usize = 12;
 const GAP: &str = "\n[… the middle is left out …]\n";
 
-/// A sentence that starts with `lead` and gives the agent's reason.
-pub fn refusal(lead: &str, error: &Error, sign_ins: &[AuthMethod]) -> String {
-    let reason = reason(error);
-    if error.code != Error::auth_required().code {
-        return format!("{lead}: {reason}.");
+/// Gemini CLI passes on its provider's HTTP status.
+pub fn is_signed_out(error: &Error) -> bool {
+    error.code == Error::auth_required().code || i32::from(error.code) == 401
+}
+
+/// What to tell a person whose agent is not signed in.
+pub fn how_to_sign_in(command: Option<&str>, offered: &[AuthMethod]) -> String {
+    if let Some(command) = command {
+        return format!("Run `{command}` in a terminal, then retry.");
     }
-    let ways: Vec<_> = sign_ins
+    let ways: Vec<_> = offered
         .iter()
         .map(|way| excerpt(way.description().unwrap_or(way.name())))
         .collect();
@@ -27,9 +31,17 @@ pub fn refusal(lead: &str, error: &Error, sign_ins: &[AuthMethod]) -> String {
     } else {
         format!(" It offers: {}", ways.join("; "))
     };
-    format!(
-        "The agent is not signed in ({reason}). Sign in with its own program, then retry.{offer}"
-    )
+    format!("Sign in with its own program, then retry.{offer}")
+}
+
+/// A sentence that starts with `lead` and gives the agent's reason.
+pub fn refusal(lead: &str, error: &Error, how_to_sign_in: &str) -> String {
+    let reason = reason(error);
+    if is_signed_out(error) {
+        format!("The agent is not signed in ({reason}). {how_to_sign_in}")
+    } else {
+        format!("{lead}: {reason}.")
+    }
 }
 
 /// Many agents say only "Internal error", and put the cause in the error's data.
@@ -126,7 +138,7 @@ mod tests {
         let error =
             Error::internal_error().data(serde_json::json!({ "details": "Out of credit." }));
         assert_eq!(
-            refusal("It failed", &error, &[]),
+            refusal("It failed", &error, ""),
             "It failed: Out of credit."
         );
     }

@@ -11,6 +11,9 @@ const MIN_LINE_BYTES: usize = 200;
 #[derive(Clone, Debug)]
 pub struct Condensed {
     line_count: usize,
+    /// How many lines the log has ahead of those that were read.
+    lines_before: usize,
+    pub has_errors: bool,
     /// The most important first, so that any budget takes from the front.
     lines: Vec<Line>,
 }
@@ -18,7 +21,11 @@ pub struct Condensed {
 impl Condensed {
     /// Merges lists of lines, each with its most important first, so that every list gets its
     /// share of the bytes of any budget. What one list leaves unused goes to the others.
-    pub(super) fn weave<const N: usize>(line_count: usize, lists: [(Vec<Line>, usize); N]) -> Self {
+    pub(super) fn weave<const N: usize>(
+        line_count: usize,
+        has_errors: bool,
+        lists: [(Vec<Line>, usize); N],
+    ) -> Self {
         let mut lists = lists.map(|(lines, share)| (lines.into_iter(), share, 0));
         let mut lines = Vec::new();
         let mut taken = HashSet::new();
@@ -35,7 +42,24 @@ impl Condensed {
                 lines.push(line);
             }
         }
-        Self { line_count, lines }
+        Self {
+            line_count,
+            lines_before: 0,
+            has_errors,
+            lines,
+        }
+    }
+
+    /// Numbers the lines so that the last has this number.
+    pub fn ending_at(self, last_line: usize) -> Self {
+        Self {
+            lines_before: last_line.saturating_sub(self.line_count),
+            ..self
+        }
+    }
+
+    pub fn first_line(&self) -> usize {
+        self.lines_before + 1
     }
 
     /// The log in at most `budget_bytes`, with a note of the line numbers left out at each gap.
@@ -48,7 +72,9 @@ impl Condensed {
             return everything;
         }
         // The most important line must fit between two gaps.
-        let longest_gap = gap(self.line_count.saturating_sub(2), self.line_count + 1).len();
+        let longest_gap = self
+            .gap(self.line_count.saturating_sub(2), self.line_count + 1)
+            .len();
         let line_bytes = MIN_LINE_BYTES
             .max(budget_bytes / 4)
             .min(budget_bytes.saturating_sub(2 * longest_gap + 1));
@@ -62,7 +88,7 @@ impl Condensed {
 
     fn choose(&self, budget_bytes: usize, line_bytes: usize) -> BTreeMap<usize, &Line> {
         let mut chosen = BTreeMap::<usize, &Line>::new();
-        let mut bytes = gap(0, self.line_count + 1).len();
+        let mut bytes = self.gap(0, self.line_count + 1).len();
         for line in &self.lines {
             let above = chosen
                 .range(..line.first)
@@ -72,11 +98,11 @@ impl Condensed {
                 .range(line.first..)
                 .next()
                 .map_or(self.line_count + 1, |(first, _)| *first);
-            bytes += gap(above, line.first).len()
+            bytes += self.gap(above, line.first).len()
                 + line.within(line_bytes).len()
                 + 1
-                + gap(line.last, below).len();
-            bytes -= gap(above, below).len();
+                + self.gap(line.last, below).len();
+            bytes -= self.gap(above, below).len();
             if bytes > budget_bytes {
                 break;
             }
@@ -89,20 +115,25 @@ impl Condensed {
         let mut text = String::new();
         let mut above = 0;
         for line in chosen.values() {
-            text.extend([&gap(above, line.first), &*line.within(line_bytes), "\n"]);
+            text.extend([
+                &self.gap(above, line.first),
+                &*line.within(line_bytes),
+                "\n",
+            ]);
             above = line.last;
         }
-        text += &gap(above, self.line_count + 1);
+        text += &self.gap(above, self.line_count + 1);
         text.pop();
         text
     }
-}
 
-/// The note for what lies between two line numbers, with its line break.
-fn gap(above: usize, below: usize) -> String {
-    match below - above {
-        1 => String::new(),
-        2 => format!("[line {} left out]\n", above + 1),
-        _ => format!("[lines {}-{} left out]\n", above + 1, below - 1),
+    /// The note for what lies between two lines, with its line break.
+    fn gap(&self, above: usize, below: usize) -> String {
+        let (above, below) = (above + self.lines_before, below + self.lines_before);
+        match below - above {
+            1 => String::new(),
+            2 => format!("[line {} left out]\n", above + 1),
+            _ => format!("[lines {}-{} left out]\n", above + 1, below - 1),
+        }
     }
 }

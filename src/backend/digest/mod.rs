@@ -57,6 +57,7 @@ impl Condenser {
         // Errors get most of any budget, and tools sum up at the end.
         Condensed::weave(
             self.line_count,
+            !errors.is_empty(),
             [(errors, 12), (tail, 4), (self.head, 2), (warnings, 1)],
         )
     }

@@ -16,7 +16,7 @@ pub mod sockets;
 pub mod tree;
 mod wiring;
 
-pub use environment::Policy;
+pub use environment::{Policy, Variables};
 pub use execute::{Ending, Job, Running};
 pub use pipes::Sink;
 pub use shell::{Shell, Shells, hooks};

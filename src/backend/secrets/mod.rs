@@ -16,5 +16,5 @@ mod variables;
 
 pub use mask::Mask;
 pub use names::is_secret;
-pub use spans::{LONGEST_SECRET, Spans};
+pub use spans::Spans;
 pub use variables::Secret;

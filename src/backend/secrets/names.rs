@@ -73,6 +73,12 @@ pub fn is_password(name: &str) -> bool {
         .any(|stem| name.contains(stem))
 }
 
+/// As `CACHE_KEY_PREFIX` and `AUTH_HEADER` do. A key is generated, so a plain word there is none.
+pub fn only_mentions_key(name: &str) -> bool {
+    let last = words(name).filter(|word| !word.is_empty()).last();
+    !is_password(name) && !last.is_some_and(sounds_secret)
+}
+
 /// As `GetSecret` and `reset-password` do, after which comes an error.
 pub fn names_operation(name: &str) -> bool {
     const VERBS: &str = "get set read load fetch create update delete reset change check test";
@@ -94,8 +100,8 @@ pub fn names_lookup_key(name: &str) -> bool {
 /// As `AUTH_PROVIDER` and `TOKEN_URL` are, whose values are common words and addresses.
 fn is_about_secret(name: &str) -> bool {
     const ENDINGS: &str = "ALGORITHM AUDIENCE BACKEND COUNT DIR DOMAIN ENABLED ENDPOINT EXPIRY \
-                           FILE HELPER HOST ISSUER LENGTH LIMIT METHOD MODE NAME PATH PORT PROVIDER \
-                           REGION SIZE STORE TTL TYPE URI URL USER USERNAME";
+                           FILE HASHER HELPER HOST ISSUER LENGTH LIMIT METHOD MODE NAME PATH POLICY \
+                           PORT PROVIDER REDIRECT REGION ROUTE SIZE STORE TTL TYPE URI URL USER USERNAME";
     is_among(ENDINGS, words(name).last().unwrap_or_default())
 }
 

@@ -17,7 +17,14 @@ const SHAPES: [(&str, &[&str]); 3] = [
             r#"://[^\s/:@"'<>]+@[^\s/:@"'<>]+:([^\s/@"'<>]+)@\w"#,
             r#"(?i:;\ *(?:password|pwd|accountkey|sharedaccesskey)=([^\s;"']+))"#,
             r"\ --password\ ([^\s$\d-]+\d\S*|\d+[^\s\d]\S*)",
-            r#"\bcurl\ (?:(?:[^\n]|\\\r?\n)*?\s)?(?:-u|--user)\ ["']?[\w.@-]+:([^\s$"'][^\s"']*)"#,
+            r#"\ --password=["']?([^\s$"'<\[{.*][^\s"']{3,})"#,
+            r#"\bcurl\ (?:(?:[^\n]|\\\r?\n)*?\s)?(?:-[a-zA-Z]*u|--user)\ ["']?[\w.@-]+:([^\s$"'][^\s"']*)"#,
+            r#"\bcurl\ (?:(?:[^\n]|\\\r?\n)*?\s)?(?:-[a-zA-Z]*u|--user)\ ["']?([\w-]{16,}):["'\s]"#,
+            r#"\b(?:mysql|mariadb)[a-z-]*\ (?:[^\n|;&]*?\ )?-p["']?([^\s$"'][^\s"']{3,})"#,
+            r#"\b(?:(?:docker|podman)\ login\ (?:[^\n|;&]*?\ )?-p|sshpass\ -p|redis-cli\ (?:[^\n|;&]*?\ )?-a)\ ["']?([^\s$"'<][^\s"']{3,})"#,
+            // `.netrc`, and Docker's `config.json`.
+            r"\bmachine\ \S+\s+login\ \S+\s+password\ (\S+)",
+            r#""auth":\ ?"([A-Za-z0-9+/]{14,}={0,2})""#,
             r"(?i:<(?:password|passphrase|secret)>([^<\n$][^<\n]*)</)",
             r"[{\ ](?:Password|Secret):([^\s:{}]{4,})[\ }]",
             r"[\[\ ]\('[A-Z_]*(?:PASSWORD|SECRET|TOKEN|_KEY)',\ '([^'\n]+)'\)",
@@ -28,7 +35,9 @@ const SHAPES: [(&str, &[&str]); 3] = [
         "token",
         &[
             r"://([A-Za-z0-9]{24,})@",
-            r#"\ --(?:[a-z]+-)*token=([\w+/=.~-]{4,})"#,
+            r"\ --(?:[a-z]+-)*token=([\w+/=.~-]{4,})",
+            // With a digit, since a usage message has words there.
+            r#"\ --(?:[a-z]+-)*(?:token\ |(?:api-key|secret)[\ =])["']?([\w+][\w+/=.~-]{7,}\d[\w+/=.~-]*|[\w+][\w+/=.~-]*\d[\w+/=.~-]{7,})"#,
             r"(?i:[?&](?:(?:access_|auth_)?token|api_?key|password|(?:client_)?secret|sig|x-amz-signature)=([\w%+/=.~-]{8,}))",
             r#"(?i:authorization["']?:\ *["']?(?:bearer|basic|token)\ ([\w+/=.~-]{12,}))"#,
             r"(?i:\bcookie:\ ([\w.-]+=[^\r\n]{8,}))",

@@ -13,7 +13,7 @@ use crate::{
 
 /// A log is searched in blocks that overlap by this much. A reader that starts late goes back as
 /// far.
-pub const LONGEST_SECRET: usize = 65_536;
+const LONGEST_SECRET: usize = 65_536;
 const BLOCK_BYTES: usize = 1_000_000;
 /// A word that a cut has ended early may be the start of a secret. A shorter one gives little away.
 const CUT_WORD_BYTES: Range<usize> = 8..4096;

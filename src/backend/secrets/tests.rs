@@ -84,8 +84,12 @@ fn settings_that_only_sound_secret_are_left_alone() {
         ("GCM_CREDENTIAL_STORE", "cache"),
         ("AUTH_PROVIDER", "github"),
         ("AUTH_URL", "http://localhost:3000"),
+        ("NEXT_PUBLIC_AUTH_REDIRECT", "/login"),
+        ("CACHE_KEY_PREFIX", "user"),
+        ("PASSWORD_HASHER", "bcrypt"),
+        ("SESSION_COOKIE_SAMESITE", "strict"),
     ];
-    let text = "postgres ksshaskpass / 4096 chromium user.name __pycache__ github.com http://localhost:3000/x";
+    let text = "postgres ksshaskpass / 4096 chromium user.name __pycache__ github.com http://localhost:3000/x src/user/login bcrypt strict";
     assert_eq!(mask_of(&variables).apply(text), text);
 }
 
@@ -162,6 +166,16 @@ fn well_known_forms_are_masked_wherever_they_came_from() {
         format!("+ export DBPASS='{body}'"),
         format!("eyJ{body}.eyJ{body}.{body}"),
         format!("https://hooks.slack.com/services/T0/B0/{body}"),
+        format!("vercel deploy --token {body}"),
+        format!("tool --api-key {body} --prod"),
+        format!("curl -fsSu deploy:{body} https://example.com"),
+        format!("curl -u {body}: https://example.com"),
+        format!("mysql -uroot -p{body} app"),
+        format!("mysql --password={body} app"),
+        format!("docker login -u me -p {body} example.com"),
+        format!("sshpass -p {body} ssh host"),
+        format!("{{\"auth\": \"{body}\"}}"),
+        format!("machine example.com\n  login me\n  password {body}"),
         format!("AKIA{}", "ZZ09".repeat(4)),
     ];
     for text in tokens
@@ -216,6 +230,9 @@ fn hashes_ids_addresses_and_code_stay() {
         "  NODE_ENV: production\n  JWT_SECRET: String must contain at least 32 character(s)",
         "API_TOKEN = get_token(user)\nDB_PASSWORD := $(shell cat pw)\nrefresh_token = response.token",
         "  DB_HOST: ok\n  DB_PASSWORD: not set\n  API_KEY: missing",
+        "+   password: 'must be at least 8 characters'\n-   password: 'is required'",
+        "{'refresh_token': 'expired'} != {'refresh_token': 'valid'}",
+        "usage: tool --token TOKEN --api-key <key>\nmysql -u root -p app\nmysqld --port=3306",
         "Password: su: Authentication failure\nerror: invalid password: too short",
         "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:\n      key: password",
         "        password: self.password\n12 |     secret: Secret<String>,",
@@ -402,4 +419,14 @@ proptest! {
         prop_assert!(stdout.starts_with("before ") && stdout.ends_with("[masked DB_PW] after\n"), "{stdout:?}");
         prop_assert_eq!(text_of(&masked, Outlet::Stderr), text_of(&log, Outlet::Stderr));
     }
+}
+
+#[test]
+fn a_password_that_no_program_could_have_as_a_name_is_masked() {
+    let masked =
+        Mask::default().apply("[client]\npassword = horse-battery\npassword = other_name\n");
+    assert_eq!(
+        masked,
+        "[client]\npassword = [masked secret]\npassword = other_name\n"
+    );
 }

@@ -1,6 +1,9 @@
 //! Which variables hold secrets.
 
-use super::{names::sounds_secret, shapes};
+use super::{
+    names::{only_mentions_key, sounds_secret},
+    shapes,
+};
 
 /// Values that local set-ups give as passwords. Masking such a word would garble the log and hide
 /// nothing.
@@ -53,7 +56,13 @@ impl Secret {
         let is_webhook =
             value.starts_with("http") && format!("{name}{value}").to_lowercase().contains("hook");
         let is_path = value.starts_with('/') && std::path::Path::new(value).exists();
-        let is_setting = is_path || value.len() < 6 && value.parse::<u32>().is_ok();
+        let is_word = value.len() < 24
+            && value
+                .chars()
+                .all(|c| c.is_ascii_alphabetic() || "/_-:".contains(c));
+        let is_setting = is_path
+            || is_word && only_mentions_key(name)
+            || value.len() < 6 && value.parse::<u32>().is_ok();
         let whole = Self::lines(name, value, Self::SHORTEST)
             .filter(|_| is_webhook || sounds_secret(name) && !is_setting && !is_everyday(value));
         whole.chain(Self::parts(name, value)).collect()

@@ -123,7 +123,7 @@ impl Feed {
                 }
                 Change::Message(session_id, id) => {
                     events.push(match views.find_message(session_id, *id)? {
-                        Some(message) => Event::Entry(views.entry(message)?.into()),
+                        Some(message) => Event::Entry(views.entry(session_id, message)?.into()),
                         None => Event::EntryGone(*id),
                     })
                 }

@@ -1,4 +1,5 @@
-//! What follows a failed run: its action's `onFailure` prompt, and a request to fix it.
+//! What follows a failed run: its action's `onFailure` prompt, a request to fix it, and an agent
+//! that is ready for that request.
 
 use std::sync::Arc;
 
@@ -83,6 +84,13 @@ impl FollowUps {
 
 impl RunListener for FollowUps {
     fn run_ended(&self, run: &mut Run, command: &Command) -> Option<AfterRecord> {
+        if let Some(session_id) = run
+            .session_id
+            .as_ref()
+            .filter(|_| run.status().is_failure())
+        {
+            self.prompts.agents.expect_prompt(session_id);
+        }
         let prompt_id = command
             .on_failure
             .as_ref()

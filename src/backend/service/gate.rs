@@ -15,6 +15,7 @@ use super::{
     prompts::NewPrompt,
     toolbox,
     tools::Caller,
+    transcript::Image,
     upkeep,
 };
 use crate::{
@@ -25,8 +26,10 @@ use crate::{
     },
     model::{
         action::Action,
+        agent::Answer,
         error::Result,
         ids::{ActionId, ProjectId, SessionId},
+        image::ImageNumber,
         live::{EntryPage, Snapshot},
         message::{MessageId, MessagePage},
         project::{Folder, Project},
@@ -230,12 +233,29 @@ impl Service {
         self.parts.prompts.withdraw(id, prompt)
     }
 
-    pub fn answer(&self, id: &SessionId, question: MessageId, option_id: &str) -> Result<()> {
-        self.parts.questions.answer(id, question, option_id)
+    pub fn answer(&self, id: &SessionId, question: MessageId, answer: Answer) -> Result<()> {
+        self.parts.questions.answer(id, question, answer)
     }
 
     pub fn abort(&self, id: &SessionId) -> Result<()> {
         self.parts.agents.abort(id)
+    }
+
+    pub fn restart_agent(&self, id: &SessionId) -> Result<()> {
+        self.parts.agents.restart(id)
+    }
+
+    /// The person is typing a message.
+    pub fn expect_prompt(&self, id: &SessionId) -> Result<()> {
+        self.parts.views.prepare_for_prompt(id)
+    }
+
+    pub fn add_image(&self, id: &SessionId, bytes: &[u8]) -> Result<ImageNumber> {
+        self.parts.prompts.add_image(id, bytes)
+    }
+
+    pub fn image(&self, id: &SessionId, number: ImageNumber) -> Result<Image> {
+        self.parts.prompts.transcript.image(id, number)
     }
 
     pub fn agent_state(&self, id: &SessionId) -> Result<AgentState> {

@@ -8,7 +8,7 @@
 //! presses, follow_ups, runs_in_turns
 //! prompts, briefings
 //! runs, agents
-//! toolbox, transcript
+//! toolbox, transcript, files
 //! projects
 //! storage
 //! access, changes, tasks
@@ -25,6 +25,7 @@ mod deletion;
 mod environments;
 mod export;
 mod feed;
+mod files;
 mod follow_ups;
 mod gate;
 mod listeners;
@@ -55,3 +56,4 @@ pub use random::new_secret;
 pub use runs::{Answerer, Begun, Relay};
 pub use toolbox::review;
 pub use tools::{Caller, Tool, ToolReply};
+pub use transcript::Image;

@@ -39,12 +39,6 @@ impl OneOffs {
         without_setup: bool,
     ) -> Result<Begun> {
         let from = from.map(|id| self.runs.get_for_agent(id)).transpose()?;
-        if let Some(run) = from.as_ref().and_then(|from| self.server_of(from, command)) {
-            return Ok(Begun {
-                run,
-                was_running: true,
-            });
-        }
         let mut fields = from
             .as_ref()
             .map(|run| self.kept_from(run))
@@ -57,6 +51,10 @@ impl OneOffs {
             ..Press::by_person(session_id)
         };
         if let Some(run) = from {
+            fields.insert(
+                "longRunning".into(),
+                (run.long_running && run.command == command).into(),
+            );
             press.folder = run.worktree().map(Into::into);
             press.inputs = run.input_fields();
             press.arguments = if arguments_are_used(command, &run.arguments) {
@@ -86,14 +84,6 @@ impl OneOffs {
         let mut seen = std::collections::HashSet::new();
         runs.retain(|run| seen.insert(run.command.clone()));
         Ok(runs)
-    }
-
-    /// The long-running command that this would start a second time in its folder.
-    fn server_of(&self, from: &Run, command: &str) -> Option<Run> {
-        let server = self
-            .runs
-            .server_of(from.action_id.as_ref()?, from.folder.as_ref()?)?;
-        (server.long_running && server.command == command).then_some(server)
     }
 
     /// The fields that an action made from this run must have.

@@ -9,6 +9,7 @@ use super::{
     changes::Changes,
     deletion::Deletion,
     environments::Environments,
+    files::Files,
     follow_ups::FollowUps,
     one_offs::OneOffs,
     presses::Presses,
@@ -46,6 +47,7 @@ pub struct Parts {
     pub questions: Arc<Questions>,
     pub sessions: Arc<Sessions>,
     pub toolbox: Arc<Toolbox>,
+    pub files: Arc<Files>,
     pub projects: Arc<Projects>,
     pub(super) masks: Arc<Masks>,
     pub(super) storage: Arc<Storage>,
@@ -77,13 +79,15 @@ impl Parts {
         let transcript = Transcript::new(access, storage.clone(), changes.clone());
         let questions = Questions::new(transcript.clone(), changes.clone());
 
+        let files = Files::new(projects.clone());
+
         let masks = Masks::new(shells.clone(), projects.clone(), storage.clone());
         let environments = Environments {
             shells: shells.clone(),
             projects: projects.clone(),
         };
         let runs = Runs::new(
-            shells,
+            shells.clone(),
             masks.clone(),
             toolbox.clone(),
             storage.clone(),
@@ -108,6 +112,7 @@ impl Parts {
                 sessions: sessions.clone(),
                 toolbox: toolbox.clone(),
                 projects: projects.clone(),
+                shells,
                 storage: storage.clone(),
                 changes: changes.clone(),
                 tasks: tasks.clone(),
@@ -163,6 +168,7 @@ impl Parts {
             runs: runs.clone(),
             questions: questions.clone(),
             transcript,
+            files: files.clone(),
             sessions: sessions.clone(),
             toolbox: toolbox.clone(),
             projects: projects.clone(),
@@ -193,6 +199,7 @@ impl Parts {
             questions,
             sessions,
             toolbox,
+            files,
             projects,
             masks,
             storage,

@@ -14,6 +14,7 @@ use crate::{
         action_fields::within,
         error::{Code, Result},
         ids::{RunId, SessionId},
+        image::ImageNumber,
         limits,
         message::{Body, Content, Delivery, Message, MessageId, UserMessage},
     },
@@ -64,6 +65,12 @@ impl Prompts {
             limits::KEY_BYTES,
             Code::InvalidBody,
         )?;
+        if self.transcript.images_in(session_id, &prompt.text)?.len() > limits::IMAGES_IN_PROMPT {
+            let limit = limits::IMAGES_IN_PROMPT;
+            return Err(Code::PromptTooLarge
+                .because(format!("The message has more than {limit} images."))
+                .at("text"));
+        }
         let _undisturbed = self.queue.lock();
         if !prompt.key.as_ref().map_or(Ok(false), |key| {
             self.storage.database.has_had_key(session_id, key)
@@ -74,6 +81,14 @@ impl Prompts {
                 .mark_used(session_id, &text, NameSource::FirstPrompt);
         }
         Ok(())
+    }
+
+    /// Stores an image for a prompt to name.
+    pub fn add_image(&self, session_id: &SessionId, bytes: &[u8]) -> Result<ImageNumber> {
+        if self.agents.state(session_id)?.offer.text_only {
+            return Err(Code::InvalidBody.because("This agent takes no images."));
+        }
+        self.transcript.add_image(session_id, bytes)
     }
 
     /// Sends a prompt that no agent has, or repeats one that went wrong. Each is repeated once: the
@@ -95,7 +110,7 @@ impl Prompts {
                 return Err(Code::NoAgent.because("No agent is attached."));
             }
             if self.agents.is_answering(session_id, id)? {
-                self.agents.abort(session_id)?;
+                self.agents.stop_work(session_id);
             }
             let again = NewPrompt {
                 text: content.text().to_owned(),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{
     access::Access,
     agents::Agents,
+    files::Files,
     projects::Projects,
     runs::Runs,
     storage::Storage,
@@ -12,9 +13,10 @@ use super::{
     transcript::{Questions, Sessions, Transcript},
 };
 use crate::{
-    backend::{markdown, output},
+    backend::{markup, output},
     model::{
         self,
+        agent::ToolCall,
         error::Result,
         ids::{ProjectId, RunId, SessionId},
         limits,
@@ -40,6 +42,7 @@ pub struct Views {
     pub(super) questions: Arc<Questions>,
     pub(super) transcript: Arc<Transcript>,
     pub(super) sessions: Arc<Sessions>,
+    pub(super) files: Arc<Files>,
     pub(super) toolbox: Arc<Toolbox>,
     pub(super) projects: Arc<Projects>,
     pub(super) storage: Arc<Storage>,
@@ -106,6 +109,9 @@ impl Views {
     /// The transcript reaches back at least to `from`, and to any prompt that is still queued.
     pub(super) fn chat(&self, session: Session, from: Option<MessageId>) -> Result<Chat> {
         self.prepare_for_runs(&session.project_id);
+        if let Some(project) = self.unlocked_project(&session.project_id) {
+            self.files.prepare(project.path.into());
+        }
         let id = &session.session_id;
         let waiting = self.transcript.waiting(id)?;
         let queued = waiting
@@ -126,11 +132,24 @@ impl Views {
     /// For a project that is on a page, so that a click does not wait for the
     /// profile.
     pub(super) fn prepare_for_runs(&self, project_id: &ProjectId) {
-        if self.access.allows_commands()
-            && let Some(project) = self.projects.find_listed(project_id)
-        {
+        if let Some(project) = self.unlocked_project(project_id) {
             self.runs.warm_shell(&project);
         }
+    }
+
+    /// For a message that is being typed, so that neither `@` nor Send has to wait.
+    pub(super) fn prepare_for_prompt(&self, session_id: &SessionId) -> Result<()> {
+        if let Some(project) = self.unlocked_project(&self.sessions.get(session_id)?.project_id) {
+            self.files.refresh(project.path.into());
+        }
+        self.agents.expect_prompt(session_id);
+        Ok(())
+    }
+
+    fn unlocked_project(&self, id: &ProjectId) -> Option<Project> {
+        self.access
+            .allows_commands()
+            .then(|| self.projects.find_listed(id))?
     }
 
     /// The latest messages, or those before an earlier page.
@@ -191,7 +210,7 @@ impl Views {
                 page.has_earlier = true;
                 break;
             }
-            let entry = self.entry(message)?;
+            let entry = self.entry(session_id, message)?;
             bytes += serde_json::to_vec(&entry).map_or(0, |json| json.len());
             page.entries.push(entry);
         }
@@ -199,26 +218,64 @@ impl Views {
         Ok(page)
     }
 
-    pub(super) fn entry(&self, message: Message) -> Result<Entry> {
-        let (html, has_more) = match &message.body {
-            Body::Assistant { content } | Body::Thought { content } => (
-                markdown::to_html(content.text(), self.access.allows_commands()),
-                false,
-            ),
-            Body::QuickActionRun(run) => output::preview(self.runs.card_output(&run.run_id)?),
-            _ => (String::new(), false),
+    pub(super) fn entry(&self, session_id: &SessionId, mut message: Message) -> Result<Entry> {
+        let mut changed_lines = None;
+        let html = match &mut message.body {
+            Body::QuickActionRun(_) => return self.card(message),
+            Body::User(prompt) => {
+                let text = prompt.content.text();
+                markup::prompt(
+                    text,
+                    session_id,
+                    &self.transcript.images_in(session_id, text)?,
+                )
+            }
+            Body::Assistant { content } | Body::Thought { content } => {
+                markup::markdown(content.text(), self.access.allows_commands())
+            }
+            Body::ToolCall { call } => {
+                changed_lines = markup::changed_lines(call);
+                markup::take_details(call)
+            }
+            Body::Permission {
+                request,
+                answer: None,
+            } => markup::take_details(&mut request.call) + &markup::form(&request.fields),
+            Body::Permission { request, .. } if request.folds => {
+                request.call = ToolCall::default();
+                String::new()
+            }
+            Body::Permission { request, .. } => {
+                markup::take_details(&mut request.call) + &markup::asked(&request.fields)
+            }
+            Body::Plan { .. } | Body::Notice { .. } => String::new(),
         };
         Ok(Entry {
             message,
             html,
+            has_more: false,
+            changed_lines,
+        })
+    }
+
+    fn card(&self, message: Message) -> Result<Entry> {
+        let printed = message
+            .run()
+            .map(|run| self.runs.card_output(&run.run_id))
+            .transpose()?;
+        let (html, has_more) = output::preview(printed.unwrap_or_default());
+        Ok(Entry {
+            message,
+            html,
             has_more,
+            changed_lines: None,
         })
     }
 
     /// A card for a run that may have none in a transcript.
     pub fn run_entry(&self, run_id: &RunId) -> Result<Entry> {
         let run = self.runs.get(run_id)?;
-        self.entry(Message {
+        self.card(Message {
             id: 0,
             timestamp: run.started_at,
             body: Body::QuickActionRun(run.into()),

@@ -1,10 +1,10 @@
-//! The SQLite database. Its queries are in `sessions`, `messages`, `runs` and `erase`.
+//! The SQLite database. Its queries are in `sessions`, `messages`, `images`, `runs` and `erase`.
 //!
 //! Calls take microseconds, so they are made in place. Writes take turns on one connection, and a
 //! read that finds it busy takes a second. With WAL and `synchronous = NORMAL` a commit survives a
 //! crash of the server; a power cut may lose the latest ones.
 
-use std::path::Path;
+use std::{path::Path, time::Duration};
 
 use anyhow::{Context, ensure};
 use parking_lot::{Mutex, MutexGuard};
@@ -22,6 +22,7 @@ const MIGRATIONS: &[M] = &[
     M::up(include_str!("migrations/001-initial.sql")),
     M::up(include_str!("migrations/002-masks-and-keys.sql")),
     M::up(include_str!("migrations/003-one-offs.sql")),
+    M::up(include_str!("migrations/004-images-and-calls.sql")),
 ];
 
 pub struct Database {
@@ -61,6 +62,7 @@ impl Database {
         folder::open_private(path)?;
         let mut connection = Connection::open(path)?;
         connection.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        connection.busy_handler(Some(waits_for_other_program))?;
         connection.pragma_update(None, "locking_mode", locking_mode)?;
         let explained = |error| {
             let cause = if is_disk_fault(&error) {
@@ -184,6 +186,13 @@ fn beside(path: &Path) -> rusqlite::Result<Mutex<Connection>> {
     let connection = Connection::open(path)?;
     connection.execute_batch("SELECT 1 FROM settings LIMIT 0")?;
     Ok(connection.into())
+}
+
+/// For 5 s, as SQLite's own wait is. That one would keep a worker, and with it requests that only
+/// read.
+fn waits_for_other_program(earlier_waits: i32) -> bool {
+    tokio::task::block_in_place(|| std::thread::sleep(Duration::from_millis(10)));
+    earlier_waits < 500
 }
 
 fn is_disk_fault(error: &rusqlite::Error) -> bool {

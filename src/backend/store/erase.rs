@@ -59,6 +59,7 @@ impl Database {
         let mut connection = self.lock();
         let transaction = connection.transaction()?;
         let holds_text = "SELECT EXISTS (SELECT 1 FROM messages WHERE session_id = ?1)
+                          OR EXISTS (SELECT 1 FROM images WHERE session_id = ?1)
                           OR EXISTS (SELECT 1 FROM sessions WHERE id = ?1 AND named_by > 0)";
         // An empty session is not worth writing the file anew for.
         if matches!(erased, Erased::Project(_))

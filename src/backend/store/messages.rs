@@ -45,14 +45,13 @@ fn to_column(body: &Body) -> String {
 }
 
 fn is_waiting(body: &Body) -> bool {
-    matches!(
-        body,
-        Body::User(UserMessage {
-            delivery: Delivery::Queued,
-            ..
-        }) | Body::Permission { answer: None, .. }
-            | Body::Notice { retry: Some(_), .. }
-    )
+    match body {
+        Body::User(prompt) => prompt.delivery == Delivery::Queued,
+        Body::ToolCall { call } => call.status.is_unfinished(),
+        Body::Permission { answer, .. } => answer.is_none(),
+        Body::Notice { retry, .. } => retry.is_some(),
+        _ => false,
+    }
 }
 
 impl Database {
@@ -166,7 +165,7 @@ impl Database {
         Ok(page)
     }
 
-    /// Queued prompts, open questions and offers to retry, the oldest first.
+    /// Queued prompts, unfinished calls, open questions and offers to retry, the oldest first.
     pub fn waiting_messages(&self, session_id: &SessionId) -> Result<Vec<Message>> {
         self.read().all(
             select_messages!("WHERE m.session_id = ? AND waiting ORDER BY m.id"),

@@ -4,6 +4,7 @@ mod columns;
 mod database;
 mod erase;
 mod folder;
+mod images;
 mod list_edit;
 mod list_file;
 mod list_undo;

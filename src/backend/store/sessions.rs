@@ -40,10 +40,10 @@ pub struct AgentMemory {
     /// The agent that the rest is about.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub command: Option<String>,
-    /// The agent's own id for the conversation.
+    /// The agent's own id for the conversation, from its first prompt on.
     pub conversation: Option<String>,
     pub offer: Offer,
-    /// What the person picked, by picker.
+    /// What the person picked, or the agent switched to since, by picker.
     pub picks: BTreeMap<String, String>,
     /// The mark on its processes, while it runs.
     pub job: Option<JobId>,
@@ -53,6 +53,16 @@ pub struct AgentMemory {
     /// The runs that were sent with that prompt, until the agent begins to answer. Each has its
     /// `seen_bytes` from before, to go back to.
     pub unconfirmed: Vec<(RunId, u64)>,
+    /// The servers of other sessions that it knows of, each with how much of its output has been
+    /// looked at.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub servers: BTreeMap<RunId, u64>,
+    /// What `servers` becomes when the agent begins to answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unconfirmed_servers: Option<BTreeMap<RunId, u64>>,
+    /// The person has been told that it does not use the tools.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub lacks_tools: bool,
 }
 
 pub struct StoredSession {
@@ -172,6 +182,12 @@ impl Database {
             params![to_json(&memory), id],
         )?;
         Ok(Some(outcome))
+    }
+
+    /// Whether an agent has been sent a prompt in one of the project's sessions.
+    pub fn has_conversation(&self, project_id: &ProjectId) -> Result<bool> {
+        let sql = "SELECT 1 FROM sessions WHERE project_id = ? AND agent ->> 'conversation' NOT NULL LIMIT 1";
+        Ok(self.read().one(sql, [project_id], |_| Ok(()))?.is_some())
     }
 
     /// The sessions where an agent was running or a message is waiting.

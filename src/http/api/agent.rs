@@ -1,5 +1,7 @@
 //! `/agent`, a session's agent, and `/tools`.
 
+use std::time::Duration;
+
 use axum::{Json, http::StatusCode};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -16,7 +18,7 @@ use crate::{
         error::Result,
         fields::Fields,
         ids::SessionId,
-        session::{AgentSetting, AgentState},
+        session::{AgentSetting, AgentState, Tested},
     },
 };
 
@@ -25,6 +27,7 @@ pub fn routes() -> OpenApiRouter<App> {
         .routes(routes!(get_agent, set_agent))
         .routes(routes!(test_agent))
         .routes(routes!(get_agent_state, pick_option))
+        .routes(routes!(restart_agent))
         .routes(routes!(list_tools))
         .routes(routes!(call_tool))
 }
@@ -32,7 +35,7 @@ pub fn routes() -> OpenApiRouter<App> {
 /// See which agent is attached
 #[utoipa::path(get, path = "/agent", tag = "Agent", responses((status = 200, description = "The setting", body = AgentSetting)))]
 async fn get_agent(Unlocked(parts): Unlocked) -> Json<AgentSetting> {
-    Json(parts.agents.setting())
+    Json(parts.agents.setting().await)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -50,13 +53,8 @@ async fn set_agent(
     Unlocked(parts): Unlocked,
     JsonBody(agent): JsonBody<AgentCommand>,
 ) -> Result<Json<AgentSetting>> {
-    parts.agents.choose(agent.command.as_deref()).map(Json)
-}
-
-#[derive(Serialize, ToSchema)]
-struct Tested {
-    /// The name and version that it gave.
-    agent: String,
+    parts.agents.choose(agent.command.as_deref())?;
+    Ok(Json(parts.agents.setting().await))
 }
 
 /// Check that a command starts an agent
@@ -66,9 +64,11 @@ async fn test_agent(
     Unlocked(parts): Unlocked,
     JsonBody(agent): JsonBody<AgentCommand>,
 ) -> Result<Json<Tested>> {
-    Ok(Json(Tested {
-        agent: parts.agents.test(agent.command.unwrap_or_default()).await?,
-    }))
+    parts
+        .agents
+        .test(&agent.command.unwrap_or_default())
+        .await
+        .map(Json)
 }
 
 /// See what a session's agent is doing and offers
@@ -98,6 +98,15 @@ async fn pick_option(
         .map(|()| StatusCode::NO_CONTENT)
 }
 
+/// Restart a session's agent
+///
+/// It reads its sign-in and its settings anew, and goes on with the conversation if it can.
+#[utoipa::path(post, path = "/sessions/{id}/agent/restart", tag = "Agent", params(("id" = String, Path)),
+    responses((status = 204, description = "It has been told to end")))]
+async fn restart_agent(service: State, Path(id): Path<SessionId>) -> Result<StatusCode> {
+    service.restart_agent(&id).map(|()| StatusCode::NO_CONTENT)
+}
+
 #[derive(Serialize, ToSchema)]
 struct ToolList {
     tools: Vec<Tool>,
@@ -112,11 +121,15 @@ async fn list_tools(Unlocked(parts): Unlocked, caller: Caller) -> Result<Json<To
 }
 
 #[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
 struct Call {
     name: String,
     #[serde(default)]
     #[schema(value_type = Object)]
     arguments: Fields,
+    /// After this long, the reply has the run's id for `wait_for_run`. Without it, the call waits
+    /// for the end.
+    wait_ms: Option<u64>,
 }
 
 /// Call a tool as an agent
@@ -129,7 +142,12 @@ async fn call_tool(
 ) -> Result<Json<ToolReply>> {
     parts
         .tools
-        .call(&caller, &call.name, call.arguments)
+        .call(
+            &caller,
+            &call.name,
+            call.arguments,
+            call.wait_ms.map(Duration::from_millis),
+        )
         .await
         .map(Json)
 }

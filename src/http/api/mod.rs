@@ -2,6 +2,7 @@
 
 mod actions;
 mod agent;
+mod images;
 mod projects;
 mod reference;
 mod runs;
@@ -38,6 +39,7 @@ pub fn routes() -> Router<App> {
         .merge(runs::routes())
         .merge(projects::routes())
         .merge(sessions::routes())
+        .merge(images::routes())
         .merge(agent::routes());
     let (router, document) = OpenApiRouter::with_openapi(reference::base())
         .nest("/api/v1", v1)

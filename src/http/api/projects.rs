@@ -23,6 +23,7 @@ pub fn routes() -> OpenApiRouter<App> {
         .routes(routes!(update_project, delete_project))
         .routes(routes!(get_environment, reload_environment))
         .routes(routes!(list_suggestions))
+        .routes(routes!(complete_file))
         .routes(routes!(browse_folders))
 }
 
@@ -152,6 +153,32 @@ async fn list_suggestions(
     Path(id): Path<ProjectId>,
 ) -> Result<Json<Suggestions>> {
     parts.projects.suggestions(&id).map(Json)
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct FileSearch {
+    /// Letters of the path, in order.
+    #[serde(default)]
+    search: String,
+}
+
+#[derive(Serialize, ToSchema)]
+struct FileList {
+    files: Vec<String>,
+}
+
+/// Find a project's files by name
+#[utoipa::path(get, path = "/projects/{id}/files", tag = "Projects", params(("id" = String, Path), FileSearch),
+    responses((status = 200, description = "The best 30, without what git ignores", body = FileList)))]
+async fn complete_file(
+    Unlocked(parts): Unlocked,
+    Path(id): Path<ProjectId>,
+    Query(query): Query<FileSearch>,
+) -> Result<Json<FileList>> {
+    Ok(Json(FileList {
+        files: parts.files.complete(&id, &query.search).await?,
+    }))
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -10,6 +10,7 @@ use crate::{
     backend::service::NewPrompt,
     http::extract::{JsonBody, Path, Query, Unlocked},
     model::{
+        agent::Answer,
         error::Result,
         ids::{ProjectId, SessionId},
         message::{MessageId, MessagePage},
@@ -187,13 +188,7 @@ async fn resend_prompt(
         .map(|()| StatusCode::ACCEPTED)
 }
 
-#[derive(Deserialize, ToSchema)]
-#[serde(rename_all = "camelCase")]
-struct Answer {
-    option_id: String,
-}
-
-/// Answer a permission request
+/// Answer a permission request or a question
 #[utoipa::path(post, path = "/sessions/{id}/messages/{messageId}/answer", tag = "Sessions", request_body = Answer,
     params(("id" = String, Path), ("messageId" = i64, Path)), responses((status = 204, description = "Answered")))]
 async fn answer_question(
@@ -202,7 +197,7 @@ async fn answer_question(
     JsonBody(answer): JsonBody<Answer>,
 ) -> Result<StatusCode> {
     service
-        .answer(&id, message, &answer.option_id)
+        .answer(&id, message, answer)
         .map(|()| StatusCode::NO_CONTENT)
 }
 

@@ -1,15 +1,16 @@
 //! Where the person writes.
 
-use leptos::{ev, prelude::*};
+use leptos::{ev, prelude::*, task::spawn_local};
 use leptos_use_media_query::use_media_query;
 
 use super::{
     command_line::{CommandHint, CommandLine},
+    completions::Completions,
     outbox::Outbox,
-    slash::SlashList,
 };
 use crate::{
     model::{agent::Picker, ids::SessionId, page::Page},
+    rpc,
     ui::{
         kit::{Button, Confirm, Dialogs, Icon, Listbox, Select, SelectOption, dom, move_highlight},
         quick_actions::use_presser,
@@ -19,13 +20,15 @@ use crate::{
 
 /// Safari ends a composition first, and then reports its Enter with this key code.
 const COMPOSITION_KEY: u32 = 229;
+/// While the person types, the server is told so this often.
+const TELL_EVERY_MS: u64 = 20_000;
 
 #[component]
 pub fn Composer(session_id: SessionId) -> impl IntoView {
     let chat = expect_context::<OpenChat>();
     let draft = expect_context::<Draft>();
     let outbox = expect_context::<Outbox>();
-    let slash = SlashList::new();
+    let list = Completions::new();
     let line = CommandLine::new(&session_id);
     let presser = use_presser();
     let dialogs = expect_context::<Dialogs>();
@@ -36,7 +39,7 @@ pub fn Composer(session_id: SessionId) -> impl IntoView {
         // `public/drafts.js` puts the stored draft back.
         dom::dispatch("composer-shown");
         is_restored.set(true);
-        slash.follow(&draft.text());
+        list.follow_slash();
         untrack(|| line.restore());
         // On a phone this would raise the keyboard unasked.
         if has_mouse.get_untracked() {
@@ -69,25 +72,20 @@ pub fn Composer(session_id: SessionId) -> impl IntoView {
             send_message();
         }
     };
-    let choose = Callback::new(move |index: usize| {
-        if let Some(choice) = slash.choices.get_untracked().get(index) {
-            draft.set("");
-            choice.choose();
-        }
-    });
     let on_key = move |event: ev::KeyboardEvent| {
         if event.is_composing()
             || event.key_code() == COMPOSITION_KEY
             || event.shift_key()
             || event.alt_key()
-            || move_highlight(&event, slash.highlighted, slash.choices.with(Vec::len))
+            || move_highlight(&event, list.highlighted, list.choices.with(Vec::len))
         {
             return;
         }
         match event.key().as_str() {
-            "Enter" if slash.is_open() => choose.run(slash.highlighted.get()),
+            "Enter" if list.is_open() => list.choose(list.highlighted.get()),
+            "Tab" if list.lists_files() => list.choose(list.highlighted.get()),
             "Enter" if !event.ctrl_key() && !event.meta_key() => send(),
-            "Escape" if slash.is_open() => slash.typed.set(None),
+            "Escape" if list.is_open() => list.close(),
             _ if line.takes(&event) => {}
             _ => return,
         }
@@ -95,16 +93,18 @@ pub fn Composer(session_id: SessionId) -> impl IntoView {
     };
     view! {
         <div class="composer">
-            <Show when=move || slash.is_open()>
+            <Show when=move || list.is_open()>
                 <Listbox
                     id="slash"
-                    choices=slash.choices
-                    highlighted=slash.highlighted
-                    on_choose=choose
+                    choices=list.choices
+                    highlighted=list.highlighted
+                    on_choose=Callback::new(move |index| list.choose(index))
                 />
             </Show>
             <div class="composer-box" class:command=move || line.is_open()>
-                <TextBox session_id slash line on:keydown=on_key />
+                <TextBox session_id list line on:keydown=on_key />
+                // `public/images.js` fills it.
+                <div class="attached" role="status"></div>
                 <div class="composer-foot">
                     <Show when=move || line.is_open() fallback=|| view! { <AgentControls /> }>
                         <CommandHint line />
@@ -120,13 +120,15 @@ pub fn Composer(session_id: SessionId) -> impl IntoView {
 }
 
 #[component]
-fn TextBox(session_id: SessionId, slash: SlashList, line: CommandLine) -> impl IntoView {
+fn TextBox(session_id: SessionId, list: Completions, line: CommandLine) -> impl IntoView {
     let draft = expect_context::<Draft>();
     let invitation = if use_workspace().read_untracked().minimal_ui {
         "Write a message, or type / for actions"
     } else {
         "Message, / for actions, ! for shell"
     };
+    let told_at = StoredValue::new(0);
+    let id = StoredValue::new(session_id.clone());
     let before_input = move |event| {
         draft.typed_at.set_value(dom::now_ms());
         line.begin_on_bang(&event);
@@ -134,13 +136,22 @@ fn TextBox(session_id: SessionId, slash: SlashList, line: CommandLine) -> impl I
             draft.set_apart_from_offer(&event);
         }
     };
-    let after_input = move |event| {
+    let after_input = move |event: ev::Event| {
         let is_message = !untrack(|| line.is_open());
-        slash.follow(
-            &Some(event_target_value(&event))
-                .filter(|_| is_message)
-                .unwrap_or_default(),
-        );
+        if is_message {
+            list.follow(&event);
+        } else {
+            list.close();
+        }
+        let is_prose = || !draft.text().is_empty() && !draft.text().starts_with('/');
+        if is_message
+            && event.is_trusted()
+            && dom::now_ms() > told_at.get_value() + TELL_EVERY_MS
+            && is_prose()
+        {
+            told_at.set_value(dom::now_ms());
+            spawn_local(async move { _ = rpc::expect_prompt(id.get_value()).await });
+        }
         line.note_text();
     };
     view! {
@@ -153,13 +164,14 @@ fn TextBox(session_id: SessionId, slash: SlashList, line: CommandLine) -> impl I
             spellcheck=move || line.is_open().then_some("false")
             autocapitalize=move || line.is_open().then_some("off")
             data-draft=format!("draft:{session_id}")
-            aria-controls=move || slash.is_open().then_some("slash")
+            aria-controls=move || list.is_open().then_some("slash")
             aria-activedescendant=move || {
-                slash.is_open().then(|| format!("slash-{}", slash.highlighted.get()))
+                list.is_open().then(|| format!("slash-{}", list.highlighted.get()))
             }
             on:beforeinput=before_input
             on:input=after_input
-
+            on:keyup=move |_| list.close_if_caret_left()
+            on:click=move |_| list.close_if_caret_left()
             on:compositionstart=move |_| draft.is_composing.set_value(true)
             on:compositionend=move |_| draft.is_composing.set_value(false)
         ></textarea>

@@ -6,8 +6,9 @@ use leptos::{ev, prelude::*};
 use web_sys::Element;
 
 use super::{
-    agent_work::{Plan, Question, ToolCallStep},
+    agent_work::{Plan, ToolCallStep},
     outbox::Outbox,
+    question::Question,
 };
 use crate::{
     model::{
@@ -26,7 +27,12 @@ use crate::{
 /// drawn anew.
 #[component]
 pub fn EntryView(#[prop(into)] entry: Signal<Entry>) -> impl IntoView {
-    let draw = move |Message { id, body, .. }| match body {
+    let draw = move |Entry {
+                         message: Message { id, body, .. },
+                         html,
+                         changed_lines,
+                         ..
+                     }| match body {
         Body::QuickActionRun(_) => view! { <QuickActionRunCard entry in_chat=true /> }.into_any(),
         Body::Assistant { .. } => view! {
             <div data-role="assistant">
@@ -43,24 +49,28 @@ pub fn EntryView(#[prop(into)] entry: Signal<Entry>) -> impl IntoView {
             </details>
         }
         .into_any(),
-        Body::User(prompt) => view! { <Prompt id prompt /> }.into_any(),
+        Body::User(prompt) => view! { <Prompt id prompt html /> }.into_any(),
         Body::Notice {
             text,
             retry,
             daemons_of,
         } => view! { <Notice id text retry has_daemons=daemons_of.is_some() /> }.into_any(),
         Body::Plan { steps } => view! { <Plan steps /> }.into_any(),
-        Body::ToolCall { call } => view! { <ToolCallStep call /> }.into_any(),
-        Body::Permission { request, answer } => view! { <Question id request answer /> }.into_any(),
+        Body::ToolCall { call } => {
+            view! { <ToolCallStep call details=html changed_lines /> }.into_any()
+        }
+        Body::Permission { request, answer } => {
+            view! { <Question id request answer details=html /> }.into_any()
+        }
     };
-    let first = entry.read_untracked().message.clone();
+    let first = entry.get_untracked();
     if matches!(
-        first.body,
+        first.message.body,
         Body::QuickActionRun(_) | Body::Assistant { .. } | Body::Thought { .. }
     ) {
         draw(first)
     } else {
-        (move || draw(entry.get().message)).into_any()
+        (move || draw(entry.get())).into_any()
     }
 }
 
@@ -102,11 +112,10 @@ fn Markdown(entry: Signal<Entry>) -> impl IntoView {
 }
 
 #[component]
-fn Prompt(id: MessageId, prompt: UserMessage) -> impl IntoView {
+fn Prompt(id: MessageId, prompt: UserMessage, html: String) -> impl IntoView {
     let chat = expect_context::<OpenChat>();
     let outbox = expect_context::<Outbox>();
     let workspace = use_workspace();
-    let text = prompt.content.text().to_owned();
     let is_queued = prompt.delivery == Delivery::Queued;
     let controls = (prompt.delivery != Delivery::Sent).then(|| {
         view! {
@@ -127,7 +136,7 @@ fn Prompt(id: MessageId, prompt: UserMessage) -> impl IntoView {
     });
     view! {
         <div class="said" class:queued=is_queued data-role="user">
-            <p>{text}</p>
+            <p inner_html=html></p>
             {controls}
         </div>
     }

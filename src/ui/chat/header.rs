@@ -8,7 +8,7 @@ use crate::{
     ui::{
         kit::{Button, Confirm, Dialog, Dialogs, Icon, IconButton, PageHeader, Requests},
         server_link::ServerLink,
-        state::{CurrentProject, Navigation, OpenChat, use_toolbox},
+        state::{CurrentProject, Navigation, OpenChat, use_toolbox, use_workspace},
     },
 };
 
@@ -17,6 +17,7 @@ pub fn ChatHeader(session_id: SessionId) -> impl IntoView {
     let chat = expect_context::<OpenChat>();
     let dialogs = expect_context::<Dialogs>();
     let CurrentProject(project) = expect_context();
+    let workspace = use_workspace();
     let name = move || chat.session.get().map(|session| session.name);
     let rename = move || {
         if let Some(session) = chat.session.get() {
@@ -38,6 +39,13 @@ pub fn ChatHeader(session_id: SessionId) -> impl IntoView {
             </span>
             <ServerLinks />
             <div class="buttons push">
+                <Show when=move || workspace.read().agent_attached>
+                    <IconButton
+                        icon=Icon::Again
+                        label="Restart agent"
+                        on_click=move || chat.restart_agent()
+                    />
+                </Show>
                 <IconButton icon=Icon::Edit label="Rename session" on_click=rename />
                 <a
                     class="button quiet square"

@@ -2,11 +2,13 @@
 
 mod agent_work;
 mod command_line;
+mod completions;
 mod composer;
 mod entry;
 mod header;
+mod lookups;
 mod outbox;
-mod slash;
+mod question;
 mod transcript;
 
 use composer::Composer;

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use super::entry::EntryView;
+use super::{entry::EntryView, lookups::Lookups};
 use crate::{
     model::session::Phase,
     ui::{
@@ -25,6 +25,12 @@ pub fn Transcript() -> impl IntoView {
             event_target::<web_sys::Element>(&event).scroll_top() < -SCROLLED_AWAY,
         );
     };
+    let rows = move || {
+        let slots = chat.entries.read();
+        let rows = slots.chunk_by(|slot, next| slot.is_lookup && next.is_lookup);
+        rows.map(|row| (row[0].clone(), row.len() > 1))
+            .collect::<Vec<_>>()
+    };
     view! {
         <div class="transcript-frame">
             <section
@@ -44,8 +50,12 @@ pub fn Transcript() -> impl IntoView {
                             "Show earlier messages"
                         </Button>
                     </Show>
-                    <For each=move || chat.entries.get() key=|slot| slot.id let(slot)>
-                        <EntryView entry=slot.entry />
+                    <For each=rows key=|(slot, is_run)| (slot.id, *is_run) let((slot, is_run))>
+                        {if is_run {
+                            view! { <Lookups first=slot.id /> }.into_any()
+                        } else {
+                            view! { <EntryView entry=slot.entry /> }.into_any()
+                        }}
                     </For>
                     <Show when=move || chat.entries.read().is_empty()>
                         <Welcome />

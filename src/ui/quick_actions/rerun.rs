@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use super::{ask::ask_first, press::Presser};
 use crate::{
     model::{
-        action::{Action, Shown},
+        action::{Action, Pressed, Shown},
         error::Result,
         fields::Fields,
         run::Run,
@@ -104,6 +104,9 @@ impl Presser {
                 let started =
                     rpc::run_one_off(session_id.clone(), command.clone(), from_id, without_setup)
                         .await;
+                if let (Ok(Pressed::WasRunning), Some(from)) = (&started, &from) {
+                    self.note_running(&from.name);
+                }
                 if started.is_err() && untrack(|| self.chat.session_id()) == Some(session_id) {
                     self.give_back(command, from);
                 }

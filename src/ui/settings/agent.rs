@@ -4,7 +4,7 @@ use leptos::{ev, prelude::*};
 
 use super::header::SettingsHeader;
 use crate::{
-    model::session::{AgentSetting, KnownAgent},
+    model::session::{AgentSetting, KnownAgent, Tested},
     rpc,
     ui::{
         kit::{Button, Icon, Toasts, use_last_answer},
@@ -32,6 +32,8 @@ pub fn AgentPage() -> impl IntoView {
 /// What the last test or save came to.
 #[derive(Clone, Default)]
 struct Verdict {
+    /// It is shown only while the box holds this.
+    command: String,
     text: String,
     is_error: bool,
 }
@@ -46,10 +48,17 @@ fn AgentForm(setting: AgentSetting, is_attached: Signal<bool>) -> impl IntoView 
     } = setting;
     let command = RwSignal::new(command.unwrap_or_default());
     let verdict = RwSignal::new(Verdict::default());
-    let show = move |text: String, is_error| _ = verdict.try_set(Verdict { text, is_error });
+    let show = move |command, text, is_error| {
+        _ = verdict.try_set(Verdict {
+            command,
+            text,
+            is_error,
+        })
+    };
     let tests_begun = StoredValue::new(0);
     let test = Action::new(move |command: &String| {
-        show("Starting it…".into(), false);
+        let command = command.clone();
+        show(command.clone(), "Starting it…".into(), false);
         tests_begun.update_value(|count| *count += 1);
         let number = tests_begun.get_value();
         let request = rpc::test_agent(command.clone());
@@ -57,18 +66,37 @@ fn AgentForm(setting: AgentSetting, is_attached: Signal<bool>) -> impl IntoView 
             match request.await {
                 // An agent that hangs is given up on long after the next has been tested.
                 _ if tests_begun.try_get_value() != Some(number) => {}
-                Ok(agent) => show(format!("It works: {agent}."), false),
-                Err(error) => show(error.message, true),
+                Ok(Tested { agent, has_sign_in }) => {
+                    let (more, untested) = if has_sign_in {
+                        (" It has a sign-in.", "its model is")
+                    } else {
+                        ("", "its sign-in and its model are")
+                    };
+                    show(
+                        command,
+                        format!(
+                            "{agent} starts and opens a session.{more} No prompt was sent, so {untested} not tested."
+                        ),
+                        false,
+                    );
+                }
+                Err(error) => show(command, error.message, true),
             }
         }
     });
-    let save = Action::new(move |command: &Option<String>| {
-        let request = rpc::set_agent(command.clone());
+    let save = Action::new(move |chosen: &Option<String>| {
+        let request = rpc::set_agent(chosen.clone());
+        let (typed, attaches) = (
+            command.get_untracked(),
+            chosen
+                .as_ref()
+                .is_some_and(|chosen| !chosen.trim().is_empty()),
+        );
         async move {
             match request.await {
-                Ok(saved) if saved.command.is_some() => toasts.note("The agent is attached."),
-                Ok(_) => toasts.note("No agent is attached."),
-                Err(error) => show(error.message, true),
+                Ok(()) if attaches => toasts.note("The agent is attached."),
+                Ok(()) => toasts.note("No agent is attached."),
+                Err(error) => show(typed, error.message, true),
             }
         }
     });
@@ -76,7 +104,7 @@ fn AgentForm(setting: AgentSetting, is_attached: Signal<bool>) -> impl IntoView 
         event.prevent_default();
         save.dispatch(Some(command.get()));
     };
-    known.sort_by_key(|agent| !agent.found);
+    known.sort_by_key(|agent| (!agent.found, agent.lacks_adapter.is_none()));
     view! {
         <form class="form panel" on:submit=attach>
             <h2>
@@ -108,7 +136,11 @@ fn AgentForm(setting: AgentSetting, is_attached: Signal<bool>) -> impl IntoView 
                         }
                     })}
                 <p class="verbatim" class:error=move || verdict.read().is_error role="status">
-                    {move || verdict.get().text}
+                    {move || {
+                        Some(verdict.get())
+                            .filter(|verdict| verdict.command == *command.read())
+                            .map(|verdict| verdict.text)
+                    }}
                 </p>
             </div>
             <div class="buttons">
@@ -143,14 +175,25 @@ fn AgentForm(setting: AgentSetting, is_attached: Signal<bool>) -> impl IntoView 
 fn KnownAgentRow(agent: KnownAgent, locked: bool, command: RwSignal<String>) -> impl IntoView {
     let label = format!("Use {}", agent.name);
     let own = agent.command.clone();
+    let state = match &agent.lacks_adapter {
+        Some(program) => format!("{program} is installed, but not its adapter"),
+        None if agent.found => "Found on PATH".into(),
+        None => "Not found".into(),
+    };
+    let step = |verb: &'static str, command: String| {
+        view! { <p class="hint">{verb} <code>{command}</code></p> }
+    };
     view! {
         <li>
             <div class="grow">
                 <strong>{agent.name}</strong>
                 " "
                 <span class="mono muted">{agent.command}</span>
+                {(!agent.found).then(|| step("Install: ", agent.install))}
+                {(agent.found || agent.lacks_adapter.is_some())
+                    .then(|| step("Sign in: ", agent.sign_in))}
             </div>
-            <span class="hint">{if agent.found { "Found on PATH" } else { "Not found" }}</span>
+            <span class="hint">{state}</span>
             <button
                 type="button"
                 class="button"

@@ -4,7 +4,14 @@ use leptos::prelude::*;
 
 use super::{add_project::AddProjectDialog, new_session::use_new_session, theme::switch_theme};
 use crate::{
-    model::{agent::PermissionOption, message::Body, page::Page, run::Run, shortcut},
+    model::{
+        agent::{Answer, PermissionOption},
+        fields::Fields,
+        message::Body,
+        page::Page,
+        run::Run,
+        shortcut,
+    },
     rpc,
     ui::{
         kit::{Choice, Dialogs, Finder, Icon, Requests},
@@ -39,6 +46,11 @@ fn chat_choices() -> Vec<Choice> {
             chat.stop_agent()
         }));
     }
+    if use_workspace().read().agent_attached {
+        choices.push(Choice::new(Icon::Again, "Restart agent", "", move || {
+            chat.restart_agent()
+        }));
+    }
     for slot in chat.entries.get() {
         let Body::Permission {
             request,
@@ -51,9 +63,19 @@ fn chat_choices() -> Vec<Choice> {
             id, name, allows, ..
         } in request.options.clone()
         {
+            // A form is filled in where it is.
+            if allows && !request.fields.is_empty() {
+                continue;
+            }
             let icon = if allows { Icon::Check } else { Icon::Cross };
             choices.push(Choice::new(icon, &name, &request.call.title, move || {
-                chat.answer(slot.id, id.clone())
+                chat.answer(
+                    slot.id,
+                    Answer {
+                        option_id: id.clone(),
+                        values: Fields::new(),
+                    },
+                )
             }));
         }
     }

@@ -4,14 +4,15 @@ use leptos::{html, prelude::*};
 
 use crate::{
     model::{
+        agent::{Answer, CallKind},
         ids::{ActionId, RunId, SessionId},
         live::{Chat, ChipState, Entry},
-        message::MessageId,
+        message::{Body, MessageId},
         run::{Awaited, Run},
         session::{AgentState, Phase, Session},
     },
     rpc,
-    ui::kit::{Requests, set_if_changed},
+    ui::kit::{Requests, Toasts, set_if_changed},
 };
 
 /// A tab that stays open all day lets go of its oldest entries past this many.
@@ -21,6 +22,8 @@ const ENTRIES_KEPT: usize = 300;
 #[derive(Clone)]
 pub struct Slot {
     pub id: MessageId,
+    /// It is a read or a search of the agent's.
+    pub is_lookup: bool,
     pub entry: ArcRwSignal<Entry>,
 }
 
@@ -28,9 +31,14 @@ impl From<Entry> for Slot {
     fn from(entry: Entry) -> Self {
         Self {
             id: entry.message.id,
+            is_lookup: is_lookup(&entry),
             entry: ArcRwSignal::new(entry),
         }
     }
+}
+
+fn is_lookup(entry: &Entry) -> bool {
+    matches!(&entry.message.body, Body::ToolCall { call } if matches!(call.kind, CallKind::Read | CallKind::Search))
 }
 
 /// What a chip or the palette asks of a run's card.
@@ -57,6 +65,7 @@ pub struct OpenChat {
     pub started_with_input: StoredValue<u64>,
     pub transcript: NodeRef<html::Section>,
     requests: Requests,
+    toasts: Toasts,
 }
 
 impl OpenChat {
@@ -73,6 +82,7 @@ impl OpenChat {
             started_with_input: StoredValue::default(),
             transcript: NodeRef::new(),
             requests: expect_context(),
+            toasts: expect_context(),
         };
         if let Some(chat) = chat {
             open.show(chat);
@@ -138,9 +148,13 @@ impl OpenChat {
             .into_iter()
             .map(|new| match self.entry(new.message.id) {
                 Some(entry) => {
-                    let id = new.message.id;
+                    let (id, is_lookup) = (new.message.id, is_lookup(&new));
                     set_if_changed(&entry, new);
-                    Slot { id, entry }
+                    Slot {
+                        id,
+                        is_lookup,
+                        entry,
+                    }
                 }
                 None => new.into(),
             });
@@ -202,6 +216,16 @@ impl OpenChat {
         }
     }
 
+    pub fn restart_agent(self) {
+        if let Some(session_id) = self.session_id() {
+            self.requests.send(async move {
+                rpc::restart_agent(session_id)
+                    .await
+                    .map(|()| self.toasts.note("The agent starts anew."))
+            });
+        }
+    }
+
     pub fn pick(self, picker_id: String, value: String) {
         if let Some(session_id) = self.session_id() {
             self.requests
@@ -209,11 +233,11 @@ impl OpenChat {
         }
     }
 
-    pub fn answer(self, question: MessageId, option_id: String) {
+    pub fn answer(self, question: MessageId, answer: Answer) {
         if let Some(session_id) = self.session_id() {
             self.requests.send_once(
                 format!("answer {question}"),
-                rpc::answer_question(session_id, question, option_id),
+                rpc::answer_question(session_id, question, answer),
             );
         }
     }

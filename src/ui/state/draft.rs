@@ -116,11 +116,30 @@ impl Draft {
         };
         _ = composer.focus();
         _ = composer.set_selection_start(composer.selection_end().unwrap_or_default());
-        // Under a dialog the composer cannot take the focus, and the text would land in the dialog.
-        if dom::has_focus(&composer) {
-            _ = document()
-                .unchecked_into::<HtmlDocument>()
-                .exec_command_with_show_ui_and_value("insertText", false, text);
+        type_in(&composer, text);
+    }
+
+    pub fn before_caret(self) -> String {
+        // The caret counts in UTF-16.
+        let caret = self.composer().map_or(0, |composer| caret(&composer));
+        String::from_utf16_lossy(
+            &self
+                .text()
+                .encode_utf16()
+                .take(caret as usize)
+                .collect::<Vec<_>>(),
+        )
+    }
+
+    /// As `insert`, in place of what was just typed.
+    pub fn replace_before_caret(self, typed: &str, text: &str) {
+        if let Some(composer) = self
+            .composer()
+            .filter(|_| self.before_caret().ends_with(typed))
+        {
+            let length = u32::try_from(typed.encode_utf16().count()).unwrap_or(0);
+            _ = composer.set_selection_start(Some(caret(&composer) - length));
+            type_in(&composer, text);
         }
     }
 
@@ -208,14 +227,7 @@ impl Draft {
             return;
         };
         let draft = composer.value();
-        // The caret counts in UTF-16.
-        let caret = composer.selection_start().ok().flatten().unwrap_or(0);
-        let before = String::from_utf16_lossy(
-            &draft
-                .encode_utf16()
-                .take(caret as usize)
-                .collect::<Vec<_>>(),
-        );
+        let (caret, before) = (caret(&composer), self.before_caret());
         let is_at_its_end = before.ends_with(&offer);
         if is_at_its_end || !draft.contains(&offer) {
             storage::remember_in_tab(&offer_key(&composer), None::<&String>);
@@ -227,6 +239,19 @@ impl Draft {
             composer.set_value(&[&before, NEW_PARAGRAPH, &draft[before.len()..]].concat());
             _ = composer.set_selection_range(caret + 2, caret + 2);
         }
+    }
+}
+
+fn caret(composer: &HtmlTextAreaElement) -> u32 {
+    composer.selection_start().ok().flatten().unwrap_or(0)
+}
+
+fn type_in(composer: &HtmlTextAreaElement, text: &str) {
+    // Under a dialog the composer cannot take the focus, and the text would land in the dialog.
+    if dom::has_focus(composer) {
+        _ = document()
+            .unchecked_into::<HtmlDocument>()
+            .exec_command_with_show_ui_and_value("insertText", false, text);
     }
 }
 

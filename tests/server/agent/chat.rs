@@ -205,7 +205,10 @@ fn the_agents_commands_models_and_modes_are_offered_and_picks_outlast_a_restart(
         let mut chat = Chat::start_in(Scratch::new(), flags);
         chat.ask("Hello");
         let state = chat.server.get(chat.path("agent")).ok();
-        assert_eq!(state["commands"].each("name"), ["review", "compact"]);
+        assert_eq!(
+            state["commands"].each("name"),
+            ["review", "compact", "$deploy"]
+        );
         for picker in state["pickers"].items() {
             let pick = |value| {
                 chat.server.patch(

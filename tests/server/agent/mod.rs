@@ -1,14 +1,20 @@
 //! The attached agent, played by `end2end/agents/scripted-agent.mjs`, whose header lists what it
 //! can do.
 
+mod ahead;
+mod calls;
 mod chat;
 mod digests;
 mod faults;
 mod follow_ups;
+mod images;
+mod launch;
 mod lifetime;
 mod once;
 mod outsiders;
+mod restarts;
 mod secrets;
+mod servers;
 mod sharing;
 mod tools;
 
@@ -148,6 +154,28 @@ impl Chat {
             .lines()
             .filter_map(|line| serde_json::from_str(line).ok())
             .collect()
+    }
+
+    /// What each process of the agent logged as it started.
+    fn starts(&self) -> Vec<Value> {
+        self.log()
+            .into_iter()
+            .filter(|entry| entry["pid"].is_number())
+            .collect()
+    }
+
+    /// Moves on to a new session of the project, and gives the id of the one before.
+    fn new_session(&mut self) -> String {
+        std::mem::replace(&mut self.id, self.server.session())
+    }
+
+    fn pick(&self, picker: &str, value: &str) {
+        self.server
+            .patch(
+                self.path("agent"),
+                json!({"pickerId": picker, "value": value}),
+            )
+            .is(204);
     }
 
     /// The parameters of each call of this method that an agent got.

@@ -72,7 +72,10 @@ fn a_word_that_was_left_out_as_unfinished_comes_with_the_next_digest() {
     chat.server.scratch.write("project/go", "");
     chat.server.wait_for_output(&run, "more");
     chat.ask("say two");
-    assert_contains(&chat.briefing(), "saw it:\nhttp://localhost:4321\nmore");
+    assert_contains(
+        &chat.briefing(),
+        "saw it, from line 1:\nhttp://localhost:4321\nmore",
+    );
 }
 
 #[test]

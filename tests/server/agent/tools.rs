@@ -37,6 +37,7 @@ fn only_enabled_commands_of_this_project_that_allow_it_are_tools() {
     agent.get("tools").ok().has(json!({"tools": [
         {"name": "run_tests", "inputSchema": {"properties": {"only": {"enum": ["unit"]}}, "required": ["only"]}},
         {"name": "read_run_log"},
+        {"name": "wait_for_run"},
     ]}));
     for name in ["disabled", "elsewhere", "plain", "prompt"] {
         call(&agent, name, json!({})).refused(404, "action_not_found");
@@ -59,7 +60,7 @@ fn actions_with_one_name_get_a_tool_each() {
         .each("name");
     let names: std::collections::BTreeSet<_> = tools.iter().map(Json::text).collect();
     assert!(
-        names.len() == 6 && names.iter().all(|name| name.is_ascii()),
+        names.len() == 7 && names.iter().all(|name| name.is_ascii()),
         "{names:?}"
     );
 }
@@ -140,7 +141,7 @@ fn the_agents_token_opens_the_tools_and_nothing_else_and_ends_with_its_session()
         .action(with(tool("Elsewhere", "true"), "projects", json!([other])));
     assert_eq!(
         agent.get(format!("tools?projectId={other}")).ok()["tools"].each("name"),
-        ["read_run_log"]
+        ["read_run_log", "wait_for_run"]
     );
     chat.server.delete(format!("sessions/{}", chat.id)).is(204);
     agent.get("tools").refused(401, "unauthorized");
@@ -295,4 +296,47 @@ fn a_question_about_a_command_is_hidden_under_minimal_ui() {
     chat.server.scratch.set("MINIMAL_UI", "true");
     chat.server.restart(Signal::TERM);
     assert_lacks(&chat.messages().to_string(), "hunter2");
+}
+
+#[test]
+fn a_call_that_outlasts_its_patience_gives_an_id_to_wait_on() {
+    let chat = Chat::start();
+    chat.server.action(tool(
+        "Suite",
+        "until [ -e go ]; do sleep .02; done; echo all $((6 * 7))",
+    ));
+    let agent = chat.as_agent();
+    let early = agent
+        .post("tools/call", json!({"name": "suite", "waitMs": 100}))
+        .ok();
+    let run = chat.wait_for_message(json!({"role": "quickActionRun"}))["runId"].take();
+    early.has(json!({"isError": false}));
+    assert_contains(
+        early["text"].text(),
+        &format!("Call wait_for_run with the runId {run}"),
+    );
+    chat.server.scratch.write("project/go", "");
+    assert_contains(
+        call(&agent, "wait_for_run", json!({"runId": run})).ok()["text"].text(),
+        "all 42",
+    );
+    assert_eq!(chat.next_briefing(), "");
+
+    let elsewhere = chat.server.run_in(&chat.server.session(), "true");
+    call(&agent, "wait_for_run", json!({"runId": elsewhere["runId"]}))
+        .refused(404, "run_not_found");
+}
+
+#[test]
+fn a_question_that_outlasts_the_call_is_withdrawn_and_nothing_runs() {
+    let chat = Chat::start();
+    chat.server
+        .action(with(tool("Deploy", "touch ran"), "confirm", true));
+    let reply = chat
+        .as_agent()
+        .post("tools/call", json!({"name": "deploy", "waitMs": 100}));
+    assert_contains(&reply.body, "has not answered yet");
+    let question = chat.wait_for_message(json!({"answer": "Not answered"}));
+    chat.answer(&question, "allow")
+        .refused(404, "message_not_found");
 }

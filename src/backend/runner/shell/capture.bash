@@ -15,9 +15,10 @@ __qa_known=${__qa_known//$'\n'/ }
 __qa_files=$'\n'
 
 {
-  # The trap notes each file that is read, so that an edit to any of them is seen.
+  # The trap notes each file that is read, so that an edit to any of them is seen. It also notes the
+  # command before the present one.
   set -T
-  trap '[[ $__qa_files == *$'"'\\n'"'"${BASH_SOURCE-}"$'"'\\n'"'* ]] || __qa_files+=${BASH_SOURCE-}$'"'\\n'" DEBUG
+  trap '__qa_before=${__qa_last-} __qa_last=$BASH_COMMAND; [[ $__qa_files == *$'"'\\n'"'"${BASH_SOURCE-}"$'"'\\n'"'* ]] || __qa_files+=${BASH_SOURCE-}$'"'\\n'" DEBUG
   eval "$__qa_load"
   trap - DEBUG
   set +T

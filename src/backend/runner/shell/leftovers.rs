@@ -93,6 +93,10 @@ impl Leftovers {
                     _ = process::pid(pid).map(|pid| kill_process(pid, Signal::TERM));
                     exports.extend(earlier.variables.clone());
                 }
+                // The capture failed, so nothing says where it listens.
+                None if key.1 == SSH_AGENT && exports.is_empty() => {
+                    _ = process::pid(pid).map(|pid| kill_process(pid, Signal::TERM));
+                }
                 None => {
                     let mut variables = exports.clone();
                     variables.retain(|name, _| {

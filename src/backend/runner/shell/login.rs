@@ -5,6 +5,7 @@ use std::{
     ffi::{OsStr, OsString},
     path::{Path, PathBuf},
     process::Stdio,
+    sync::atomic::{AtomicBool, Ordering},
     time::{Duration, SystemTime},
 };
 
@@ -15,7 +16,8 @@ use super::{
     Shell, Shells,
     capture::{Capture, Dump, Failure},
     hooks,
-    script::{State, quote},
+    own::{BASH_FILES, FISH_FILES, Kind, LOAD_PROFILE, Own, ZSH_FILES, in_place_of_exec},
+    script::State,
     sources::{Context, Sources},
 };
 use crate::backend::{
@@ -24,113 +26,7 @@ use crate::backend::{
 };
 
 const TIME_LIMIT: Duration = Duration::from_secs(8);
-const BASH_PROFILES: [&str; 3] = [".bash_profile", ".bash_login", ".profile"];
-/// As `bash -l` does it.
-const LOAD_PROFILE: &str = r#"[ -r /etc/profile ] && . /etc/profile
-__qa_system_path=$PATH
-for __qa_file in ~/.bash_profile ~/.bash_login ~/.profile; do
-  if [ -r "$__qa_file" ]; then . "$__qa_file"; break; fi
-done"#;
-/// As `zsh -l -i` does it, after the system's `zshenv`.
-const LOAD_ZSH: &str = r#"setopt rcs
-for __qa_file in zshenv zprofile zshrc zlogin; do
-  for __qa_etc in /etc/zsh /etc; do
-    if [[ $__qa_file != zshenv && -r $__qa_etc/$__qa_file ]]; then . $__qa_etc/$__qa_file; break; fi
-  done
-  [[ ! -r ${ZDOTDIR:-~}/.$__qa_file ]] || . ${ZDOTDIR:-~}/.$__qa_file
-done"#;
 const INTERACTIVE: &str = "The profile of your interactive shell";
-const BASH_FILES: &str = "~/.bash_profile ~/.bash_login ~/.profile ~/.bashrc";
-const ZSH_FILES: &str = "~/.zshenv ${ZDOTDIR:-~}/.zshenv ${ZDOTDIR:-~}/.zprofile ${ZDOTDIR:-~}/.zshrc ${ZDOTDIR:-~}/.zlogin";
-const FISH_FILES: &str =
-    "${XDG_CONFIG_HOME:-~/.config}/fish/* ${XDG_CONFIG_HOME:-~/.config}/fish/conf.d/*";
-
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    Bash,
-    Zsh,
-    Fish,
-}
-
-/// The user's `$SHELL`.
-struct Own {
-    program: PathBuf,
-    kind: Kind,
-}
-
-impl Own {
-    fn find(variables: &Variables) -> Option<Self> {
-        let program = PathBuf::from(variables.get(OsStr::new("SHELL"))?);
-        let kind = match program.file_name()?.to_str()? {
-            "bash" => Kind::Bash,
-            "zsh" => Kind::Zsh,
-            "fish" => Kind::Fish,
-            _ => return None,
-        };
-        program.exists().then_some(Self { program, kind })
-    }
-
-    fn files(&self) -> &'static str {
-        match self.kind {
-            Kind::Bash => "",
-            Kind::Zsh => ZSH_FILES,
-            Kind::Fish => FISH_FILES,
-        }
-    }
-
-    /// The flags with which it reads no files, and the lines that then read them. fish has no use
-    /// for that, since its `exec` cannot be replaced.
-    fn by_hand(&self) -> Option<(&'static str, &'static str)> {
-        match self.kind {
-            Kind::Bash => Some(("--noprofile", LOAD_PROFILE)),
-            Kind::Zsh => Some(("--no-rcs", LOAD_ZSH)),
-            Kind::Fish => None,
-        }
-    }
-
-    /// It ends in `exec`, so that no logout file runs.
-    fn command(&self, bash: &Path, home: &Path, skips_exec: bool) -> Command {
-        let names_bashrc = |file: &&str| {
-            std::fs::read_to_string(home.join(file)).is_ok_and(|text| text.contains(".bashrc"))
-        };
-        let by_hand = self.by_hand().filter(|_| skips_exec);
-        let mut lines = Vec::from_iter(by_hand.map(|(_, load)| load.to_owned()));
-        // Most terminals start no login shell, and so read it even if no profile does.
-        if self.kind == Kind::Bash && !BASH_PROFILES.iter().any(names_bashrc) {
-            lines.push("[ ! -r ~/.bashrc ] || . ~/.bashrc".to_owned());
-        }
-        if by_hand.is_some() {
-            lines = vec![without_exec(&lines.join("\n"))];
-        }
-        for hook in hooks::ALL {
-            let [function, in_fish] = hook.functions;
-            let is_defined = match self.kind {
-                Kind::Fish => format!("functions -q {in_fish}"),
-                Kind::Zsh => format!("typeset -f {function} >/dev/null"),
-                // Debian's profile reads it before it adds `~/.local/bin`, so there the line fails.
-                Kind::Bash => format!(
-                    "{{ typeset -f {function} || {{ grep '^[^#]*{}' ~/.bashrc && type {}; }}; }} >/dev/null",
-                    hook.hooked_by, hook.tool
-                ),
-            };
-            lines.push(format!(
-                r"{is_defined} && printf '\000=hooks\000%s\000' {}",
-                hook.tool
-            ));
-        }
-        let bash = quote(bash);
-        lines.push(format!(r#"printf '\000=exports\000'; /usr/bin/env -0 && exec {bash} -p -c "$QUICK_ACTIONS_CAPTURE""#));
-        let mut command = Command::new(&self.program);
-        command.args(by_hand.map(|(flag, _)| flag));
-        command.args(["-l", "-i", "-c", &lines.join("\n")]);
-        command
-    }
-}
-
-/// It also undoes `exec 3>file`, so it is only for files that have ended the shell once.
-fn without_exec(load: &str) -> String {
-    format!("function exec {{ :; }}\n{load}\nunset -f exec")
-}
 
 /// Whether the user's files seem to load a folder's venv or `.env` by themselves, and it has one.
 pub(super) fn may_run_files_of(folder: &Path) -> bool {
@@ -172,7 +68,10 @@ impl Shells {
         let given = self.policy.inherited();
         let home = std::env::home_dir().unwrap_or_default();
         let own = Own::find(&given);
-        let usual = format!("{BASH_FILES} {}", own.as_ref().map_or("", Own::files));
+        let usual = format!(
+            "{BASH_FILES} {}",
+            own.as_ref().map_or("", |own| own.kind.files())
+        );
         let mut shell = Shell {
             variables: given.clone(),
             secrets: self.secrets_of_server(),
@@ -209,24 +108,32 @@ impl Shells {
                 job: None,
             })
         };
+        // What a shell started before its `exec` cannot always be found, so that is tried only once.
         let capture =
-            async |[usual, skipping_exec]: [Command; 2], variables| match once(usual, variables)
-                .await
-            {
-                Err(Failure::Exited(_)) => once(skipping_exec, variables).await,
-                dump => dump,
+            async |[usual, skipping_exec]: [Command; 2], variables, has_exec: &AtomicBool| {
+                if !has_exec.load(Ordering::Relaxed) {
+                    match once(usual, variables).await {
+                        Err(Failure::Exited(_)) => {}
+                        dump => return dump,
+                    }
+                }
+                let dump = once(skipping_exec, variables).await;
+                has_exec.store(dump.is_ok(), Ordering::Relaxed);
+                dump
             };
+        let [login_has_exec, own_has_exec] = &self.has_exec;
         let mut on_terminal = given.clone();
         on_terminal.insert(TERM.0.into(), TERM.1.into());
         let interactive = async {
             let own = own.as_ref()?;
             let commands =
                 [false, true].map(|skips_exec| own.command(&self.bash, &home, skips_exec));
-            Some(capture(commands, &on_terminal).await)
+            Some(capture(commands, &on_terminal, own_has_exec).await)
         };
-        let logins = [LOAD_PROFILE, &without_exec(LOAD_PROFILE)]
+        let logins = [LOAD_PROFILE, &in_place_of_exec(":", LOAD_PROFILE)]
             .map(|load| self.bash_loading(&["-l"], load));
-        let (login, interactive) = tokio::join!(capture(logins, &given), interactive);
+        let (login, interactive) =
+            tokio::join!(capture(logins, &given, login_has_exec), interactive);
 
         let mut failure = None;
         let mut note =
@@ -333,8 +240,12 @@ impl Dumps {
                     .chain(dump.exports.clone()),
             );
         }
+        let last = self.interactive.as_ref().map(|dump| dump.text("shell"));
+        let last = Kind::ALL
+            .into_iter()
+            .find(|kind| Some(kind.name()) == last.as_deref());
         sources.follow(
-            usual,
+            &[usual, last.map_or("", Kind::files)].join(" "),
             &Context {
                 variables: &variables,
                 ..*context

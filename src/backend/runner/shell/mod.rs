@@ -8,6 +8,7 @@ mod capture;
 pub mod hooks;
 mod leftovers;
 mod login;
+mod own;
 mod script;
 mod setup;
 mod sources;
@@ -17,7 +18,7 @@ mod tests;
 use std::{
     collections::{BTreeSet, HashMap},
     path::{Path, PathBuf},
-    sync::Arc,
+    sync::{Arc, atomic::AtomicBool},
     time::{Duration, SystemTime},
 };
 
@@ -167,6 +168,8 @@ pub struct Shells {
     pub(super) policy: Policy,
     scripts: PathBuf,
     leftovers: Leftovers,
+    /// Whether the files of a bash login, and those of the user's own shell, replace the shell.
+    has_exec: [AtomicBool; 2],
     by_folder: Mutex<HashMap<PathBuf, Arc<Slot>>>,
 }
 
@@ -181,6 +184,7 @@ impl Shells {
             policy,
             scripts,
             leftovers: Leftovers::default(),
+            has_exec: Default::default(),
             by_folder: Mutex::default(),
         }))
     }
@@ -262,6 +266,20 @@ impl Shells {
     /// What the folder's last run with this set-up line got. It runs nothing.
     pub fn last_set_up(&self, folder: &Path, line: Option<&str>) -> Option<Arc<Shell>> {
         Some(self.slot(folder).set_up_with(line)?.shell)
+    }
+
+    /// Both layers, for work in the background. `None` if the set-up would have to run first.
+    pub async fn without_running(
+        self: &Arc<Self>,
+        folder: &Path,
+        line: Option<&str>,
+    ) -> Option<Arc<Shell>> {
+        let login = self.login_if_there(folder).await?;
+        if line.is_none() && login.hooks.is_empty() {
+            return Some(login);
+        }
+        self.last_set_up(folder, line)
+            .filter(|shell| shell.sources.are_unchanged())
     }
 
     /// Captures the user's layer anew, as for a run. `None` as for `login_if_there`.

@@ -32,6 +32,9 @@ const ENCODED: [&str; 2] = ["DIRENV_DIFF", "__MISE_DIFF"];
 /// A tool in the set-up may read these without their being named.
 const USUAL_FILES: &str = ".env .nvmrc .node-version .python-version";
 
+/// `[ -f .env ] && …` has not failed when there is no such file.
+const EXIT_UNLESS_TEST: &str = r"{ __qa_status=$? __qa_failed=$__qa_before; [[ $__qa_failed =~ ^(\[|test\ ) ]] || exit $__qa_status; }";
+
 pub struct SetupFailure {
     pub exit_code: i32,
     /// Its last lines, and why it was given up on if it was.
@@ -155,18 +158,12 @@ fn load_script(login: &Shell, line: Option<&str>) -> String {
         )
     });
     let own = line.into_iter().flat_map(steps).map(|step| {
-        // `[ -f .env ] && …` has not failed when there is no such file.
-        let is_test = |(test, _): &(&str, &str)| {
-            (test.starts_with('[') || test.starts_with("test ")) && !test.contains(['\n', '|'])
+        let on_failure = if step.contains("&&") {
+            EXIT_UNLESS_TEST
+        } else {
+            "exit"
         };
-        match step.split_once(" && ").filter(is_test) {
-            Some((test, rest)) => format!(
-                "if eval {}; then eval {} || exit; fi",
-                quote(test),
-                quote(rest)
-            ),
-            None => format!("eval {} || exit", quote(&step)),
-        }
+        format!("eval {} || {on_failure}", quote(&step))
     });
     let lines: Vec<_> = state.chain(hooks).chain(own).collect();
     // A script's strictness is for itself, and would end commands without a word.

@@ -13,7 +13,7 @@ const COMPLAINTS: &str = "must missing required unset invalid expired failed fai
                           denied incorrect cannot can't should expected unbound exceeded \
                           traceback refused";
 /// These do so only as the first word. Later on, a passphrase is as likely to have them.
-const OPENINGS: &str = "is not no was has needs set empty ok please sorry too parameter bad";
+const OPENINGS: &str = "is not no was has needs set empty ok valid please sorry too parameter bad";
 /// What a validator says, and a passphrase does not.
 const DEMANDS: [&str; 4] = ["must be ", "must contain ", "should be ", "is required"];
 /// Those that are often given a secret for one command.

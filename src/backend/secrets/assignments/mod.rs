@@ -141,9 +141,13 @@ impl<'a> Assignment<'a> {
             return Some(self.place?.block_below());
         }
         let (first, later) = self.quoted().or_else(|| self.unquoted(glimpse))?;
-        let is_setting =
-            first.len() < GLIMPSE_BYTES && is_setting(self.name, &self.text[first.clone()]);
-        (!is_setting).then(|| [vec![first], later].concat())
+        let value = &self.text[first.clone()];
+        // A test's diff and a JSON body have a validator's words between quotes.
+        let is_message =
+            || !is_variable(self.name) && self.sign != Sign::Equals && is_status(value);
+        let is_plain =
+            first.len() < GLIMPSE_BYTES && (is_setting(self.name, value) || is_message());
+        (!is_plain).then(|| [vec![first], later].concat())
     }
 
     /// Beside a name that leaves doubt, only a value that looks generated is a secret.
@@ -309,9 +313,16 @@ impl<'a> Assignment<'a> {
     /// Where the name may be that of a variable in a program, only a lone literal is a secret.
     fn reach_in_code(&self, glimpse: &'a str) -> Option<Reach> {
         let word = self.first_word(glimpse);
+        let is_no_name = || {
+            self.sign == Sign::Spaced
+                && word
+                    .trim_start_matches(['-', '!', '@'])
+                    .contains(['-', '!', '@'])
+                && !word.contains("->")
+        };
         let is_secret = !is_expression(word)
             && ends_line(glimpse[word.len()..].trim_start())
-            && (is_variable(self.name) || has_digit(word));
+            && (is_variable(self.name) || has_digit(word) || is_no_name());
         is_secret.then_some(Reach::Word)
     }
 }

@@ -7,13 +7,13 @@ use tokio::{
     time::{Instant, sleep_until},
 };
 
-use super::{Order, reply::ReplyWriter, session_agent::SessionAgent};
+use super::{Order, known::Quirks, reply::ReplyWriter, session_agent::SessionAgent};
 use crate::{
     backend::{
-        acp::{Agent, Ending, Event},
+        acp::{Agent, Ending, Event, Ready},
         service::actor::Actor,
     },
-    model::{agent::Offer, error::Error},
+    model::{agent::Offer, error::Error, session::Phase},
 };
 
 const PICK_LIMIT: Duration = Duration::from_secs(30);
@@ -23,8 +23,24 @@ const TIME_TO_LIST_TOOLS: Duration = Duration::from_millis(400);
 pub(super) struct Conversation<'a> {
     pub session: SessionAgent<'a>,
     pub agent: &'a mut Agent,
+    pub quirks: Quirks,
     pub reply: ReplyWriter<'a>,
+    /// What the agent said as it opened, until its first prompt.
+    unprompted: Option<Ready>,
+    can_resume: bool,
+    pub says: SelfReport,
+    pub last_heard: Instant,
+    /// Its pickers are as it last gave them.
+    offer: Offer,
+    is_open: bool,
     inbox: &'a mut UnboundedReceiver<Order>,
+}
+
+/// What the agent last said of itself. Not every agent says anything.
+#[derive(Default)]
+pub(super) struct SelfReport {
+    pub is_busy: bool,
+    has_tasks: bool,
 }
 
 /// What ends a wait.
@@ -32,9 +48,9 @@ pub(super) enum Step {
     Ready,
     Picked,
     FirstWord,
+    /// It has said whether it is at work.
+    Signal,
     TurnEnded(Ending),
-    /// The agent answered the prompt with this error.
-    TurnRefused(String),
     Wake,
     Abort,
     Deadline,
@@ -45,8 +61,9 @@ pub(super) enum Step {
 pub(super) enum Halt {
     ServerStopping,
     Dismissed,
-    /// The person pressed Stop before the prompt had gone.
+    /// The person pressed Stop, and nothing less would stop it.
     Aborted,
+    Restarted,
     Failed(String),
 }
 
@@ -57,6 +74,7 @@ impl Halt {
             Self::ServerStopping => "server_stop",
             Self::Dismissed => "dismissed",
             Self::Aborted => "stopped",
+            Self::Restarted => "restarted",
             Self::Failed(_) => "failed",
         }
     }
@@ -72,41 +90,98 @@ impl<'a> Conversation<'a> {
     pub fn new(
         session: SessionAgent<'a>,
         agent: &'a mut Agent,
+        quirks: Quirks,
         inbox: &'a mut UnboundedReceiver<Order>,
     ) -> Self {
         Self {
             session,
             agent,
+            quirks,
             reply: ReplyWriter::new(&session.agents.uses.transcript, session.id),
+            unprompted: None,
+            can_resume: false,
+            says: SelfReport::default(),
+            last_heard: Instant::now(),
+            offer: Offer::default(),
+            is_open: false,
             inbox,
         }
     }
 
-    /// Waits until the agent is ready, and has the model and mode that the person picked.
+    /// Waits until the agent is ready, and has the model and mode that the session last had.
     pub async fn open(&mut self, has_tools: bool) -> Result<(), Halt> {
         let earlier_offer = self.session.memory()?.offer;
-        loop {
-            match self.step(None).await? {
-                Step::Ready => break,
-                Step::Abort => return Err(Halt::Aborted),
-                _ => {}
-            }
-        }
-        if has_tools {
-            tokio::time::sleep(TIME_TO_LIST_TOOLS).await;
-        }
-        let picks = self.session.memory()?.picks;
+        while !matches!(self.step_of_opening(None).await?, Step::Ready) {}
+        let has_tools_at = Instant::now()
+            + if has_tools {
+                TIME_TO_LIST_TOOLS
+            } else {
+                Duration::ZERO
+            };
         let access = self.session.agents.uses.access;
         for picker in earlier_offer
             .pickers
             .into_iter()
             .filter(|picker| access.offers_picker(picker))
         {
-            if let Some(value) = picks.get(&picker.id) {
+            if let Some(value) = self.session.memory()?.picks.remove(&picker.id) {
                 // One at a time, since a model decides which efforts there are.
-                self.agent.pick(picker.id, value.clone());
+                self.agent.pick(picker.id, value);
                 self.await_picks().await?;
             }
+        }
+        while !matches!(
+            self.step_of_opening(Some(has_tools_at)).await?,
+            Step::Deadline
+        ) {}
+        self.is_open = true;
+        Ok(self.note_offer(self.offer.clone())?)
+    }
+
+    async fn step_of_opening(&mut self, deadline: Option<Instant>) -> Result<Step, Halt> {
+        let step = self.step(deadline).await?;
+        match step {
+            Step::Abort => return Err(Halt::Aborted),
+            // It may have been started ahead, with nobody waiting.
+            Step::Wake if !self.is_open && self.session.has_queued()? => {
+                self.session.set_phase(Phase::Starting)
+            }
+            _ => {}
+        }
+        Ok(step)
+    }
+
+    pub fn is_unprompted(&self) -> bool {
+        self.unprompted.is_some()
+    }
+
+    pub fn has_background_work(&self) -> bool {
+        self.says.has_tasks || self.reply.unfinished_calls().next().is_some()
+    }
+
+    /// Whether a new process would have all that this one has.
+    pub fn can_be_replaced(&self) -> bool {
+        self.is_unprompted() || (self.can_resume && !self.has_background_work())
+    }
+
+    pub fn can_resume(&self) -> bool {
+        self.can_resume
+    }
+
+    /// A conversation is the session's from its first prompt on. Before that, agents do not keep it.
+    pub fn commit(&mut self) -> Result<(), Error> {
+        let Some(ready) = self.unprompted.take() else {
+            return Ok(());
+        };
+        let session = self.session;
+        let earlier = session.remember(|memory| memory.conversation.replace(ready.session_id))?;
+        if earlier.is_some() && !ready.is_resumed {
+            session
+                .agents
+                .uses
+                .listener
+                .conversation_restarted(session.id)?;
+            session.notice("The agent could not continue the earlier conversation, so it starts anew from here.", None)?;
         }
         Ok(())
     }
@@ -115,14 +190,10 @@ impl<'a> Conversation<'a> {
     pub async fn await_picks(&mut self) -> Result<(), Halt> {
         let deadline = Instant::now() + PICK_LIMIT;
         while self.agent.is_picking() {
-            match self.step(Some(deadline)).await? {
-                Step::Abort => return Err(Halt::Aborted),
-                Step::Deadline => {
-                    return Err(Halt::Failed(
-                        "The agent did not switch to the chosen model or mode.".into(),
-                    ));
-                }
-                _ => {}
+            if matches!(self.step_of_opening(Some(deadline)).await?, Step::Deadline) {
+                return Err(Halt::Failed(
+                    "The agent did not switch to the chosen model or mode.".into(),
+                ));
             }
         }
         Ok(())
@@ -137,8 +208,9 @@ impl<'a> Conversation<'a> {
                 () = at(deadline), if deadline.is_some() => return Ok(Step::Deadline),
                 () = at(self.reply.flush_at), if self.reply.flush_at.is_some() => self.reply.flush()?,
                 order = self.inbox.recv() => match order {
-                    Some(Order::Wake) => return Ok(Step::Wake),
+                    Some(Order::Wake | Order::Expect) => return Ok(Step::Wake),
                     Some(Order::Abort) => return Ok(Step::Abort),
+                    Some(Order::Restart) => return Err(Halt::Restarted),
                     Some(Order::Pick { picker_id, value }) => self.agent.pick(picker_id, value),
                     Some(Order::Dismiss) | None => return Err(Halt::Dismissed),
                 },
@@ -154,34 +226,29 @@ impl<'a> Conversation<'a> {
 
     fn handle(&mut self, event: Event) -> Result<Option<Step>, Halt> {
         let session = self.session;
+        self.last_heard = Instant::now();
         match event {
             Event::Failed(cause) => return Err(Halt::Failed(cause)),
-            Event::TurnEnded(ending) => {
-                return Ok(Some(ending.map_or_else(Step::TurnRefused, Step::TurnEnded)));
-            }
-            Event::Ready {
-                session_id, forgot, ..
-            } => {
-                session.remember(|memory| memory.conversation = Some(session_id))?;
-                if forgot {
-                    session
-                        .agents
-                        .uses
-                        .listener
-                        .conversation_restarted(session.id)?;
-                    session.notice(
-                        "The agent could not continue the earlier conversation, so it starts anew from here.",
-                        None,
-                    )?;
-                }
+            Event::TurnEnded(ending) => return Ok(Some(Step::TurnEnded(ending))),
+            Event::Ready(ready) => {
+                self.note_ready(ready)?;
                 return Ok(Some(Step::Ready));
             }
-            Event::Text(text) => self.reply.text(false, text)?,
-            Event::Thought(text) => self.reply.text(true, text)?,
+            Event::Text {
+                text,
+                is_thought,
+                is_new,
+            } => {
+                if is_new {
+                    self.reply.end_passage()?;
+                }
+                self.reply.text(is_thought, text)?;
+            }
             Event::Plan(steps) => self.reply.plan(steps)?,
-            Event::Tool(call) => self.reply.tool_call(call)?,
-            Event::Permission(request, answer) => {
+            Event::Tool(number, call) => self.reply.tool_call(number, call)?,
+            Event::Question(request, answer) => {
                 self.reply.end_passage()?;
+                self.reply.has_written = true;
                 session.agents.uses.questions.ask(
                     session.id,
                     Actor::AttachedAgent,
@@ -189,22 +256,31 @@ impl<'a> Conversation<'a> {
                     answer,
                 )?;
             }
-            Event::Offer(offer) => self.remember_offer(offer)?,
+            Event::Busy(is_busy) => {
+                self.says.is_busy = is_busy;
+                return Ok(Some(Step::Signal));
+            }
+            Event::HasTasks(has_tasks) => self.says.has_tasks = has_tasks,
+            Event::Offer(offer) => self.note_offer(offer)?,
             Event::Picked(offer) => {
-                self.remember_offer(offer)?;
+                session
+                    .agents
+                    .update_last_offer(|last| last.note_models(&offer));
+                self.note_offer(offer)?;
                 return Ok(Some(Step::Picked));
             }
             Event::Refused { picker_id, cause } => {
+                if let Some(value) = session.remember(|memory| memory.picks.remove(&picker_id))? {
+                    session
+                        .agents
+                        .update_last_offer(|last| last.drop_pick(&picker_id, &value));
+                }
                 session.remember(|memory| {
-                    match memory
+                    let kept = self
                         .offer
-                        .pickers
-                        .iter()
-                        .find(|picker| picker.id == picker_id)
-                    {
-                        Some(picker) => memory.picks.insert(picker_id, picker.current.clone()),
-                        None => memory.picks.remove(&picker_id),
-                    }
+                        .picker(&picker_id)
+                        .map(|picker| picker.current.clone());
+                    memory.picks.extend(kept.map(|value| (picker_id, value)));
                 })?;
                 session.notice(cause, None)?;
                 return Ok(Some(Step::Picked));
@@ -213,8 +289,42 @@ impl<'a> Conversation<'a> {
         Ok(None)
     }
 
-    fn remember_offer(&self, offer: Offer) -> Result<(), Error> {
-        self.session.remember(|memory| memory.offer = offer)?;
+    fn note_ready(&mut self, ready: Ready) -> Result<(), Error> {
+        if !ready.is_resumed {
+            let project_id = self.session.project_id()?;
+            self.session.agents.update_last_offer(|last| {
+                last.note_models(&ready.offer);
+                last.note_modes(project_id, &ready.offer);
+            });
+        }
+        self.can_resume = ready.can_resume;
+        self.note_offer(ready.offer.clone())?;
+        self.unprompted = Some(ready);
+        Ok(())
+    }
+
+    /// A switch that the agent makes itself, as when a plan is approved, is kept as a pick is.
+    fn note_offer(&mut self, offer: Offer) -> Result<(), Error> {
+        let before = std::mem::replace(&mut self.offer, offer);
+        let is_settled = self.is_open && !self.agent.is_picking();
+        self.session.remember(|memory| {
+            memory.offer = self.offer.clone();
+            if is_settled {
+                let switched = self.offer.pickers.iter().filter(|picker| {
+                    before
+                        .picker(&picker.id)
+                        .is_some_and(|was| was.current != picker.current)
+                });
+                memory
+                    .picks
+                    .extend(switched.map(|picker| (picker.id.clone(), picker.current.clone())));
+                memory.picks.retain(|id, _| {
+                    self.offer.pickers.is_empty() || self.offer.picker(id).is_some()
+                });
+            } else {
+                memory.offer.show_picks(&memory.picks);
+            }
+        })?;
         self.session.announce();
         Ok(())
     }

@@ -1,17 +1,22 @@
 //! The agents that are attached to sessions.
 //!
-//! A session with prompts to deliver has one `worker` task. It starts the agent's `process`, opens
-//! a `conversation`, takes one `turn` for each prompt in the `queue`, and stops the agent when it
-//! has been idle. What comes back is written into the transcript by `reply`.
+//! A session with prompts to deliver, or with one to expect, has one `worker` task. It starts the
+//! agent's `process`, opens a `conversation`, takes one `turn` for each prompt in the `queue`, and
+//! stops the agent when it has been idle. What comes back is written into the transcript by `reply`.
 
 mod conversation;
+mod known;
+mod launch;
+mod offers;
 mod process;
+mod prompt;
 mod queue;
 mod recovery;
 mod reply;
 mod session_agent;
 mod setting;
 mod slots;
+mod start;
 #[cfg(test)]
 mod tests;
 mod turn;
@@ -22,6 +27,7 @@ use std::{collections::HashMap, sync::Arc};
 use futures::future::BoxFuture;
 use parking_lot::Mutex;
 pub use queue::Queue;
+use session_agent::SessionAgent;
 pub use setting::AgentChoice;
 use slots::Slots;
 use subtle::ConstantTimeEq;
@@ -29,7 +35,7 @@ use tokio::sync::mpsc;
 
 use super::{
     access::Access,
-    changes::{Change, Changes},
+    changes::Changes,
     projects::Projects,
     random::new_secret,
     storage::Storage,
@@ -37,11 +43,14 @@ use super::{
     toolbox::Toolbox,
     transcript::{Questions, Sessions, Transcript},
 };
-use crate::model::{
-    error::{Code, Result},
-    ids::{RunId, SessionId},
-    message::MessageId,
-    session::{AgentState, Phase},
+use crate::{
+    backend::runner::Shells,
+    model::{
+        error::Result,
+        ids::{RunId, SessionId},
+        message::MessageId,
+        session::Phase,
+    },
 };
 
 /// Text that goes ahead of a prompt.
@@ -82,6 +91,7 @@ pub struct Dependencies {
     pub sessions: Arc<Sessions>,
     pub toolbox: Arc<Toolbox>,
     pub projects: Arc<Projects>,
+    pub shells: Arc<Shells>,
     pub storage: Arc<Storage>,
     pub changes: Changes,
     pub tasks: Tasks,
@@ -91,6 +101,7 @@ pub struct Agents {
     choice: AgentChoice,
     workers: Mutex<HashMap<SessionId, WorkerHandle>>,
     slots: Slots,
+    changing_last_offer: Mutex<()>,
     uses: Dependencies,
 }
 
@@ -99,12 +110,16 @@ struct WorkerHandle {
     phase: Phase,
     /// Lets this session's agent use the tools, and nothing else.
     token: String,
+    has_used_token: bool,
 }
 
 enum Order {
     /// A prompt has been queued.
     Wake,
+    /// One is likely to come.
+    Expect,
     Abort,
+    Restart,
     Pick {
         picker_id: String,
         value: String,
@@ -119,6 +134,7 @@ impl Agents {
             choice,
             workers: Mutex::default(),
             slots: Slots::new(),
+            changing_last_offer: Mutex::default(),
             uses,
         })
     }
@@ -127,8 +143,32 @@ impl Agents {
         self.choice.command().is_some()
     }
 
+    fn session<'a>(&'a self, id: &'a SessionId) -> SessionAgent<'a> {
+        SessionAgent { agents: self, id }
+    }
+
     /// Has the session's queued prompts delivered.
     pub(super) fn wake(self: &Arc<Self>, session_id: &SessionId) {
+        self.call_worker(session_id, Order::Wake);
+    }
+
+    /// Starts the session's agent ahead of a prompt, where that is safe and displaces nobody.
+    pub(super) fn expect_prompt(self: &Arc<Self>, session_id: &SessionId) {
+        if self.is_attached() {
+            self.call_worker(session_id, Order::Expect);
+        }
+    }
+
+    /// Ends the agent's process, so that it reads its sign-in and its settings anew.
+    pub fn restart(self: &Arc<Self>, session_id: &SessionId) -> Result<()> {
+        self.uses.sessions.get(session_id)?;
+        self.order(session_id, Order::Restart);
+        self.uses.listener.turn_aborted(session_id);
+        self.expect_prompt(session_id);
+        Ok(())
+    }
+
+    fn call_worker(self: &Arc<Self>, session_id: &SessionId, order: Order) {
         let mut workers = self.workers.lock();
         let worker = workers.entry(session_id.clone()).or_insert_with(|| {
             let (orders, inbox) = mpsc::unbounded_channel();
@@ -143,21 +183,30 @@ impl Agents {
                 orders,
                 phase: Phase::Idle,
                 token,
+                has_used_token: false,
             }
         });
-        _ = worker.orders.send(Order::Wake);
+        _ = worker.orders.send(order);
     }
 
     pub(super) fn dismiss(&self, session_id: &SessionId) {
         self.order(session_id, Order::Dismiss);
     }
 
-    /// Ends the agent's turn.
+    /// Ends the agent's turn. Before one has begun, it keeps every queued prompt from going.
     pub fn abort(&self, session_id: &SessionId) -> Result<()> {
         self.uses.sessions.get(session_id)?;
+        let _undisturbed = self.uses.queue.lock();
+        self.stop_work(session_id);
+        if self.session(session_id).memory()?.turn.is_none() {
+            self.uses.queue.set_aside(session_id, None)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn stop_work(&self, session_id: &SessionId) {
         self.order(session_id, Order::Abort);
         self.uses.listener.turn_aborted(session_id);
-        Ok(())
     }
 
     /// A session with no worker has nothing to act on.
@@ -172,76 +221,13 @@ impl Agents {
         Ok(self.uses.storage.database.agent_memory(session_id)?.turn == Some(prompt))
     }
 
-    pub fn state(&self, session_id: &SessionId) -> Result<AgentState> {
-        self.uses.sessions.get(session_id)?;
-        let memory = self.uses.storage.database.agent_memory(session_id)?;
-        let is_same_agent = self.is_attached() && self.choice.command() == memory.command;
-        let mut offer = Some(memory.offer)
-            .filter(|_| is_same_agent)
-            .unwrap_or_default();
-        offer
-            .pickers
-            .retain(|picker| self.uses.access.offers_picker(picker));
-        let phase = self
-            .workers
-            .lock()
-            .get(session_id)
-            .map_or(Phase::Idle, |worker| worker.phase);
-        Ok(AgentState { phase, offer })
-    }
-
-    /// An agent that is not running is given the pick when it next starts.
-    pub fn pick(&self, session_id: &SessionId, picker_id: &str, value: &str) -> Result<()> {
-        let offered = self
-            .state(session_id)?
-            .offer
-            .pickers
-            .into_iter()
-            .find(|picker| picker.id == picker_id);
-        if offered.is_none() {
-            // One that is hidden is locked rather than missing.
-            self.uses.access.require_full()?;
-        }
-        if !offered.is_some_and(|picker| picker.choices.iter().any(|choice| choice.value == value))
-        {
-            return Err(Code::InvalidBody.because("The agent does not offer that choice."));
-        }
-        self.uses
-            .storage
-            .database
-            .update_agent_memory(session_id, |memory| {
-                memory.picks.insert(picker_id.to_owned(), value.to_owned());
-                // A running agent reports its new settings itself.
-                let picked = memory
-                    .offer
-                    .pickers
-                    .iter_mut()
-                    .find(|picker| picker.id == picker_id);
-                if let Some(picker) = picked.filter(|_| memory.job.is_none()) {
-                    value.clone_into(&mut picker.current);
-                }
-            })?;
-        self.order(
-            session_id,
-            Order::Pick {
-                picker_id: picker_id.to_owned(),
-                value: value.to_owned(),
-            },
-        );
-        self.uses
-            .changes
-            .announce(Change::Agent(session_id.clone()));
-        Ok(())
-    }
-
     /// The session whose agent was given this token.
     pub(super) fn session_with_token(&self, token: &str) -> Option<SessionId> {
         let is_theirs =
             |worker: &WorkerHandle| bool::from(worker.token.as_bytes().ct_eq(token.as_bytes()));
-        self.workers
-            .lock()
-            .iter()
-            .find(|(_, worker)| is_theirs(worker))
-            .map(|(id, _)| id.clone())
+        let mut workers = self.workers.lock();
+        let (id, worker) = workers.iter_mut().find(|(_, worker)| is_theirs(worker))?;
+        worker.has_used_token = true;
+        Some(id.clone())
     }
 }

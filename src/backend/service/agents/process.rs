@@ -1,23 +1,21 @@
 //! Starts an agent's process, and ends it and what it started.
 
-use std::{path::PathBuf, sync::mpsc};
+use std::sync::mpsc;
+
+use tokio::process::Command;
 
 use crate::{
     backend::{
-        acp::{Agent, Launch, ToolServer},
-        config::Config,
+        acp::{Agent, Setup},
         runner::{
             process,
             tree::{self, Origin, Tree},
         },
         service::random::new_id,
-        text::expand_home,
     },
     model::{
-        action_fields::within,
         error::{Code, Result},
         ids::JobId,
-        limits,
         run::Daemon,
     },
 };
@@ -31,43 +29,17 @@ pub struct Process {
     _parent: mpsc::Sender<()>,
 }
 
-/// Split as a shell would, but no shell runs it.
-pub fn words(command: &str) -> Result<Vec<String>> {
-    within(
-        "command",
-        command,
-        limits::COMMAND_BYTES,
-        Code::InvalidAgent,
-    )?;
-    shlex::split(command)
-        .filter(|words| !words.is_empty() && !command.contains('\0'))
-        .ok_or_else(|| {
-            Code::InvalidAgent
-                .because("Give a program and its arguments, with every quote closed.")
-                .at("command")
-        })
-}
-
 impl Process {
-    pub fn start(
-        command: &str,
-        folder: PathBuf,
-        resume: Option<String>,
-        tools: Option<ToolServer>,
-    ) -> Result<Self> {
-        let words = words(command)?;
+    pub fn start(mut command: Command, setup: Setup) -> Result<Self> {
         let job: JobId = new_id();
-        let mut command = tokio::process::Command::new(expand_home(&words[0]));
-        command.args(&words[1..]).current_dir(&folder);
         command
-            .env_clear()
-            .envs(Config::environment())
-            .env("PWD", &folder)
+            .current_dir(&setup.folder)
+            .env("PWD", &setup.folder)
             .env(tree::MARK, job.as_str());
         process::detach(&mut command);
         process::die_with_server(&mut command);
         // So that `quick-actions mcp` speaks for this session, however the agent comes to start it.
-        command.envs(tools.iter().flat_map(|tools| tools.stdio.2.clone()));
+        command.envs(setup.tools.iter().flat_map(|tools| tools.stdio.2.clone()));
 
         // The kernel signals the child when the thread that started it ends, and the runtime's
         // threads come and go.
@@ -76,12 +48,7 @@ impl Process {
         let runtime = tokio::runtime::Handle::current();
         std::thread::spawn(move || {
             let _context = runtime.enter();
-            _ = hand_over.send(Agent::start(Launch {
-                command,
-                folder,
-                resume,
-                tools,
-            }));
+            _ = hand_over.send(Agent::start(command, setup));
             _ = released.recv();
         });
         let agent = tokio::task::block_in_place(|| started.recv())

@@ -68,25 +68,22 @@ impl Queue {
         }
     }
 
-    /// Keeps a prompt that could not be delivered, for the person to send again.
-    pub(super) fn set_aside(
-        &self,
-        session_id: &SessionId,
-        id: MessageId,
-        cause: Option<String>,
-    ) -> Result<()> {
-        let Some(first) = self.first(session_id)?.filter(|first| first.id == id) else {
-            return Ok(());
-        };
-        let unsent = UserMessage {
-            delivery: Delivery::Unsent,
-            ..first.prompt
-        };
-        self.transcript
-            .rewrite(session_id, id, &Body::User(unsent))?;
-        if let Some(cause) = cause {
+    /// Keeps the prompts that could not be delivered, for the person to send again. It takes all of
+    /// them, so that none goes without those before it. The caller holds `lock`.
+    pub(super) fn set_aside(&self, session_id: &SessionId, cause: Option<&str>) -> Result<()> {
+        let mut first = None;
+        while let Some(Queued { id, prompt }) = self.first(session_id)? {
+            let unsent = UserMessage {
+                delivery: Delivery::Unsent,
+                ..prompt
+            };
             self.transcript
-                .append(session_id, &Body::notice(cause, Some(id)))?;
+                .rewrite(session_id, id, &Body::User(unsent))?;
+            first.get_or_insert(id);
+        }
+        if let Some(cause) = cause.filter(|_| first.is_some()) {
+            self.transcript
+                .append(session_id, &Body::notice(cause, first))?;
         }
         Ok(())
     }

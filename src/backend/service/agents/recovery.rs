@@ -24,8 +24,7 @@ impl Agents {
     pub(in crate::backend::service) async fn recover(&self) -> Result<()> {
         let sessions = self.uses.storage.database.unsettled_sessions()?;
         let recover = async |id| {
-            let session = SessionAgent { agents: self, id };
-            recover_session(session)
+            recover_session(self.session(id))
                 .await
                 .or_log_for(id, "a session was not recovered");
         };

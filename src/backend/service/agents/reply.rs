@@ -1,13 +1,13 @@
-//! Writes one turn of the agent into the transcript.
+//! Writes what the agent says and does into the transcript.
 
 use std::{collections::HashMap, time::Duration};
 
 use tokio::time::Instant;
 
 use crate::{
-    backend::service::transcript::Transcript,
+    backend::{acp::CallNumber, service::transcript::Transcript},
     model::{
-        agent::{PlanStep, ToolCall},
+        agent::{CallKind, PlanStep, Progress, ToolCall},
         error::Result,
         ids::SessionId,
         limits,
@@ -20,12 +20,20 @@ pub struct ReplyWriter<'a> {
     transcript: &'a Transcript,
     session_id: &'a SessionId,
     passage: Option<Passage>,
-    tool_calls: HashMap<String, MessageId>,
+    tool_calls: HashMap<CallNumber, CallRow>,
     plan: Option<MessageId>,
     changed: HashMap<MessageId, Body>,
     /// When the gathered changes should be stored.
     pub flush_at: Option<Instant>,
     pub has_written: bool,
+}
+
+struct CallRow {
+    id: MessageId,
+    kind: CallKind,
+    /// As the agent last gave it.
+    status: Progress,
+    was_stopped: bool,
 }
 
 /// The reply or thought that is streaming in.
@@ -59,6 +67,45 @@ impl<'a> ReplyWriter<'a> {
         }
     }
 
+    /// What comes now belongs to a new turn, but for news of calls that go on.
+    pub fn begin_turn(&mut self) -> Result<()> {
+        self.end_passage()?;
+        self.tool_calls.retain(|_, row| row.status.is_unfinished());
+        self.plan = None;
+        self.has_written = false;
+        Ok(())
+    }
+
+    /// However the agent reports their end, the unfinished calls count as stopped.
+    pub fn note_stop(&mut self) {
+        for row in self.tool_calls.values_mut() {
+            row.was_stopped |= row.status.is_unfinished();
+        }
+    }
+
+    /// The kinds of the calls that the agent has not reported the end of.
+    pub fn unfinished_calls(&self) -> impl Iterator<Item = CallKind> {
+        let rows = self.tool_calls.values();
+        rows.filter(|row| row.status.is_unfinished() && !row.was_stopped)
+            .map(|row| row.kind)
+    }
+
+    /// Whether a command that was running at Stop may be running still.
+    pub fn has_stray_command(&self) -> bool {
+        let mut rows = self.tool_calls.values();
+        rows.any(|row| {
+            row.was_stopped && row.kind == CallKind::Execute && row.status == Progress::InProgress
+        })
+    }
+
+    /// Calls that never began end with their turn.
+    pub fn end_turn(&mut self) -> Result<()> {
+        for row in self.tool_calls.values_mut() {
+            row.was_stopped |= row.status == Progress::Pending;
+        }
+        self.end_passage()
+    }
+
     pub fn text(&mut self, is_thought: bool, text: String) -> Result<()> {
         let continues = |passage: &&mut Passage| {
             passage.is_thought == is_thought && passage.text.len() < limits::MESSAGE_BYTES
@@ -80,10 +127,23 @@ impl<'a> ReplyWriter<'a> {
         Ok(())
     }
 
-    pub fn tool_call(&mut self, call: ToolCall) -> Result<()> {
-        let key = call.id.clone();
-        let id = self.put(self.tool_calls.get(&key).copied(), Body::ToolCall { call })?;
-        self.tool_calls.insert(key, id);
+    pub fn tool_call(&mut self, number: CallNumber, mut call: ToolCall) -> Result<()> {
+        let known = self.tool_calls.get(&number);
+        let was_stopped = known.is_some_and(|row| row.was_stopped);
+        let (kind, status) = (call.kind, call.status);
+        if was_stopped {
+            call.status = Progress::Stopped;
+        }
+        let id = self.put(known.map(|row| row.id), Body::ToolCall { call })?;
+        self.tool_calls.insert(
+            number,
+            CallRow {
+                id,
+                kind,
+                status,
+                was_stopped,
+            },
+        );
         Ok(())
     }
 
@@ -104,6 +164,7 @@ impl<'a> ReplyWriter<'a> {
 
     fn begin(&mut self, body: &Body) -> Result<MessageId> {
         self.end_passage()?;
+        self.has_written = true;
         self.transcript.append(self.session_id, body)
     }
 
@@ -111,7 +172,6 @@ impl<'a> ReplyWriter<'a> {
     pub fn end_passage(&mut self) -> Result<()> {
         self.flush()?;
         self.passage = None;
-        self.has_written = true;
         Ok(())
     }
 

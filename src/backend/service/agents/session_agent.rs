@@ -2,10 +2,11 @@
 
 use super::Agents;
 use crate::{
-    backend::{logging::OrLog, service::changes::Change, store::AgentMemory},
+    backend::{logging::OrLog, runner::tree::Origin, service::changes::Change, store::AgentMemory},
     model::{
+        agent::Progress,
         error::{Code, Result},
-        ids::{JobId, SessionId},
+        ids::{JobId, ProjectId, SessionId},
         message::{Body, MessageId},
         run::Daemon,
         session::Phase,
@@ -19,6 +20,14 @@ pub(super) struct SessionAgent<'a> {
 }
 
 impl SessionAgent<'_> {
+    pub fn project_id(self) -> Result<ProjectId> {
+        Ok(self.agents.uses.sessions.get(self.id)?.project_id)
+    }
+
+    pub fn has_queued(self) -> Result<bool> {
+        Ok(self.agents.uses.queue.first(self.id)?.is_some())
+    }
+
     pub fn memory(self) -> Result<AgentMemory> {
         self.agents.uses.storage.database.agent_memory(self.id)
     }
@@ -55,6 +64,12 @@ impl SessionAgent<'_> {
             .append(self.id, &Body::notice(text, retry))
     }
 
+    /// Its own children are no daemons, also when a crash has left them without their parent.
+    pub async fn note_children(self, origin: &mut Origin, job: &JobId) -> Result<()> {
+        origin.note_children(job).await;
+        self.remember(|memory| memory.origin = origin.clone())
+    }
+
     /// An agent has no card, so a notice names what it left running.
     pub fn name_daemons(self, job: JobId, daemons: &[Daemon]) {
         if !daemons.is_empty() {
@@ -72,14 +87,23 @@ impl SessionAgent<'_> {
         }
     }
 
-    /// Closes what a turn leaves open, and tells the listener.
+    /// Closes what a turn leaves open, and tells the listener. A call that has begun may go on.
     pub fn end_turn(self) -> Result<()> {
+        self.agents
+            .uses
+            .transcript
+            .stop_calls(self.id, |status| status == Progress::Pending)?;
         self.agents.uses.questions.withdraw_of_turn(self.id)?;
         self.agents.uses.listener.turn_ended(self.id)
     }
 
+    pub fn stop_calls(self) -> Result<()> {
+        self.agents.uses.transcript.stop_calls(self.id, |_| true)
+    }
+
     /// Ends the turn that is noted as under way, if one is, when no agent is answering any more.
     pub fn end_lost_turn(self, cause: &str) -> Result<()> {
+        self.stop_calls()?;
         self.end_turn()?;
         if let turn @ Some(_) = self.memory()?.turn {
             self.notice(cause, turn)?;

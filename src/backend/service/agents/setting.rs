@@ -7,30 +7,24 @@ use tokio::task::block_in_place;
 
 use super::{
     Agents, Order,
-    process::{Process, words},
+    known::{KNOWN, Known},
+    launch::{LoginPath, Words, home},
+    process::Process,
 };
 use crate::{
     backend::{
-        acp::Event,
+        acp::{Event, Setup},
+        runner::Variables,
         service::{changes::Change, tasks::shutting_down},
         store::Database,
     },
     model::{
         error::{Code, Result},
-        session::{AgentSetting, KnownAgent},
+        session::{AgentSetting, KnownAgent, Tested},
     },
 };
 
 const SETTING: &str = "agent_command";
-
-const KNOWN: [(&str, &str); 6] = [
-    ("OpenCode", "opencode acp"),
-    ("pi", "pi-acp"),
-    ("Claude Code", "claude-agent-acp"),
-    ("Codex", "codex-acp"),
-    ("Gemini CLI", "gemini --acp"),
-    ("goose", "goose acp"),
-];
 
 pub enum AgentChoice {
     /// By `AGENT_COMMAND`.
@@ -43,7 +37,7 @@ impl AgentChoice {
         let Some(command) = fixed else {
             return Ok(Self::InSettings(database.setting(SETTING)?.into()));
         };
-        words(&command)
+        Words::of(&command)
             .map_err(|error| anyhow::anyhow!("AGENT_COMMAND cannot be used. {error}"))?;
         Ok(Self::Fixed(command))
     }
@@ -57,14 +51,21 @@ impl AgentChoice {
 }
 
 impl Agents {
-    pub fn setting(&self) -> AgentSetting {
-        let known = |(name, command): (&str, &str)| KnownAgent {
-            name: name.into(),
-            command: command.into(),
-            found: command
-                .split(' ')
-                .next()
-                .is_some_and(|program| which::which(program).is_ok()),
+    pub async fn setting(&self) -> AgentSetting {
+        let path = LoginPath::read(&self.uses.shells).await;
+        let known = |known: Known| {
+            let found = path.find(known.program()).is_some();
+            KnownAgent {
+                name: known.name.into(),
+                command: known.command.into(),
+                found,
+                lacks_adapter: path
+                    .find(known.own_program)
+                    .filter(|_| !found)
+                    .map(|_| known.own_program.into()),
+                install: known.install.into(),
+                sign_in: known.sign_in.into(),
+            }
         };
         AgentSetting {
             command: self.choice.command(),
@@ -74,14 +75,14 @@ impl Agents {
     }
 
     /// No command, or an empty one, detaches the agent.
-    pub fn choose(&self, command: Option<&str>) -> Result<AgentSetting> {
+    pub fn choose(&self, command: Option<&str>) -> Result<()> {
         let AgentChoice::InSettings(chosen) = &self.choice else {
             return Err(
                 Code::AgentLocked.because("AGENT_COMMAND is set, so the agent is chosen there.")
             );
         };
         let command = command.map(str::trim).filter(|command| !command.is_empty());
-        command.map(words).transpose()?;
+        command.map(Words::of).transpose()?;
         self.uses.storage.database.set_setting(SETTING, command)?;
         let before = std::mem::replace(&mut *chosen.lock(), command.map(String::from));
         if before.as_deref() != command {
@@ -93,13 +94,23 @@ impl Agents {
             }
         }
         self.uses.changes.announce(Change::Workspace);
-        Ok(self.setting())
+        Ok(())
     }
 
-    /// Starts the agent and opens a conversation, sends it nothing, and gives its name.
-    pub async fn test(self: &Arc<Self>, command: String) -> Result<String> {
-        let first_project = self.uses.projects.all().into_iter().next();
-        let folder = first_project.map_or_else(std::env::temp_dir, |project| project.path.into());
+    /// Starts the agent and opens a conversation, and sends it nothing. That is in the home folder,
+    /// since an agent loads a repository's hooks as it starts.
+    pub async fn test(self: &Arc<Self>, command: &str) -> Result<Tested> {
+        let words = Words::of(command)?;
+        let path = LoginPath::read(&self.uses.shells).await;
+        let command = block_in_place(|| words.command(&path, &Variables::new()))
+            .map_err(|error| error.at("command"))?;
+        let setup = Setup {
+            folder: home(),
+            resume: None,
+            tools: None,
+            sign_in: words.known().map(|known| known.sign_in),
+            checks_sign_in: true,
+        };
         let agents = Arc::clone(self);
         // A task of its own, so that the process is ended even if the caller hangs up.
         let test = self.uses.tasks.spawn(async move {
@@ -108,7 +119,7 @@ impl Agents {
                 .run_until_cancelled(agents.slots.take())
                 .await
                 .ok_or_else(shutting_down)?;
-            let mut process = Process::start(&command, folder, None, None)?;
+            let mut process = Process::start(command, setup)?;
             let job = process.job.clone();
             tracing::info!(
                 job = job.as_str(),
@@ -119,7 +130,10 @@ impl Agents {
             process.close().await;
             tracing::info!(job = job.as_str(), "agent ended");
             match first {
-                Some(Event::Ready { agent, .. }) => Ok(agent),
+                Some(Event::Ready(ready)) => Ok(Tested {
+                    agent: ready.agent,
+                    has_sign_in: ready.has_sign_in,
+                }),
                 Some(Event::Failed(cause)) => Err(Code::InvalidAgent.because(cause).at("command")),
                 _ => Err(shutting_down()),
             }

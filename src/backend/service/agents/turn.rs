@@ -1,4 +1,4 @@
-//! One prompt, from the queue to the end of the agent's answer.
+//! One prompt, from the queue to the end of the agent's answer; and work that no prompt began.
 
 use std::{ops::ControlFlow, time::Duration};
 
@@ -6,17 +6,22 @@ use tokio::time::Instant;
 
 use super::{
     conversation::{Conversation, Halt, Step},
+    prompt,
     queue::Queued,
-    reply::ReplyWriter,
     session_agent::SessionAgent,
 };
 use crate::{
-    backend::{acp::Ending, logging::OrLog},
+    backend::{
+        acp::{Block, Ending},
+        logging::OrLog,
+    },
     model::{error::Result, message::MessageId, session::Phase},
 };
 
 /// After this long without a word, the person is told and offered a retry. The turn goes on.
 const QUIET: Duration = Duration::from_secs(30);
+/// Work outside a turn is over after this long without a word, unless the agent says otherwise.
+const LULL: Duration = Duration::from_secs(5);
 /// How long an agent has to end its turn after Stop.
 const STOP_GRACE: Duration = Duration::from_secs(4);
 
@@ -24,8 +29,6 @@ pub(super) const SERVER_STOPPED: &str = "The server stopped while the agent was 
 
 enum TurnEnd {
     Answered(Ending),
-    /// The agent gave this error, and can take another prompt.
-    Refused(String),
     /// The person pressed Stop, and the agent ended its turn.
     Stopped,
     /// The agent must be closed. With `Halt::Aborted`, that is after a Stop.
@@ -37,60 +40,145 @@ pub(super) async fn take(
     conversation: &mut Conversation<'_>,
     queued: Queued,
 ) -> Result<ControlFlow<Halt>> {
+    conversation.reply.begin_turn()?;
+    conversation.commit()?;
     let session = conversation.session;
-    let uses = &session.agents.uses;
+    let offer = session.memory()?.offer;
     let words = queued.prompt.content.text().to_owned();
     // Text ahead of a slash command would turn it into prose.
-    let is_command = session.memory()?.offer.has_command(&words);
+    let is_command = offer.has_command(&words);
     let preface = if is_command {
         None
     } else {
-        uses.listener
-            .preface(session.id, queued.prompt.about_run.as_ref())
+        let about = queued.prompt.about_run.as_ref();
+        session
+            .agents
+            .uses
+            .listener
+            .preface(session.id, about)
             .await?
     };
-    conversation.reply.flush()?;
+    let images = prompt::images(conversation, &offer, &words)?;
     let Some(id) = begin(session, queued.id)? else {
         return Ok(ControlFlow::Continue(()));
     };
-    let preface = preface.map(|preface| {
+    let briefing = preface.map(|preface| {
         (preface.on_sent)();
-        preface.text
+        prompt::without_requests(&preface.text, &offer, conversation.quirks)
     });
-    conversation.reply = ReplyWriter::new(&uses.transcript, session.id);
+    let briefing = briefing.filter(|text| !text.is_empty()).map(Block::Text);
     conversation.agent.prompt(
-        preface
+        briefing
             .into_iter()
-            .chain([words])
-            .filter(|text| !text.is_empty())
+            .chain(images)
+            .chain([Block::Text(words)])
             .collect(),
     );
 
-    let end = await_end(conversation, id).await;
-    let has_replied = conversation.reply.has_written;
-    conversation.reply.end_passage()?;
+    let end = match await_end(conversation, id).await {
+        TurnEnd::Answered(Ending::Finished | Ending::Cancelled)
+            if !conversation.reply.has_written && !is_command =>
+        {
+            let cause = "The agent ended its turn without a reply.".into();
+            TurnEnd::Answered(Ending::Refused {
+                cause,
+                is_signed_out: false,
+            })
+        }
+        end => end,
+    };
+    conclude(conversation, end, Some(id))
+}
+
+/// Sees through what the agent has begun by itself, as when a command in the background has ended.
+pub(super) async fn follow_own_work(
+    conversation: &mut Conversation<'_>,
+) -> Result<ControlFlow<Halt>> {
+    let session = conversation.session;
+    session.set_phase(Phase::Working);
+    let mut deadline = Instant::now() + LULL;
+    let end = loop {
+        match conversation.step(Some(deadline)).await {
+            Ok(Step::Signal) if !conversation.says.is_busy => {
+                break TurnEnd::Answered(Ending::Finished);
+            }
+            Ok(Step::Deadline) => {
+                let goes_on = conversation.says.is_busy
+                    || conversation.reply.unfinished_calls().next().is_some()
+                    || session
+                        .agents
+                        .uses
+                        .questions
+                        .asking_sessions()
+                        .contains(session.id);
+                deadline = if goes_on {
+                    Instant::now()
+                } else {
+                    conversation.last_heard
+                } + LULL;
+                if deadline <= Instant::now() {
+                    break TurnEnd::Answered(Ending::Finished);
+                }
+            }
+            Ok(Step::Abort) => break stop(conversation, false).await,
+            Err(halt) => break TurnEnd::Halted(halt),
+            Ok(_) => {}
+        }
+    };
+    conclude(conversation, end, None)
+}
+
+/// Closes what is left open, and says what went wrong. `prompt` is what Retry would send.
+fn conclude(
+    conversation: &mut Conversation,
+    end: TurnEnd,
+    prompt: Option<MessageId>,
+) -> Result<ControlFlow<Halt>> {
+    let session = conversation.session;
+    conversation.reply.end_turn()?;
+    if !matches!(end, TurnEnd::Answered(Ending::Finished)) {
+        conversation.reply.note_stop();
+        session.stop_calls()?;
+    }
     session.end_turn()?;
     session.remember(|memory| memory.turn = None)?;
-    let flow = match &end {
-        TurnEnd::Halted(halt) => ControlFlow::Break(halt.clone()),
-        _ => ControlFlow::Continue(()),
+    conversation.reply.begin_turn()?;
+
+    let halt = match &end {
+        TurnEnd::Halted(halt) => Some(halt.clone()),
+        // Codex leaves its command running, and only its own end ends that.
+        TurnEnd::Stopped if conversation.reply.has_stray_command() && conversation.can_resume() => {
+            Some(Halt::Aborted)
+        }
+        // An agent reads its sign-in as it starts, and not each says when that is what failed.
+        TurnEnd::Answered(Ending::Refused {
+            cause,
+            is_signed_out,
+        }) if *is_signed_out || conversation.can_be_replaced() => Some(Halt::Failed(cause.clone())),
+        _ => None,
     };
-    match end {
-        TurnEnd::Answered(Ending::Finished) if has_replied || is_command => return Ok(flow),
-        TurnEnd::Answered(Ending::Finished | Ending::Cancelled) => {
-            session.notice("The agent ended its turn without a reply.", Some(id))
+    let notice = match &end {
+        TurnEnd::Answered(Ending::Finished) => None,
+        TurnEnd::Answered(Ending::Stopped(reason)) => Some((reason.as_str(), None)),
+        // Some agents end their turn when the person rejects a request.
+        TurnEnd::Answered(Ending::Cancelled)
+        | TurnEnd::Stopped
+        | TurnEnd::Halted(Halt::Aborted) => Some(("Stopped.", None)),
+        TurnEnd::Answered(Ending::Refused { cause, .. }) | TurnEnd::Halted(Halt::Failed(cause)) => {
+            Some((cause.as_str(), prompt))
         }
-        TurnEnd::Answered(Ending::Stopped(reason)) => session.notice(reason, None),
-        TurnEnd::Stopped | TurnEnd::Halted(Halt::Aborted) => session.notice("Stopped.", None),
-        TurnEnd::Refused(cause) | TurnEnd::Halted(Halt::Failed(cause)) => {
-            session.notice(cause, Some(id))
-        }
-        TurnEnd::Halted(Halt::ServerStopping) => session.notice(SERVER_STOPPED, Some(id)),
+        TurnEnd::Halted(Halt::ServerStopping) => Some((SERVER_STOPPED, prompt)),
         TurnEnd::Halted(Halt::Dismissed) => {
-            session.notice("The agent was changed while it was answering.", Some(id))
+            Some(("The agent was changed while it was answering.", prompt))
         }
-    }?;
-    Ok(flow)
+        TurnEnd::Halted(Halt::Restarted) => {
+            Some(("The agent was restarted while it was answering.", prompt))
+        }
+    };
+    if let Some((text, retry)) = notice {
+        session.notice(text, retry)?;
+    }
+    Ok(halt.map_or(ControlFlow::Continue(()), ControlFlow::Break))
 }
 
 /// Makes the prompt the one being answered, unless it has been withdrawn.
@@ -113,7 +201,9 @@ async fn await_end(conversation: &mut Conversation<'_>, prompt: MessageId) -> Tu
     let mut warning = None;
     loop {
         let step = conversation.step(deadline).await;
-        if let Some(warning) = warning.take_if(|_| !matches!(step, Ok(Step::Wake | Step::Picked))) {
+        if let Some(warning) =
+            warning.take_if(|_| !matches!(step, Ok(Step::Wake | Step::Picked | Step::Signal)))
+        {
             session
                 .agents
                 .uses
@@ -123,8 +213,7 @@ async fn await_end(conversation: &mut Conversation<'_>, prompt: MessageId) -> Tu
         }
         match step {
             Ok(Step::TurnEnded(ending)) => return TurnEnd::Answered(ending),
-            Ok(Step::TurnRefused(cause)) => return TurnEnd::Refused(cause),
-            Ok(Step::Abort) => return stop(conversation).await,
+            Ok(Step::Abort) => return stop(conversation, true).await,
             Err(halt) => return TurnEnd::Halted(halt),
             Ok(Step::Deadline) => {
                 let seconds = QUIET.as_secs();
@@ -140,15 +229,17 @@ async fn await_end(conversation: &mut Conversation<'_>, prompt: MessageId) -> Tu
                 note_answer(session);
                 deadline = None;
             }
-            Ok(Step::Ready | Step::Picked | Step::Wake) => {}
+            Ok(Step::Ready | Step::Picked | Step::Signal | Step::Wake) => {}
         }
     }
 }
 
-async fn stop(conversation: &mut Conversation<'_>) -> TurnEnd {
+/// Outside a turn, only an agent that says when it is busy can confirm the stop.
+async fn stop(conversation: &mut Conversation<'_>, is_turn: bool) -> TurnEnd {
     let session = conversation.session;
     let deadline = Instant::now() + STOP_GRACE;
     session.set_phase(Phase::Stopping);
+    conversation.reply.note_stop();
     conversation.agent.cancel();
     session
         .agents
@@ -158,7 +249,15 @@ async fn stop(conversation: &mut Conversation<'_>) -> TurnEnd {
         .or_log_for(session.id, "a question stays open");
     loop {
         match conversation.step(Some(deadline)).await {
-            Ok(Step::TurnEnded(_) | Step::TurnRefused(_)) => return TurnEnd::Stopped,
+            Ok(Step::TurnEnded(_)) => return TurnEnd::Stopped,
+            Ok(Step::Signal) if !is_turn && !conversation.says.is_busy => return TurnEnd::Stopped,
+            Ok(Step::Deadline)
+                if !is_turn
+                    && !conversation.says.is_busy
+                    && conversation.last_heard.elapsed() > STOP_GRACE / 2 =>
+            {
+                return TurnEnd::Stopped;
+            }
             Ok(Step::Deadline) | Err(_) => return TurnEnd::Halted(Halt::Aborted),
             Ok(Step::FirstWord) => note_answer(session),
             Ok(_) => {}

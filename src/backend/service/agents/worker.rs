@@ -7,13 +7,14 @@ use tokio::{sync::mpsc::UnboundedReceiver, time::Instant};
 use super::{
     Agents, Order,
     conversation::{Conversation, Halt, Step},
-    process::Process,
     session_agent::SessionAgent,
+    slots::Loss,
+    start::{Occasion, Started},
     turn,
 };
 use crate::{
-    backend::{acp::ToolServer, logging::OrLog, store::AgentMemory},
-    model::{error::Result, ids::SessionId, message::MessageId, project::Project, session::Phase},
+    backend::logging::OrLog,
+    model::{error::Result, ids::SessionId, session::Phase},
 };
 
 const IDLE_LIMIT: Duration = Duration::from_mins(10);
@@ -30,18 +31,18 @@ pub(super) async fn run(
     token: String,
     inbox: UnboundedReceiver<Order>,
 ) {
-    let session = SessionAgent {
-        agents: &agents,
-        id: &session_id,
-    };
+    let session = agents.session(&session_id);
     let mut worker = Worker {
         session,
         token,
         inbox,
     };
     loop {
-        while worker.inbox.try_recv().is_ok() {}
-        worker.empty_queue().await;
+        let mut is_expected = false;
+        while let Ok(order) = worker.inbox.try_recv() {
+            is_expected |= matches!(order, Order::Expect);
+        }
+        worker.work(is_expected).await;
         session.set_phase(Phase::Idle);
         // Under the lock that `Agents::wake` takes, so that no prompt slips in unnoticed.
         let mut workers = agents.workers.lock();
@@ -53,28 +54,24 @@ pub(super) async fn run(
 }
 
 impl Worker<'_> {
-    async fn empty_queue(&mut self) {
+    async fn work(&mut self, mut is_expected: bool) {
         let session = self.session;
-        let uses = &session.agents.uses;
-        let first = || {
-            uses.queue
-                .first(session.id)
+        while !session.agents.uses.tasks.closing.is_cancelled() {
+            let is_expected = std::mem::take(&mut is_expected);
+            let occasion = match session
+                .has_queued()
                 .or_log_for(session.id, "the queue was not read")
-                .flatten()
-        };
-        while let Some(queued) = first()
-            && !uses.tasks.closing.is_cancelled()
-        {
-            let Err(error) = self.run_agent(queued.id).await else {
+            {
+                Some(true) => Occasion::Prompt,
+                _ if is_expected && session.may_start_ahead() == Ok(true) => Occasion::Ahead,
+                _ => break,
+            };
+            let Err(error) = self.run_agent(occasion).await else {
                 continue;
             };
             tracing::warn!(session = session.id.as_str(), %error, "a prompt could not be delivered");
             self.end_unsaved_turn().await;
-            let Some(next) = first() else { break };
-            let set_aside = uses
-                .queue
-                .set_aside(session.id, next.id, Some(error.message));
-            if set_aside
+            if call_off(session, &error.into())
                 .or_log_for(session.id, "a prompt was not set aside")
                 .is_none()
             {
@@ -83,43 +80,65 @@ impl Worker<'_> {
         }
     }
 
-    /// One life of the agent's process, begun for the prompt `first`.
-    async fn run_agent(&mut self, first: MessageId) -> Result<()> {
+    /// One life of the agent's process.
+    async fn run_agent(&mut self, occasion: Occasion) -> Result<()> {
         let session = self.session;
         let agents = session.agents;
         let Some(command) = agents.choice.command() else {
-            return call_off(session, first, &Halt::Aborted);
+            let _undisturbed = agents.uses.queue.lock();
+            return agents.uses.queue.set_aside(session.id, None);
         };
-        session.set_phase(if agents.slots.has_free() {
-            Phase::Starting
-        } else {
-            Phase::WaitingForSlot
-        });
-        let _slot = tokio::select! {
-            slot = agents.slots.take() => slot,
+        let prepared = async {
+            if occasion == Occasion::Prompt {
+                session.set_phase(if agents.slots.has_free() {
+                    Phase::Starting
+                } else {
+                    Phase::WaitingForSlot
+                });
+                let slot = agents.slots.take().await;
+                session.set_phase(Phase::Starting);
+                return Ok(session
+                    .plan_start(&command, occasion)
+                    .await?
+                    .zip(Some(slot)));
+            }
+            let Some(plan) = session.plan_start(&command, occasion).await? else {
+                return Ok(None);
+            };
+            Ok(Some(plan).zip(agents.slots.take_spare().await))
+        };
+        let prepared: Result<_> = tokio::select! {
+            prepared = prepared => prepared,
             () = agents.uses.tasks.closing.cancelled() => return Ok(()),
-            halt = next_halt(&mut self.inbox) => return call_off(session, first, &halt),
+            () = next_halt(&mut self.inbox) => return Ok(()),
         };
-        session.set_phase(Phase::Starting);
-        let (project, mut process) = match self.start(&command) {
-            Ok(started) => started,
-            Err(error) => return call_off(session, first, &error.into()),
+        let started = prepared.and_then(|prepared| {
+            prepared
+                .map(|(plan, slot)| Ok((session.start(plan, &self.token)?, slot)))
+                .transpose()
+        });
+        let (mut started, _slot) = match started {
+            Ok(Some(started)) => started,
+            Ok(None) => return Ok(()),
+            Err(error) => return call_off(session, &error.into()),
         };
+        let job = started.process.job.clone();
         tracing::info!(
             session = session.id.as_str(),
-            job = process.job.as_str(),
-            pid = process.agent.pid,
+            job = job.as_str(),
+            pid = started.process.agent.pid,
+            ahead = occasion == Occasion::Ahead,
             "agent started"
         );
-        let outcome = self.deliver(&mut process, &project, first).await;
+        let outcome = self.deliver(&mut started).await;
         let reason = match &outcome {
             Ok(None) => "idle",
             Ok(Some(halt)) => halt.reason(),
             Err(_) => "not_saved",
         };
+        let calls_stopped = session.stop_calls();
         session.set_phase(Phase::Idle);
-        let job = process.job.clone();
-        let daemons = process.close().await;
+        let daemons = started.process.close().await;
         tracing::info!(
             session = session.id.as_str(),
             job = job.as_str(),
@@ -129,95 +148,63 @@ impl Worker<'_> {
         );
         session.name_daemons(job, &daemons);
         session.remember(|memory| memory.job = None)?;
-        outcome.map(drop)
-    }
-
-    fn start(&self, command: &str) -> Result<(Project, Process)> {
-        let session = self.session;
-        let uses = &session.agents.uses;
-        let project = uses
-            .projects
-            .get(&uses.sessions.get(session.id)?.project_id)?;
-        let resume = session.remember(|memory| {
-            if memory.command.as_deref() != Some(command) {
-                *memory = AgentMemory {
-                    command: Some(command.to_owned()),
-                    conversation: memory.conversation.take(),
-                    ..AgentMemory::default()
-                };
-            }
-            memory.conversation.clone()
-        })?;
-        let process = Process::start(
-            command,
-            project.path.clone().into(),
-            resume,
-            self.tool_server(),
-        )?;
-        session.remember(|memory| {
-            memory.job = Some(process.job.clone());
-            memory.origin = process.origin.clone();
-        })?;
-        Ok((project, process))
-    }
-
-    fn tool_server(&self) -> Option<ToolServer> {
-        let uses = &self.session.agents.uses;
-        let url = &uses
-            .storage
-            .contact()
-            .filter(|_| uses.access.allows_commands())?
-            .url;
-        let variables = vec![
-            ("QUICK_ACTIONS_URL".into(), url.clone()),
-            ("QUICK_ACTIONS_TOKEN".into(), self.token.clone()),
-        ];
-        let program =
-            std::env::current_exe().or_log_for(self.session.id, "an agent gets no tools")?;
-        let stdio = (program, vec!["mcp".into()], variables);
-        Some(ToolServer {
-            url: format!("{url}/mcp"),
-            token: self.token.clone(),
-            stdio,
-        })
+        outcome.and(calls_stopped)
     }
 
     /// Takes turns until the agent halts. `None` if it has been idle for long, or must make room.
-    async fn deliver(
-        &mut self,
-        process: &mut Process,
-        project: &Project,
-        first: MessageId,
-    ) -> Result<Option<Halt>> {
+    async fn deliver(&mut self, started: &mut Started) -> Result<Option<Halt>> {
         let session = self.session;
         let uses = &session.agents.uses;
-        let mut conversation = Conversation::new(session, &mut process.agent, &mut self.inbox);
-        let has_tools =
-            uses.access.allows_commands() && !uses.toolbox.for_agents(&project.id).is_empty();
-        if let Err(halt) = conversation.open(has_tools).await {
-            return call_off(session, first, &halt).map(|()| Some(halt));
+        let Started {
+            process,
+            quirks,
+            chips,
+        } = started;
+        let mut conversation =
+            Conversation::new(session, &mut process.agent, *quirks, &mut self.inbox);
+        if let Err(halt) = conversation.open(!chips.is_empty()).await {
+            return call_off(session, &halt).map(|()| Some(halt));
         }
+        session
+            .note_children(&mut process.origin, &process.job)
+            .await?;
         loop {
-            while let Some(queued) = uses.queue.first(session.id)? {
+            let flow = if let Some(queued) = uses.queue.first(session.id)? {
                 session.set_phase(Phase::Working);
+                if quirks.keeps_first_tools
+                    && conversation.can_be_replaced()
+                    && session.chips()? != *chips
+                {
+                    return Ok(Some(Halt::Restarted));
+                }
                 if let Err(halt) = conversation.await_picks().await {
-                    return call_off(session, queued.id, &halt).map(|()| Some(halt));
+                    return call_off(session, &halt).map(|()| Some(halt));
                 }
-                if let ControlFlow::Break(halt) = turn::take(&mut conversation, queued).await? {
-                    return Ok(Some(halt));
+                turn::take(&mut conversation, queued).await?
+            } else {
+                session.set_phase(Phase::Idle);
+                match idle(&mut conversation).await {
+                    Ok(Step::FirstWord) => turn::follow_own_work(&mut conversation).await?,
+                    Ok(Step::Signal)
+                        if conversation.says.is_busy && !conversation.is_unprompted() =>
+                    {
+                        turn::follow_own_work(&mut conversation).await?
+                    }
+                    step @ (Ok(Step::Deadline) | Err(_)) => {
+                        return conversation.reply.flush().map(|()| step.err());
+                    }
+                    Ok(_) => continue,
                 }
-                process.origin.note_children(&process.job).await;
-                session.remember(|memory| memory.origin = process.origin.clone())?;
-            }
-            session.set_phase(Phase::Idle);
-            let step = tokio::select! {
-                biased;
-                step = conversation.step(Some(Instant::now() + IDLE_LIMIT)) => step,
-                () = session.agents.slots.wanted() => Ok(Step::Deadline),
             };
-            if matches!(step, Ok(Step::Deadline) | Err(_)) {
-                return conversation.reply.flush().map(|()| step.err());
+            if let ControlFlow::Break(halt) = flow {
+                return Ok(Some(halt));
             }
+            if let Some(remedy) = quirks.skips_tools.filter(|_| !chips.is_empty()) {
+                session.check_tools(remedy)?;
+            }
+            session
+                .note_children(&mut process.origin, &process.job)
+                .await?;
         }
     }
 
@@ -237,23 +224,39 @@ impl Worker<'_> {
     }
 }
 
-/// For a prompt that was waiting for the agent, and now will not go to it.
-fn call_off(session: SessionAgent, prompt: MessageId, halt: &Halt) -> Result<()> {
-    let queue = &session.agents.uses.queue;
-    match halt {
-        // It stays queued, for the next agent or the next start of the server.
-        Halt::ServerStopping | Halt::Dismissed => Ok(()),
-        Halt::Aborted => queue.set_aside(session.id, prompt, None),
-        Halt::Failed(cause) => queue.set_aside(session.id, prompt, Some(cause.clone())),
+/// Waits for something to do. `Step::Deadline` means that the agent should go.
+async fn idle(conversation: &mut Conversation<'_>) -> Result<Step, Halt> {
+    let slots = &conversation.session.agents.slots;
+    loop {
+        let loss = if conversation.is_unprompted() {
+            Loss::Nothing
+        } else if conversation.has_background_work() {
+            Loss::BackgroundWork
+        } else {
+            Loss::TimeToStart
+        };
+        let step = tokio::select! {
+            biased;
+            step = conversation.step(Some(Instant::now() + IDLE_LIMIT)) => step?,
+            () = slots.wanted(loss) => return Ok(Step::Deadline),
+        };
+        if !(matches!(step, Step::Deadline) && conversation.has_background_work()) {
+            return Ok(step);
+        }
     }
 }
 
-async fn next_halt(inbox: &mut UnboundedReceiver<Order>) -> Halt {
-    loop {
-        match inbox.recv().await {
-            Some(Order::Wake | Order::Pick { .. }) => {}
-            Some(Order::Abort) => return Halt::Aborted,
-            Some(Order::Dismiss) | None => return Halt::Dismissed,
-        }
-    }
+/// For the prompts that were waiting for the agent, and now will not go to this one.
+fn call_off(session: SessionAgent, halt: &Halt) -> Result<()> {
+    let queue = &session.agents.uses.queue;
+    // After Stop they have been set aside. Otherwise they stay queued, for the next agent.
+    let Halt::Failed(cause) = halt else {
+        return Ok(());
+    };
+    let _undisturbed = queue.lock();
+    queue.set_aside(session.id, Some(cause))
+}
+
+async fn next_halt(inbox: &mut UnboundedReceiver<Order>) {
+    while let Some(Order::Wake | Order::Expect | Order::Pick { .. }) = inbox.recv().await {}
 }

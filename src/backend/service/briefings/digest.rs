@@ -63,10 +63,14 @@ impl Digest {
                 wording::shorten(&as_output(value), bytes)
             );
         }
-        text += match self.from {
-            _ if self.up_to == self.from => "No new output.\n",
-            0 => "Output:\n",
-            _ => "Output since you last saw it:\n",
+        _ = match self.from {
+            _ if self.up_to == self.from => writeln!(text, "No new output."),
+            0 => writeln!(text, "Output:"),
+            _ => writeln!(
+                text,
+                "Output since you last saw it, from line {}:",
+                self.output.first_line()
+            ),
         };
         let end = "</command-run>\n\n";
         let output = self

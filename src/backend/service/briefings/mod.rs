@@ -2,8 +2,9 @@
 
 mod budget;
 mod digest;
+mod servers;
 
-use std::{ops::Range, sync::Arc};
+use std::{collections::BTreeMap, sync::Arc};
 
 pub use digest::{Digest, WITHHELD, held_back};
 use digest::{as_output, preface};
@@ -14,7 +15,8 @@ use crate::{
         digest::Condenser,
         logging::OrLog,
         output::{self, Cursor},
-        secrets::{LONGEST_SECRET, Mask, Spans},
+        secrets::{Mask, Spans},
+        store::AgentMemory,
     },
     model::{
         error::Result,
@@ -41,6 +43,19 @@ pub struct Briefings {
 pub struct Briefing {
     pub text: String,
     parts: Vec<(Digest, String)>,
+    /// What the agent will know of other sessions' servers.
+    servers: BTreeMap<RunId, u64>,
+}
+
+/// What `masked_lines` has read.
+pub(super) struct Read {
+    /// The offset where its lines end.
+    up_to: u64,
+    /// Where the next read should begin, which is earlier if the log ends in what may be the start
+    /// of a secret.
+    resume: u64,
+    /// How many lines the log has up to there, if some were passed over.
+    all_lines: usize,
 }
 
 impl Briefings {
@@ -74,9 +89,10 @@ impl Briefings {
             return Ok(Digest::withheld(run, folder, from));
         };
         let mut condenser = Condenser::default();
-        let Range {
-            start: resume,
-            end: up_to,
+        let Read {
+            up_to,
+            resume,
+            all_lines,
         } = self.masked_lines(&run, &mask, from, |line| condenser.push(line))?;
         let inputs = run
             .inputs
@@ -96,31 +112,32 @@ impl Briefings {
             notes: mask.apply(&run.notices.join(" ")),
             run,
             folder,
-            output: condenser.finish(),
+            output: condenser.finish().ending_at(all_lines),
             from,
             up_to,
             resume,
         })
     }
 
-    /// Hands `sink` each line from the offset `from` on. The range ends where those lines do. It
-    /// starts where the next read should, which is earlier if the log ends in what may be the start
-    /// of a secret.
+    /// Hands `sink` each line from the offset `from` on.
     pub(super) fn masked_lines(
         &self,
         run: &Run,
         mask: &Mask,
         from: u64,
         mut sink: impl FnMut(&str),
-    ) -> Result<Range<u64>> {
-        let with_earlier = self.runs.read_log(
-            &run.run_id,
-            Cursor::at(from.saturating_sub(LONGEST_SECRET as u64)),
-        )?;
+    ) -> Result<Read> {
+        let read_from = |offset| self.runs.read_log(&run.run_id, Cursor::at(offset));
+        let whole = read_from(0)?;
+        let nothing = Read {
+            up_to: from,
+            resume: from,
+            all_lines: 0,
+        };
         // After the log has been opened, since a set-up may fail at any moment.
         let live = self.runs.live(&run.run_id);
         if live.is_some_and(|live| live.started.get().is_none() && !live.has_ended()) {
-            return Ok(from..from);
+            return Ok(nothing);
         }
         if self
             .runs
@@ -128,15 +145,24 @@ impl Briefings {
             .map_or(run.setup_failed, |now| now.setup_failed)
         {
             sink(SETUP_FAILED);
-            return Ok(from..from + 1);
-        }
-        let spans = with_earlier.scan_with(|log| Spans::find(mask, log, run.is_running()));
-        self.runs
-            .read_log(&run.run_id, Cursor::at(from))?
-            .scan_with(|log| {
-                output::plain_lines(spans.hide(log), |line| sink(&as_output(line)));
+            return Ok(Read {
+                up_to: from + 1,
+                ..nothing
             });
-        Ok(spans.resume.max(from)..spans.end.max(from))
+        }
+        let spans = whole.scan_with(|log| Spans::find(mask, log, run.is_running()));
+        read_from(from)?
+            .scan_with(|log| output::plain_lines(spans.hide(log), |line| sink(&as_output(line))));
+        // Redraws and masks both change what counts as a line, so only the whole log can tell.
+        let mut all_lines = 0;
+        if from > 0 {
+            read_from(0)?.scan_with(|log| output::plain_lines(spans.hide(log), |_| all_lines += 1));
+        }
+        Ok(Read {
+            up_to: spans.end.max(from),
+            resume: spans.resume.max(from),
+            all_lines,
+        })
     }
 
     /// The runs of this session that the agent has not seen, within one budget. The run that the
@@ -177,7 +203,9 @@ impl Briefings {
         };
         unseen.truncate(RUNS_PER_TURN);
         unseen.sort_by_key(|stored| stored.message_id);
-        let mut digests = Vec::new();
+        let (mut digests, servers) = self
+            .of_servers(session_id, RUNS_PER_TURN - unseen.len())
+            .await?;
         for stored in unseen {
             digests.push(self.read(stored.run, stored.seen_bytes).await?);
         }
@@ -190,39 +218,58 @@ impl Briefings {
         Ok(Briefing {
             text: opening + &texts.concat() + &held,
             parts: digests.into_iter().zip(texts).collect(),
+            servers,
         })
     }
 
     /// Until `confirm`, this can be undone by `take_back`, also at the next start of the server.
     pub(super) fn mark_sent(&self, session_id: &SessionId, briefing: &Briefing) {
-        let news = briefing
+        let (own, others): (Vec<_>, Vec<_>) = briefing
             .parts
             .iter()
-            .map(|(digest, _)| digest)
-            .filter(|digest| digest.run.sharing != Sharing::Seen);
+            .partition(|(digest, _)| digest.run.session_id.as_ref() == Some(session_id));
+        for (Digest { run, .. }, _) in others {
+            self.runs
+                .update(&run.run_id, |stored| stored.run.was_sent = true)
+                .or_log_for(&run.run_id, "a run was not marked as sent");
+        }
+        let news = own
+            .iter()
+            .filter(|(digest, _)| digest.run.sharing != Sharing::Seen);
         let unconfirmed = news
-            .map(|digest| (digest.run.run_id.clone(), digest.from))
+            .map(|(digest, _)| (digest.run.run_id.clone(), digest.from))
             .collect();
-        let noted = self
-            .storage
-            .database
-            .update_agent_memory(session_id, |memory| memory.unconfirmed = unconfirmed);
+        let noted = self.remember(session_id, |memory| {
+            memory.unconfirmed = unconfirmed;
+            memory.unconfirmed_servers = Some(briefing.servers.clone());
+        });
         if noted
             .or_log_for(session_id, "a briefing was not noted, and goes again")
             .is_some()
         {
-            briefing
-                .parts
-                .iter()
+            own.iter()
                 .for_each(|(digest, text)| self.mark_seen(digest, text));
         }
     }
 
     /// The agent has begun to answer, so it has the briefing.
     pub(super) fn confirm(&self, session_id: &SessionId) -> Result<()> {
+        self.remember(session_id, |memory| {
+            memory.unconfirmed.clear();
+            if let Some(servers) = memory.unconfirmed_servers.take() {
+                memory.servers = servers;
+            }
+        })
+    }
+
+    fn remember(
+        &self,
+        session_id: &SessionId,
+        change: impl FnOnce(&mut AgentMemory),
+    ) -> Result<()> {
         self.storage
             .database
-            .update_agent_memory(session_id, |memory| memory.unconfirmed.clear())
+            .update_agent_memory(session_id, change)
             .map(drop)
     }
 
@@ -234,11 +281,15 @@ impl Briefings {
                 stored.seen_bytes = from;
             })?;
         }
-        self.confirm(session_id)
+        self.remember(session_id, |memory| {
+            memory.unconfirmed.clear();
+            memory.unconfirmed_servers = None;
+        })
     }
 
     /// The agent has begun a new conversation. It is told again of each action's latest run.
     pub(super) fn forget(&self, session_id: &SessionId) -> Result<()> {
+        self.remember(session_id, |memory| memory.servers.clear())?;
         let latest = self.storage.database.latest_runs(session_id)?;
         for run_id in self.storage.database.told_runs(session_id)? {
             self.runs.update(&run_id, |stored| {

@@ -140,12 +140,9 @@ impl Runs {
         let run = new.to_run();
 
         let starting = self.starting.acquire();
-        // A folder has one run of a long-running action at a time: a second would fight it for its
+        // A folder has one run of a long-running command at a time: a second would fight it for its
         // port.
-        let served_action = run.action_id.as_ref().filter(|_| run.long_running);
-        let is_server = |live: &Arc<LiveRun>| {
-            served_action.is_some_and(|id| live.is_run_of(id, new.place.folder()))
-        };
+        let is_server = |live: &Arc<LiveRun>| run.long_running && run.serves_as(&live.began);
         let (servers, others): (Vec<_>, Vec<_>) = self.under_way().into_iter().partition(is_server);
         if let Some(live) = servers.iter().find(|live| !live.stop.is_cancelled()) {
             return Ok(Begun {

@@ -2,9 +2,12 @@
 
 use std::{fmt::Write, time::Duration};
 
-use tokio::sync::oneshot;
+use tokio::{
+    sync::oneshot,
+    time::{Instant, timeout_at},
+};
 
-use super::{Caller, READ_LOG, ToolReply, Tools};
+use super::{Caller, READ_LOG, ToolReply, Tools, WAIT};
 use crate::{
     backend::{
         logging::OrLog,
@@ -12,34 +15,50 @@ use crate::{
             actor::Actor,
             briefings::{WITHHELD, held_back},
             presses::Press,
-            runs::Begun,
+            runs::{Begun, Runs},
             transcript::Questions,
         },
     },
     model::{
         action::{Action, Shown},
-        agent::{Permission, PermissionOption, ToolCall},
+        agent::{CallKind, Permission, ToolCall},
         error::{Code, Result},
         fields::{self, Fields, Reader},
-        ids::SessionId,
+        ids::{RunId, SessionId},
         input, limits,
         message::{CONFIRM_CALL, MessageId},
         outcome::Status,
-        run::Sharing,
+        run::{Run, Sharing},
         wording,
     },
 };
 
 /// How long a dev server gets to say that it is up.
 const FIRST_WORDS: Duration = Duration::from_secs(3);
+const FOR_EVER: Duration = Duration::from_hours(24 * 365);
 
 impl Tools {
-    pub async fn call(&self, caller: &Caller, name: &str, arguments: Fields) -> Result<ToolReply> {
+    /// After `patience`, it answers with what there is. Dropping it stops an ordinary run that it
+    /// has started.
+    pub async fn call(
+        &self,
+        caller: &Caller,
+        name: &str,
+        arguments: Fields,
+        patience: Option<Duration>,
+    ) -> Result<ToolReply> {
+        let deadline =
+            Instant::now() + patience.map_or(FOR_EVER, |patience| patience.min(FOR_EVER));
         if name == READ_LOG {
             return Ok(ToolReply {
                 text: self.read_log(caller, &arguments).await?,
                 is_error: false,
             });
+        }
+        if name == WAIT {
+            let run = self.own_run(caller, &arguments)?;
+            self.wait(&run, deadline).await;
+            return self.report(caller, &run.run_id).await;
         }
         let (_, action) = self
             .runnable(caller)?
@@ -51,39 +70,76 @@ impl Tools {
                     wording::shorten(name, 80)
                 ))
             })?;
-        let Begun { run, was_running } = self.start(caller, action, arguments).await?;
-        if let Some(live) = self.runs.live(&run.run_id).filter(|_| !was_running) {
-            let patience = if run.long_running {
-                FIRST_WORDS
-            } else {
-                Duration::MAX
-            };
-            _ = tokio::time::timeout(patience, live.ended()).await;
-        }
-
-        let run = self.runs.get_for_agent(&run.run_id)?;
-        let is_error = !matches!(run.status(), Status::Running | Status::Succeeded);
-        if run.sharing == Sharing::Held {
+        let Ok(begun) = timeout_at(deadline, self.start(caller, action, arguments)).await else {
+            return Err(Code::Declined.because(
+                "The person has not answered yet, so nothing ran. Call the tool again to ask anew.",
+            ));
+        };
+        let Begun { run, was_running } = begun?;
+        if was_running {
+            let reply = self.report(caller, &run.run_id).await?;
             return Ok(ToolReply {
-                text: held_back(&run),
-                is_error,
+                text: format!(
+                    "It was already running, so it was not started again.\n{}",
+                    reply.text
+                ),
+                ..reply
             });
         }
-        let is_in_conversation = caller.session_id.is_some() && caller.session_id == run.session_id;
-        let digest = self.briefings.read(run, 0).await?;
-        let text = digest.alone();
-        if is_in_conversation && !caller.gone.is_cancelled() {
-            self.briefings.mark_seen(&digest, &text);
-        }
-        let lead = if was_running {
-            "It was already running, so it was not started again.\n"
-        } else {
-            ""
+        let mut unfinished = StopOnDrop {
+            runs: &self.runs,
+            id: Some(&run.run_id).filter(|_| !run.long_running),
         };
-        Ok(ToolReply {
-            text: [lead, &text].concat(),
-            is_error,
-        })
+        self.wait(&run, deadline).await;
+        unfinished.id = None;
+        self.report(caller, &run.run_id).await
+    }
+
+    async fn wait(&self, run: &Run, deadline: Instant) {
+        let deadline = if run.long_running {
+            deadline.min(Instant::now() + FIRST_WORDS)
+        } else {
+            deadline
+        };
+        if let Some(live) = self.runs.live(&run.run_id) {
+            _ = timeout_at(deadline, live.ended()).await;
+        }
+    }
+
+    async fn report(&self, caller: &Caller, id: &RunId) -> Result<ToolReply> {
+        let run = self.runs.get_for_agent(id)?;
+        let is_error = !matches!(run.status(), Status::Running | Status::Succeeded);
+        let mut text = if run.is_running() && !run.long_running {
+            format!("It is still running. Call {WAIT} with the runId \"{id}\" for its result.\n")
+        } else {
+            String::new()
+        };
+        if run.sharing == Sharing::Held {
+            text += &held_back(&run);
+        } else {
+            let is_in_conversation =
+                caller.session_id.is_some() && caller.session_id == run.session_id;
+            let digest = self.briefings.read(run, 0).await?;
+            let report = digest.alone();
+            if is_in_conversation && text.is_empty() && !caller.gone.is_cancelled() {
+                self.briefings.mark_seen(&digest, &report);
+            }
+            text += &report;
+        }
+        Ok(ToolReply { text, is_error })
+    }
+
+    /// The run that `runId` names, if this caller may know of it.
+    fn own_run(&self, caller: &Caller, arguments: &Fields) -> Result<Run> {
+        let id = Reader::new(arguments, Code::InvalidInput).text("runId")?;
+        let run = self.runs.get_for_agent(&id.unwrap_or_default().into())?;
+        let is_own = caller.session_id.is_none()
+            || run.session_id == caller.session_id
+            || run.is_running_server();
+        if run.project_id != caller.project_id || !is_own {
+            return Err(Code::RunNotFound.because("That run is not one of yours."));
+        }
+        Ok(run)
     }
 
     async fn start(&self, caller: &Caller, action: Action, arguments: Fields) -> Result<Begun> {
@@ -147,27 +203,20 @@ impl Tools {
         let call = ToolCall {
             id: CONFIRM_CALL.into(),
             title: format!("Run \"{}\" in {folder}", action.name),
+            kind: CallKind::Chip,
             input: action.body_with(values),
             ..ToolCall::default()
         };
-        let option = |id: &str, name: &str| PermissionOption {
-            id: id.into(),
-            name: name.into(),
-            allows: id == "allow",
-            always: false,
-        };
-        let options = vec![option("allow", "Allow"), option("deny", "Deny")];
+        let question = Permission::between(call, ("allow", "Allow"), ("deny", "Deny"));
         let (reply, answer) = oneshot::channel();
-        let id = self
-            .questions
-            .ask(session_id, asker, Permission { call, options }, reply)?;
+        let id = self.questions.ask(session_id, asker, question, reply)?;
         let _open = OpenQuestion {
             questions: &self.questions,
             session_id,
             id,
         };
-        match answer.await.as_deref() {
-            Ok("allow") => Ok(()),
+        match answer.await {
+            Ok(answer) if answer.option_id == "allow" => Ok(()),
             _ => Err(Code::Declined.because(format!(
                 "The person did not allow \"{}\" to run.",
                 action.name
@@ -176,6 +225,7 @@ impl Tools {
     }
 
     async fn read_log(&self, caller: &Caller, arguments: &Fields) -> Result<String> {
+        let run = self.own_run(caller, arguments)?;
         let arguments = Reader::new(arguments, Code::InvalidInput);
         let from = arguments
             .read("fromLine", "a line number", |line| {
@@ -186,16 +236,6 @@ impl Tools {
             .label("search")?
             .unwrap_or_default()
             .to_lowercase();
-        let run = self
-            .runs
-            .get_for_agent(&arguments.text("runId")?.unwrap_or_default().into())?;
-        // A server belongs to its folder, so a press from any session may have been given it.
-        let is_own = caller.session_id.is_none()
-            || run.session_id == caller.session_id
-            || (run.long_running && run.is_running());
-        if run.project_id != caller.project_id || !is_own {
-            return Err(Code::RunNotFound.because("That run is not one of yours."));
-        }
         if run.sharing == Sharing::Held {
             return Ok(held_back(&run));
         }
@@ -228,6 +268,18 @@ impl Tools {
             wording::count(total, "line"),
             run.run_id
         ))
+    }
+}
+
+struct StopOnDrop<'a> {
+    runs: &'a Runs,
+    id: Option<&'a RunId>,
+}
+
+impl Drop for StopOnDrop<'_> {
+    fn drop(&mut self) {
+        self.runs
+            .stop_where(|live| Some(&live.began.run_id) == self.id);
     }
 }
 

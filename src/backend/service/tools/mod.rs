@@ -27,6 +27,7 @@ use crate::model::{
 };
 
 const READ_LOG: &str = "read_run_log";
+const WAIT: &str = "wait_for_run";
 
 pub struct Tools {
     pub(super) presses: Arc<Presses>,
@@ -115,13 +116,19 @@ impl Tools {
                 .into(),
             input_schema: json!({"type": "object", "properties": properties, "required": ["runId"]}),
         };
-        Ok(chips.chain([reader]).collect())
+        let waiter = Tool {
+            name: WAIT.into(),
+            description: "Waits for a command-run that is still going, and reports the result."
+                .into(),
+            input_schema: json!({"type": "object", "properties": {"runId": properties["runId"]}, "required": ["runId"]}),
+        };
+        Ok(chips.chain([reader, waiter]).collect())
     }
 
     /// The actions that this agent may run, each with its tool's name.
     fn runnable(&self, caller: &Caller) -> Result<Vec<(String, Action)>> {
         self.projects.get(&caller.project_id)?;
-        let mut taken = HashSet::from([READ_LOG.to_owned()]);
+        let mut taken = HashSet::from([READ_LOG, WAIT].map(String::from));
         let named = self
             .toolbox
             .for_agents(&caller.project_id)

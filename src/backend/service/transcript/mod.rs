@@ -1,5 +1,6 @@
 //! Sessions and their messages. A run's card is a message too, which `runs` writes.
 
+mod images;
 mod questions;
 mod sessions;
 #[cfg(test)]
@@ -7,11 +8,13 @@ mod tests;
 
 use std::sync::Arc;
 
+pub use images::Image;
 pub use questions::Questions;
 pub use sessions::Sessions;
 
 use super::{access::Access, changes::Changes, storage::Storage};
 use crate::model::{
+    agent::Progress,
     error::{Code, Result},
     ids::SessionId,
     limits,
@@ -77,9 +80,26 @@ impl Transcript {
             .ok_or_else(|| Code::MessageNotFound.because("That message is no longer there."))
     }
 
-    /// Queued prompts, open questions and offers to retry, the oldest first.
+    /// Queued prompts, unfinished calls, open questions and offers to retry, the oldest first.
     pub fn waiting(&self, session_id: &SessionId) -> Result<Vec<Message>> {
         self.storage.database.waiting_messages(session_id)
+    }
+
+    /// Marks as stopped the unfinished calls that have come so far.
+    pub fn stop_calls(
+        &self,
+        session_id: &SessionId,
+        which: impl Fn(Progress) -> bool,
+    ) -> Result<()> {
+        for Message { id, mut body, .. } in self.waiting(session_id)? {
+            if let Body::ToolCall { call } = &mut body
+                && which(call.status)
+            {
+                call.status = Progress::Stopped;
+                self.rewrite(session_id, id, &body)?;
+            }
+        }
+        Ok(())
     }
 
     pub fn append(&self, session_id: &SessionId, body: &Body) -> Result<MessageId> {

@@ -1,4 +1,4 @@
-//! Permission requests, which wait in the transcript for the person's answer.
+//! Permission requests and other questions, which wait in the transcript for the person's answer.
 
 use std::{collections::HashMap, sync::Arc};
 
@@ -15,8 +15,9 @@ use crate::{
         },
     },
     model::{
-        agent::Permission,
+        agent::{Answer, Permission},
         error::{Code, Result},
+        form,
         ids::SessionId,
         message::{Body, MessageId},
     },
@@ -34,8 +35,8 @@ pub struct Questions {
 struct Question {
     session_id: SessionId,
     asker: Actor,
-    /// Takes the chosen option's id. Dropping it tells the asker that no answer will come.
-    reply: oneshot::Sender<String>,
+    /// Dropping it tells the asker that no answer will come.
+    reply: oneshot::Sender<Answer>,
 }
 
 impl Questions {
@@ -53,7 +54,7 @@ impl Questions {
         session_id: &SessionId,
         asker: Actor,
         request: Permission,
-        reply: oneshot::Sender<String>,
+        reply: oneshot::Sender<Answer>,
     ) -> Result<MessageId> {
         let _undisturbed = self.changing.acquire();
         let id = self.transcript.append(
@@ -83,7 +84,7 @@ impl Questions {
             .collect()
     }
 
-    pub fn answer(&self, session_id: &SessionId, id: MessageId, option_id: &str) -> Result<()> {
+    pub fn answer(&self, session_id: &SessionId, id: MessageId, mut given: Answer) -> Result<()> {
         let _undisturbed = self.changing.acquire();
         let Body::Permission {
             request,
@@ -92,16 +93,30 @@ impl Questions {
         else {
             return Err(Code::MessageNotFound.because("That question is no longer open."));
         };
-        let option = request.options.iter().find(|option| option.id == option_id);
+        let option = request
+            .options
+            .iter()
+            .find(|option| option.id == given.option_id);
         let option =
             option.ok_or_else(|| Code::InvalidBody.because("That is not one of the options."))?;
-        let answer = Some(option.name.clone());
+        let form = if option.allows {
+            &request.fields[..]
+        } else {
+            &[]
+        };
+        let words;
+        (given.values, words) = form::read(form, &given.values)?;
+        let answer = Some(if words.is_empty() {
+            option.name.clone()
+        } else {
+            words
+        });
         self.transcript
             .rewrite(session_id, id, &Body::Permission { request, answer })?;
         self.open
             .lock()
             .remove(&id)
-            .map(|question| question.reply.send(option_id.to_owned()));
+            .map(|question| question.reply.send(given));
         self.changes.announce(Change::Workspace);
         Ok(())
     }

@@ -14,18 +14,15 @@ async fn the_end_of_a_turn_withdraws_only_the_questions_of_its_own_agent() {
     let questions = &fixture.parts.questions;
     let [mut own, mut outsiders] = [Actor::AttachedAgent, Actor::OutsideAgent].map(|asker| {
         let (reply, answer) = oneshot::channel();
-        let request = Permission {
-            call: ToolCall::default(),
-            options: Vec::new(),
-        };
+        let request = Permission::between(ToolCall::default(), ("yes", "Yes"), ("no", "No"));
         questions
             .ask(&fixture.session_id, asker, request, reply)
             .unwrap();
         answer
     });
     questions.withdraw_of_turn(&fixture.session_id).unwrap();
-    assert_eq!(own.try_recv(), Err(TryRecvError::Closed));
-    assert_eq!(outsiders.try_recv(), Err(TryRecvError::Empty));
+    assert_eq!(own.try_recv().err(), Some(TryRecvError::Closed));
+    assert_eq!(outsiders.try_recv().err(), Some(TryRecvError::Empty));
 }
 
 #[tokio::test(flavor = "multi_thread")]

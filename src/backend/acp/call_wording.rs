@@ -1,0 +1,234 @@
+//! Puts a tool call in the same few words, whichever agent made it.
+
+use std::sync::LazyLock;
+
+use agent_client_protocol::v1::schema::ToolKind;
+use regex::Regex;
+use serde_json::Value;
+
+use super::wording::excerpt;
+use crate::model::agent::{CallKind, FileDiff};
+
+const PATH_ARGUMENTS: [&str; 3] = ["file_path", "filePath", "path"];
+/// What a diff says better.
+const EDIT_ARGUMENTS: [&str; 6] = [
+    "old_string",
+    "new_string",
+    "oldString",
+    "newString",
+    "content",
+    "edits",
+];
+
+/// Our tool's name: in a title, in Gemini CLI's title, or in the code by which OpenCode calls it.
+static CHIP: LazyLock<Regex> = LazyLock::new(|| {
+    let name = "([a-z0-9_]+)";
+    let pattern = format!(
+        r"^(?:mcp[._]+)?quick_actions[._/: ]+{name}$|^{name} \(quick_actions MCP|tools\.quick_actions\.{name}\("
+    );
+    Regex::new(&pattern).expect("the pattern is valid")
+});
+
+/// All that the agent has said of a call. Paths inside the project are relative.
+#[derive(Default)]
+pub struct Said {
+    pub kind: ToolKind,
+    pub title: String,
+    pub paths: Vec<String>,
+    pub arguments: Value,
+    pub output: String,
+    pub diffs: Vec<FileDiff>,
+    /// Its diffs have no old text.
+    pub is_whole_file: bool,
+    pub was_asked: bool,
+}
+
+impl Said {
+    pub fn kind_and_title(&self, folder: &str) -> (CallKind, String) {
+        if let Some(chip) = self.chip() {
+            return (CallKind::Chip, format!("Quick Actions: {}", excerpt(chip)));
+        }
+        // A command is shown as it will run.
+        let own = match self.kind {
+            ToolKind::Execute | ToolKind::Other => excerpt(&self.title),
+            _ => excerpt(&self.title.replace(folder, "")),
+        };
+        // Some agents give only the tool's name.
+        let says_little = !own.contains(' ');
+        let on_files = |verb| Some((verb, self.files(folder)?));
+        let (kind, words) = match self.kind {
+            ToolKind::Read => (CallKind::Read, on_files("Read")),
+            ToolKind::Edit => (
+                CallKind::Edit,
+                on_files(if self.is_whole_file { "Write" } else { "Edit" }),
+            ),
+            ToolKind::Delete => (CallKind::Edit, on_files("Delete")),
+            ToolKind::Search => {
+                let pattern = self.argument("pattern").filter(|_| says_little);
+                (
+                    CallKind::Search,
+                    pattern.map(|pattern| ("Search for", excerpt(pattern))),
+                )
+            }
+            ToolKind::Execute => {
+                let command = self
+                    .argument("command")
+                    .filter(|command| says_little || self.title.contains(command));
+                (
+                    CallKind::Execute,
+                    command.map(|command| ("Run", excerpt(command))),
+                )
+            }
+            _ if self.plan().is_some() => (CallKind::Plan, None),
+            _ => (CallKind::Other, None),
+        };
+        (
+            kind,
+            words.map_or(own, |(verb, object)| format!("{verb} {object}")),
+        )
+    }
+
+    /// What `title` and the diffs leave unsaid. The person must see all that they allow.
+    pub fn input(&self, title: &str, folder: &str) -> String {
+        if let Some(plan) = self.plan() {
+            return plan.into();
+        }
+        let is_shown = |path: &str| {
+            self.diffs.iter().any(|diff| diff.path == path) || title.ends_with(&format!(" {path}"))
+        };
+        let mut arguments = self.arguments.clone();
+        if let Some(arguments) = arguments.as_object_mut() {
+            arguments.retain(|name, value| match value.as_str() {
+                Some(path) if PATH_ARGUMENTS.contains(&name.as_str()) => {
+                    !is_shown(&relative(path, folder))
+                }
+                _ => {
+                    self.diffs.is_empty()
+                        || !(EDIT_ARGUMENTS.contains(&name.as_str()) || *value == false)
+                }
+            });
+        }
+        let input = readable_input(arguments);
+        // The title may be the only place that holds a command.
+        let was_cut =
+            excerpt(&self.title) != self.title.trim() && !input.contains(self.title.trim());
+        let title = (was_cut && (self.was_asked || input.is_empty())).then(|| self.title.clone());
+        let paths = self
+            .paths
+            .iter()
+            .filter(|path| self.was_asked && !is_shown(path) && !input.contains(*path));
+        let paths: Vec<_> = paths.map(|path| format!("path: {path}")).collect();
+        let lines = title
+            .into_iter()
+            .chain([input])
+            .chain(paths)
+            .filter(|text| !text.is_empty());
+        lines.collect::<Vec<_>>().join("\n")
+    }
+
+    /// Until a call has output, Claude Code repeats its description or its plan there.
+    pub fn output(&self) -> &str {
+        let mut arguments = ["description", "plan"]
+            .into_iter()
+            .filter_map(|name| self.argument(name));
+        if arguments.any(|argument| argument.trim() == self.output.trim()) {
+            ""
+        } else {
+            &self.output
+        }
+    }
+
+    fn argument(&self, name: &str) -> Option<&str> {
+        self.arguments[name].as_str()
+    }
+
+    fn plan(&self) -> Option<&str> {
+        self.argument("plan")
+            .filter(|_| self.kind == ToolKind::SwitchMode)
+    }
+
+    fn chip(&self) -> Option<&str> {
+        let code = self.argument("code").filter(|_| self.title == "execute");
+        let found = CHIP
+            .captures(code.unwrap_or(&self.title))
+            .filter(|_| self.argument("command").is_none())?;
+        Some(found.iter().skip(1).flatten().next()?.as_str())
+    }
+
+    fn files(&self, folder: &str) -> Option<String> {
+        let mut paths: Vec<_> = self.diffs.iter().map(|diff| &diff.path).collect();
+        if paths.is_empty() {
+            paths.extend(&self.paths);
+        }
+        paths.dedup();
+        match paths[..] {
+            [] => PATH_ARGUMENTS
+                .iter()
+                .find_map(|name| Some(relative(self.argument(name)?, folder))),
+            [path] => Some(path.clone()),
+            [first, ..] => Some(format!("{first} and {} more", paths.len() - 1)),
+        }
+    }
+}
+
+pub fn relative(path: &str, folder: &str) -> String {
+    excerpt(path.strip_prefix(folder).unwrap_or(path))
+}
+
+/// The text inside a Markdown fence that holds all of it.
+pub fn unfenced(text: &str) -> &str {
+    let fence = &text[..text.len() - text.trim_start_matches('`').len()];
+    let inside = || {
+        text.split_once('\n')?
+            .1
+            .trim_end()
+            .strip_suffix(fence)?
+            .strip_suffix('\n')
+    };
+    let is_one_block =
+        |inside: &&str| fence.len() >= 3 && inside.lines().all(|line| !line.starts_with(fence));
+    inside().filter(is_one_block).unwrap_or(text)
+}
+
+/// A command as it would be typed, and then each other argument on a line of its own.
+pub fn readable_input(input: Value) -> String {
+    let Value::Object(mut rest) = input else {
+        return readable(input);
+    };
+    let mut lines = Vec::new();
+    if let Some(mut line) = rest
+        .get("command")
+        .and_then(Value::as_str)
+        .map(String::from)
+    {
+        rest.shift_remove("command");
+        let words = rest.get("args").and_then(|args| {
+            args.as_array()?
+                .iter()
+                .map(Value::as_str)
+                .collect::<Option<Vec<_>>>()
+        });
+        if let Some(args) = words.and_then(|words| shlex::try_join(words).ok()) {
+            line.extend([" ", &args]);
+            rest.shift_remove("args");
+        }
+        lines.push(line);
+    }
+    lines.extend(
+        rest.iter()
+            .map(|(name, value)| format!("{name}: {value:#}")),
+    );
+    lines.join("\n")
+}
+
+pub fn readable(value: Value) -> String {
+    match value {
+        Value::String(text) => text,
+        other if is_empty(&other) => String::new(),
+        other => format!("{other:#}"),
+    }
+}
+
+pub fn is_empty(value: &Value) -> bool {
+    value.is_null() || value.as_object().is_some_and(serde_json::Map::is_empty)
+}

@@ -1,0 +1,12 @@
+//! The chat as HTML that is safe to put in the page. It is made here, which keeps the WASM small.
+
+mod calls;
+mod form;
+mod links;
+mod markdown;
+mod syntax;
+
+pub use calls::{changed_lines, take_details};
+pub use form::{asked, form};
+pub use links::prompt;
+pub use markdown::to_html as markdown;

@@ -1,0 +1,177 @@
+//! The models and modes that an agent offers, and what the person picks of them.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Agents, Order, session_agent::SessionAgent};
+use crate::{
+    backend::{locks::Acquire, logging::OrLog, store::AgentMemory},
+    model::{
+        agent::{Offer, Picker},
+        error::{Code, Result},
+        ids::{ProjectId, SessionId},
+        session::{AgentState, Phase},
+    },
+};
+
+const SETTING: &str = "agent_offer";
+
+/// What the attached agent last offered, for a session in which it has not started yet.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct LastOffer {
+    command: Option<String>,
+    /// Its pickers are those of the model.
+    offer: Offer,
+    /// Only of the model. A mode may turn off permission requests, so it is not carried over.
+    picks: BTreeMap<String, String>,
+    /// As a new conversation begins with them, which a project's own files can decide.
+    modes: BTreeMap<ProjectId, Vec<Picker>>,
+}
+
+impl LastOffer {
+    pub fn note_models(&mut self, offer: &Offer) {
+        self.offer.pickers = offer
+            .pickers
+            .iter()
+            .filter(|picker| picker.is_model)
+            .cloned()
+            .collect();
+        self.offer.text_only = offer.text_only;
+    }
+
+    pub fn note_modes(&mut self, project_id: ProjectId, offer: &Offer) {
+        let modes = offer
+            .pickers
+            .iter()
+            .filter(|picker| !picker.is_model)
+            .cloned();
+        self.modes.insert(project_id, modes.collect());
+    }
+
+    pub fn drop_pick(&mut self, picker_id: &str, value: &str) {
+        self.picks
+            .retain(|id, picked| id != picker_id || picked != value);
+    }
+}
+
+impl Agents {
+    fn last_offer(&self) -> Result<LastOffer> {
+        let command = self.choice.command();
+        let stored = self.uses.storage.database.setting(SETTING)?;
+        let last = stored.and_then(|json| serde_json::from_str::<LastOffer>(&json).ok());
+        Ok(last
+            .filter(|last| last.command == command)
+            .unwrap_or(LastOffer {
+                command,
+                ..LastOffer::default()
+            }))
+    }
+
+    pub(super) fn update_last_offer(&self, change: impl FnOnce(&mut LastOffer)) {
+        let _undisturbed = self.changing_last_offer.acquire();
+        let updated = self.last_offer().and_then(|mut last| {
+            change(&mut last);
+            self.uses
+                .storage
+                .database
+                .set_setting(SETTING, serde_json::to_string(&last).ok().as_deref())
+        });
+        updated.or_log("the agent's models were not noted");
+    }
+
+    pub fn state(&self, session_id: &SessionId) -> Result<AgentState> {
+        let mut offer = self.session(session_id).memory_of_attached()?.offer;
+        offer
+            .pickers
+            .retain(|picker| self.uses.access.offers_picker(picker));
+        let phase = self
+            .workers
+            .lock()
+            .get(session_id)
+            .map_or(Phase::Idle, |worker| worker.phase);
+        Ok(AgentState { phase, offer })
+    }
+
+    /// An agent that is not running is given the pick when it next starts.
+    pub fn pick(&self, session_id: &SessionId, picker_id: &str, value: &str) -> Result<()> {
+        let offer = self.state(session_id)?.offer;
+        let offered = offer.picker(picker_id);
+        if offered.is_none() {
+            // One that is hidden is locked rather than missing.
+            self.uses.access.require_full()?;
+        }
+        let picker =
+            offered.filter(|picker| picker.choices.iter().any(|choice| choice.value == value));
+        let picker = picker
+            .ok_or_else(|| Code::InvalidBody.because("The agent does not offer that choice."))?;
+        let session = self.session(session_id);
+        session.adopt_attached()?;
+        session.remember(|memory| {
+            memory.picks.insert(picker_id.to_owned(), value.to_owned());
+            // A running agent reports its new settings itself.
+            if memory.job.is_none() {
+                memory.offer.show_picks(&memory.picks);
+            }
+        })?;
+        if picker.is_model {
+            self.update_last_offer(|last| {
+                _ = last.picks.insert(picker_id.to_owned(), value.to_owned())
+            });
+        }
+        self.order(
+            session_id,
+            Order::Pick {
+                picker_id: picker_id.to_owned(),
+                value: value.to_owned(),
+            },
+        );
+        session.announce();
+        Ok(())
+    }
+}
+
+impl SessionAgent<'_> {
+    /// The memory, with the last known offer in place of another agent's.
+    fn memory_of_attached(self) -> Result<AgentMemory> {
+        let project_id = self.project_id()?;
+        let memory = self.memory()?;
+        if memory.command == self.agents.choice.command() {
+            return Ok(memory);
+        }
+        let LastOffer {
+            command,
+            mut offer,
+            picks,
+            mut modes,
+        } = self.agents.last_offer()?;
+        offer
+            .pickers
+            .extend(modes.remove(&project_id).unwrap_or_default());
+        offer.show_picks(&picks);
+        Ok(AgentMemory {
+            command,
+            offer,
+            picks,
+            lacks_tools: false,
+            ..memory
+        })
+    }
+
+    /// Makes the memory that of the agent which is attached now.
+    pub fn adopt_attached(self) -> Result<()> {
+        let adopted = self.memory_of_attached()?;
+        self.remember(|memory| {
+            if memory.command != adopted.command {
+                AgentMemory {
+                    command: memory.command,
+                    offer: memory.offer,
+                    picks: memory.picks,
+                    lacks_tools: memory.lacks_tools,
+                    ..
+                } = adopted;
+            }
+        })
+    }
+}
