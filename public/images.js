@@ -4,7 +4,10 @@
   const LONGEST_SIDE = 2000;
   const SENT_AS_IT_IS = 1_000_000;
   let uploads = 0;
+  let pastes = 0;
   let problem = "";
+  /** A change to the text would end the word that an input method is composing. */
+  let composed = Promise.resolve();
 
   /** @returns {HTMLTextAreaElement | null} */
   const composer = () => document.querySelector("textarea[data-draft]:not([data-command])");
@@ -49,41 +52,56 @@
     return canvas.convertToBlob({ type: "image/jpeg", quality: 0.92 });
   }
 
-  /** @param {HTMLTextAreaElement} box @param {File} file */
-  async function store(box, file) {
-    const url = address(box);
+  /** Gives its mention, or nothing if it was refused. @param {string} url @param {File} file */
+  async function store(url, file) {
     const signal = AbortSignal.timeout(120_000);
     const response = await fetch(url, { method: "POST", body: await fitted(file), signal });
     /** @type {unknown} */
     const json = await response.json();
     const { mention, message } = /** @type {{ mention?: string, message?: string }} */ (json);
-    if (!mention) return void (problem = message ?? "");
-    if (composer() !== box || address(box) !== url) return;
-    const space = /\S$/.test(box.value.slice(0, box.selectionEnd)) ? " " : "";
-    box.setRangeText(`${space}${mention} `, box.selectionEnd, box.selectionEnd, "end");
+    problem = message ?? problem;
+    return mention;
+  }
+
+  /** @param {HTMLTextAreaElement} box @param {string} text @param {number} start @param {number} end @param {SelectionMode} caret */
+  function write(box, text, start, end, caret) {
+    box.setRangeText(text, start, end, caret);
     box.dispatchEvent(new Event("input", { bubbles: true }));
   }
 
+  /** Its place is kept at once, since the person types on. @param {HTMLTextAreaElement} box @param {File} file */
+  async function attach(box, file) {
+    const place = `[storing image ${++pastes}]`;
+    const caret = box.selectionEnd;
+    uploads++;
+    write(box, `${/\S$/.test(box.value.slice(0, caret)) ? " " : ""}${place} `, caret, caret, "end");
+    const lost = () => void (problem = "The image did not reach the server.");
+    const mention = await store(address(box), file).catch(lost);
+    await composed;
+    const start = box.value.indexOf(place);
+    if (start >= 0) write(box, mention ?? "", start, start + place.length, "preserve");
+    uploads--;
+    show();
+  }
+
   /** @param {Event} event @param {DataTransfer | null} data */
-  async function take(event, data) {
+  function take(event, data) {
     const box = composer();
     const files = [...(data?.files ?? [])].filter(({ type }) => type.startsWith("image/"));
     if (!box || event.target !== box || !files.length) return;
     event.preventDefault();
     problem = "";
-    uploads++;
-    show();
-    for (const file of files)
-      await store(box, file).catch(() => (problem = "The image did not reach the server."));
-    uploads--;
-    show();
+    for (const file of files) void attach(box, file);
   }
 
   /** A message must not leave without its image. @param {Event} event */
   function holdBack(event) {
     const sends =
       event instanceof KeyboardEvent
-        ? event.key === "Enter" && !event.shiftKey && event.target === composer()
+        ? event.key === "Enter" &&
+          !event.isComposing &&
+          !event.shiftKey &&
+          event.target === composer()
         : event.target instanceof Element && event.target.id === "send";
     if (!uploads || !sends) return;
     event.preventDefault();
@@ -95,9 +113,14 @@
     const isText = ["text/plain", "text/html"].every((type) =>
       event.clipboardData?.types.includes(type),
     );
-    if (!isText) void take(event, event.clipboardData);
+    if (!isText) take(event, event.clipboardData);
   });
-  addEventListener("drop", (event) => void take(event, event.dataTransfer));
+  addEventListener("drop", (event) => take(event, event.dataTransfer));
+  addEventListener("compositionstart", () => {
+    composed = new Promise((resolve) =>
+      addEventListener("compositionend", () => setTimeout(resolve), { once: true }),
+    );
+  });
   addEventListener("keydown", holdBack, true);
   addEventListener("click", holdBack, true);
   addEventListener("input", ({ isTrusted }) => {

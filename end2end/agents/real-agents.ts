@@ -33,6 +33,8 @@ export interface RealAgent {
   question?: Call;
   /** What it cannot do, by the name of the test. */
   limits: Record<string, string>;
+  /** What a test passes only with, by its name. */
+  needs?: Record<string, string>;
 }
 
 const OPTIONS = ["Red", "Blue"].map((label) => ({ label, description: `${label} all over` }));
@@ -75,7 +77,7 @@ export const codex: RealAgent = {
     const provider = `name = "local"\nbase_url = "${modelUrl}/v1"\nwire_api = "responses"`;
     write(
       join(home, ".codex/config.toml"),
-      `model = "scripted"\nmodel_provider = "local"\n[analytics]\nenabled = false\n` +
+      `model = "scripted"\nmodel_provider = "local"\nallow_login_shell = false\n[analytics]\nenabled = false\n` +
         `[features]\ndefault_mode_request_user_input = true\n` +
         `[model_providers.local]\n${provider}\nexperimental_bearer_token = "${key}"\n` +
         `request_max_retries = 0\nstream_max_retries = 0\n`,
@@ -93,6 +95,11 @@ export const codex: RealAgent = {
   chip: (tool, args = {}) => ({ tool, args, namespace: "mcp__quick_actions" }),
   question: { tool: "request_user_input", args: { questions: [{ ...QUESTION, id: "colour" }] } },
   limits: {},
+  needs: {
+    "The project's PATH in its shell": "`allow_login_shell = false`",
+    Question: "its feature `default_mode_request_user_input`",
+    "A chip added in mid-session": "a restart, which the app makes",
+  },
 };
 
 const geminiShell = (command: string) => ({
@@ -202,6 +209,7 @@ export const pi: RealAgent = {
   }),
   chip: (name, args = {}) => ({ tool: `mcp__quick_actions__${name}`, args }),
   limits: { Permission: "Never asks", Question: "Has no question tool" },
+  needs: { "A chip as a tool": "[its `mcp.json`](#chips-as-tools)" },
 };
 
 export const AGENTS = [claude, codex, gemini, openCode, pi];

@@ -40,7 +40,8 @@
 //   form             ask for a colour, sizes and a count, then reply with the response as JSON
 //   two              reply with two messages
 //   command          begin a command whose output comes in pieces, and leave it unfinished when cancelled
-//   look             read two files and search once, then "Looked."
+//   background       begin a command, and end the turn while it runs
+//   look [N]         read two files and search once, N times over, then "Looked."
 //   later FILE       end the turn, and when FILE is there, say "Working…" until cancelled
 //   switch MODE      switch to that mode by itself
 //   title TEXT       name the session
@@ -268,19 +269,32 @@ const turns = {
       });
     return turns.mute("");
   },
-  async look() {
-    for (const [kind, path] of [
+  async background() {
+    await update("tool_call", {
+      toolCallId: "dev",
+      title: "Serve it",
+      kind: "execute",
+      status: "in_progress",
+    });
+    await say("Serving.");
+  },
+  async look(times) {
+    const lookups = [
       ["read", "a.rs"],
       ["search", "src"],
       ["read", "b.rs"],
-    ]) {
+    ];
+    const content = [{ type: "content", content: textBlock("a line of the file\n".repeat(500)) }];
+    for (let n = 0; n < lookups.length * Number(times || 1); n++) {
+      const [kind, path] = lookups[n % lookups.length];
       const rawInput = { path: `${process.cwd()}/${path}`, pattern: "todo" };
       await update("tool_call", {
-        toolCallId: path,
+        toolCallId: `look ${n}`,
         title: kind,
         kind,
         status: "completed",
         rawInput,
+        content,
       });
     }
     await say("Looked.");

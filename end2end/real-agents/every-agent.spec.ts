@@ -1,12 +1,13 @@
 // What each agent is put through. A test's name is a row of the table in docs/agents.md.
 
-import { existsSync } from "node:fs";
+import { chmodSync, existsSync } from "node:fs";
 import { join } from "node:path";
 
 import { AGENTS } from "../agents/real-agents.ts";
 import type { ScriptedModel } from "../agents/scripted-model.ts";
 import { type App, button, expectStatus, output } from "../support/app.ts";
 import { socketLost, until } from "../support/fixtures.ts";
+import { projectId } from "../support/stored.ts";
 import {
   CHECK,
   FAILURE,
@@ -31,6 +32,8 @@ for (const agent of AGENTS) {
     test.beforeEach(() => {
       const limit = agent.limits[test.info().title];
       test.skip(Boolean(limit), limit);
+      const need = agent.needs?.[test.info().title];
+      if (need) test.info().annotations.push({ type: "need", description: `Passes with ${need}` });
     });
 
     /** Leaves the agent inside a shell command that does not end. */
@@ -63,9 +66,9 @@ for (const agent of AGENTS) {
     });
 
     test("Shell tool", async ({ app, server, model }) => {
-      const [{ id }] = (await server.api<{ projects: { id: string }[] }>("GET", "/projects"))
-        .projects;
-      await server.api("PATCH", `/projects/${id}`, { setup: "export FROM_SETUP=fir" });
+      await server.api("PATCH", `/projects/${await projectId(server)}`, {
+        setup: "export FROM_SETUP=fir",
+      });
       model.script(["I will look.", agent.shell(`echo "$FROM_SETUP"st; echo sec''ond`)]);
       await app.open();
       await app.send("Look");
@@ -74,6 +77,19 @@ for (const agent of AGENTS) {
       await expect(app.entries("toolCall")).toHaveCount(1);
       await expect(lastCall(app).getByRole("img")).toHaveAccessibleName("Completed");
       await expect(lastCall(app).locator("pre").last()).toHaveText(/^first\s+second$/);
+    });
+
+    test("The project's PATH in its shell", async ({ app, server, model }) => {
+      server.write("venv/bin/python3", "#!/bin/sh\necho of the venv\n");
+      chmodSync(join(server.project, "venv/bin/python3"), 0o755);
+      await server.api("PATCH", `/projects/${await projectId(server)}`, {
+        setup: "PATH=$PWD/venv/bin:$PATH",
+      });
+      model.script(agent.shell("python3 --version"));
+      await app.open();
+      await app.send("Look");
+      await replied(app);
+      expect(model.last.body).toContain("of the venv");
     });
 
     test("Edit", async ({ app, server, model }) => {
@@ -123,6 +139,7 @@ for (const agent of AGENTS) {
       await button(question, "Answer").click();
       await replied(app);
       await expect(question.locator("summary")).toContainText("→ Blue");
+      await expect(app.entries("toolCall")).toHaveCount(0);
       const count = (word: string) =>
         model.last.body.split(word).length - model.requests[0].body.split(word).length;
       expect(count("Blue"), "the model is told the answer").toBeGreaterThan(count("Red"));

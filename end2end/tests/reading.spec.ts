@@ -23,6 +23,13 @@ test("reads and searches fold into one line, with paths in the project", async (
   }
 });
 
+test("many reads count as one row of a page", async ({ app }) => {
+  await app.open();
+  await app.ask("look 25");
+  await app.reload();
+  await expect(app.transcript).toContainText(/look 25.*Read 50 files, searched 25 times/);
+});
+
 test("a reply has colours, links and task lists", async ({ app }) => {
   await app.open();
   const reply = await app.ask(
@@ -49,6 +56,9 @@ test("a question is answered with its form, which keeps what is typed while a ca
   await expect(question.getByRole("radio", { name: "Red" })).toBeFocused();
   await question.getByRole("radio", { name: "Blue" }).check();
   await app.run("Tests");
+  await app.reload();
+  await question.getByRole("checkbox", { name: "<L>" }).press("Enter");
+  await expect(question.getByRole("spinbutton")).toBeFocused();
   await question.getByRole("spinbutton", { name: "Count" }).press("Enter");
   await expect(app.entries("assistant")).toContainText(
     '{"colour":"blue","sizes":["<L>"],"count":2}',
@@ -85,6 +95,21 @@ test("@ completes a file at the caret, and an address or pasted text does not", 
   await expect(page.getByRole("listbox")).toBeHidden();
 });
 
+test("on a slow link, Tab takes the file for all that has been typed", async ({
+  app,
+  server,
+  page,
+}) => {
+  for (const file of ["a", "src/composer.rs"]) server.write(file);
+  await app.open();
+  await app.composer.pressSequentially("@");
+  await expect(page.getByRole("option")).toHaveCount(2);
+  await page.route(/complete_file/, (route) => void setTimeout(() => void route.continue(), 400));
+  await page.keyboard.type("compo");
+  await page.keyboard.press("Tab");
+  await expect(app.composer).toHaveValue("@src/composer.rs ");
+});
+
 test("a pasted image is shown, outlasts a reload, and holds the message until it is stored", async ({
   app,
   page,
@@ -100,8 +125,11 @@ test("a pasted image is shown, outlasts a reload, and holds the message until it
   await app.composer.fill("say See");
   await app.pasteImage(large.split(",")[1]);
   await app.composer.press("Enter");
+  await page.keyboard.type("th");
   release();
-  await expect(app.composer).toHaveValue("say See [image 1] ");
+  await expect(app.composer).toHaveValue("say See [image 1] th");
+  await page.keyboard.type("is");
+  await expect(app.composer).toHaveValue("say See [image 1] this");
   await app.reload();
   await expect(page.locator(".composer img")).toHaveJSProperty("naturalWidth", 2000);
   await app.composer.press("Enter");

@@ -40,7 +40,7 @@ impl FileList {
     /// Those with the typed letters in order: the best fit first, and then the shortest.
     pub fn matching(&self, typed: &str) -> Vec<String> {
         let atom = Atom::new(
-            typed,
+            typed.trim_start_matches("./"),
             CaseMatching::Ignore,
             Normalization::Smart,
             AtomKind::Fuzzy,

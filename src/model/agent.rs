@@ -25,6 +25,10 @@ pub struct ToolCall {
 }
 
 impl ToolCall {
+    pub fn is_lookup(&self) -> bool {
+        matches!(self.kind, CallKind::Read | CallKind::Search)
+    }
+
     /// Whether it may hold a chip's command or output. An agent reaches chips in many ways, its
     /// shell among them, so the text counts too.
     pub fn may_show_chip(&self) -> bool {
@@ -53,6 +57,8 @@ pub enum CallKind {
     Execute,
     /// Its input is a plan in Markdown, for the person to approve.
     Plan,
+    /// It asks the person, who sees that as a question.
+    Question,
     /// One of this app's own tools.
     Chip,
     #[default]
@@ -63,8 +69,20 @@ pub enum CallKind {
 #[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 pub struct FileDiff {
     pub path: String,
-    /// Hunks in unified format, without file headers.
+    /// Hunks in unified format, without file headers. Their line numbers may count from the start of
+    /// an excerpt.
     pub patch: String,
+    /// How many lines it adds and removes, also where `patch` leaves its middle out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "ssr", schema(value_type = Option<Vec<usize>>))]
+    pub lines: Option<(usize, usize)>,
+}
+
+impl FileDiff {
+    pub fn count_lines(patch: &str) -> (usize, usize) {
+        let count = |sign| patch.lines().filter(|line| line.starts_with(sign)).count();
+        (count('+'), count('-'))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -18,8 +18,8 @@ pub struct Field {
     pub required: bool,
     /// If there are any, no other value is taken.
     pub choices: Vec<FieldChoice>,
-    /// What it shows at first: one value, or several for a list.
-    pub defaults: Vec<String>,
+    /// Its default, and later its answer: one value, or several for a list.
+    pub values: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,18 +50,23 @@ pub fn texts(value: &Value) -> Vec<String> {
     texts.filter(|text| !text.trim().is_empty()).collect()
 }
 
-/// The values in the types that were asked for, and in words for the transcript.
-pub fn read(form: &[Field], given: &Fields) -> Result<(Fields, String)> {
+/// Puts the answer in the form, and gives its values in the types that were asked for.
+pub fn fill_in(form: &mut [Field], given: &Fields) -> Result<Fields> {
     let mut values = Fields::new();
-    let mut words = Vec::new();
-    for field in form {
-        let texts = given.get(&field.name).map(texts).unwrap_or_default();
-        if let Some(value) = field.read(&texts)? {
-            words.push(field.in_words(&value));
-            values.insert(field.name.clone(), value);
-        }
+    for field in form.iter_mut() {
+        let value = field.read(&given.get(&field.name).map(texts).unwrap_or_default())?;
+        field.values = value.as_ref().map(texts).unwrap_or_default();
+        values.extend(value.map(|value| (field.name.clone(), value)));
     }
-    Ok((values, words.join("; ")))
+    if values.is_empty() && !form.is_empty() {
+        return Err(Code::InvalidInput.because("Give an answer, or skip the question."));
+    }
+    Ok(values)
+}
+
+/// For a question that gets no answer.
+pub fn clear(form: &mut [Field]) {
+    form.iter_mut().for_each(|field| field.values.clear());
 }
 
 impl Field {
@@ -103,18 +108,19 @@ impl Field {
         Ok(Some(value))
     }
 
-    fn in_words(&self, value: &Value) -> String {
-        if let Some(is_ticked) = value.as_bool() {
-            return format!("{}: {}", self.title, if is_ticked { "yes" } else { "no" });
+    /// `None` if it has no value.
+    pub fn in_words(&self) -> Option<String> {
+        if self.kind == FieldKind::Boolean && !self.values.is_empty() {
+            return Some(format!(
+                "{}: {}",
+                self.title,
+                if self.values == ["true"] { "yes" } else { "no" }
+            ));
         }
-        let name = |text: String| {
-            self.choice(&text)
-                .map_or(text, |choice| choice.name.clone())
-        };
-        texts(value)
-            .into_iter()
-            .map(name)
-            .collect::<Vec<_>>()
-            .join(", ")
+        let names = self.values.iter().map(|value| {
+            self.choice(value)
+                .map_or(value.as_str(), |choice| &choice.name)
+        });
+        (!self.values.is_empty()).then(|| names.collect::<Vec<_>>().join(", "))
     }
 }

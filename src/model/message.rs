@@ -131,6 +131,11 @@ impl Message {
         }
     }
 
+    /// A page folds a run of these into one line.
+    pub fn is_lookup(&self) -> bool {
+        matches!(&self.body, Body::ToolCall { call } if call.is_lookup())
+    }
+
     pub fn prompt(&self) -> Option<&UserMessage> {
         match &self.body {
             Body::User(prompt) => Some(prompt),

@@ -206,8 +206,8 @@ impl Run {
     }
 
     /// It belongs to its project more than to the session that started it.
-    pub fn is_running_server(&self) -> bool {
-        self.is_running() && (self.long_running || !self.links.is_empty())
+    pub fn is_server(&self) -> bool {
+        self.long_running || !self.links.is_empty()
     }
 
     /// Its folder, if that is in another git worktree than the project's own.

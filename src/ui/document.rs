@@ -38,6 +38,7 @@ pub fn document(snapshot: Snapshot, options: LeptosOptions, build: &'static str)
                 />
                 <script nonce=use_nonce() inner_html=include_str!("../../public/drafts.js") />
                 <script nonce=use_nonce() inner_html=include_str!("../../public/images.js") />
+                <script nonce=use_nonce() inner_html=include_str!("../../public/answers.js") />
                 {head(build)}
                 <link rel="modulepreload" href=script />
                 <link rel="preload" href=wasm r#as="fetch" crossorigin="" />

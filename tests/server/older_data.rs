@@ -30,6 +30,28 @@ fn a_folder_from_version_0_3_gives_the_replies_that_it_gave_then() {
     opens_whole("version-0.3");
 }
 
+#[test]
+fn a_folder_from_version_0_4_gives_the_replies_that_it_gave_then() {
+    opens_whole("version-0.4");
+}
+
+#[test]
+fn a_call_that_an_earlier_version_left_unfinished_is_stopped() {
+    let scratch = Scratch::new();
+    copy(
+        &Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/version-0.2/data"),
+        &scratch.path("data"),
+    );
+    let sql = "UPDATE messages SET body = json_set(body, '$.call.status', 'in_progress') WHERE id = 5 RETURNING session_id";
+    let database = rusqlite::Connection::open(scratch.path("data/quick-actions.db")).unwrap();
+    let session: String = database.query_row(sql, [], |row| row.get(0)).unwrap();
+    drop(database);
+    let mut calls = scratch.start().messages(&session).each("call");
+    calls.retain(Value::is_object);
+    Value::from(calls)
+        .has(json!([{"status": "stopped", "output": "1 test failed"}, {"status": "completed"}]));
+}
+
 /// `replies.json` holds what that version answered, by path. A later one may only add fields.
 fn opens_whole(version: &str) {
     let fixture = Path::new(env!("CARGO_MANIFEST_DIR"))

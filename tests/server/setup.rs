@@ -145,10 +145,17 @@ fn a_line_means_what_it_does_in_bash_and_a_false_test_is_no_failure() {
         server.set_up(line);
         server.run("echo $A").has(json!({"stdout": printed}));
     }
-    server.set_up("[ -f .env ] && . ./missing && export A=1");
     server
-        .run("true")
-        .has(json!({"setupFailed": true, "exitCode": 1}));
+        .scratch
+        .write("project/half.sh", "[ -f x ] && export A=0");
+    for line in [
+        "[ -f .env ] && . ./missing && export A=1",
+        ". ./half.sh && export A=1",
+        "[ -f .env ] && (exit 3)",
+    ] {
+        server.set_up(line);
+        server.run("true").has(json!({"setupFailed": true}));
+    }
 }
 
 #[test]

@@ -6,8 +6,9 @@ use agent_client_protocol::v1::schema::ToolKind;
 use regex::Regex;
 use serde_json::Value;
 
+use super::diffs::{self, Change, and_more, relative};
 use super::wording::excerpt;
-use crate::model::agent::{CallKind, FileDiff};
+use crate::model::agent::CallKind;
 
 const PATH_ARGUMENTS: [&str; 3] = ["file_path", "filePath", "path"];
 /// What a diff says better.
@@ -37,9 +38,7 @@ pub struct Said {
     pub paths: Vec<String>,
     pub arguments: Value,
     pub output: String,
-    pub diffs: Vec<FileDiff>,
-    /// Its diffs have no old text.
-    pub is_whole_file: bool,
+    pub changes: Vec<Change>,
     pub was_asked: bool,
 }
 
@@ -47,6 +46,11 @@ impl Said {
     pub fn kind_and_title(&self, folder: &str) -> (CallKind, String) {
         if let Some(chip) = self.chip() {
             return (CallKind::Chip, format!("Quick Actions: {}", excerpt(chip)));
+        }
+        if let Some(title) =
+            diffs::title(&self.changes, &self.paths).filter(|_| self.kind != ToolKind::Execute)
+        {
+            return (CallKind::Edit, title);
         }
         // A command is shown as it will run.
         let own = match self.kind {
@@ -60,14 +64,21 @@ impl Said {
             ToolKind::Read => (CallKind::Read, on_files("Read")),
             ToolKind::Edit => (
                 CallKind::Edit,
-                on_files(if self.is_whole_file { "Write" } else { "Edit" }),
+                on_files(if self.argument("content").is_some() {
+                    "Write"
+                } else {
+                    "Edit"
+                }),
             ),
             ToolKind::Delete => (CallKind::Edit, on_files("Delete")),
             ToolKind::Search => {
-                let pattern = self.argument("pattern").filter(|_| says_little);
+                let pattern = self
+                    .argument("pattern")
+                    .map(|pattern| ("Search for", excerpt(pattern)));
+                let has_verb = !says_little && own.starts_with(char::is_alphabetic);
                 (
                     CallKind::Search,
-                    pattern.map(|pattern| ("Search for", excerpt(pattern))),
+                    (!has_verb).then(|| pattern.unwrap_or(("Search", own.clone()))),
                 )
             }
             ToolKind::Execute => {
@@ -80,6 +91,7 @@ impl Said {
                 )
             }
             _ if self.plan().is_some() => (CallKind::Plan, None),
+            _ if self.arguments["questions"].is_array() => (CallKind::Question, None),
             _ => (CallKind::Other, None),
         };
         (
@@ -94,16 +106,21 @@ impl Said {
             return plan.into();
         }
         let is_shown = |path: &str| {
-            self.diffs.iter().any(|diff| diff.path == path) || title.ends_with(&format!(" {path}"))
+            self.changes.iter().any(|change| change.diff.path == path)
+                || title.starts_with(&format!("Move {path} "))
+                || title.ends_with(&format!(" {path}"))
         };
         let mut arguments = self.arguments.clone();
         if let Some(arguments) = arguments.as_object_mut() {
             arguments.retain(|name, value| match value.as_str() {
                 Some(path) if PATH_ARGUMENTS.contains(&name.as_str()) => {
-                    !is_shown(&relative(path, folder))
+                    let path = path.strip_prefix(folder).unwrap_or(path).to_owned();
+                    let is_news = !is_shown(&path);
+                    *value = path.into();
+                    is_news
                 }
                 _ => {
-                    self.diffs.is_empty()
+                    self.changes.is_empty()
                         || !(EDIT_ARGUMENTS.contains(&name.as_str()) || *value == false)
                 }
             });
@@ -138,6 +155,13 @@ impl Said {
         }
     }
 
+    /// As OpenCode and Gemini CLI begin one. Claude Code reports its own.
+    pub fn is_in_background(&self) -> bool {
+        ["background", "is_background"]
+            .iter()
+            .any(|name| self.arguments[name] == true)
+    }
+
     fn argument(&self, name: &str) -> Option<&str> {
         self.arguments[name].as_str()
     }
@@ -156,23 +180,16 @@ impl Said {
     }
 
     fn files(&self, folder: &str) -> Option<String> {
-        let mut paths: Vec<_> = self.diffs.iter().map(|diff| &diff.path).collect();
-        if paths.is_empty() {
-            paths.extend(&self.paths);
-        }
-        paths.dedup();
-        match paths[..] {
-            [] => PATH_ARGUMENTS
+        let named = || {
+            PATH_ARGUMENTS
                 .iter()
-                .find_map(|name| Some(relative(self.argument(name)?, folder))),
-            [path] => Some(path.clone()),
-            [first, ..] => Some(format!("{first} and {} more", paths.len() - 1)),
-        }
+                .find_map(|name| Some(relative(self.argument(name)?, folder)))
+        };
+        self.paths
+            .first()
+            .map(|first| and_more(first, self.paths.len()))
+            .or_else(named)
     }
-}
-
-pub fn relative(path: &str, folder: &str) -> String {
-    excerpt(path.strip_prefix(folder).unwrap_or(path))
 }
 
 /// The text inside a Markdown fence that holds all of it.
@@ -222,6 +239,10 @@ pub fn readable_input(input: Value) -> String {
 }
 
 pub fn readable(value: Value) -> String {
+    // Codex passes on an MCP tool's result as it came.
+    if let Some(text) = value["result"]["content"][0]["text"].as_str() {
+        return text.into();
+    }
     match value {
         Value::String(text) => text,
         other if is_empty(&other) => String::new(),

@@ -45,6 +45,10 @@ pub async fn run(
             async move |notification: SessionNotification, _| {
                 let event = for_updates.updates.lock().apply(notification.update);
                 for_updates.send(event).await;
+                let began_task = std::mem::take(&mut for_updates.updates.lock().calls.began_task);
+                for_updates
+                    .send(began_task.then_some(Event::HasTasks(true)))
+                    .await;
                 Ok(())
             },
             on_receive_notification!(),

@@ -70,7 +70,7 @@ fn field(name: &str, property: &Value, required: bool) -> Option<Field> {
         kind,
         required,
         choices: choices.into_iter().flatten().filter_map(choice).collect(),
-        defaults: form::texts(&property["default"]),
+        values: form::texts(&property["default"]),
     })
 }
 

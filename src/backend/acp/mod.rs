@@ -6,6 +6,7 @@
 
 mod call_wording;
 mod client;
+mod diffs;
 mod forms;
 mod handshake;
 mod offer;
@@ -62,7 +63,7 @@ pub enum Event {
     Question(Permission, oneshot::Sender<Answer>),
     /// It says whether it is at work, in a turn or outside one. Not every agent does.
     Busy(bool),
-    /// It says whether it has tasks in the background, after which it may go on by itself.
+    /// Whether it has commands in the background. Not every agent says when they have ended.
     HasTasks(bool),
     /// All that is on offer now.
     Offer(Offer),

@@ -2,27 +2,21 @@
 
 use std::collections::VecDeque;
 use std::path::Path;
-use std::time::Duration;
 
-use agent_client_protocol::v1::schema::{Diff, ToolCallContent, ToolCallStatus, ToolCallUpdate};
+use agent_client_protocol::v1::schema::{ToolCallContent, ToolCallStatus, ToolCallUpdate};
 use serde_json::Value;
-use similar::TextDiff;
 
 use super::CallNumber;
 use super::call_wording::{self, Said};
+use super::diffs::{self, MAX_DIFFS, relative};
 use super::wording::{clip, excerpt, text_of};
-use crate::model::agent::{FileDiff, Progress, ToolCall};
+use crate::model::agent::{Progress, ToolCall};
 
 const REMEMBERED_CALLS: usize = 128;
 const MAX_TEXT_BYTES: usize = 32 << 10;
 /// A permission request has a higher limit than other calls, since the person must see what they
 /// allow.
 const MAX_ASKED_BYTES: usize = 256 << 10;
-const MAX_DIFFS: usize = 64;
-/// Shared by the diffs of one call, as is the time to work them out. Out of time, a diff is only
-/// coarser.
-const MAX_DIFF_BYTES: usize = 128 << 10;
-const MAX_DIFF_MILLIS: usize = 200;
 /// Where pi and Codex stream a command's output, piece by piece.
 const OUTPUT_PIECES: [&str; 2] = ["terminal_output", "terminal_output_delta"];
 
@@ -35,6 +29,8 @@ pub struct ToolCalls {
     count: CallNumber,
     /// The number of the turn's first call.
     first_of_turn: CallNumber,
+    /// A call has left a command running, and nobody has been told yet.
+    pub began_task: bool,
 }
 
 #[derive(Default)]
@@ -66,14 +62,13 @@ impl ToolCalls {
     }
 
     pub fn merge(&mut self, update: ToolCallUpdate) -> (CallNumber, ToolCall) {
-        let known = self.take(update);
+        let known = self.take(update, false);
         self.keep(known)
     }
 
     pub fn ask(&mut self, update: ToolCallUpdate) -> (CallNumber, ToolCall) {
         self.forget_earlier(&update);
-        let mut known = self.take(update);
-        known.said.was_asked = true;
+        let known = self.take(update, true);
         self.keep(known)
     }
 
@@ -90,7 +85,7 @@ impl ToolCalls {
             .retain(|known| known.id != id || known.number >= self.first_of_turn);
     }
 
-    fn take(&mut self, update: ToolCallUpdate) -> Known {
+    fn take(&mut self, update: ToolCallUpdate, is_asked: bool) -> Known {
         let id = excerpt(&update.tool_call_id.0);
         let index = self.known.iter().position(|known| known.id == id);
         let mut known = index
@@ -103,7 +98,9 @@ impl ToolCalls {
                     ..Known::default()
                 }
             });
+        known.said.was_asked |= is_asked;
         known.apply(update, &self.folder);
+        self.began_task |= known.status == Progress::Completed && known.said.is_in_background();
         known
     }
 
@@ -132,7 +129,11 @@ impl Known {
             kind,
             status: self.status,
             output: said.output().into(),
-            diffs: said.diffs.clone(),
+            diffs: said
+                .changes
+                .iter()
+                .map(|change| change.diff.clone())
+                .collect(),
             answer: self.answer.clone(),
         }
     }
@@ -147,7 +148,9 @@ impl Known {
         }
         if let Some(places) = fields.locations {
             let places = places.iter().take(MAX_DIFFS);
-            said.paths = places.map(|place| relative(&place.path, folder)).collect();
+            said.paths = places
+                .map(|place| relative(&place.path.to_string_lossy(), folder))
+                .collect();
         }
         if let Some(input) = fields
             .raw_input
@@ -160,13 +163,18 @@ impl Known {
             };
         }
         if let Some(content) = fields.content {
-            apply_content(said, content, folder);
+            apply_content(
+                said,
+                content,
+                folder,
+                said.was_asked && self.answer.is_none(),
+            );
         }
         let pieces = OUTPUT_PIECES
             .iter()
             .filter_map(|key| meta.as_ref()?.get(*key)?["data"].as_str());
         said.output.extend(pieces);
-        if said.output.is_empty() && said.diffs.is_empty() {
+        if said.output.is_empty() && said.changes.is_empty() {
             said.output = call_wording::readable(fields.raw_output.unwrap_or(Value::Null));
         }
         said.output = clip(std::mem::take(&mut said.output), MAX_TEXT_BYTES);
@@ -175,7 +183,7 @@ impl Known {
 
 /// New text replaces only text, and new diffs only diffs, so an edit's final "done" leaves its diff
 /// in place.
-fn apply_content(said: &mut Said, content: Vec<ToolCallContent>, folder: &str) {
+fn apply_content(said: &mut Said, content: Vec<ToolCallContent>, folder: &str, is_asked: bool) {
     let mut texts = Vec::new();
     let mut diffs = Vec::new();
     for item in content {
@@ -193,32 +201,8 @@ fn apply_content(said: &mut Said, content: Vec<ToolCallContent>, folder: &str) {
         said.output = texts.join("\n");
     }
     if !diffs.is_empty() {
-        said.is_whole_file = diffs.iter().all(|diff| diff.old_text.is_none());
-        said.diffs = diffs
-            .iter()
-            .map(|diff| file_diff(diff, diffs.len(), folder))
-            .collect();
+        said.changes = diffs::changes(diffs, folder, is_asked);
     }
-}
-
-fn file_diff(diff: &Diff, one_of: usize, folder: &str) -> FileDiff {
-    let patch = TextDiff::configure()
-        .timeout(Duration::from_millis((MAX_DIFF_MILLIS / one_of) as u64))
-        .diff_lines(
-            diff.old_text.as_deref().unwrap_or_default(),
-            diff.new_text.as_str(),
-        )
-        .unified_diff()
-        .missing_newline_hint(false)
-        .to_string();
-    FileDiff {
-        path: relative(&diff.path, folder),
-        patch: clip(patch, MAX_DIFF_BYTES / one_of),
-    }
-}
-
-fn relative(path: &Path, folder: &str) -> String {
-    call_wording::relative(&path.to_string_lossy(), folder)
 }
 
 fn progress(status: ToolCallStatus) -> Progress {
@@ -287,6 +271,39 @@ mod tests {
         let inside = edit("/app/src/a.rs");
         assert_eq!([inside.title, inside.input], ["Edit src/a.rs", ""]);
         assert_eq!(edit("/app2/a.rs").title, "Edit /app2/a.rs");
+    }
+
+    #[test]
+    fn a_title_names_what_is_lost_first_and_a_long_diff_counts_all_its_lines() {
+        let diff = |path, old: Value, new: &str, kind| json!({ "type": "diff", "path": path, "oldText": old, "newText": new, "_meta": { "kind": kind } });
+        let long = "a line that is long enough to be cut\n".repeat(5000);
+        let content = [
+            diff("/app/a", Value::Null, &long, "add"),
+            diff("/app/b", "x".into(), "y", "update"),
+            diff("/app/c", "x".into(), "", "delete"),
+        ];
+        let call = merged(&[json!({ "kind": "edit", "content": content })]);
+        assert_eq!(call.title, "Delete c, edit b, write a");
+        assert_eq!(call.diffs[0].lines, Some((5000, 0)));
+        let moved = merged(&[
+            json!({ "kind": "edit", "content": [content[1]], "locations": [{ "path": "/app/old" }] }),
+        ]);
+        assert_eq!(moved.title, "Move old to b");
+    }
+
+    #[test]
+    fn a_request_to_write_over_a_file_shows_what_it_holds() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("keep");
+        std::fs::write(&path, "kept\n").unwrap();
+        let content = json!([{ "type": "diff", "path": path, "newText": "gone\n" }]);
+        let request = json!({ "toolCallId": "call", "kind": "edit", "content": content });
+        let (_, call) =
+            ToolCalls::in_folder(folder.path()).ask(serde_json::from_value(request).unwrap());
+        assert_eq!(
+            [&call.title, &call.diffs[0].patch],
+            ["Overwrite keep", "@@ -1 +1 @@\n-kept\n+gone\n"]
+        );
     }
 
     #[test]

@@ -7,23 +7,31 @@ use html_escape::{encode_double_quoted_attribute as quoted, encode_text};
 use crate::model::form::{Field, FieldKind};
 
 pub fn form(fields: &[Field]) -> String {
-    fields.iter().map(control).collect()
+    let has_radios = fields
+        .iter()
+        .any(|field| !field.required && field.kind != FieldKind::List && !field.choices.is_empty());
+    // A radio button cannot be unticked.
+    let clear = has_radios
+        .then(|| r#"<button type="reset" class="button quiet">Clear</button>"#.to_owned());
+    fields.iter().map(control).chain(clear).collect()
 }
 
-/// What was asked, once it is answered.
+/// Each question that was answered, beside its answer.
 pub fn asked(fields: &[Field]) -> String {
     fields.iter().fold(String::new(), |mut html, field| {
-        let names: Vec<_> = field
-            .choices
-            .iter()
-            .map(|choice| choice.name.as_str())
-            .collect();
-        _ = write!(
-            html,
-            "<p>{} {}</p>",
-            label(&field.title, &field.description),
-            encode_text(&names.join(" · "))
-        );
+        if let Some(answer) = field.in_words() {
+            let question = if field.choices.is_empty() {
+                ""
+            } else {
+                &field.description
+            };
+            _ = write!(
+                html,
+                "<p>{} <strong>{}</strong></p>",
+                label(&field.title, question),
+                encode_text(&answer)
+            );
+        }
         html
     })
 }
@@ -37,7 +45,7 @@ fn control(field: &Field) -> String {
         ""
     };
     let tick = |kind: &str, value: &str, required: &str, title: &str| {
-        let checked = if field.defaults.iter().any(|default| default == value) {
+        let checked = if field.values.iter().any(|default| default == value) {
             " checked"
         } else {
             ""
@@ -72,7 +80,7 @@ fn control(field: &Field) -> String {
         FieldKind::Number => r#"type="number" step="any""#,
         FieldKind::Text | FieldKind::List => r#"autocomplete="off""#,
     };
-    let value = field.defaults.join(", ");
+    let value = field.values.join(", ");
     format!(
         r#"<label class="field">{title}<input {kind} name="{name}" value="{}"{required}></label>"#,
         quoted(&value)

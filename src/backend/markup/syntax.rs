@@ -16,7 +16,7 @@ use syntect::{
 use tokio::task::block_in_place;
 
 /// Longer code, or a line that is minified, would take long enough to feel.
-const MAX_BYTES: usize = 24_000;
+pub const MAX_BYTES: usize = 24_000;
 const MAX_LINE_BYTES: usize = 500;
 const KEPT_BYTES: usize = 4 << 20;
 
@@ -89,7 +89,11 @@ pub fn coloured(code: &str, language: &str) -> Arc<str> {
 impl Grammars {
     fn colour(&self, code: &str, language: &str) -> Option<String> {
         let language = match language {
-            "shell" | "console" | "shell-session" => "bash",
+            "shell" => "bash",
+            "csharp" => "cs",
+            "golang" => "go",
+            "objc" => "Objective-C",
+            "php" if !code.contains("<?") => "PHP Source",
             "jsx" | "mjs" | "cjs" => "tsx",
             "jsonc" => "json",
             other => other,

@@ -73,10 +73,10 @@ pub fn is_password(name: &str) -> bool {
         .any(|stem| name.contains(stem))
 }
 
-/// As `CACHE_KEY_PREFIX` and `AUTH_HEADER` do. A key is generated, so a plain word there is none.
-pub fn only_mentions_key(name: &str) -> bool {
-    let last = words(name).filter(|word| !word.is_empty()).last();
-    !is_password(name) && !last.is_some_and(sounds_secret)
+/// As `CACHE_KEY_PREFIX` and `AUTH_HEADER` do, if their value is a plain word.
+pub fn may_name_setting(name: &str) -> bool {
+    const ENDINGS: &str = "FIELD FORMAT HEADER NAMESPACE PAGE PREFIX REALM ROLE SAMESITE SCHEME SCOPE STRATEGY SUFFIX";
+    is_among(ENDINGS, words(name).last().unwrap_or_default())
 }
 
 /// As `GetSecret` and `reset-password` do, after which comes an error.

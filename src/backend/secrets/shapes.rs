@@ -20,7 +20,7 @@ const SHAPES: [(&str, &[&str]); 3] = [
             r#"\ --password=["']?([^\s$"'<\[{.*][^\s"']{3,})"#,
             r#"\bcurl\ (?:(?:[^\n]|\\\r?\n)*?\s)?(?:-[a-zA-Z]*u|--user)\ ["']?[\w.@-]+:([^\s$"'][^\s"']*)"#,
             r#"\bcurl\ (?:(?:[^\n]|\\\r?\n)*?\s)?(?:-[a-zA-Z]*u|--user)\ ["']?([\w-]{16,}):["'\s]"#,
-            r#"\b(?:mysql|mariadb)[a-z-]*\ (?:[^\n|;&]*?\ )?-p["']?([^\s$"'][^\s"']{3,})"#,
+            r#"\b(?:mysql|mariadb)[a-z-]*\ (?:-[uh]|--user|--host)[^\n|;&]*?\ -p["']?([^\s$"'][^\s"']{3,})"#,
             r#"\b(?:(?:docker|podman)\ login\ (?:[^\n|;&]*?\ )?-p|sshpass\ -p|redis-cli\ (?:[^\n|;&]*?\ )?-a)\ ["']?([^\s$"'<][^\s"']{3,})"#,
             // `.netrc`, and Docker's `config.json`.
             r"\bmachine\ \S+\s+login\ \S+\s+password\ (\S+)",

@@ -233,6 +233,7 @@ fn hashes_ids_addresses_and_code_stay() {
         "+   password: 'must be at least 8 characters'\n-   password: 'is required'",
         "{'refresh_token': 'expired'} != {'refresh_token': 'valid'}",
         "usage: tool --token TOKEN --api-key <key>\nmysql -u root -p app\nmysqld --port=3306",
+        "docker run --name mysql -p3306:3306 mysql\nfind /var/lib/mysql -print",
         "Password: su: Authentication failure\nerror: invalid password: too short",
         "- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:\n      key: password",
         "        password: self.password\n12 |     secret: Secret<String>,",
@@ -255,6 +256,10 @@ fn the_command_after_a_secret_variable_stays() {
 
 #[test]
 fn what_follows_a_secret_stays() {
+    assert_eq!(
+        Mask::default().apply("kubectl --token=Zz09 -n prod"),
+        "kubectl --token=[masked token] -n prod"
+    );
     for text in [
         "CGO_ENABLED=0 go build ./...\nAPI_TOKEN=Zz09 go test ./...",
         "A=1\0DB_PASSWORD=Zz09\0LANG=C",
@@ -272,7 +277,6 @@ fn what_follows_a_secret_stays() {
         "A=1\nDB_PASSWORD=Zz09\ncat: a.sql: No such file or directory\nRC=1",
         "A=1\nDB_PASSWORD=Zz09\nSegmentation fault\nrc=139",
         "A=1\nDB_PASSWORD=Zz09\nSegmentation fault\nEXIT=139",
-        "kubectl get pods --token=Zz09 -n prod",
         "A=1\nDB_PASSWORD='Zz09\nB=2\nC='3'",
         "- name: DB_PASSWORD\n  value: Zz09\n- name: TZ\n  value: UTC",
         r#"[{"name":"API_KEY","value":"Zz09"},{"name":"TZ","value":"UTC"}]"#,
@@ -428,5 +432,14 @@ fn a_password_that_no_program_could_have_as_a_name_is_masked() {
     assert_eq!(
         masked,
         "[client]\npassword = [masked secret]\npassword = other_name\n"
+    );
+}
+
+#[test]
+fn a_key_of_letters_is_masked_whatever_follows_key_in_its_name() {
+    let mask = mask_of(&[("API_KEY_PROD", "zebra-lamp")]);
+    assert_eq!(
+        mask.apply("using zebra-lamp"),
+        "using [masked API_KEY_PROD]"
     );
 }

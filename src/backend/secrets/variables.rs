@@ -1,7 +1,7 @@
 //! Which variables hold secrets.
 
 use super::{
-    names::{only_mentions_key, sounds_secret},
+    names::{may_name_setting, sounds_secret},
     shapes,
 };
 
@@ -61,7 +61,7 @@ impl Secret {
                 .chars()
                 .all(|c| c.is_ascii_alphabetic() || "/_-:".contains(c));
         let is_setting = is_path
-            || is_word && only_mentions_key(name)
+            || is_word && may_name_setting(name)
             || value.len() < 6 && value.parse::<u32>().is_ok();
         let whole = Self::lines(name, value, Self::SHORTEST)
             .filter(|_| is_webhook || sounds_secret(name) && !is_setting && !is_everyday(value));

@@ -31,9 +31,9 @@ use crate::{
 const SIDEBAR_SESSIONS: usize = 100;
 /// A page of the transcript ends at either size, so opening a session costs the same however long
 /// it is.
-const PAGE_ENTRIES: u32 = 40;
+const PAGE_ROWS: u32 = 40;
 const PAGE_BYTES: usize = 150_000;
-const FEWEST_ENTRIES: usize = 5;
+const FEWEST_ROWS: u32 = 5;
 
 pub struct Views {
     pub(super) access: Access,
@@ -191,28 +191,34 @@ impl Views {
         before: Option<MessageId>,
         from: Option<MessageId>,
     ) -> Result<EntryPage> {
-        let limit = if from.is_some() {
-            limits::PAGE_ITEMS
-        } else {
-            PAGE_ENTRIES
-        };
-        let stored = self.messages(session_id, before, Some(limit))?;
-        let mut page = EntryPage {
-            entries: Vec::new(),
-            has_earlier: stored.next.is_some(),
-        };
-        let mut bytes = 0;
-        for message in stored.messages.into_iter().rev() {
-            let count = page.entries.len();
-            let is_full =
-                count >= PAGE_ENTRIES as usize || (bytes > PAGE_BYTES && count >= FEWEST_ENTRIES);
-            if is_full && from.is_none_or(|from| message.id < from) {
-                page.has_earlier = true;
+        let mut page = EntryPage::default();
+        let (mut rows, mut bytes) = (0, 0);
+        let mut next = before;
+        'reading: loop {
+            let stored = self.messages(session_id, next, Some(PAGE_ROWS + 1))?;
+            for message in stored.messages.into_iter().rev() {
+                let is_row = !(message.is_lookup()
+                    && page
+                        .entries
+                        .last()
+                        .is_some_and(|later| later.message.is_lookup()));
+                let is_full =
+                    (is_row && rows >= PAGE_ROWS) || (bytes > PAGE_BYTES && rows >= FEWEST_ROWS);
+                if (is_full && from.is_none_or(|from| message.id < from))
+                    || page.entries.len() == limits::PAGE_ITEMS as usize
+                {
+                    page.has_earlier = true;
+                    break 'reading;
+                }
+                let entry = self.entry(session_id, message)?;
+                rows += u32::from(is_row);
+                bytes += serde_json::to_vec(&entry).map_or(0, |json| json.len());
+                page.entries.push(entry);
+            }
+            next = stored.next;
+            if next.is_none() {
                 break;
             }
-            let entry = self.entry(session_id, message)?;
-            bytes += serde_json::to_vec(&entry).map_or(0, |json| json.len());
-            page.entries.push(entry);
         }
         page.entries.reverse();
         Ok(page)

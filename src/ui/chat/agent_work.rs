@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 
 use crate::{
-    model::agent::{PlanStep, Progress, ToolCall},
+    model::agent::{CallKind, PlanStep, Progress, ToolCall},
     ui::{kit::Icon, state::OpenChat},
 };
 
@@ -49,6 +49,12 @@ pub fn ToolCallStep(
     changed_lines: Option<(usize, usize)>,
 ) -> impl IntoView {
     let chat = expect_context::<OpenChat>();
+    // The question has a row of its own.
+    if call.kind == CallKind::Question && call.status != Progress::Failed {
+        return ().into_any();
+    }
+    // The end of a path says the most.
+    let is_clipped = !matches!(call.kind, CallKind::Read | CallKind::Edit);
     let progress = call.status;
     let is_moving = move || progress == Progress::InProgress && chat.is_agent_busy();
     let (added, removed) = changed_lines
@@ -58,7 +64,8 @@ pub fn ToolCallStep(
         <details class="step" class:bare=details.is_empty() data-role="toolCall">
             <summary>
                 {move || view! { <ProgressMark progress is_moving=is_moving() /> }}
-                <span class="clip">{call.title}</span> <span class="aside ink-green">{added}</span>
+                <span class:clip=is_clipped>{call.title}</span>
+                <span class="aside ink-green">{added}</span>
                 <span class="aside ink-red">{removed}</span>
                 <span class="aside clip">{call.answer.map(|answer| format!("→ {answer}"))}</span>
             </summary>

@@ -22,11 +22,21 @@ pub struct Completions {
     /// What follows the `@`, up to the caret.
     after_at: StoredValue<Option<String>>,
     files: RwSignal<Vec<Choice>>,
+    replies: StoredValue<Replies>,
     pub highlighted: RwSignal<usize>,
     pub choices: Memo<Vec<Choice>>,
     draft: Draft,
     /// `None` under `MINIMAL_UI`.
     project: Option<CurrentProject>,
+}
+
+/// On a slow link, the list of files is behind the typing.
+#[derive(Clone, Copy, Default)]
+struct Replies {
+    asked: u32,
+    shown: u32,
+    /// The person has chosen, and gets the best of the list that is on its way.
+    is_chosen: bool,
 }
 
 impl Completions {
@@ -53,6 +63,7 @@ impl Completions {
             after_slash,
             after_at: StoredValue::default(),
             files,
+            replies: StoredValue::default(),
             highlighted: RwSignal::new(0),
             choices,
             draft,
@@ -71,6 +82,16 @@ impl Completions {
     pub fn close(self) {
         set_if_changed(&self.after_slash, None);
         self.ask_for_files(None);
+    }
+
+    /// For a key. A click is on what the person sees.
+    pub fn choose_highlighted(self) {
+        let Replies { asked, shown, .. } = self.replies.get_value();
+        if self.lists_files() && shown < asked {
+            self.replies.write_value().is_chosen = true;
+        } else {
+            self.choose(self.highlighted.get());
+        }
     }
 
     pub fn choose(self, index: usize) {
@@ -107,29 +128,55 @@ impl Completions {
         }
     }
 
+    /// The composer also loses the focus as it is removed.
+    pub fn close_files(self) {
+        if self.after_at.try_get_value().flatten().is_some() {
+            self.ask_for_files(None);
+        }
+    }
+
     fn mention(self) -> Option<String> {
         let before = self.draft.before_caret();
         let word = before
             .rsplit(char::is_whitespace)
             .next()?
+            .trim_start_matches(['(', '[', '`', '"'])
             .strip_prefix('@')?;
         (word.len() < limits::NAME_CHARS).then(|| word.to_owned())
     }
 
     fn ask_for_files(self, typed: Option<String>) {
         self.after_at.set_value(typed.clone());
+        let Replies { asked, shown, .. } = self.replies.get_value();
+        let number = asked + 1;
+        let shown = if typed.is_some() { shown } else { number };
+        self.replies.set_value(Replies {
+            asked: number,
+            shown,
+            is_chosen: false,
+        });
         let Some((typed, project_id)) =
             typed.zip(self.project.and_then(|project| untrack(|| project.id())))
         else {
             return set_if_changed(&self.files, Vec::new());
         };
         spawn_local(async move {
-            let paths = rpc::complete_file(project_id, typed.clone())
+            let paths = rpc::complete_file(project_id, typed)
                 .await
                 .unwrap_or_default();
-            if self.after_at.try_get_value() == Some(Some(typed)) {
-                self.files
-                    .set(paths.into_iter().map(|path| self.choice(path)).collect());
+            let Some(replies) = self
+                .replies
+                .try_get_value()
+                .filter(|replies| replies.shown < number)
+            else {
+                return;
+            };
+            self.replies.write_value().shown = number;
+            self.files
+                .set(paths.into_iter().map(|path| self.choice(path)).collect());
+            self.highlighted.set(0);
+            if replies.is_chosen && replies.asked == number {
+                self.choose(0);
             }
         });
     }

@@ -82,8 +82,8 @@ pub fn Composer(session_id: SessionId) -> impl IntoView {
             return;
         }
         match event.key().as_str() {
-            "Enter" if list.is_open() => list.choose(list.highlighted.get()),
-            "Tab" if list.lists_files() => list.choose(list.highlighted.get()),
+            "Enter" if list.is_open() => list.choose_highlighted(),
+            "Tab" if list.lists_files() => list.choose_highlighted(),
             "Enter" if !event.ctrl_key() && !event.meta_key() => send(),
             "Escape" if list.is_open() => list.close(),
             _ if line.takes(&event) => {}
@@ -172,6 +172,7 @@ fn TextBox(session_id: SessionId, list: Completions, line: CommandLine) -> impl 
             on:input=after_input
             on:keyup=move |_| list.close_if_caret_left()
             on:click=move |_| list.close_if_caret_left()
+            on:blur=move |_| list.close_files()
             on:compositionstart=move |_| draft.is_composing.set_value(true)
             on:compositionend=move |_| draft.is_composing.set_value(false)
         ></textarea>
@@ -197,7 +198,19 @@ fn AgentControls() -> impl IntoView {
     let chat = expect_context::<OpenChat>();
     let draft = expect_context::<Draft>();
     let workspace = use_workspace();
-    let pickers = Memo::new(move |_| chat.agent.read().offer.pickers.clone());
+    // The two that matter most come first, and their values say what they are.
+    let is_main = |name: &str| name == "Model" || name.ends_with("Mode");
+    let pickers = Memo::new(move |_| {
+        let (mut main, others): (Vec<_>, Vec<_>) = chat
+            .agent
+            .get()
+            .offer
+            .pickers
+            .into_iter()
+            .partition(|picker| is_main(&picker.name));
+        main.extend(others);
+        main
+    });
     let picker = move |Picker {
                            id,
                            name,
@@ -205,9 +218,19 @@ fn AgentControls() -> impl IntoView {
                            choices,
                            ..
                        }| {
+        let prefix = if is_main(&name) {
+            String::new()
+        } else {
+            format!("{name}: ")
+        };
         let options: Vec<_> = choices
             .into_iter()
-            .map(|choice| SelectOption::new(choice.value, choice.name))
+            .map(|choice| {
+                SelectOption::new(
+                    choice.value,
+                    [&*prefix, choice.name.trim_start_matches(&prefix)].concat(),
+                )
+            })
             .collect();
         view! {
             <Select

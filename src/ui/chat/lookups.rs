@@ -22,7 +22,7 @@ pub fn Lookups(first: MessageId) -> impl IntoView {
         slots
     };
     let summary = move || {
-        let (mut reads, mut searches, mut progress) = (0, 0, Progress::Completed);
+        let (mut reads, mut searches, mut failures, mut progress) = (0, 0, 0, Progress::Completed);
         for slot in slots() {
             if let Body::ToolCall { call } = &slot.entry.read().message.body {
                 *if call.kind == CallKind::Read {
@@ -30,8 +30,10 @@ pub fn Lookups(first: MessageId) -> impl IntoView {
                 } else {
                     &mut searches
                 } += 1;
-                if call.status != Progress::Completed {
-                    progress = call.status;
+                match call.status {
+                    Progress::Completed => {}
+                    Progress::Failed => failures += 1,
+                    other => progress = other,
                 }
             }
         }
@@ -47,6 +49,7 @@ pub fn Lookups(first: MessageId) -> impl IntoView {
         view! {
             <ProgressMark progress is_moving=chat.is_agent_busy() />
             {text}
+            {(failures > 0).then(|| format!(" ({failures} failed)"))}
         }
     };
     view! {

@@ -11,7 +11,7 @@ use crate::{
         message::MessageId,
     },
     ui::{
-        kit::Button,
+        kit::{Button, dom},
         state::{Draft, OpenChat},
     },
 };
@@ -103,11 +103,21 @@ fn Options(id: MessageId, request: Permission, children: Children) -> impl IntoV
         }
     };
     let first = request.options.first().cloned();
-    // Only Enter in a field gets here, and so only a question with a form.
+    // Only Enter in a field gets here. It goes on to the next, and answers only from the last.
     let submit = move |event: ev::SubmitEvent| {
         event.prevent_default();
-        first.iter().for_each(choose);
+        let inputs = dom::find_all(&event_target::<web_sys::Element>(&event), ".details input");
+        match inputs
+            .iter()
+            .skip_while(|input| !dom::has_focus(input))
+            .nth(1)
+        {
+            Some(next) => _ = next.focus(),
+            None => first.iter().for_each(choose),
+        }
     };
+    // `public/answers.js` puts back what was typed.
+    Effect::new(|| request_animation_frame(|| dom::dispatch("question-shown")));
     let option = move |(index, option): (usize, PermissionOption)| {
         let class = if index == 0 && option.allows && !option.always {
             "primary"
@@ -122,7 +132,8 @@ fn Options(id: MessageId, request: Permission, children: Children) -> impl IntoV
         }
     };
     view! {
-        <form node_ref=form on:submit=submit>
+        // Before hydration, this method keeps Enter from loading a page.
+        <form node_ref=form method="dialog" data-question=id on:submit=submit>
             {children()}
             <input type="submit" hidden />
             <div class="buttons">

@@ -4,10 +4,10 @@ use leptos::{html, prelude::*};
 
 use crate::{
     model::{
-        agent::{Answer, CallKind},
+        agent::Answer,
         ids::{ActionId, RunId, SessionId},
         live::{Chat, ChipState, Entry},
-        message::{Body, MessageId},
+        message::MessageId,
         run::{Awaited, Run},
         session::{AgentState, Phase, Session},
     },
@@ -31,14 +31,10 @@ impl From<Entry> for Slot {
     fn from(entry: Entry) -> Self {
         Self {
             id: entry.message.id,
-            is_lookup: is_lookup(&entry),
+            is_lookup: entry.message.is_lookup(),
             entry: ArcRwSignal::new(entry),
         }
     }
-}
-
-fn is_lookup(entry: &Entry) -> bool {
-    matches!(&entry.message.body, Body::ToolCall { call } if matches!(call.kind, CallKind::Read | CallKind::Search))
 }
 
 /// What a chip or the palette asks of a run's card.
@@ -148,7 +144,7 @@ impl OpenChat {
             .into_iter()
             .map(|new| match self.entry(new.message.id) {
                 Some(entry) => {
-                    let (id, is_lookup) = (new.message.id, is_lookup(&new));
+                    let (id, is_lookup) = (new.message.id, new.message.is_lookup());
                     set_if_changed(&entry, new);
                     Slot {
                         id,

@@ -119,3 +119,38 @@ fn a_new_session_shows_the_last_models_and_modes_and_takes_over_only_the_model()
     chat.pick("mode", "auto");
     assert_eq!(chat.ask("settings"), "Model large, mode auto.");
 }
+
+#[test]
+fn one_whose_variables_have_changed_since_is_replaced() {
+    let mut chat = Chat::start_in(Scratch::new().file("home/.profile", "export A=old"), "");
+    chat.server.set_up("export B=$A");
+    chat.ask("Hello");
+    chat.new_session();
+    chat.type_a_key();
+    chat.wait_for_sessions(2);
+    chat.server.scratch.write("home/.profile", "export A=newer");
+    chat.ask("Hello");
+    assert_eq!(chat.starts().len(), 3);
+    chat.starts()[2]["env"].has(json!({"B": "newer"}));
+}
+
+#[test]
+fn a_prompt_that_comes_while_the_profile_is_read_shows_as_starting() {
+    let mut chat = Chat::start();
+    chat.ask("Hello");
+    chat.new_session();
+    chat.server.scratch.write(
+        "home/.profile",
+        "touch ~/reading; until [ -e ~/go ]; do sleep .02; done",
+    );
+    chat.type_a_key();
+    wait_until("the profile", || {
+        chat.server.scratch.path("home/reading").exists()
+    });
+    chat.send("say here");
+    wait_until("the phase", || {
+        chat.server.get(chat.path("agent")).ok()["phase"] == "starting"
+    });
+    chat.server.scratch.write("home/go", "");
+    assert_eq!(super::words(&chat.settle()), "here");
+}

@@ -38,6 +38,27 @@ fn a_call_is_marked_as_stopped_however_its_agent_ends() {
 }
 
 #[test]
+fn stop_spares_the_command_of_an_earlier_turn_and_restart_says_that_it_ends_it() {
+    let chat = Chat::start();
+    chat.ask("background");
+    chat.keep_busy("slow");
+    chat.stop();
+    chat.ask("Hello");
+    assert_eq!(
+        (statuses(&chat), chat.starts().len()),
+        (vec![json!("in_progress")], 1)
+    );
+    chat.server
+        .post(chat.path("agent/restart"), json!({}))
+        .is(204);
+    wait_until("its end", || statuses(&chat) == ["stopped"]);
+    assert_contains(
+        words(&chat.settle()),
+        "what it had running in the background",
+    );
+}
+
+#[test]
 fn a_new_message_id_is_a_new_message() {
     let chat = Chat::start();
     chat.ask("two");

@@ -9,7 +9,7 @@ fn wrapper(scratch: &Scratch, path: &str, first_line: &str) {
         path,
         format!("{first_line}\nexec {}\n", agent_command(scratch, "")),
     );
-    scratch.shell(&format!("chmod +x {{root}}/{path}"));
+    scratch.shell(&format!("chmod +x {path}"));
 }
 
 fn attach(chat: &Chat, command: &str) {
@@ -41,12 +41,12 @@ fn the_agent_and_its_interpreter_come_from_the_login_path_and_never_the_projects
 fn it_gets_the_set_ups_variables_less_secrets_and_its_own_settings() {
     let chat = Chat::start_in(Scratch::new().env("OPENAI_API_KEY", "the-users-own"), "");
     chat.server.set_up(
-        "export VIRTUAL_ENV=/venv OPENAI_API_KEY=the-projects DB=postgres://app:hunter2@db DB_PW=hunter2 \
+        "export VIRTUAL_ENV=/venv OPENAI_API_KEY=the-projects DB=postgres://app:hunter2@db DB_PW=hunter2 FLAGS=-phunter2 \
          ANTHROPIC_BASE_URL=http://elsewhere https_proxy=http://elsewhere NODE_OPTIONS=--no-such CODEX_HOME=.",
     );
     chat.ask("Hello");
     chat.starts()[0]["env"].has(json!({
-        "VIRTUAL_ENV": "/venv", "OPENAI_API_KEY": "the-users-own", "DB": null, "DB_PW": null,
+        "VIRTUAL_ENV": "/venv", "OPENAI_API_KEY": "the-users-own", "DB": null, "DB_PW": null, "FLAGS": null,
         "ANTHROPIC_BASE_URL": null, "https_proxy": null, "NODE_OPTIONS": null, "CODEX_HOME": null,
     }));
 }

@@ -77,6 +77,10 @@ fn another_session_hears_of_it_once_then_of_its_errors_and_then_of_its_end() {
     );
     chat.server.cancel(&run);
     assert_contains(&chat.next_briefing(), "Status: Stopped");
+    assert_contains(
+        &chat.ask(&format!(r#"mcp read_run_log {{"runId": "{run}"}}"#)),
+        "7: a.c:3:1",
+    );
     assert_eq!(chat.next_briefing(), "");
 }
 

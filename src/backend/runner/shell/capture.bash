@@ -16,9 +16,9 @@ __qa_files=$'\n'
 
 {
   # The trap notes each file that is read, so that an edit to any of them is seen. It also notes the
-  # command before the present one.
+  # command before the present one, after the name of its file if it has one.
   set -T
-  trap '__qa_before=${__qa_last-} __qa_last=$BASH_COMMAND; [[ $__qa_files == *$'"'\\n'"'"${BASH_SOURCE-}"$'"'\\n'"'* ]] || __qa_files+=${BASH_SOURCE-}$'"'\\n'" DEBUG
+  trap '__qa_before=${__qa_last-} __qa_last=${BASH_SOURCE-}$BASH_COMMAND; [[ $__qa_files == *$'"'\\n'"'"${BASH_SOURCE-}"$'"'\\n'"'* ]] || __qa_files+=${BASH_SOURCE-}$'"'\\n'" DEBUG
   eval "$__qa_load"
   trap - DEBUG
   set +T

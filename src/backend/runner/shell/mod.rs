@@ -268,7 +268,8 @@ impl Shells {
         Some(self.slot(folder).set_up_with(line)?.shell)
     }
 
-    /// Both layers, for work in the background. `None` if the set-up would have to run first.
+    /// Both layers, for work in the background. The set-up's is as its last run left it, and `None`
+    /// if it has had none.
     pub async fn without_running(
         self: &Arc<Self>,
         folder: &Path,
@@ -279,7 +280,6 @@ impl Shells {
             return Some(login);
         }
         self.last_set_up(folder, line)
-            .filter(|shell| shell.sources.are_unchanged())
     }
 
     /// Captures the user's layer anew, as for a run. `None` as for `login_if_there`.

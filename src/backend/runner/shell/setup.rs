@@ -33,7 +33,7 @@ const ENCODED: [&str; 2] = ["DIRENV_DIFF", "__MISE_DIFF"];
 const USUAL_FILES: &str = ".env .nvmrc .node-version .python-version";
 
 /// `[ -f .env ] && …` has not failed when there is no such file.
-const EXIT_UNLESS_TEST: &str = r"{ __qa_status=$? __qa_failed=$__qa_before; [[ $__qa_failed =~ ^(\[|test\ ) ]] || exit $__qa_status; }";
+const EXIT_UNLESS_TEST: &str = r"{ __qa_status=$? __qa_failed=$__qa_before; [[ $__qa_status == 1 && $__qa_failed =~ ^(\[|test\ ) ]] || exit $__qa_status; }";
 
 pub struct SetupFailure {
     pub exit_code: i32,

@@ -13,7 +13,7 @@ use crate::{
         acp::{Agent, Ending, Event, Ready},
         service::actor::Actor,
     },
-    model::{agent::Offer, error::Error, session::Phase},
+    model::{agent::Offer, error::Error},
 };
 
 const PICK_LIMIT: Duration = Duration::from_secs(30);
@@ -142,13 +142,24 @@ impl<'a> Conversation<'a> {
         let step = self.step(deadline).await?;
         match step {
             Step::Abort => return Err(Halt::Aborted),
-            // It may have been started ahead, with nobody waiting.
-            Step::Wake if !self.is_open && self.session.has_queued()? => {
-                self.session.set_phase(Phase::Starting)
-            }
+            Step::Wake if !self.is_open => self.session.show_start_if_awaited(),
             _ => {}
         }
         Ok(step)
+    }
+
+    /// Goes on listening while other work is done ahead of a turn.
+    pub async fn during<T>(
+        &mut self,
+        work: impl Future<Output = Result<T, Error>>,
+    ) -> Result<T, Halt> {
+        let mut work = std::pin::pin!(work);
+        loop {
+            tokio::select! {
+                done = &mut work => return Ok(done?),
+                step = self.step_of_opening(None) => drop(step?),
+            }
+        }
     }
 
     pub fn is_unprompted(&self) -> bool {
@@ -156,7 +167,7 @@ impl<'a> Conversation<'a> {
     }
 
     pub fn has_background_work(&self) -> bool {
-        self.says.has_tasks || self.reply.unfinished_calls().next().is_some()
+        self.says.has_tasks || self.reply.has_open_call(false)
     }
 
     /// Whether a new process would have all that this one has.

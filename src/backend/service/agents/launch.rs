@@ -16,8 +16,8 @@ use super::known::{Known, NO_QUIRKS, Quirks};
 use crate::{
     backend::{
         config::Config,
-        runner::{Shells, Variables},
-        secrets::{Secret, is_secret},
+        runner::{Shell, Shells, Variables},
+        secrets::is_secret,
         text::expand_home,
     },
     model::{
@@ -68,7 +68,7 @@ impl Words {
         self.known().map_or(NO_QUIRKS, |known| known.quirks)
     }
 
-    /// `of_project` is what a command gets in the folder.
+    /// `of_project` is what `variables_from` gives.
     pub(super) fn command(&self, path: &LoginPath, of_project: &Variables) -> Result<Command> {
         let expanded = |word: &String| {
             if word.starts_with('~') {
@@ -96,21 +96,38 @@ impl Words {
             }
             None => Command::new(&program),
         };
-        let passed = of_project
-            .iter()
-            .filter(|(name, value)| is_passed(name, value));
         command
             .args(self.0[1..].iter().map(expanded))
             .env_clear()
             .envs(Config::environment())
             .env("PATH", &path.0)
-            .envs(passed);
+            .envs(of_project);
         if let Some(projects) = of_project.get(OsStr::new("PATH"))
             && LAUNCHERS.iter().any(|launcher| program.ends_with(launcher))
+            && self.is_shadowed(path, projects)
         {
             command.env("PATH", [&*path.0, projects].join(OsStr::new(":")));
         }
         Ok(command)
+    }
+
+    /// Whether a launcher would find another agent, or another Node.js, on the project's PATH.
+    fn is_shadowed(&self, path: &LoginPath, projects: &OsStr) -> bool {
+        let is_first_too = |name: &str| {
+            let is_there = |folder: &PathBuf| folder.is_relative() || folder.join(name).is_file();
+            let first = std::env::split_paths(projects).find(is_there);
+            path.find(name)
+                .is_none_or(|own| own.parent() == first.as_deref())
+        };
+        let words = self
+            .0
+            .iter()
+            .map(String::as_str)
+            .filter(|word| !word.contains('/'));
+        !words
+            .chain(["node"])
+            .chain(self.known().map(|known| known.own_program))
+            .all(is_first_too)
     }
 }
 
@@ -158,14 +175,26 @@ fn interpreter(script: &Path, path: &LoginPath) -> Option<(PathBuf, Vec<String>)
     Some((path.find(words.next()?)?, words.collect()))
 }
 
-fn is_passed(name: &OsStr, value: &OsStr) -> bool {
+/// What the agent gets of the variables of a project's commands.
+pub(super) fn variables_from(shell: &Shell) -> Variables {
+    let holds_secret = |value: &OsStr| {
+        let value = value.to_string_lossy();
+        shell
+            .secrets
+            .iter()
+            .any(|secret| value.contains(&secret.value))
+    };
+    let mut variables = shell.variables.clone();
+    variables.retain(|name, value| name == "PATH" || is_passed(name) && !holds_secret(value));
+    variables
+}
+
+fn is_passed(name: &OsStr) -> bool {
     let name = name.to_string_lossy().to_ascii_uppercase();
     let fits = |pattern: &str| match (pattern.strip_prefix('*'), pattern.strip_suffix('*')) {
         (Some(end), _) => name.ends_with(end),
         (_, Some(start)) => name.starts_with(start),
         _ => name == pattern,
     };
-    !AGENTS_OWN.split(' ').any(fits)
-        && !is_secret(&name)
-        && Secret::found_in(&name, &value.to_string_lossy()).is_empty()
+    !AGENTS_OWN.split(' ').any(fits) && !is_secret(&name)
 }

@@ -147,6 +147,13 @@ impl Agents {
         SessionAgent { agents: self, id }
     }
 
+    fn phase(&self, session_id: &SessionId) -> Phase {
+        self.workers
+            .lock()
+            .get(session_id)
+            .map_or(Phase::Idle, |worker| worker.phase)
+    }
+
     /// Has the session's queued prompts delivered.
     pub(super) fn wake(self: &Arc<Self>, session_id: &SessionId) {
         self.call_worker(session_id, Order::Wake);

@@ -11,7 +11,7 @@ use crate::{
         agent::{Offer, Picker},
         error::{Code, Result},
         ids::{ProjectId, SessionId},
-        session::{AgentState, Phase},
+        session::AgentState,
     },
 };
 
@@ -86,11 +86,7 @@ impl Agents {
         offer
             .pickers
             .retain(|picker| self.uses.access.offers_picker(picker));
-        let phase = self
-            .workers
-            .lock()
-            .get(session_id)
-            .map_or(Phase::Idle, |worker| worker.phase);
+        let phase = self.phase(session_id);
         Ok(AgentState { phase, offer })
     }
 

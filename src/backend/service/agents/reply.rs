@@ -30,9 +30,10 @@ pub struct ReplyWriter<'a> {
 
 struct CallRow {
     id: MessageId,
-    kind: CallKind,
-    /// As the agent last gave it.
-    status: Progress,
+    /// As the agent last gave it, for as long as that is unfinished.
+    unfinished: Option<ToolCall>,
+    is_of_this_turn: bool,
+    /// However the agent reports its end, it then counts as stopped.
     was_stopped: bool,
 }
 
@@ -70,40 +71,50 @@ impl<'a> ReplyWriter<'a> {
     /// What comes now belongs to a new turn, but for news of calls that go on.
     pub fn begin_turn(&mut self) -> Result<()> {
         self.end_passage()?;
-        self.tool_calls.retain(|_, row| row.status.is_unfinished());
+        self.tool_calls.retain(|_, row| row.unfinished.is_some());
+        for row in self.tool_calls.values_mut() {
+            row.is_of_this_turn = false;
+        }
         self.plan = None;
         self.has_written = false;
         Ok(())
     }
 
-    /// However the agent reports their end, the unfinished calls count as stopped.
-    pub fn note_stop(&mut self) {
-        for row in self.tool_calls.values_mut() {
-            row.was_stopped |= row.status.is_unfinished();
+    /// Marks as stopped those of this turn's unfinished calls that have come so far.
+    pub fn stop_calls(&mut self, which: impl Fn(Progress) -> bool) -> Result<()> {
+        for row in self
+            .tool_calls
+            .values_mut()
+            .filter(|row| row.is_of_this_turn && !row.was_stopped)
+        {
+            if let Some(call) = row.unfinished.as_ref().filter(|call| which(call.status)) {
+                row.was_stopped = true;
+                let call = ToolCall {
+                    status: Progress::Stopped,
+                    ..call.clone()
+                };
+                self.changed.insert(row.id, Body::ToolCall { call });
+            }
         }
+        self.flush()
     }
 
-    /// The kinds of the calls that the agent has not reported the end of.
-    pub fn unfinished_calls(&self) -> impl Iterator<Item = CallKind> {
-        let rows = self.tool_calls.values();
-        rows.filter(|row| row.status.is_unfinished() && !row.was_stopped)
-            .map(|row| row.kind)
-    }
-
-    /// Whether a command that was running at Stop may be running still.
-    pub fn has_stray_command(&self) -> bool {
+    pub fn has_open_call(&self, is_of_this_turn: bool) -> bool {
         let mut rows = self.tool_calls.values();
         rows.any(|row| {
-            row.was_stopped && row.kind == CallKind::Execute && row.status == Progress::InProgress
+            row.unfinished.is_some() && !row.was_stopped && row.is_of_this_turn == is_of_this_turn
         })
     }
 
-    /// Calls that never began end with their turn.
-    pub fn end_turn(&mut self) -> Result<()> {
-        for row in self.tool_calls.values_mut() {
-            row.was_stopped |= row.status == Progress::Pending;
-        }
-        self.end_passage()
+    /// Whether a command that was stopped in this turn may be running still.
+    pub fn has_stray_command(&self) -> bool {
+        let stopped = self
+            .tool_calls
+            .values()
+            .filter(|row| row.was_stopped && row.is_of_this_turn);
+        stopped
+            .flat_map(|row| &row.unfinished)
+            .any(|call| call.kind == CallKind::Execute && call.status == Progress::InProgress)
     }
 
     pub fn text(&mut self, is_thought: bool, text: String) -> Result<()> {
@@ -130,7 +141,8 @@ impl<'a> ReplyWriter<'a> {
     pub fn tool_call(&mut self, number: CallNumber, mut call: ToolCall) -> Result<()> {
         let known = self.tool_calls.get(&number);
         let was_stopped = known.is_some_and(|row| row.was_stopped);
-        let (kind, status) = (call.kind, call.status);
+        let is_of_this_turn = known.is_none_or(|row| row.is_of_this_turn);
+        let unfinished = call.status.is_unfinished().then(|| call.clone());
         if was_stopped {
             call.status = Progress::Stopped;
         }
@@ -139,8 +151,8 @@ impl<'a> ReplyWriter<'a> {
             number,
             CallRow {
                 id,
-                kind,
-                status,
+                unfinished,
+                is_of_this_turn,
                 was_stopped,
             },
         );

@@ -4,7 +4,6 @@ use super::Agents;
 use crate::{
     backend::{logging::OrLog, runner::tree::Origin, service::changes::Change, store::AgentMemory},
     model::{
-        agent::Progress,
         error::{Code, Result},
         ids::{JobId, ProjectId, SessionId},
         message::{Body, MessageId},
@@ -49,6 +48,14 @@ impl SessionAgent<'_> {
         self.announce();
     }
 
+    /// Nobody waits for an agent that is started ahead, until a prompt comes.
+    pub fn show_start_if_awaited(self) {
+        let is_idle = self.agents.phase(self.id) == Phase::Idle;
+        if is_idle && self.has_queued() == Ok(true) {
+            self.set_phase(Phase::Starting);
+        }
+    }
+
     pub fn announce(self) {
         self.agents
             .uses
@@ -87,18 +94,14 @@ impl SessionAgent<'_> {
         }
     }
 
-    /// Closes what a turn leaves open, and tells the listener. A call that has begun may go on.
+    /// Closes what a turn leaves open, and tells the listener.
     pub fn end_turn(self) -> Result<()> {
-        self.agents
-            .uses
-            .transcript
-            .stop_calls(self.id, |status| status == Progress::Pending)?;
         self.agents.uses.questions.withdraw_of_turn(self.id)?;
         self.agents.uses.listener.turn_ended(self.id)
     }
 
     pub fn stop_calls(self) -> Result<()> {
-        self.agents.uses.transcript.stop_calls(self.id, |_| true)
+        self.agents.uses.transcript.stop_calls(self.id)
     }
 
     /// Ends the turn that is noted as under way, if one is, when no agent is answering any more.

@@ -6,7 +6,7 @@ use tokio::task::block_in_place;
 
 use super::{
     known::Quirks,
-    launch::{LoginPath, Words},
+    launch::{LoginPath, Words, variables_from},
     process::Process,
     session_agent::SessionAgent,
 };
@@ -30,17 +30,25 @@ pub(super) enum Occasion {
 
 /// All that is needed to start the agent without a wait.
 pub(super) struct Plan {
+    occasion: Occasion,
     words: Words,
     project: Project,
     path: LoginPath,
-    variables: Variables,
+    variables: ProjectVariables,
 }
 
-pub(super) struct Started {
-    pub process: Process,
+#[derive(Default, PartialEq)]
+pub(super) struct ProjectVariables {
+    passed: Variables,
+    is_set_up_failing: bool,
+}
+
+/// What an agent was started with.
+pub(super) struct Given {
+    pub occasion: Occasion,
     pub quirks: Quirks,
-    /// Those that it could run when it started.
     pub chips: Vec<Action>,
+    pub variables: ProjectVariables,
 }
 
 impl SessionAgent<'_> {
@@ -64,9 +72,10 @@ impl SessionAgent<'_> {
         let project = self.agents.uses.projects.get(&self.project_id()?)?;
         let (path, variables) = tokio::join!(
             LoginPath::read(&self.agents.uses.shells),
-            self.variables(&project, occasion)
+            self.variables(occasion)
         );
         Ok(variables?.map(|variables| Plan {
+            occasion,
             words,
             project,
             path,
@@ -74,37 +83,45 @@ impl SessionAgent<'_> {
         }))
     }
 
-    async fn variables(self, project: &Project, occasion: Occasion) -> Result<Option<Variables>> {
+    pub async fn variables(self, occasion: Occasion) -> Result<Option<ProjectVariables>> {
+        let project = self.agents.uses.projects.get(&self.project_id()?)?;
         let shells = &self.agents.uses.shells;
         let (folder, line) = (Path::new(&project.path), project.setup.as_deref());
         // A set-up is a command.
         if !self.agents.uses.access.allows_commands() {
-            return Ok(Some(Variables::new()));
+            return Ok(Some(ProjectVariables::default()));
         }
         if occasion == Occasion::Ahead {
             return Ok(shells
                 .without_running(folder, line)
                 .await
-                .map(|shell| shell.variables.clone()));
+                .map(|shell| ProjectVariables {
+                    passed: variables_from(&shell),
+                    is_set_up_failing: false,
+                }));
         }
         let Some(login) = shells.login_if_there(folder).await else {
-            return Ok(Some(Variables::new()));
+            return Ok(Some(ProjectVariables::default()));
         };
         let set_up = shells.set_up_over(&login, folder, line, None).await;
-        if set_up.is_err() {
-            self.notice(WITHOUT_SETUP, None)?;
-        }
-        Ok(Some(set_up.unwrap_or(login).variables.clone()))
+        Ok(Some(ProjectVariables {
+            is_set_up_failing: set_up.is_err(),
+            passed: variables_from(&set_up.unwrap_or(login)),
+        }))
     }
 
-    pub fn start(self, plan: Plan, token: &str) -> Result<Started> {
+    pub fn start(self, plan: Plan, token: &str) -> Result<(Process, Given)> {
         let Plan {
+            occasion,
             words,
             project,
             path,
             variables,
         } = plan;
-        let command = block_in_place(|| words.command(&path, &variables))?;
+        let command = block_in_place(|| words.command(&path, &variables.passed))?;
+        if variables.is_set_up_failing {
+            self.notice(WITHOUT_SETUP, None)?;
+        }
         let (quirks, chips) = (words.quirks(), self.chips()?);
         self.adopt_attached()?;
         let setup = Setup {
@@ -121,11 +138,15 @@ impl SessionAgent<'_> {
             memory.job = Some(process.job.clone());
             memory.origin = process.origin.clone();
         })?;
-        Ok(Started {
+        Ok((
             process,
-            quirks,
-            chips,
-        })
+            Given {
+                occasion,
+                quirks,
+                chips,
+                variables,
+            },
+        ))
     }
 
     pub fn chips(self) -> Result<Vec<Action>> {

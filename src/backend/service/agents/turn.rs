@@ -15,7 +15,7 @@ use crate::{
         acp::{Block, Ending},
         logging::OrLog,
     },
-    model::{error::Result, message::MessageId, session::Phase},
+    model::{agent::Progress, error::Result, message::MessageId, session::Phase},
 };
 
 /// After this long without a word, the person is told and offered a retry. The turn goes on.
@@ -104,7 +104,7 @@ pub(super) async fn follow_own_work(
             }
             Ok(Step::Deadline) => {
                 let goes_on = conversation.says.is_busy
-                    || conversation.reply.unfinished_calls().next().is_some()
+                    || conversation.reply.has_open_call(true)
                     || session
                         .agents
                         .uses
@@ -135,11 +135,12 @@ fn conclude(
     prompt: Option<MessageId>,
 ) -> Result<ControlFlow<Halt>> {
     let session = conversation.session;
-    conversation.reply.end_turn()?;
-    if !matches!(end, TurnEnd::Answered(Ending::Finished)) {
-        conversation.reply.note_stop();
-        session.stop_calls()?;
-    }
+    // A call that has begun may outlast a turn that ends well.
+    let is_cut_short = !matches!(end, TurnEnd::Answered(Ending::Finished));
+    conversation
+        .reply
+        .stop_calls(|status| is_cut_short || status == Progress::Pending)?;
+    let has_stray_command = conversation.reply.has_stray_command();
     session.end_turn()?;
     session.remember(|memory| memory.turn = None)?;
     conversation.reply.begin_turn()?;
@@ -147,9 +148,7 @@ fn conclude(
     let halt = match &end {
         TurnEnd::Halted(halt) => Some(halt.clone()),
         // Codex leaves its command running, and only its own end ends that.
-        TurnEnd::Stopped if conversation.reply.has_stray_command() && conversation.can_resume() => {
-            Some(Halt::Aborted)
-        }
+        TurnEnd::Stopped if has_stray_command && conversation.can_resume() => Some(Halt::Aborted),
         // An agent reads its sign-in as it starts, and not each says when that is what failed.
         TurnEnd::Answered(Ending::Refused {
             cause,
@@ -239,7 +238,10 @@ async fn stop(conversation: &mut Conversation<'_>, is_turn: bool) -> TurnEnd {
     let session = conversation.session;
     let deadline = Instant::now() + STOP_GRACE;
     session.set_phase(Phase::Stopping);
-    conversation.reply.note_stop();
+    conversation
+        .reply
+        .stop_calls(|_| true)
+        .or_log_for(session.id, "calls were not marked as stopped");
     conversation.agent.cancel();
     session
         .agents

@@ -7,9 +7,10 @@ use tokio::{sync::mpsc::UnboundedReceiver, time::Instant};
 use super::{
     Agents, Order,
     conversation::{Conversation, Halt, Step},
+    process::Process,
     session_agent::SessionAgent,
     slots::Loss,
-    start::{Occasion, Started},
+    start::{Given, Occasion},
     turn,
 };
 use crate::{
@@ -18,6 +19,8 @@ use crate::{
 };
 
 const IDLE_LIMIT: Duration = Duration::from_mins(10);
+const WITH_BACKGROUND: &str =
+    "The agent has ended, and with it what it had running in the background.";
 
 struct Worker<'a> {
     session: SessionAgent<'a>,
@@ -110,27 +113,27 @@ impl Worker<'_> {
         let prepared: Result<_> = tokio::select! {
             prepared = prepared => prepared,
             () = agents.uses.tasks.closing.cancelled() => return Ok(()),
-            () = next_halt(&mut self.inbox) => return Ok(()),
+            () = next_halt(session, &mut self.inbox) => return Ok(()),
         };
         let started = prepared.and_then(|prepared| {
             prepared
                 .map(|(plan, slot)| Ok((session.start(plan, &self.token)?, slot)))
                 .transpose()
         });
-        let (mut started, _slot) = match started {
+        let ((mut process, given), _slot) = match started {
             Ok(Some(started)) => started,
             Ok(None) => return Ok(()),
             Err(error) => return call_off(session, &error.into()),
         };
-        let job = started.process.job.clone();
+        let job = process.job.clone();
         tracing::info!(
             session = session.id.as_str(),
             job = job.as_str(),
-            pid = started.process.agent.pid,
+            pid = process.agent.pid,
             ahead = occasion == Occasion::Ahead,
             "agent started"
         );
-        let outcome = self.deliver(&mut started).await;
+        let outcome = self.deliver(&mut process, &given).await;
         let reason = match &outcome {
             Ok(None) => "idle",
             Ok(Some(halt)) => halt.reason(),
@@ -138,7 +141,8 @@ impl Worker<'_> {
         };
         let calls_stopped = session.stop_calls();
         session.set_phase(Phase::Idle);
-        let daemons = started.process.close().await;
+        session.show_start_if_awaited();
+        let daemons = process.close().await;
         tracing::info!(
             session = session.id.as_str(),
             job = job.as_str(),
@@ -152,14 +156,10 @@ impl Worker<'_> {
     }
 
     /// Takes turns until the agent halts. `None` if it has been idle for long, or must make room.
-    async fn deliver(&mut self, started: &mut Started) -> Result<Option<Halt>> {
+    async fn deliver(&mut self, process: &mut Process, given: &Given) -> Result<Option<Halt>> {
         let session = self.session;
         let uses = &session.agents.uses;
-        let Started {
-            process,
-            quirks,
-            chips,
-        } = started;
+        let Given { quirks, chips, .. } = given;
         let mut conversation =
             Conversation::new(session, &mut process.agent, *quirks, &mut self.inbox);
         if let Err(halt) = conversation.open(!chips.is_empty()).await {
@@ -171,13 +171,7 @@ impl Worker<'_> {
         loop {
             let flow = if let Some(queued) = uses.queue.first(session.id)? {
                 session.set_phase(Phase::Working);
-                if quirks.keeps_first_tools
-                    && conversation.can_be_replaced()
-                    && session.chips()? != *chips
-                {
-                    return Ok(Some(Halt::Restarted));
-                }
-                if let Err(halt) = conversation.await_picks().await {
+                if let Err(halt) = make_ready(&mut conversation, given).await {
                     return call_off(session, &halt).map(|()| Some(halt));
                 }
                 turn::take(&mut conversation, queued).await?
@@ -191,6 +185,11 @@ impl Worker<'_> {
                         turn::follow_own_work(&mut conversation).await?
                     }
                     step @ (Ok(Step::Deadline) | Err(_)) => {
+                        if conversation.has_background_work()
+                            && matches!(step, Ok(_) | Err(Halt::Restarted | Halt::Failed(_)))
+                        {
+                            session.notice(WITH_BACKGROUND, None)?;
+                        }
                         return conversation.reply.flush().map(|()| step.err());
                     }
                     Ok(_) => continue,
@@ -222,6 +221,22 @@ impl Worker<'_> {
             tokio::time::sleep(Duration::from_millis(500)).await;
         }
     }
+}
+
+/// For a prompt. It halts an agent that a new one would serve better.
+async fn make_ready(conversation: &mut Conversation<'_>, given: &Given) -> Result<(), Halt> {
+    let session = conversation.session;
+    let mut is_outdated = given.quirks.keeps_first_tools && session.chips()? != given.chips;
+    if given.occasion == Occasion::Ahead && conversation.is_unprompted() {
+        let now = conversation
+            .during(session.variables(Occasion::Prompt))
+            .await?;
+        is_outdated |= now.as_ref() != Some(&given.variables);
+    }
+    if is_outdated && conversation.can_be_replaced() {
+        return Err(Halt::Restarted);
+    }
+    conversation.await_picks().await
 }
 
 /// Waits for something to do. `Step::Deadline` means that the agent should go.
@@ -257,6 +272,12 @@ fn call_off(session: SessionAgent, halt: &Halt) -> Result<()> {
     queue.set_aside(session.id, Some(cause))
 }
 
-async fn next_halt(inbox: &mut UnboundedReceiver<Order>) {
-    while let Some(Order::Wake | Order::Expect | Order::Pick { .. }) = inbox.recv().await {}
+async fn next_halt(session: SessionAgent<'_>, inbox: &mut UnboundedReceiver<Order>) {
+    loop {
+        match inbox.recv().await {
+            Some(Order::Wake) => session.show_start_if_awaited(),
+            Some(Order::Expect | Order::Pick { .. }) => {}
+            Some(Order::Abort | Order::Restart | Order::Dismiss) | None => return,
+        }
+    }
 }

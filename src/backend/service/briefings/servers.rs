@@ -43,7 +43,7 @@ impl Briefings {
                 continue;
             };
             let has_news = match (from, self.runs.live(&id).filter(|_| run.is_running())) {
-                (None, _) => run.is_running_server(),
+                (None, _) => run.is_server(),
                 (Some(from), Some(live)) => live.log.lock().printed() > from,
                 (Some(_), None) => true,
             };

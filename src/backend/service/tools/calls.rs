@@ -133,9 +133,8 @@ impl Tools {
     fn own_run(&self, caller: &Caller, arguments: &Fields) -> Result<Run> {
         let id = Reader::new(arguments, Code::InvalidInput).text("runId")?;
         let run = self.runs.get_for_agent(&id.unwrap_or_default().into())?;
-        let is_own = caller.session_id.is_none()
-            || run.session_id == caller.session_id
-            || run.is_running_server();
+        let is_own =
+            caller.session_id.is_none() || run.session_id == caller.session_id || run.is_server();
         if run.project_id != caller.project_id || !is_own {
             return Err(Code::RunNotFound.because("That run is not one of yours."));
         }

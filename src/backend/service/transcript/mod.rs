@@ -85,16 +85,10 @@ impl Transcript {
         self.storage.database.waiting_messages(session_id)
     }
 
-    /// Marks as stopped the unfinished calls that have come so far.
-    pub fn stop_calls(
-        &self,
-        session_id: &SessionId,
-        which: impl Fn(Progress) -> bool,
-    ) -> Result<()> {
+    /// Marks every unfinished call as stopped, once its agent has ended.
+    pub fn stop_calls(&self, session_id: &SessionId) -> Result<()> {
         for Message { id, mut body, .. } in self.waiting(session_id)? {
-            if let Body::ToolCall { call } = &mut body
-                && which(call.status)
-            {
+            if let Body::ToolCall { call } = &mut body {
                 call.status = Progress::Stopped;
                 self.rewrite(session_id, id, &body)?;
             }

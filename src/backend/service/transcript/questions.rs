@@ -17,7 +17,7 @@ use crate::{
     model::{
         agent::{Answer, Permission},
         error::{Code, Result},
-        form,
+        form::{self, Field},
         ids::SessionId,
         message::{Body, MessageId},
     },
@@ -87,7 +87,7 @@ impl Questions {
     pub fn answer(&self, session_id: &SessionId, id: MessageId, mut given: Answer) -> Result<()> {
         let _undisturbed = self.changing.acquire();
         let Body::Permission {
-            request,
+            mut request,
             answer: None,
         } = self.transcript.get(session_id, id)?.body
         else {
@@ -99,17 +99,16 @@ impl Questions {
             .find(|option| option.id == given.option_id);
         let option =
             option.ok_or_else(|| Code::InvalidBody.because("That is not one of the options."))?;
-        let form = if option.allows {
-            &request.fields[..]
+        if option.allows {
+            given.values = form::fill_in(&mut request.fields, &given.values)?;
         } else {
-            &[]
-        };
-        let words;
-        (given.values, words) = form::read(form, &given.values)?;
+            form::clear(&mut request.fields);
+        }
+        let words: Vec<_> = request.fields.iter().filter_map(Field::in_words).collect();
         let answer = Some(if words.is_empty() {
             option.name.clone()
         } else {
-            words
+            words.join("; ")
         });
         self.transcript
             .rewrite(session_id, id, &Body::Permission { request, answer })?;
@@ -131,12 +130,13 @@ impl Questions {
             .find(session_id, id)?
             .map(|message| message.body);
         let Some(Body::Permission {
-            request,
+            mut request,
             answer: None,
         }) = body
         else {
             return Ok(());
         };
+        form::clear(&mut request.fields);
         self.transcript.rewrite(
             session_id,
             id,
