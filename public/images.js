@@ -5,6 +5,8 @@
   const SENT_AS_IT_IS = 1_000_000;
   let uploads = 0;
   let pastes = 0;
+  /** What goes in each place that was kept. @type {Map<string, string>} */
+  const stored = new Map();
   let problem = "";
   /** A change to the text would end the word that an input method is composing. */
   let composed = Promise.resolve();
@@ -69,6 +71,15 @@
     box.dispatchEvent(new Event("input", { bubbles: true }));
   }
 
+  /** The person may be on another page when an image has been stored. */
+  function fillIn() {
+    const box = composer();
+    for (const [place, mention] of stored) {
+      const start = box?.value.indexOf(place) ?? -1;
+      if (box && start >= 0) write(box, mention, start, start + place.length, "preserve");
+    }
+  }
+
   /** Its place is kept at once, since the person types on. @param {HTMLTextAreaElement} box @param {File} file */
   async function attach(box, file) {
     const place = `[storing image ${++pastes}]`;
@@ -78,8 +89,8 @@
     const lost = () => void (problem = "The image did not reach the server.");
     const mention = await store(address(box), file).catch(lost);
     await composed;
-    const start = box.value.indexOf(place);
-    if (start >= 0) write(box, mention ?? "", start, start + place.length, "preserve");
+    stored.set(place, mention ?? "");
+    fillIn();
     uploads--;
     show();
   }
@@ -127,5 +138,8 @@
     if (isTrusted) problem = "";
     show();
   });
-  addEventListener("composer-shown", show);
+  addEventListener("composer-shown", () => {
+    fillIn();
+    show();
+  });
 })();

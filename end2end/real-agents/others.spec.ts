@@ -38,6 +38,23 @@ testsOf(codex).describe("Codex", { tag: "@codex" }, () => {
     expect(model.last.body).toContain("The steps of the skill.");
   });
 
+  test("a move, a deletion and a write over a file are named as such", async ({
+    app,
+    server,
+    model,
+  }) => {
+    for (const file of ["old", "gone", "kept"]) server.write(file, "text\n");
+    const patch =
+      "*** Update File: old\n*** Move to: new\n@@\n-text\n+more\n*** Delete File: gone\n*** Add File: kept\n+other";
+    await restartWith(server, { INITIAL_AGENT_MODE: "read-only" });
+    model.script(codex.shell(`apply_patch <<'END'\n*** Begin Patch\n${patch}\n*** End Patch\nEND`));
+    await app.open();
+    await app.send("Tidy up");
+    await expect(app.entries("permission")).toContainText(
+      "Delete gone, overwrite kept, move old to new",
+    );
+  });
+
   test("an API key alone signs it in", async ({ app, server, model }) => {
     const provider = `name = "local"\nbase_url = "${model.url}/v1"\nwire_api = "responses"\nrequires_openai_auth = true`;
     const config = `model = "scripted"\nmodel_provider = "local"\n[model_providers.local]\n${provider}\n`;
@@ -88,6 +105,21 @@ testsOf(gemini).describe("Gemini CLI", { tag: "@gemini" }, () => {
     await app.ask("Hello");
     await app.ask("Again");
     await expect(app.entries("notice")).toHaveText(/cannot run your chips.*trust/s);
+  });
+
+  test("a command that it left in the background is named when a restart ends it", async ({
+    app,
+    model,
+  }) => {
+    model.script({
+      tool: "run_shell_command",
+      args: { command: "sleep 300", is_background: true },
+    });
+    await app.open();
+    await app.send("Serve it");
+    await replied(app);
+    await button(app.page, "Restart agent").click();
+    await expect(app.entries("notice").first()).toContainText("in the background");
   });
 
   test("with only a key, it goes on with the conversation", async ({

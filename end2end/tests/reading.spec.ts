@@ -2,6 +2,8 @@
 
 import { execFileSync } from "node:child_process";
 
+import type { Route } from "@playwright/test";
+
 import { attach, scriptedAgent, starts, turns } from "../support/agent.ts";
 import { button } from "../support/app.ts";
 import { expect, refused, test } from "../support/fixtures.ts";
@@ -107,7 +109,10 @@ test("on a slow link, Tab takes the file for all that has been typed", async ({
   await page.route(/complete_file/, (route) => void setTimeout(() => void route.continue(), 400));
   await page.keyboard.type("compo");
   await page.keyboard.press("Tab");
-  await expect(app.composer).toHaveValue("@src/composer.rs ");
+  await page.keyboard.type("and");
+  await expect(app.composer).toHaveValue("@src/composer.rs and");
+  await page.keyboard.type(" so");
+  await expect(app.composer).toHaveValue("@src/composer.rs and so");
 });
 
 test("a pasted image is shown, outlasts a reload, and holds the message until it is stored", async ({
@@ -158,4 +163,17 @@ test("typing a message starts the agent, typing a command does not, and Restart 
   await expect.poll(() => starts(server)).toHaveLength(2);
   await button(page, "Restart agent").click();
   await expect.poll(() => starts(server)).toHaveLength(3);
+});
+
+test("an image that is stored while another page is open is in the draft afterwards", async ({
+  app,
+  page,
+}) => {
+  await app.open();
+  const asked = new Promise<Route>((resolve) => void page.route(/images$/, resolve));
+  await app.pasteImage(btoa("GIF89a"), "image/gif");
+  await app.follow("History");
+  await Promise.all([page.waitForResponse(/images$/), (await asked).continue()]);
+  await page.goBack();
+  await expect(app.composer).toHaveValue("[image 1] ");
 });

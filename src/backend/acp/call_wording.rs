@@ -157,9 +157,8 @@ impl Said {
 
     /// As OpenCode and Gemini CLI begin one. Claude Code reports its own.
     pub fn is_in_background(&self) -> bool {
-        ["background", "is_background"]
-            .iter()
-            .any(|name| self.arguments[name] == true)
+        self.arguments["background"] == true
+            || self.output.starts_with("Command moved to background")
     }
 
     fn argument(&self, name: &str) -> Option<&str> {

@@ -21,6 +21,7 @@ const MAX_FILE_BYTES: u64 = 4 << 20;
 pub enum Verb {
     Delete,
     Overwrite,
+    Move,
     Edit,
     Write,
 }
@@ -30,8 +31,7 @@ pub struct Change {
     pub diff: FileDiff,
 }
 
-/// With `is_asked` nothing has been written yet, so the file can show what would be lost.
-pub fn changes(diffs: Vec<Diff>, folder: &str, is_asked: bool) -> Vec<Change> {
+pub fn changes(diffs: Vec<Diff>, folder: &str) -> Vec<Change> {
     let count = diffs.len();
     let change = |diff: Diff| {
         let is_deleted = diff
@@ -39,17 +39,18 @@ pub fn changes(diffs: Vec<Diff>, folder: &str, is_asked: bool) -> Vec<Change> {
             .as_ref()
             .and_then(|meta| meta.get("kind"))
             .is_some_and(|kind| kind == "delete");
+        // Agents give no old text for a file that they write whole. Until they have, the file has it.
         let lost = || {
-            diff.path
-                .is_file()
-                .then(|| text::read(&diff.path, MAX_FILE_BYTES).unwrap_or_default())
+            let is_there = diff.path.is_absolute() && diff.path.is_file();
+            let held = is_there.then(|| text::read(&diff.path, MAX_FILE_BYTES).unwrap_or_default());
+            held.filter(|held| *held != diff.new_text)
         };
         let (verb, old) = match diff.old_text {
             Some(old) if is_deleted => (Verb::Delete, old),
             Some(old) if !old.is_empty() || diff.new_text.is_empty() => (Verb::Edit, old),
-            None if is_asked && diff.path.is_absolute() => block_in_place(lost)
+            None => block_in_place(lost)
                 .map_or((Verb::Write, String::new()), |old| (Verb::Overwrite, old)),
-            _ => (Verb::Write, String::new()),
+            Some(_) => (Verb::Write, String::new()),
         };
         let patch = TextDiff::configure()
             .timeout(Duration::from_millis((MAX_DIFF_MILLIS / count) as u64))
@@ -69,24 +70,26 @@ pub fn changes(diffs: Vec<Diff>, folder: &str, is_asked: bool) -> Vec<Change> {
 
 /// Such as "Delete a.rs, edit b.rs and 2 more". `paths` are all that the call names.
 pub fn title(changes: &[Change], paths: &[String]) -> Option<String> {
-    let mut files: Vec<_> = changes
-        .iter()
-        .map(|change| (change.verb, &change.diff.path))
-        .collect();
+    // Codex names a moved file's old path ahead of its new one, and gives the diff under the new.
+    let moved_from = |to: &String| {
+        let has_diff = |path: &String| changes.iter().any(|change| change.diff.path == *path);
+        paths
+            .array_windows()
+            .find_map(|[from, next]| (next == to && !has_diff(from)).then_some(from))
+    };
+    let file = |Change { verb, diff }: &Change| match moved_from(&diff.path) {
+        Some(from) if *verb == Verb::Edit => (Verb::Move, format!("{from} to {}", diff.path)),
+        _ => (*verb, diff.path.clone()),
+    };
+    let mut files: Vec<_> = changes.iter().map(file).collect();
     files.sort_unstable();
     files.dedup();
-    // Codex gives a moved file's diff under its new name.
-    if let ([(Verb::Edit, to)], [from]) = (&files[..], paths)
-        && from != *to
-        && !from.ends_with(&format!("/{to}"))
-    {
-        return Some(format!("Move {from} to {to}"));
-    }
     let phrases = files.chunk_by(|one, next| one.0 == next.0).map(|files| {
-        let (verb, path) = files[0];
+        let (verb, path) = &files[0];
         let verb = match verb {
             Verb::Delete => "delete",
             Verb::Overwrite => "overwrite",
+            Verb::Move => "move",
             Verb::Edit => "edit",
             Verb::Write => "write",
         };
@@ -105,5 +108,9 @@ pub fn and_more(first: &str, count: usize) -> String {
 }
 
 pub fn relative(path: &str, folder: &str) -> String {
-    excerpt(path.strip_prefix(folder).unwrap_or(path))
+    excerpt(
+        path.strip_prefix(folder)
+            .unwrap_or(path)
+            .trim_start_matches("./"),
+    )
 }

@@ -62,13 +62,14 @@ impl ToolCalls {
     }
 
     pub fn merge(&mut self, update: ToolCallUpdate) -> (CallNumber, ToolCall) {
-        let known = self.take(update, false);
+        let known = self.take(update);
         self.keep(known)
     }
 
     pub fn ask(&mut self, update: ToolCallUpdate) -> (CallNumber, ToolCall) {
         self.forget_earlier(&update);
-        let known = self.take(update, true);
+        let mut known = self.take(update);
+        known.said.was_asked = true;
         self.keep(known)
     }
 
@@ -85,7 +86,7 @@ impl ToolCalls {
             .retain(|known| known.id != id || known.number >= self.first_of_turn);
     }
 
-    fn take(&mut self, update: ToolCallUpdate, is_asked: bool) -> Known {
+    fn take(&mut self, update: ToolCallUpdate) -> Known {
         let id = excerpt(&update.tool_call_id.0);
         let index = self.known.iter().position(|known| known.id == id);
         let mut known = index
@@ -98,7 +99,6 @@ impl ToolCalls {
                     ..Known::default()
                 }
             });
-        known.said.was_asked |= is_asked;
         known.apply(update, &self.folder);
         self.began_task |= known.status == Progress::Completed && known.said.is_in_background();
         known
@@ -163,12 +163,7 @@ impl Known {
             };
         }
         if let Some(content) = fields.content {
-            apply_content(
-                said,
-                content,
-                folder,
-                said.was_asked && self.answer.is_none(),
-            );
+            apply_content(said, content, folder);
         }
         let pieces = OUTPUT_PIECES
             .iter()
@@ -183,7 +178,7 @@ impl Known {
 
 /// New text replaces only text, and new diffs only diffs, so an edit's final "done" leaves its diff
 /// in place.
-fn apply_content(said: &mut Said, content: Vec<ToolCallContent>, folder: &str, is_asked: bool) {
+fn apply_content(said: &mut Said, content: Vec<ToolCallContent>, folder: &str) {
     let mut texts = Vec::new();
     let mut diffs = Vec::new();
     for item in content {
@@ -201,7 +196,7 @@ fn apply_content(said: &mut Said, content: Vec<ToolCallContent>, folder: &str, i
         said.output = texts.join("\n");
     }
     if !diffs.is_empty() {
-        said.changes = diffs::changes(diffs, folder, is_asked);
+        said.changes = diffs::changes(diffs, folder);
     }
 }
 
@@ -286,9 +281,13 @@ mod tests {
         assert_eq!(call.title, "Delete c, edit b, write a");
         assert_eq!(call.diffs[0].lines, Some((5000, 0)));
         let moved = merged(&[
-            json!({ "kind": "edit", "content": [content[1]], "locations": [{ "path": "/app/old" }] }),
+            json!({ "kind": "edit", "content": [content[1]], "locations": [{ "path": "/app/old" }, { "path": "/app/b" }] }),
         ]);
         assert_eq!(moved.title, "Move old to b");
+        let aliased = merged(&[
+            json!({ "kind": "edit", "content": [content[1]], "locations": [{ "path": "~/b" }] }),
+        ]);
+        assert_eq!(aliased.title, "Edit b");
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! Turns the agent's Markdown into HTML that is safe to put in the page.
 
 use pulldown_cmark::{
-    Alignment, CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd, TextMergeWithOffset,
+    CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd, TextMergeWithOffset,
 };
 
 use super::{
@@ -100,10 +100,8 @@ impl Place {
             Event::TaskListMarker(false) => {
                 html(r#"<input type="checkbox" aria-label="Not done" disabled> "#)
             }
-            // Alignment would be written as a style attribute, which the CSP forbids.
-            Event::Start(Tag::Table(columns)) => {
-                Event::Start(Tag::Table(vec![Alignment::None; columns.len()]))
-            }
+            // It scrolls. Alignment is dropped: it would be a style attribute, which the CSP forbids.
+            Event::Start(Tag::Table(_)) => html(r#"<table tabindex="0">"#),
             other => other,
         }
     }

@@ -6,7 +6,7 @@ use wasm_bindgen::JsCast;
 use web_sys::InputEvent;
 
 use crate::{
-    model::limits,
+    model::{ids::ProjectId, limits},
     rpc,
     ui::{
         kit::{Choice, Fit, Icon, matching, set_if_changed},
@@ -35,8 +35,6 @@ pub struct Completions {
 struct Replies {
     asked: u32,
     shown: u32,
-    /// The person has chosen, and gets the best of the list that is on its way.
-    is_chosen: bool,
 }
 
 impl Completions {
@@ -86,9 +84,9 @@ impl Completions {
 
     /// For a key. A click is on what the person sees.
     pub fn choose_highlighted(self) {
-        let Replies { asked, shown, .. } = self.replies.get_value();
+        let Replies { asked, shown } = self.replies.get_value();
         if self.lists_files() && shown < asked {
-            self.replies.write_value().is_chosen = true;
+            self.choose_ahead_of_list();
         } else {
             self.choose(self.highlighted.get());
         }
@@ -147,47 +145,65 @@ impl Completions {
 
     fn ask_for_files(self, typed: Option<String>) {
         self.after_at.set_value(typed.clone());
-        let Replies { asked, shown, .. } = self.replies.get_value();
+        let Replies { asked, shown } = self.replies.get_value();
         let number = asked + 1;
         let shown = if typed.is_some() { shown } else { number };
         self.replies.set_value(Replies {
             asked: number,
             shown,
-            is_chosen: false,
         });
-        let Some((typed, project_id)) =
-            typed.zip(self.project.and_then(|project| untrack(|| project.id())))
-        else {
+        let Some((typed, project_id)) = typed.zip(self.project_id()) else {
             return set_if_changed(&self.files, Vec::new());
         };
         spawn_local(async move {
             let paths = rpc::complete_file(project_id, typed)
                 .await
                 .unwrap_or_default();
-            let Some(replies) = self
+            if self
                 .replies
                 .try_get_value()
-                .filter(|replies| replies.shown < number)
-            else {
+                .is_none_or(|replies| replies.shown >= number)
+            {
                 return;
-            };
+            }
             self.replies.write_value().shown = number;
             self.files
                 .set(paths.into_iter().map(|path| self.choice(path)).collect());
             self.highlighted.set(0);
-            if replies.is_chosen && replies.asked == number {
-                self.choose(0);
+        });
+    }
+
+    /// The person types on, and the best file takes the place of the letters once it is known.
+    fn choose_ahead_of_list(self) {
+        let Some((typed, project_id)) = self.mention().zip(self.project_id()) else {
+            return;
+        };
+        self.draft.insert(" ");
+        spawn_local(async move {
+            let paths = rpc::complete_file(project_id, typed.clone())
+                .await
+                .unwrap_or_default();
+            if let Some(path) = paths.first() {
+                self.draft.replace(&format!("@{typed} "), &mention_of(path));
             }
         });
     }
 
+    fn project_id(self) -> Option<ProjectId> {
+        self.project.and_then(|project| untrack(|| project.id()))
+    }
+
     fn choice(self, path: String) -> Choice {
         let (folder, name) = path.rsplit_once('/').unwrap_or(("", &path));
-        let quote = if path.contains(' ') { "\"" } else { "" };
-        let text = format!("@{quote}{path}{quote} ");
+        let text = mention_of(&path);
         Choice::new(Icon::Insert, name, folder, move || {
             let typed = self.mention().unwrap_or_default();
-            self.draft.replace_before_caret(&format!("@{typed}"), &text);
+            self.draft.replace(&format!("@{typed}"), &text);
         })
     }
+}
+
+fn mention_of(path: &str) -> String {
+    let quote = if path.contains(' ') { "\"" } else { "" };
+    format!("@{quote}{path}{quote} ")
 }

@@ -103,15 +103,15 @@ fn Options(id: MessageId, request: Permission, children: Children) -> impl IntoV
         }
     };
     let first = request.options.first().cloned();
-    // Only Enter in a field gets here. It goes on to the next, and answers only from the last.
+    // Only Enter in a field gets here. It goes on to the next question, and answers only from the last.
     let submit = move |event: ev::SubmitEvent| {
         event.prevent_default();
         let inputs = dom::find_all(&event_target::<web_sys::Element>(&event), ".details input");
-        match inputs
-            .iter()
-            .skip_while(|input| !dom::has_focus(input))
-            .nth(1)
-        {
+        let mut from_here = inputs.iter().skip_while(|input| !dom::has_focus(input));
+        let name = from_here
+            .next()
+            .and_then(|input| input.get_attribute("name"));
+        match from_here.find(|input| input.get_attribute("name") != name) {
             Some(next) => _ = next.focus(),
             None => first.iter().for_each(choose),
         }

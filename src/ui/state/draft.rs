@@ -131,16 +131,18 @@ impl Draft {
         )
     }
 
-    /// As `insert`, in place of what was just typed.
-    pub fn replace_before_caret(self, typed: &str, text: &str) {
-        if let Some(composer) = self
-            .composer()
-            .filter(|_| self.before_caret().ends_with(typed))
-        {
-            let length = u32::try_from(typed.encode_utf16().count()).unwrap_or(0);
-            _ = composer.set_selection_start(Some(caret(&composer) - length));
-            type_in(&composer, text);
-        }
+    /// As `insert`, in place of the last `typed` ahead of the caret. The caret keeps its place in the text.
+    pub fn replace(self, typed: &str, text: &str) {
+        let before = self.before_caret();
+        let Some((composer, at)) = self.composer().zip(before.rfind(typed)) else {
+            return;
+        };
+        let units = |text: &str| u32::try_from(text.encode_utf16().count()).unwrap_or(0);
+        let (start, after) = (units(&before[..at]), units(&before[at + typed.len()..]));
+        _ = composer.set_selection_range(start, start + units(typed));
+        type_in(&composer, text);
+        let caret = caret(&composer) + after;
+        _ = composer.set_selection_range(caret, caret);
     }
 
     /// Puts text after the draft, as a paragraph of its own. The focus and the caret stay where

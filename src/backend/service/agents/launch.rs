@@ -35,6 +35,8 @@ const AGENTS_OWN: &str = "ANTHROPIC_* CLAUDE* OPENAI_* CODEX_* GEMINI_* GOOGLE_*
     DEFAULT_AUTH_REQUEST *SANDBOX QUICK_ACTIONS_* HOME SHELL XDG_* ZDOTDIR BASH_ENV BASH_FUNC_* LD_* DYLD_* \
     NODE_OPTIONS NODE_PATH NODE_TLS_* NODE_USE_* BUN_* NPM_CONFIG_* OPENSSL_* SSL* *_CA_CERTS *_CA_BUNDLE \
     *_PROXY *_BASE_URL *_API_BASE";
+/// A tool's notes to itself, which differ in each shell.
+const PER_SHELL: &str = "__MISE_* DIRENV_* STARSHIP_*";
 /// These look for the agent itself on the PATH that they are given.
 const LAUNCHERS: [&str; 8] = [
     "pi-acp", "npx", "bunx", "pnpm", "pnpx", "yarn", "uvx", "env",
@@ -196,5 +198,5 @@ fn is_passed(name: &OsStr) -> bool {
         (_, Some(start)) => name.starts_with(start),
         _ => name == pattern,
     };
-    !AGENTS_OWN.split(' ').any(fits) && !is_secret(&name)
+    !AGENTS_OWN.split(' ').chain(PER_SHELL.split(' ')).any(fits) && !is_secret(&name)
 }

@@ -56,9 +56,13 @@ impl SessionAgent<'_> {
     /// there. After a failure they may be signing in, which a running agent would not notice.
     pub fn may_start_ahead(self) -> Result<bool> {
         let uses = &self.agents.uses;
-        let last = uses.transcript.page(self.id, None, Some(1))?.messages.pop();
-        let has_failed =
-            last.is_some_and(|last| matches!(last.body, Body::Notice { retry: Some(_), .. }));
+        // Other notices may follow the one that offers Retry.
+        let latest = uses.transcript.page(self.id, None, Some(3))?.messages;
+        let mut notices = latest.iter().rev().map_while(|message| match message.body {
+            Body::Notice { retry, .. } => Some(retry),
+            _ => None,
+        });
+        let has_failed = notices.any(|retry| retry.is_some());
         Ok(!has_failed
             && uses
                 .storage

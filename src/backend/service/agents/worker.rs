@@ -14,8 +14,12 @@ use super::{
     turn,
 };
 use crate::{
-    backend::logging::OrLog,
-    model::{error::Result, ids::SessionId, session::Phase},
+    backend::{logging::OrLog, runner::tree::Origin},
+    model::{
+        error::Result,
+        ids::{JobId, SessionId},
+        session::Phase,
+    },
 };
 
 const IDLE_LIMIT: Duration = Duration::from_mins(10);
@@ -158,53 +162,15 @@ impl Worker<'_> {
     /// Takes turns until the agent halts. `None` if it has been idle for long, or must make room.
     async fn deliver(&mut self, process: &mut Process, given: &Given) -> Result<Option<Halt>> {
         let session = self.session;
-        let uses = &session.agents.uses;
-        let Given { quirks, chips, .. } = given;
         let mut conversation =
-            Conversation::new(session, &mut process.agent, *quirks, &mut self.inbox);
-        if let Err(halt) = conversation.open(!chips.is_empty()).await {
-            return call_off(session, &halt).map(|()| Some(halt));
+            Conversation::new(session, &mut process.agent, given.quirks, &mut self.inbox);
+        let halt = take_turns(&mut conversation, &process.job, &mut process.origin, given).await?;
+        if conversation.has_background_work()
+            && !matches!(halt, Some(Halt::ServerStopping | Halt::Dismissed))
+        {
+            session.notice(WITH_BACKGROUND, None)?;
         }
-        session
-            .note_children(&mut process.origin, &process.job)
-            .await?;
-        loop {
-            let flow = if let Some(queued) = uses.queue.first(session.id)? {
-                session.set_phase(Phase::Working);
-                if let Err(halt) = make_ready(&mut conversation, given).await {
-                    return call_off(session, &halt).map(|()| Some(halt));
-                }
-                turn::take(&mut conversation, queued).await?
-            } else {
-                session.set_phase(Phase::Idle);
-                match idle(&mut conversation).await {
-                    Ok(Step::FirstWord) => turn::follow_own_work(&mut conversation).await?,
-                    Ok(Step::Signal)
-                        if conversation.says.is_busy && !conversation.is_unprompted() =>
-                    {
-                        turn::follow_own_work(&mut conversation).await?
-                    }
-                    step @ (Ok(Step::Deadline) | Err(_)) => {
-                        if conversation.has_background_work()
-                            && matches!(step, Ok(_) | Err(Halt::Restarted | Halt::Failed(_)))
-                        {
-                            session.notice(WITH_BACKGROUND, None)?;
-                        }
-                        return conversation.reply.flush().map(|()| step.err());
-                    }
-                    Ok(_) => continue,
-                }
-            };
-            if let ControlFlow::Break(halt) = flow {
-                return Ok(Some(halt));
-            }
-            if let Some(remedy) = quirks.skips_tools.filter(|_| !chips.is_empty()) {
-                session.check_tools(remedy)?;
-            }
-            session
-                .note_children(&mut process.origin, &process.job)
-                .await?;
-        }
+        Ok(halt)
     }
 
     /// On a full disk it waits for the room to say so, for as long as the session is there.
@@ -220,6 +186,48 @@ impl Worker<'_> {
             uses.storage.check_soon();
             tokio::time::sleep(Duration::from_millis(500)).await;
         }
+    }
+}
+
+async fn take_turns(
+    conversation: &mut Conversation<'_>,
+    job: &JobId,
+    origin: &mut Origin,
+    given: &Given,
+) -> Result<Option<Halt>> {
+    let session = conversation.session;
+    let Given { quirks, chips, .. } = given;
+    if let Err(halt) = conversation.open(!chips.is_empty()).await {
+        return call_off(session, &halt).map(|()| Some(halt));
+    }
+    session.note_children(origin, job).await?;
+    loop {
+        let flow = if let Some(queued) = session.agents.uses.queue.first(session.id)? {
+            session.set_phase(Phase::Working);
+            if let Err(halt) = make_ready(conversation, given).await {
+                return call_off(session, &halt).map(|()| Some(halt));
+            }
+            turn::take(conversation, queued).await?
+        } else {
+            session.set_phase(Phase::Idle);
+            match idle(conversation).await {
+                Ok(Step::FirstWord) => turn::follow_own_work(conversation).await?,
+                Ok(Step::Signal) if conversation.says.is_busy && !conversation.is_unprompted() => {
+                    turn::follow_own_work(conversation).await?
+                }
+                step @ (Ok(Step::Deadline) | Err(_)) => {
+                    return conversation.reply.flush().map(|()| step.err());
+                }
+                Ok(_) => continue,
+            }
+        };
+        if let ControlFlow::Break(halt) = flow {
+            return Ok(Some(halt));
+        }
+        if let Some(remedy) = quirks.skips_tools.filter(|_| !chips.is_empty()) {
+            session.check_tools(remedy)?;
+        }
+        session.note_children(origin, job).await?;
     }
 }
 
