@@ -69,8 +69,8 @@ pub enum CallKind {
 #[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 pub struct FileDiff {
     pub path: String,
-    /// Hunks in unified format, without file headers. Their line numbers may count from the start of
-    /// an excerpt.
+    /// Hunks in unified format, without file headers. Their line numbers may count from the start
+    /// of an excerpt.
     pub patch: String,
     /// How many lines it adds and removes, also where `patch` leaves its middle out.
     #[serde(default, skip_serializing_if = "Option::is_none")]

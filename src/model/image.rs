@@ -1,5 +1,5 @@
-//! Images in prompts. A prompt's text names each as `[image 3]`, so a draft, Withdraw and Retry keep
-//! them as they keep the text.
+//! Images in prompts. A prompt's text names each as `[image 3]`, so a draft, Withdraw and Retry
+//! keep them as they keep the text.
 
 use std::ops::Range;
 

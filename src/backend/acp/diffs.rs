@@ -39,7 +39,8 @@ pub fn changes(diffs: Vec<Diff>, folder: &str) -> Vec<Change> {
             .as_ref()
             .and_then(|meta| meta.get("kind"))
             .is_some_and(|kind| kind == "delete");
-        // Agents give no old text for a file that they write whole. Until they have, the file has it.
+        // Agents give no old text for a file that they write whole. Until they have, the file has
+        // it.
         let lost = || {
             let is_there = diff.path.is_absolute() && diff.path.is_file();
             let held = is_there.then(|| text::read(&diff.path, MAX_FILE_BYTES).unwrap_or_default());

@@ -100,7 +100,8 @@ impl Place {
             Event::TaskListMarker(false) => {
                 html(r#"<input type="checkbox" aria-label="Not done" disabled> "#)
             }
-            // It scrolls. Alignment is dropped: it would be a style attribute, which the CSP forbids.
+            // It scrolls. Alignment is dropped: it would be a style attribute, which the CSP
+            // forbids.
             Event::Start(Tag::Table(_)) => html(r#"<table tabindex="0">"#),
             other => other,
         }

@@ -103,7 +103,8 @@ fn Options(id: MessageId, request: Permission, children: Children) -> impl IntoV
         }
     };
     let first = request.options.first().cloned();
-    // Only Enter in a field gets here. It goes on to the next question, and answers only from the last.
+    // Only Enter in a field gets here. It goes on to the next question, and answers only from the
+    // last.
     let submit = move |event: ev::SubmitEvent| {
         event.prevent_default();
         let inputs = dom::find_all(&event_target::<web_sys::Element>(&event), ".details input");

@@ -131,7 +131,8 @@ impl Draft {
         )
     }
 
-    /// As `insert`, in place of the last `typed` ahead of the caret. The caret keeps its place in the text.
+    /// As `insert`, in place of the last `typed` ahead of the caret. The caret keeps its place in
+    /// the text.
     pub fn replace(self, typed: &str, text: &str) {
         let before = self.before_caret();
         let Some((composer, at)) = self.composer().zip(before.rfind(typed)) else {

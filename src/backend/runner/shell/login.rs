@@ -108,7 +108,8 @@ impl Shells {
                 job: None,
             })
         };
-        // What a shell started before its `exec` cannot always be found, so that is tried only once.
+        // What a shell started before its `exec` cannot always be found, so that is tried only
+        // once.
         let capture =
             async |[usual, skipping_exec]: [Command; 2], variables, has_exec: &AtomicBool| {
                 if !has_exec.load(Ordering::Relaxed) {

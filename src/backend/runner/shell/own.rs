@@ -66,8 +66,8 @@ impl Kind {
         }
     }
 
-    /// What makes it print its state as an interactive login. With `on_exec`, an `exec` in its files
-    /// runs those lines instead. It ends in `exec`, so that no logout file runs.
+    /// What makes it print its state as an interactive login. With `on_exec`, an `exec` in its
+    /// files runs those lines instead. It ends in `exec`, so that no logout file runs.
     fn arguments(self, bash: &Path, home: &Path, on_exec: Option<&str>) -> Vec<String> {
         let names_bashrc = |file: &&str| {
             std::fs::read_to_string(home.join(file)).is_ok_and(|text| text.contains(".bashrc"))

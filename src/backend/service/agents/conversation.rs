@@ -179,7 +179,8 @@ impl<'a> Conversation<'a> {
         self.can_resume
     }
 
-    /// A conversation is the session's from its first prompt on. Before that, agents do not keep it.
+    /// A conversation is the session's from its first prompt on. Before that, agents do not keep
+    /// it.
     pub fn commit(&mut self) -> Result<(), Error> {
         let Some(ready) = self.unprompted.take() else {
             return Ok(());

@@ -2,7 +2,8 @@
 //!
 //! A session with prompts to deliver, or with one to expect, has one `worker` task. It starts the
 //! agent's `process`, opens a `conversation`, takes one `turn` for each prompt in the `queue`, and
-//! stops the agent when it has been idle. What comes back is written into the transcript by `reply`.
+//! stops the agent when it has been idle. What comes back is written into the transcript by
+//! `reply`.
 
 mod conversation;
 mod known;
