@@ -14,7 +14,7 @@
 //                    none, or lost (it offers both ways, and both fail)
 //   --legacy         offer modes and models the old way, without config options
 //   --login FILE     fail each prompt as not signed in, unless FILE was there at the start
-//   --needs-key      refuse to open a session until it is told to sign in by key
+//   --needs-key TO   refuse to `open` any session, or only to `resume` one, until it is told to sign in by key
 //   --text-only      take no images
 //   --no-http        take no MCP servers over HTTP
 //
@@ -78,7 +78,7 @@ const { values: flags } = parseArgs({
     memory: { type: "string", default: "resume" },
     legacy: { type: "boolean" },
     login: { type: "string" },
-    "needs-key": { type: "boolean" },
+    "needs-key": { type: "string" },
     "text-only": { type: "boolean" },
     "no-http": { type: "boolean" },
   },
@@ -323,7 +323,8 @@ function firstWord(text) {
 
 /** @param {Opening} params */
 function open(params) {
-  if (flags["signed-out"] || lacksKey) throw signedOut();
+  if (flags["signed-out"] || lacksKey === "open") throw signedOut();
+  if (params.sessionId && lacksKey) throw signedOut();
   if (params.sessionId && flags.memory === "lost") throw new RpcError(-32002, "No such session");
   sessionId = params.sessionId ?? randomUUID();
   toolServer = params.mcpServers?.find((server) => server.type === "http");
@@ -345,7 +346,7 @@ const methods = {
       agentInfo: { name: "scripted-agent", version: "1.0.0" },
       authMethods: [
         { id: "login", name: "Log in", description: "Run `scripted-agent login`" },
-        ...(lacksKey ? [{ id: "api-key", name: "Key" }] : []),
+        ...(lacksKey ? [{ id: lacksKey === "open" ? "api-key" : "own-api-key", name: "Key" }] : []),
       ],
       agentCapabilities: {
         loadSession: flags.memory === "load" || flags.memory === "lost",
@@ -356,7 +357,7 @@ const methods = {
       },
     };
   },
-  authenticate: () => ((lacksKey = false), {}),
+  authenticate: () => ((lacksKey = undefined), {}),
   "session/new": open,
   "session/resume": open,
   /** @param {Opening} params */

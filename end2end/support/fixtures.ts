@@ -35,7 +35,8 @@ export const test = base.extend<Fixtures>({
   // It depends on the server, so that the pages are judged before the server goes.
   allowErrors: async ({ context, server }, use) => {
     const errors: string[] = [];
-    const allowed: RegExp[] = [];
+    // Typing tells the server so, also while it is down.
+    const allowed = [/^Failed to load resource: net::ERR_.*\/rpc\/expect_prompt\)$/];
     context.on("weberror", (thrown) => errors.push(`Uncaught ${thrown.error().stack}`));
     context.on("console", (line) => {
       if (line.type() === "error") errors.push(`${line.text()} (${line.location().url})`);

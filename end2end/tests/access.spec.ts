@@ -97,6 +97,7 @@ test.describe("MINIMAL_UI", () => {
       /^Review/,
       /^review/,
       /^compact/,
+      /^\$deploy/,
     ]);
     await page.keyboard.press("Enter");
     await expect(app.entries("assistant").last()).toHaveText("You said: Review it");

@@ -86,7 +86,7 @@ test.describe("with an agent", () => {
     await page.keyboard.press("Control+k");
     await app.dialog.getByRole("combobox").fill("reject");
     await page.keyboard.press("Enter");
-    await expect(app.entries("permission")).toContainText("→ Reject");
+    await expect(app.entries("toolCall")).toContainText("→ Reject");
     await expect(app.sidebar.getByText("Needs you")).toHaveCount(0);
   });
 });

@@ -158,7 +158,7 @@ test.describe("with an agent", () => {
     await app.open();
     const card = await app.run("Private");
     const order: string[] = [];
-    await page.route("**/rpc/*", async (route) => {
+    await page.route(/rpc\/(?!expect_prompt)/, async (route) => {
       order.push(route.request().url().split("/").at(-1)!);
       await new Promise((resolve) => setTimeout(resolve, 400));
       await route.continue();

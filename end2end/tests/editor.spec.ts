@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 
 import { button, expectStatus, lines } from "../support/app.ts";
@@ -167,7 +167,9 @@ test("a broken file gets a banner and is left alone, and its last good chips wor
   const good = readFileSync(file(server), "utf8");
   const broken = '[\n  {"id": "a" "name"';
   await app.open();
-  server.write(file(server), broken);
+  // In one step: a file that is emptied first is a good one, with no actions, for that moment.
+  server.write(`${file(server)}.new`, broken);
+  renameSync(`${file(server)}.new`, file(server));
   const banner = page.getByRole("alert").filter({ hasText: "cannot be read" });
   await expect(banner).toContainText(/line 2, column \d+/i);
   await app.run("Build");

@@ -82,9 +82,11 @@ test("@ completes a file at the caret, and an address or pasted text does not", 
   await page.keyboard.type("@main");
   await expect(page.getByRole("option")).toHaveText(["main.rssrc"]);
   await page.keyboard.press("Enter");
+  await expect(app.composer).toHaveValue(/@src\/main.rs/);
   await page.keyboard.type("@note");
   await expect(page.getByRole("option")).toHaveText(["my notes.md"]);
   await page.keyboard.press("Tab");
+  await expect(app.composer).toHaveValue(/my notes.md/);
   await page.keyboard.type("me@main");
   await page.keyboard.press("Enter");
   await expect

@@ -46,7 +46,18 @@ fn stop_while_it_starts_holds_every_prompt() {
 #[test]
 fn an_agent_that_offers_to_sign_in_by_key_is_told_to() {
     assert_eq!(
-        Chat::start_in(Scratch::new(), "--needs-key").ask("say in"),
+        Chat::start_in(Scratch::new(), "--needs-key open").ask("say in"),
         "in"
     );
+}
+
+#[test]
+fn one_that_needs_its_key_only_to_resume_is_told_to_only_then_and_keeps_the_conversation() {
+    let mut chat = Chat::start_in(Scratch::new(), "--needs-key resume");
+    chat.ask("Hello");
+    assert!(chat.calls("authenticate").is_empty());
+    chat.server.restart(Signal::TERM);
+    chat.ask("Again");
+    let prompts = chat.calls("session/prompt");
+    assert_eq!(prompts[0]["sessionId"], prompts[1]["sessionId"]);
 }
