@@ -43,7 +43,7 @@ testsOf(codex).describe("Codex", { tag: "@codex" }, () => {
     server,
     model,
   }) => {
-    for (const file of ["old", "gone", "kept"]) server.write(file, "text\n");
+    for (const file of ["old", "gone", "kept", "new"]) server.write(file, "text\n");
     const patch =
       "*** Update File: old\n*** Move to: new\n@@\n-text\n+more\n*** Delete File: gone\n*** Add File: kept\n+other";
     await restartWith(server, { INITIAL_AGENT_MODE: "read-only" });
@@ -51,7 +51,7 @@ testsOf(codex).describe("Codex", { tag: "@codex" }, () => {
     await app.open();
     await app.send("Tidy up");
     await expect(app.entries("permission")).toContainText(
-      "Delete gone, overwrite kept, move old to new",
+      "Delete gone, overwrite kept and 1 more, move old to new",
     );
   });
 

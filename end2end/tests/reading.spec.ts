@@ -115,6 +115,15 @@ test("on a slow link, Tab takes the file for all that has been typed", async ({
   await expect(app.composer).toHaveValue("@src/composer.rs and");
   await page.keyboard.type(" so");
   await expect(app.composer).toHaveValue("@src/composer.rs and so");
+
+  await app.composer.fill("");
+  await page.keyboard.type("@");
+  await expect(page.getByRole("option")).toHaveCount(2);
+  await page.keyboard.type("compo");
+  await page.keyboard.press("Tab");
+  await page.keyboard.type("@");
+  await expect(app.composer).toHaveValue("@src/composer.rs @");
+  await expect(page.getByRole("option")).toHaveCount(2);
 });
 
 test("a pasted image is shown, outlasts a reload, and holds the message until it is stored", async ({

@@ -198,11 +198,19 @@ impl Run {
 
     /// Whether both are one action in one folder, or one is the other's server run as a one-off.
     pub fn serves_as(&self, other: &Self) -> bool {
-        let is_copy = (self.is_one_off() || other.is_one_off())
-            && other.long_running
-            && self.command == other.command;
         self.folder == other.folder
-            && (is_copy || self.action_id.is_some() && self.action_id == other.action_id)
+            && (other.is_run_of(self.action_id.as_ref(), &self.command)
+                || self.is_one_off() && other.serves(&self.command))
+    }
+
+    /// Whether it is that action's run, or its server run as a one-off.
+    pub fn is_run_of(&self, action_id: Option<&ActionId>, command: &str) -> bool {
+        action_id.is_some() && action_id == self.action_id.as_ref()
+            || self.is_one_off() && self.serves(command)
+    }
+
+    fn serves(&self, command: &str) -> bool {
+        self.long_running && self.command == command
     }
 
     /// It belongs to its project more than to the session that started it.

@@ -1,7 +1,7 @@
 //! Tests of the real binary, from outside. Each starts its own server in a scratch folder.
 //!
 //! `QUICK_ACTIONS_BIN` names another binary to test. They need Linux, bash, git, tmux, zsh, fish,
-//! direnv, mise, Node and Python.
+//! direnv, mise, systemd-analyze, Node and Python.
 
 #![cfg(test)]
 #![cfg(target_os = "linux")]

@@ -187,3 +187,31 @@ fn leptos_toml_agrees_with_cargo_toml() {
         assert_eq!(cargo.get(key), Some(value), "{key}");
     }
 }
+
+#[test]
+fn the_manuals_systemd_unit_is_valid_and_gives_commands_what_cargo_installed() {
+    let manual = include_str!("../../docs/install.md");
+    let unit = manual
+        .split("```ini\n")
+        .nth(1)
+        .unwrap()
+        .split("```")
+        .next()
+        .unwrap();
+    let unit = unit.replace("%h", "{root}/home");
+    let path = unit
+        .lines()
+        .find_map(|line| line.strip_prefix("Environment=PATH="))
+        .unwrap();
+    let scratch = Scratch::new()
+        .program("home/.cargo/bin/quick-actions", "echo installed")
+        .file("quick-actions.service", &unit);
+    let complaints = scratch
+        .shell("XDG_RUNTIME_DIR=$PWD systemd-analyze --user verify ./quick-actions.service 2>&1");
+    assert_lacks(&complaints, "quick-actions.service");
+    assert_contains(&unit, "\nOOMPolicy=continue\n");
+    let server = scratch.env("PATH", path).start();
+    server
+        .run("quick-actions")
+        .has(json!({"stdout": "installed\n"}));
+}

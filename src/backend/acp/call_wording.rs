@@ -6,9 +6,9 @@ use agent_client_protocol::v1::schema::ToolKind;
 use regex::Regex;
 use serde_json::Value;
 
-use super::diffs::{self, Change, and_more, relative};
+use super::diffs::{self, Change, and_more, in_folder, relative};
 use super::wording::excerpt;
-use crate::model::agent::CallKind;
+use crate::{backend::markup, model::agent::CallKind};
 
 const PATH_ARGUMENTS: [&str; 3] = ["file_path", "filePath", "path"];
 /// What a diff says better.
@@ -40,6 +40,8 @@ pub struct Said {
     pub output: String,
     pub changes: Vec<Change>,
     pub was_asked: bool,
+    /// A form was put to the person while it was under way.
+    pub had_form: bool,
 }
 
 impl Said {
@@ -47,8 +49,7 @@ impl Said {
         if let Some(chip) = self.chip() {
             return (CallKind::Chip, format!("Quick Actions: {}", excerpt(chip)));
         }
-        if let Some(title) =
-            diffs::title(&self.changes, &self.paths).filter(|_| self.kind != ToolKind::Execute)
+        if let Some(title) = diffs::title(&self.changes).filter(|_| self.kind != ToolKind::Execute)
         {
             return (CallKind::Edit, title);
         }
@@ -91,7 +92,7 @@ impl Said {
                 )
             }
             _ if self.plan().is_some() => (CallKind::Plan, None),
-            _ if self.arguments["questions"].is_array() => (CallKind::Question, None),
+            _ if self.is_question() => (CallKind::Question, None),
             _ => (CallKind::Other, None),
         };
         (
@@ -102,23 +103,22 @@ impl Said {
 
     /// What `title` and the diffs leave unsaid. The person must see all that they allow.
     pub fn input(&self, title: &str, folder: &str) -> String {
-        if let Some(plan) = self.plan() {
-            return plan.into();
-        }
         let is_shown = |path: &str| {
-            self.changes.iter().any(|change| change.diff.path == path)
-                || title.starts_with(&format!("Move {path} "))
-                || title.ends_with(&format!(" {path}"))
+            let names = |change: &Change| {
+                change.diff.path == path || change.moved_from.as_deref() == Some(path)
+            };
+            self.changes.iter().any(names) || title.ends_with(&format!(" {path}"))
         };
         let mut arguments = self.arguments.clone();
         if let Some(arguments) = arguments.as_object_mut() {
             arguments.retain(|name, value| match value.as_str() {
                 Some(path) if PATH_ARGUMENTS.contains(&name.as_str()) => {
-                    let path = path.strip_prefix(folder).unwrap_or(path).to_owned();
+                    let path = in_folder(path, folder).to_owned();
                     let is_news = !is_shown(&path);
                     *value = path.into();
                     is_news
                 }
+                Some(_) if name == "plan" => self.plan().is_none(),
                 _ => {
                     self.changes.is_empty()
                         || !(EDIT_ARGUMENTS.contains(&name.as_str()) || *value == false)
@@ -140,7 +140,13 @@ impl Said {
             .chain([input])
             .chain(paths)
             .filter(|text| !text.is_empty());
-        lines.collect::<Vec<_>>().join("\n")
+        let lines = lines.collect::<Vec<_>>().join("\n");
+        match self.plan() {
+            Some(plan) => format!("{plan}\n\n{}", markup::fenced("", &lines))
+                .trim_end()
+                .into(),
+            None => lines,
+        }
     }
 
     /// Until a call has output, Claude Code repeats its description or its plan there.
@@ -159,6 +165,11 @@ impl Said {
     pub fn is_in_background(&self) -> bool {
         self.arguments["background"] == true
             || self.output.starts_with("Command moved to background")
+    }
+
+    /// The form says all that there is to say of it.
+    pub fn is_question(&self) -> bool {
+        self.had_form && !self.was_asked && self.arguments["questions"].is_array()
     }
 
     fn argument(&self, name: &str) -> Option<&str> {

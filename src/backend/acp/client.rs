@@ -43,12 +43,10 @@ pub async fn run(
         .v1()
         .on_receive_notification(
             async move |notification: SessionNotification, _| {
-                let event = for_updates.updates.lock().apply(notification.update);
-                for_updates.send(event).await;
-                let began_task = std::mem::take(&mut for_updates.updates.lock().calls.began_task);
-                for_updates
-                    .send(began_task.then_some(Event::HasTasks(true)))
-                    .await;
+                let events = for_updates.updates.lock().apply(notification.update);
+                for event in events {
+                    for_updates.send(event).await;
+                }
                 Ok(())
             },
             on_receive_notification!(),
@@ -185,6 +183,9 @@ impl Reporter {
             Dispatch::Request(request, responder) if request.method == forms::METHOD => {
                 match forms::question(&request.params) {
                     Some(question) => {
+                        let call = self.updates.lock().calls.note_form();
+                        self.send(call.map(|(number, call)| Event::Tool(number, call)))
+                            .await;
                         let answer = self.ask(question).await;
                         connection
                             .spawn(async { responder.respond(forms::response(answer.await.ok())) })

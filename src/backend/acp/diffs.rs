@@ -28,59 +28,76 @@ pub enum Verb {
 
 pub struct Change {
     pub verb: Verb,
+    pub moved_from: Option<String>,
     pub diff: FileDiff,
 }
 
-pub fn changes(diffs: Vec<Diff>, folder: &str) -> Vec<Change> {
+/// `paths` are all that the call names.
+pub fn changes(diffs: Vec<Diff>, paths: &[String], folder: &str) -> Vec<Change> {
     let count = diffs.len();
-    let change = |diff: Diff| {
-        let is_deleted = diff
-            .meta
-            .as_ref()
-            .and_then(|meta| meta.get("kind"))
-            .is_some_and(|kind| kind == "delete");
-        // Agents give no old text for a file that they write whole. Until they have, the file has
-        // it.
-        let lost = || {
-            let is_there = diff.path.is_absolute() && diff.path.is_file();
-            let held = is_there.then(|| text::read(&diff.path, MAX_FILE_BYTES).unwrap_or_default());
-            held.filter(|held| *held != diff.new_text)
-        };
-        let (verb, old) = match diff.old_text {
-            Some(old) if is_deleted => (Verb::Delete, old),
-            Some(old) if !old.is_empty() || diff.new_text.is_empty() => (Verb::Edit, old),
-            None => block_in_place(lost)
-                .map_or((Verb::Write, String::new()), |old| (Verb::Overwrite, old)),
-            Some(_) => (Verb::Write, String::new()),
-        };
-        let patch = TextDiff::configure()
-            .timeout(Duration::from_millis((MAX_DIFF_MILLIS / count) as u64))
-            .diff_lines(&old, &diff.new_text)
-            .unified_diff()
-            .missing_newline_hint(false)
-            .to_string();
-        let diff = FileDiff {
-            path: relative(&diff.path.to_string_lossy(), folder),
-            lines: Some(FileDiff::count_lines(&patch)),
-            patch: clip(patch, MAX_DIFF_BYTES / count),
-        };
-        Change { verb, diff }
-    };
-    diffs.into_iter().map(change).collect()
-}
-
-/// Such as "Delete a.rs, edit b.rs and 2 more". `paths` are all that the call names.
-pub fn title(changes: &[Change], paths: &[String]) -> Option<String> {
+    let path_of = |diff: &Diff| relative(&diff.path.to_string_lossy(), folder);
     // Codex names a moved file's old path ahead of its new one, and gives the diff under the new.
-    let moved_from = |to: &String| {
-        let has_diff = |path: &String| changes.iter().any(|change| change.diff.path == *path);
+    let origin = |to: &String| {
+        let has_diff = |path: &String| diffs.iter().any(|diff| path_of(diff) == *path);
         paths
             .array_windows()
-            .find_map(|[from, next]| (next == to && !has_diff(from)).then_some(from))
+            .find_map(|[from, next]| (next == to && !has_diff(from)).then(|| from.clone()))
     };
-    let file = |Change { verb, diff }: &Change| match moved_from(&diff.path) {
-        Some(from) if *verb == Verb::Edit => (Verb::Move, format!("{from} to {}", diff.path)),
-        _ => (*verb, diff.path.clone()),
+    let mut changes = Vec::new();
+    for diff in &diffs {
+        let path = path_of(diff);
+        let mut add = |verb, old: &str, new: &str| {
+            let patch = TextDiff::configure()
+                .timeout(Duration::from_millis((MAX_DIFF_MILLIS / count) as u64))
+                .diff_lines(old, new)
+                .unified_diff()
+                .missing_newline_hint(false)
+                .to_string();
+            changes.push(Change {
+                verb,
+                moved_from: origin(&path).filter(|_| verb == Verb::Move),
+                diff: FileDiff {
+                    path: path.clone(),
+                    lines: Some(FileDiff::count_lines(&patch)),
+                    patch: clip(patch, MAX_DIFF_BYTES / count),
+                },
+            });
+        };
+        let kind = diff.meta.as_ref().and_then(|meta| meta.get("kind"));
+        let new = &diff.new_text;
+        match &diff.old_text {
+            Some(old) if kind.is_some_and(|kind| kind == "delete") => add(Verb::Delete, old, new),
+            Some(old) if old.is_empty() && !new.is_empty() => add(Verb::Write, "", new),
+            Some(old) if origin(&path).is_some() => {
+                lost_by(diff)
+                    .iter()
+                    .for_each(|lost| add(Verb::Overwrite, lost, ""));
+                add(Verb::Move, old, new);
+            }
+            Some(old) => add(Verb::Edit, old, new),
+            None => match lost_by(diff) {
+                Some(lost) => add(Verb::Overwrite, &lost, new),
+                None => add(Verb::Write, "", new),
+            },
+        }
+    }
+    changes
+}
+
+/// Agents give no old text for a file that they write whole. Until they have, the file has it.
+fn lost_by(diff: &Diff) -> Option<String> {
+    block_in_place(|| {
+        let is_there = diff.path.is_absolute() && diff.path.is_file();
+        let held = is_there.then(|| text::read(&diff.path, MAX_FILE_BYTES).unwrap_or_default());
+        held.filter(|held| *held != diff.new_text)
+    })
+}
+
+/// Such as "Delete a.rs, edit b.rs and 2 more".
+pub fn title(changes: &[Change]) -> Option<String> {
+    let file = |change: &Change| match &change.moved_from {
+        Some(from) => (change.verb, format!("{from} to {}", change.diff.path)),
+        None => (change.verb, change.diff.path.clone()),
     };
     let mut files: Vec<_> = changes.iter().map(file).collect();
     files.sort_unstable();
@@ -109,9 +126,11 @@ pub fn and_more(first: &str, count: usize) -> String {
 }
 
 pub fn relative(path: &str, folder: &str) -> String {
-    excerpt(
-        path.strip_prefix(folder)
-            .unwrap_or(path)
-            .trim_start_matches("./"),
-    )
+    excerpt(in_folder(path, folder))
+}
+
+pub fn in_folder<'a>(path: &'a str, folder: &str) -> &'a str {
+    path.strip_prefix(folder)
+        .unwrap_or(path)
+        .trim_start_matches("./")
 }

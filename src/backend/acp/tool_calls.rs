@@ -29,8 +29,6 @@ pub struct ToolCalls {
     count: CallNumber,
     /// The number of the turn's first call.
     first_of_turn: CallNumber,
-    /// A call has left a command running, and nobody has been told yet.
-    pub began_task: bool,
 }
 
 #[derive(Default)]
@@ -79,6 +77,25 @@ impl ToolCalls {
         Some(known.picture(&self.folder))
     }
 
+    /// A form has come. Gives the call that it stands for, if that is known yet.
+    pub fn note_form(&mut self) -> Option<(CallNumber, ToolCall)> {
+        let open = self
+            .known
+            .iter_mut()
+            .filter(|known| known.status.is_unfinished());
+        open.for_each(|known| known.said.had_form = true);
+        let known = self.known.iter().rfind(|known| known.said.is_question())?;
+        Some((known.number, known.picture(&self.folder)))
+    }
+
+    pub fn has_left_task(&self, number: CallNumber) -> bool {
+        self.known.iter().any(|known| {
+            known.number == number
+                && known.status == Progress::Completed
+                && known.said.is_in_background()
+        })
+    }
+
     /// Some models number their calls afresh in each turn.
     fn forget_earlier(&mut self, update: &ToolCallUpdate) {
         let id = excerpt(&update.tool_call_id.0);
@@ -100,7 +117,6 @@ impl ToolCalls {
                 }
             });
         known.apply(update, &self.folder);
-        self.began_task |= known.status == Progress::Completed && known.said.is_in_background();
         known
     }
 
@@ -196,7 +212,7 @@ fn apply_content(said: &mut Said, content: Vec<ToolCallContent>, folder: &str) {
         said.output = texts.join("\n");
     }
     if !diffs.is_empty() {
-        said.changes = diffs::changes(diffs, folder);
+        said.changes = diffs::changes(diffs, &said.paths, folder);
     }
 }
 
@@ -214,6 +230,7 @@ mod tests {
     use serde_json::json;
 
     use super::*;
+    use crate::model::agent::CallKind;
 
     fn merged(updates: &[Value]) -> ToolCall {
         let mut calls = ToolCalls::in_folder("/app".as_ref());
@@ -303,6 +320,47 @@ mod tests {
             [&call.title, &call.diffs[0].patch],
             ["Overwrite keep", "@@ -1 +1 @@\n-kept\n+gone\n"]
         );
+    }
+
+    #[test]
+    fn a_move_onto_a_file_shows_what_that_holds() {
+        let folder = tempfile::tempdir().unwrap();
+        let [from, to] = ["old", "keep"].map(|name| folder.path().join(name));
+        std::fs::write(&to, "kept\n").unwrap();
+        let content = json!([{ "type": "diff", "path": to, "oldText": "a\n", "newText": "b\n" }]);
+        let request = json!({ "toolCallId": "call", "kind": "edit", "content": content, "locations": [{ "path": from }, { "path": to }] });
+        let (_, call) =
+            ToolCalls::in_folder(folder.path()).ask(serde_json::from_value(request).unwrap());
+        assert_eq!(
+            [&call.title, &call.diffs[0].patch, &call.input],
+            [
+                "Overwrite keep, move old to keep",
+                "@@ -1 +0,0 @@\n-kept\n",
+                ""
+            ]
+        );
+    }
+
+    #[test]
+    fn a_plan_comes_with_its_other_arguments() {
+        let input = json!({ "plan": "# Steps", "allowedPrompts": "run rm" });
+        let call = merged(&[json!({ "kind": "switch_mode", "rawInput": input })]);
+        assert_eq!(
+            call.input,
+            "# Steps\n\n```\nallowedPrompts: \"run rm\"\n```"
+        );
+    }
+
+    #[test]
+    fn a_call_is_a_question_only_if_a_form_says_all_of_it() {
+        let update = || {
+            serde_json::from_value(json!({ "toolCallId": "call", "rawInput": { "questions": [] } }))
+                .unwrap()
+        };
+        let mut calls = ToolCalls::default();
+        assert_eq!(calls.announce(update()).1.kind, CallKind::Other);
+        assert_eq!(calls.note_form().unwrap().1.kind, CallKind::Question);
+        assert_eq!(calls.ask(update()).1.kind, CallKind::Other);
     }
 
     #[test]

@@ -83,7 +83,14 @@ impl Updates {
         )
     }
 
-    pub fn apply(&mut self, update: SessionUpdate) -> Option<Event> {
+    pub fn apply(&mut self, update: SessionUpdate) -> [Option<Event>; 2] {
+        let event = self.event_of(update);
+        let left_task =
+            matches!(event, Some(Event::Tool(number, _)) if self.calls.has_left_task(number));
+        [event, left_task.then_some(Event::HasTasks(true))]
+    }
+
+    fn event_of(&mut self, update: SessionUpdate) -> Option<Event> {
         match update {
             SessionUpdate::AvailableCommandsUpdate(update) => {
                 let commands = update.available_commands.into_iter();

@@ -4,7 +4,7 @@ use std::{fmt::Write, mem::take};
 
 use html_escape::encode_text;
 
-use super::{markdown, syntax};
+use super::{diff, markdown};
 use crate::{
     backend::output::{self, Chunk, Outlet},
     model::{
@@ -34,12 +34,8 @@ pub fn take_details(call: &mut ToolCall) -> String {
     for parts in &files {
         let hunks: String = parts.iter().map(|part| part.patch.as_str()).collect();
         let path = &parts[0].path;
-        write_diff(
-            &mut html,
-            path,
-            &hunks,
-            files.len() > 1 || !call.title.ends_with(path),
-        );
+        let is_named = files.len() > 1 || !call.title.ends_with(path);
+        html += &diff::of_excerpts(path, &hunks, is_named);
     }
     if call.kind == CallKind::Plan {
         _ = write!(
@@ -67,36 +63,4 @@ fn write_text(html: &mut String, text: &str) {
             encode_text(text)
         );
     }
-}
-
-/// It shows no line numbers, since most agents give only an excerpt of the file.
-fn write_diff(html: &mut String, path: &str, unified: &str, is_named: bool) {
-    let language = path.rsplit(['/', '.']).next().unwrap_or_default();
-    let mut budget = syntax::MAX_BYTES;
-    *html += r#"<pre class="preview diff" tabindex="0">"#;
-    if is_named {
-        _ = write!(html, "<strong>{}</strong>", encode_text(path));
-    }
-    let lines: Vec<_> = unified.lines().map(sign_and_code).collect();
-    let hunks = lines
-        .split(|(sign, _)| *sign == "@")
-        .filter(|hunk| !hunk.is_empty());
-    for (index, hunk) in hunks.enumerate() {
-        html.extend((index > 0).then_some(r#"<span class="ink-gray">⋯</span>"#));
-        let code: String = hunk.iter().flat_map(|(_, code)| [code, "\n"]).collect();
-        budget = budget.saturating_sub(code.len());
-        let coloured = syntax::coloured(&code, if budget > 0 { language } else { "" });
-        for ((sign, _), code) in hunk.iter().zip(coloured.split('\n')) {
-            _ = match *sign {
-                "+" => write!(html, r#"<span class="paper-green">+{code}</span>"#),
-                "-" => write!(html, r#"<span class="paper-red">-{code}</span>"#),
-                _ => write!(html, "<span>{sign}{code}</span>"),
-            };
-        }
-    }
-    *html += "</pre>";
-}
-
-fn sign_and_code(line: &str) -> (&str, &str) {
-    line.split_at(usize::from(line.starts_with(['+', '-', '@', ' '])))
 }

@@ -134,6 +134,22 @@ fn code_block(offers_run: bool) -> String {
     )
 }
 
+/// A fence longer than any run of backticks inside, so that the text stays text.
+pub fn fenced(language: &str, text: &str) -> String {
+    if text.is_empty() {
+        return String::new();
+    }
+    let fence = "`".repeat(
+        text.split(|c| c != '`')
+            .map(str::len)
+            .max()
+            .unwrap_or(0)
+            .max(2)
+            + 1,
+    );
+    format!("{fence}{language}\n{}\n{fence}\n\n", text.trim_end())
+}
+
 #[cfg(test)]
 mod tests {
     fn to_html(markdown: &str) -> String {

@@ -1,6 +1,7 @@
 //! The chat as HTML that is safe to put in the page. It is made here, which keeps the WASM small.
 
 mod calls;
+mod diff;
 mod form;
 mod links;
 mod markdown;
@@ -9,4 +10,4 @@ mod syntax;
 pub use calls::{changed_lines, take_details};
 pub use form::{asked, form};
 pub use links::prompt;
-pub use markdown::to_html as markdown;
+pub use markdown::{fenced, to_html as markdown};

@@ -67,14 +67,24 @@ static KEPT: LazyLock<Mutex<Kept>> = LazyLock::new(Mutex::default);
 
 /// The code as HTML, line for line. `language` is a name or a file's extension.
 pub fn coloured(code: &str, language: &str) -> Arc<str> {
+    colour_once(code, language, false)
+}
+
+/// As `coloured`, for lines from the middle of a file. If they leave a string or a comment open,
+/// they may as well have closed one, and get no colours.
+pub fn excerpt(code: &str, language: &str) -> Arc<str> {
+    colour_once(code, language, true)
+}
+
+fn colour_once(code: &str, language: &str, is_excerpt: bool) -> Arc<str> {
     if language.is_empty() || code.len() > MAX_BYTES {
         return encode_text(code).into();
     }
-    let key = KEPT.lock().hasher.hash_one((code, language));
+    let key = KEPT.lock().hasher.hash_one((code, language, is_excerpt));
     if let Some(html) = KEPT.lock().html.get(&key) {
         return Arc::clone(html);
     }
-    let html = block_in_place(|| GRAMMARS.colour(code, language));
+    let html = block_in_place(|| GRAMMARS.colour(code, language, is_excerpt));
     let html: Arc<str> = html.map_or_else(|| encode_text(code).into(), Into::into);
     let mut kept = KEPT.lock();
     kept.bytes += html.len();
@@ -87,7 +97,7 @@ pub fn coloured(code: &str, language: &str) -> Arc<str> {
 }
 
 impl Grammars {
-    fn colour(&self, code: &str, language: &str) -> Option<String> {
+    fn colour(&self, code: &str, language: &str, is_excerpt: bool) -> Option<String> {
         let language = match language {
             "shell" => "bash",
             "csharp" => "cs",
@@ -126,7 +136,8 @@ impl Grammars {
             }
             html.extend(line.ends_with('\n').then_some('\n'));
         }
-        Some(html)
+        let is_left_open = matches!(self.ink(&scopes), "ink-green" | "ink-gray");
+        (!(is_excerpt && is_left_open)).then_some(html)
     }
 
     fn ink(&self, scopes: &ScopeStack) -> &'static str {

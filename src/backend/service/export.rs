@@ -4,7 +4,7 @@ use std::{fmt::Write, sync::Arc};
 
 use super::views::Views;
 use crate::{
-    backend::output,
+    backend::{markup::fenced, output},
     model::{
         agent::{Progress, ToolCall},
         error::Result,
@@ -80,20 +80,4 @@ fn call_blocks(call: &ToolCall) -> String {
         .into_iter()
         .chain(diffs)
         .collect()
-}
-
-/// A fence longer than any run of backticks inside, so that the text stays text.
-fn fenced(language: &str, text: &str) -> String {
-    if text.is_empty() {
-        return String::new();
-    }
-    let fence = "`".repeat(
-        text.split(|c| c != '`')
-            .map(str::len)
-            .max()
-            .unwrap_or(0)
-            .max(2)
-            + 1,
-    );
-    format!("{fence}{language}\n{}\n{fence}\n\n", text.trim_end())
 }

@@ -175,6 +175,7 @@ impl Parts {
             storage: storage.clone(),
         });
 
+        runs.listeners.add(briefings.clone());
         runs.listeners.add(follow_ups.clone());
         toolbox.on_edit.add(Arc::new({
             let runs = runs.clone();

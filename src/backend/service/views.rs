@@ -227,7 +227,7 @@ impl Views {
     pub(super) fn entry(&self, session_id: &SessionId, mut message: Message) -> Result<Entry> {
         let mut changed_lines = None;
         let html = match &mut message.body {
-            Body::QuickActionRun(_) => return self.card(message),
+            Body::QuickActionRun(run) => return self.card(&run.run_id.clone(), message),
             Body::User(prompt) => {
                 let text = prompt.content.text();
                 markup::prompt(
@@ -264,12 +264,8 @@ impl Views {
         })
     }
 
-    fn card(&self, message: Message) -> Result<Entry> {
-        let printed = message
-            .run()
-            .map(|run| self.runs.card_output(&run.run_id))
-            .transpose()?;
-        let (html, has_more) = output::preview(printed.unwrap_or_default());
+    fn card(&self, run_id: &RunId, message: Message) -> Result<Entry> {
+        let (html, has_more) = output::preview(self.runs.card_output(run_id)?);
         Ok(Entry {
             message,
             html,
@@ -281,11 +277,14 @@ impl Views {
     /// A card for a run that may have none in a transcript.
     pub fn run_entry(&self, run_id: &RunId) -> Result<Entry> {
         let run = self.runs.get(run_id)?;
-        self.card(Message {
-            id: 0,
-            timestamp: run.started_at,
-            body: Body::QuickActionRun(run.into()),
-        })
+        self.card(
+            run_id,
+            Message {
+                id: 0,
+                timestamp: run.started_at,
+                body: Body::QuickActionRun(run.into()),
+            },
+        )
     }
 
     /// A long-running command shows on its chip in every session of the project, others in their

@@ -45,6 +45,9 @@ pub struct AgentMemory {
     pub offer: Offer,
     /// What the person picked, or the agent switched to since, by picker.
     pub picks: BTreeMap<String, String>,
+    /// Its model is the one that was last picked in any session, until a pick or a prompt here.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub follows_last_picks: bool,
     /// The mark on its processes, while it runs.
     pub job: Option<JobId>,
     pub origin: Origin,
@@ -54,7 +57,7 @@ pub struct AgentMemory {
     /// `seen_bytes` from before, to go back to.
     pub unconfirmed: Vec<(RunId, u64)>,
     /// The servers of other sessions that it knows of, each with how much of its output has been
-    /// looked at.
+    /// looked at. For one whose end it has been told of, that is `u64::MAX`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub servers: BTreeMap<RunId, u64>,
     /// What `servers` becomes when the agent begins to answer.

@@ -185,6 +185,10 @@ impl Completions {
                 .unwrap_or_default();
             if let Some(path) = paths.first() {
                 self.draft.replace(&format!("@{typed} "), &mention_of(path));
+                // That has closed the list of a later `@`.
+                if self.after_at.try_get_value().is_some() {
+                    self.ask_for_files(self.mention());
+                }
             }
         });
     }

@@ -154,3 +154,42 @@ fn a_prompt_that_comes_while_the_profile_is_read_shows_as_starting() {
     chat.server.scratch.write("home/go", "");
     assert_eq!(super::words(&chat.settle()), "here");
 }
+
+#[test]
+fn one_that_has_missed_instructions_or_a_pick_in_another_session_is_replaced() {
+    let mut chat = Chat::start();
+    chat.ask("Hello");
+    let first = chat.new_session();
+    chat.type_a_key();
+    chat.wait_for_sessions(2);
+    chat.server.scratch.write("project/CLAUDE.md", "Be brief.");
+    chat.ask("Hello");
+    assert_eq!(chat.starts().len(), 3);
+
+    chat.new_session();
+    chat.type_a_key();
+    chat.wait_for_sessions(4);
+    let waiting = std::mem::replace(&mut chat.id, first);
+    chat.pick("model", "large");
+    chat.id = waiting;
+    assert_eq!(
+        chat.server.get(chat.path("agent")).ok()["pickers"][0]["current"],
+        "large"
+    );
+    assert_eq!(chat.ask("settings"), "Model large, mode ask.");
+}
+
+#[test]
+fn one_is_kept_though_each_shell_has_its_own_notes_of_mise_and_direnv() {
+    let profile = "export __MISE_SESSION=$$ DIRENV_DIFF=$$";
+    let mut chat = Chat::start_in(Scratch::new().file("home/.profile", profile), "");
+    chat.ask("Hello");
+    chat.new_session();
+    chat.type_a_key();
+    chat.wait_for_sessions(2);
+    chat.server
+        .scratch
+        .write("home/.profile", format!("{profile} # again"));
+    chat.ask("Hello");
+    assert_eq!(chat.starts().len(), 2);
+}

@@ -59,17 +59,23 @@ fn stop_spares_the_command_of_an_earlier_turn_and_restart_says_that_it_ends_it()
 }
 
 #[test]
+fn a_stop_that_must_end_the_agent_says_that_its_earlier_command_ends_too() {
+    let chat = Chat::start();
+    chat.ask("background");
+    begin_command(&chat);
+    chat.stop();
+    wait_until("both to end", || statuses(&chat) == ["stopped"; 2]);
+    assert_contains(
+        words(&chat.settle()),
+        "what it had running in the background",
+    );
+}
+
+#[test]
 fn a_new_message_id_is_a_new_message() {
     let chat = Chat::start();
     chat.ask("two");
-    assert_eq!(
-        chat.messages()
-            .items()
-            .iter()
-            .map(words)
-            .collect::<Vec<_>>(),
-        ["two", "I looked at it.", "## Result"]
-    );
+    assert_eq!(chat.texts(), ["two", "I looked at it.", "## Result"]);
 }
 
 #[test]

@@ -26,14 +26,7 @@ fn the_conversation_continues_after_a_restart_in_whatever_way_the_agent_offers()
         chat.ask("say one");
         chat.server.restart(Signal::TERM);
         chat.ask("say two");
-        assert_eq!(
-            chat.messages()
-                .items()
-                .iter()
-                .map(words)
-                .collect::<Vec<_>>(),
-            ["say one", "one", "say two", "two"]
-        );
+        assert_eq!(chat.texts(), ["say one", "one", "say two", "two"]);
         assert_eq!(
             chat.calls(method)[0]["sessionId"],
             chat.calls("session/prompt")[0]["sessionId"]

@@ -69,6 +69,16 @@ impl Chat {
         self.server.messages(&self.id)
     }
 
+    /// The words of each message.
+    fn texts(&self) -> Vec<String> {
+        let messages = self.messages();
+        messages
+            .items()
+            .iter()
+            .map(|message| words(message).into())
+            .collect()
+    }
+
     #[track_caller]
     fn run(&self, action: impl Into<Value>) -> String {
         self.server.run_in(&self.id, action)["runId"].text().into()

@@ -97,3 +97,20 @@ fn a_session_of_another_project_does_not() {
         .into();
     assert_eq!(chat.next_briefing(), "");
 }
+
+#[test]
+fn a_session_that_first_asks_after_a_crash_hears_of_it_once_unless_it_is_up_again() {
+    let mut chat = Chat::start();
+    let run = start_server(&chat);
+    chat.server
+        .scratch
+        .write("project/next", "rm next; echo out of memory; exit 1");
+    let action = chat.server.wait_for_end(&run)["actionId"].take();
+    chat.new_session();
+    assert_contains(&chat.next_briefing(), "5\nout of memory");
+    assert_eq!(chat.next_briefing(), "");
+
+    chat.server.press(action.text(), json!({})).is(202);
+    chat.new_session();
+    assert_lacks(&chat.next_briefing(), "out of memory");
+}

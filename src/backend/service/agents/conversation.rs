@@ -186,7 +186,10 @@ impl<'a> Conversation<'a> {
             return Ok(());
         };
         let session = self.session;
-        let earlier = session.remember(|memory| memory.conversation.replace(ready.session_id))?;
+        let earlier = session.remember(|memory| {
+            memory.follows_last_picks = false;
+            memory.conversation.replace(ready.session_id)
+        })?;
         if earlier.is_some() && !ready.is_resumed {
             session
                 .agents

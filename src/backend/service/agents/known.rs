@@ -31,6 +31,23 @@ pub(super) const NO_QUIRKS: Quirks = Quirks {
     takes_skills: false,
 };
 
+/// What agents read only as they start: in the project's folder, in those above it, and at home.
+pub(super) const READ_AT_START: [&str; 13] = [
+    "AGENTS.md",
+    "AGENTS.override.md",
+    "CLAUDE.md",
+    "CLAUDE.local.md",
+    "GEMINI.md",
+    ".mcp.json",
+    "opencode.json",
+    ".claude/CLAUDE.md",
+    ".claude/settings.json",
+    ".claude/settings.local.json",
+    ".codex/AGENTS.md",
+    ".gemini/GEMINI.md",
+    ".config/opencode/AGENTS.md",
+];
+
 pub(super) const KNOWN: [Known; 6] = [
     Known {
         name: "OpenCode",

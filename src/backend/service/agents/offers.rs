@@ -92,8 +92,12 @@ impl Agents {
 
     /// An agent that is not running is given the pick when it next starts.
     pub fn pick(&self, session_id: &SessionId, picker_id: &str, value: &str) -> Result<()> {
-        let offer = self.state(session_id)?.offer;
-        let offered = offer.picker(picker_id);
+        let session = self.session(session_id);
+        let attached = session.memory_of_attached()?;
+        let offered = attached
+            .offer
+            .picker(picker_id)
+            .filter(|picker| self.uses.access.offers_picker(picker));
         if offered.is_none() {
             // One that is hidden is locked rather than missing.
             self.uses.access.require_full()?;
@@ -102,16 +106,17 @@ impl Agents {
             offered.filter(|picker| picker.choices.iter().any(|choice| choice.value == value));
         let picker = picker
             .ok_or_else(|| Code::InvalidBody.because("The agent does not offer that choice."))?;
-        let session = self.session(session_id);
-        session.adopt_attached()?;
+        let is_model = picker.is_model;
+        session.adopt(attached)?;
         session.remember(|memory| {
+            memory.follows_last_picks &= !is_model;
             memory.picks.insert(picker_id.to_owned(), value.to_owned());
             // A running agent reports its new settings itself.
             if memory.job.is_none() {
                 memory.offer.show_picks(&memory.picks);
             }
         })?;
-        if picker.is_model {
+        if is_model {
             self.update_last_offer(|last| {
                 _ = last.picks.insert(picker_id.to_owned(), value.to_owned())
             });
@@ -130,10 +135,14 @@ impl Agents {
 
 impl SessionAgent<'_> {
     /// The memory, with the last known offer in place of another agent's.
-    fn memory_of_attached(self) -> Result<AgentMemory> {
+    pub fn memory_of_attached(self) -> Result<AgentMemory> {
         let project_id = self.project_id()?;
-        let memory = self.memory()?;
+        let mut memory = self.memory()?;
         if memory.command == self.agents.choice.command() {
+            if memory.follows_last_picks {
+                memory.picks.extend(self.agents.last_offer()?.picks);
+                memory.offer.show_picks(&memory.picks);
+            }
             return Ok(memory);
         }
         let LastOffer {
@@ -150,20 +159,21 @@ impl SessionAgent<'_> {
             command,
             offer,
             picks,
+            follows_last_picks: true,
             lacks_tools: false,
             ..memory
         })
     }
 
-    /// Makes the memory that of the agent which is attached now.
-    pub fn adopt_attached(self) -> Result<()> {
-        let adopted = self.memory_of_attached()?;
+    /// Stores what `memory_of_attached` has given.
+    pub fn adopt(self, adopted: AgentMemory) -> Result<()> {
         self.remember(|memory| {
-            if memory.command != adopted.command {
+            if memory.command != adopted.command || memory.follows_last_picks {
                 AgentMemory {
                     command: memory.command,
                     offer: memory.offer,
                     picks: memory.picks,
+                    follows_last_picks: memory.follows_last_picks,
                     lacks_tools: memory.lacks_tools,
                     ..
                 } = adopted;

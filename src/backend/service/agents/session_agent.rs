@@ -7,6 +7,7 @@ use crate::{
         error::{Code, Result},
         ids::{JobId, ProjectId, SessionId},
         message::{Body, MessageId},
+        project::Project,
         run::Daemon,
         session::Phase,
     },
@@ -21,6 +22,10 @@ pub(super) struct SessionAgent<'a> {
 impl SessionAgent<'_> {
     pub fn project_id(self) -> Result<ProjectId> {
         Ok(self.agents.uses.sessions.get(self.id)?.project_id)
+    }
+
+    pub fn project(self) -> Result<Project> {
+        self.agents.uses.projects.get(&self.project_id()?)
     }
 
     pub fn has_queued(self) -> Result<bool> {

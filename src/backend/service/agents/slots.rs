@@ -2,7 +2,7 @@
 
 use std::{pin::pin, time::Duration};
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use tokio::{
     sync::{Notify, Semaphore, SemaphorePermit, oneshot},
     time::{sleep, timeout},
@@ -63,10 +63,15 @@ impl Slots {
             .ok()
     }
 
-    /// Says whether there is room, or soon will be.
-    fn make_room(&self, at_most: Loss) -> bool {
+    fn still_idle(&self) -> MutexGuard<'_, Vec<(Loss, oneshot::Sender<()>)>> {
         let mut idle = self.idle.lock();
         idle.retain(|(_, asked)| !asked.is_closed());
+        idle
+    }
+
+    /// Says whether there is room, or soon will be.
+    fn make_room(&self, at_most: Loss) -> bool {
+        let mut idle = self.still_idle();
         let least = idle
             .iter()
             .map(|(loss, _)| *loss)
@@ -79,11 +84,7 @@ impl Slots {
     /// Resolves when this idle agent should give up its slot.
     pub async fn wanted(&self, loss: Loss) {
         let (ask, asked) = oneshot::channel();
-        {
-            let mut idle = self.idle.lock();
-            idle.retain(|(_, asked)| !asked.is_closed());
-            idle.push((loss, ask));
-        }
+        self.still_idle().push((loss, ask));
         self.newly_idle.notify_one();
         _ = asked.await;
     }

@@ -5,8 +5,8 @@ use std::path::Path;
 use tokio::task::block_in_place;
 
 use super::{
-    known::Quirks,
-    launch::{LoginPath, Words, variables_from},
+    known::{Quirks, READ_AT_START},
+    launch::{LoginPath, Words, home, variables_from},
     process::Process,
     session_agent::SessionAgent,
 };
@@ -15,6 +15,7 @@ use crate::{
         acp::{Setup, ToolServer},
         logging::OrLog,
         runner::Variables,
+        stamp::Stamp,
     },
     model::{action::Action, error::Result, message::Body, project::Project},
 };
@@ -38,7 +39,7 @@ pub(super) struct Plan {
 }
 
 #[derive(Default, PartialEq)]
-pub(super) struct ProjectVariables {
+struct ProjectVariables {
     passed: Variables,
     is_set_up_failing: bool,
 }
@@ -48,7 +49,8 @@ pub(super) struct Given {
     pub occasion: Occasion,
     pub quirks: Quirks,
     pub chips: Vec<Action>,
-    pub variables: ProjectVariables,
+    variables: ProjectVariables,
+    instructions: Vec<Stamp>,
 }
 
 impl SessionAgent<'_> {
@@ -73,10 +75,10 @@ impl SessionAgent<'_> {
     /// `None` if it must not start on this occasion.
     pub async fn plan_start(self, command: &str, occasion: Occasion) -> Result<Option<Plan>> {
         let words = Words::of(command)?;
-        let project = self.agents.uses.projects.get(&self.project_id()?)?;
+        let project = self.project()?;
         let (path, variables) = tokio::join!(
             LoginPath::read(&self.agents.uses.shells),
-            self.variables(occasion)
+            self.variables(&project, occasion)
         );
         Ok(variables?.map(|variables| Plan {
             occasion,
@@ -87,8 +89,19 @@ impl SessionAgent<'_> {
         }))
     }
 
-    pub async fn variables(self, occasion: Occasion) -> Result<Option<ProjectVariables>> {
-        let project = self.agents.uses.projects.get(&self.project_id()?)?;
+    /// Whether an agent that started now would get more than the one that was started ahead.
+    pub async fn has_news_for(self, given: &Given) -> Result<bool> {
+        let project = self.project()?;
+        Ok(instructions(&project) != given.instructions
+            || self.memory_of_attached()?.picks != self.memory()?.picks
+            || self.variables(&project, Occasion::Prompt).await?.as_ref() != Some(&given.variables))
+    }
+
+    async fn variables(
+        self,
+        project: &Project,
+        occasion: Occasion,
+    ) -> Result<Option<ProjectVariables>> {
         let shells = &self.agents.uses.shells;
         let (folder, line) = (Path::new(&project.path), project.setup.as_deref());
         // A set-up is a command.
@@ -127,7 +140,8 @@ impl SessionAgent<'_> {
             self.notice(WITHOUT_SETUP, None)?;
         }
         let (quirks, chips) = (words.quirks(), self.chips()?);
-        self.adopt_attached()?;
+        let instructions = instructions(&project);
+        self.adopt(self.memory_of_attached()?)?;
         let setup = Setup {
             folder: project.path.into(),
             resume: self.memory()?.conversation,
@@ -149,6 +163,7 @@ impl SessionAgent<'_> {
                 quirks,
                 chips,
                 variables,
+                instructions,
             },
         ))
     }
@@ -200,4 +215,11 @@ impl SessionAgent<'_> {
         }
         Ok(())
     }
+}
+
+fn instructions(project: &Project) -> Vec<Stamp> {
+    let home = home();
+    let folders = Path::new(&project.path).ancestors().chain([home.as_path()]);
+    let stamps = folders.flat_map(|folder| READ_AT_START.map(|name| Stamp::of(&folder.join(name))));
+    block_in_place(|| stamps.collect())
 }

@@ -1,3 +1,6 @@
+use tokio::time::{sleep, timeout};
+
+use super::worker::IDLE_LIMIT;
 use crate::{
     backend::service::{access::Access, testing::Fixture},
     model::message::{Body, Content, Delivery, MessageId, UserMessage},
@@ -79,4 +82,37 @@ async fn a_prompt_for_an_agent_that_cannot_start_is_kept_with_the_cause() {
         )
     );
     assert_eq!(prompts(&fixture), [("one".into(), Delivery::Unsent)]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn the_idle_limit_ends_an_agent_unless_it_has_work_in_the_background() {
+    let script = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/end2end/agents/scripted-agent.mjs"
+    );
+    let is_ended = async |prompt, patience| {
+        let fixture = Fixture::new(Access::ChatOnly);
+        let (agents, id) = (&fixture.parts.agents, &fixture.session_id);
+        agents.choose(Some(&format!("node '{script}'"))).unwrap();
+        queue_prompt(&fixture, prompt);
+        agents.wake(id);
+        while agents.session(id).memory().unwrap().conversation.is_none() {
+            sleep(IDLE_LIMIT / 50).await;
+        }
+        let end = async {
+            while agents.workers.lock().contains_key(id) {
+                sleep(IDLE_LIMIT / 50).await;
+            }
+        };
+        let is_ended = timeout(patience, end).await.is_ok();
+        fixture.parts.tasks.close().await;
+        is_ended
+    };
+    let both = async {
+        tokio::join!(
+            is_ended("Hello", 30 * IDLE_LIMIT),
+            is_ended("background", 4 * IDLE_LIMIT)
+        )
+    };
+    assert_eq!(timeout(60 * IDLE_LIMIT, both).await, Ok((true, false)));
 }

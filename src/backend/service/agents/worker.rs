@@ -22,7 +22,7 @@ use crate::{
     },
 };
 
-const IDLE_LIMIT: Duration = Duration::from_mins(10);
+pub(super) const IDLE_LIMIT: Duration = Duration::from_secs(if cfg!(test) { 1 } else { 600 });
 const WITH_BACKGROUND: &str =
     "The agent has ended, and with it what it had running in the background.";
 
@@ -236,10 +236,7 @@ async fn make_ready(conversation: &mut Conversation<'_>, given: &Given) -> Resul
     let session = conversation.session;
     let mut is_outdated = given.quirks.keeps_first_tools && session.chips()? != given.chips;
     if given.occasion == Occasion::Ahead && conversation.is_unprompted() {
-        let now = conversation
-            .during(session.variables(Occasion::Prompt))
-            .await?;
-        is_outdated |= now.as_ref() != Some(&given.variables);
+        is_outdated |= conversation.during(session.has_news_for(given)).await?;
     }
     if is_outdated && conversation.can_be_replaced() {
         return Err(Halt::Restarted);

@@ -8,6 +8,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 pub use digest::{Digest, WITHHELD, held_back};
 use digest::{as_output, preface};
+use parking_lot::Mutex;
 
 use super::{projects::Projects, runs::Runs, storage::Storage};
 use crate::{
@@ -33,6 +34,7 @@ const SETUP_FAILED: &str = "The command did not run, since the project's set-up 
 const RUNS_PER_TURN: usize = 30;
 
 pub struct Briefings {
+    crashes: Mutex<Vec<servers::Crash>>,
     runs: Arc<Runs>,
     projects: Arc<Projects>,
     storage: Arc<Storage>,
@@ -61,6 +63,7 @@ pub(super) struct Read {
 impl Briefings {
     pub fn new(runs: Arc<Runs>, projects: Arc<Projects>, storage: Arc<Storage>) -> Arc<Self> {
         Arc::new(Self {
+            crashes: Mutex::default(),
             runs,
             projects,
             storage,

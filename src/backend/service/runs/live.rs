@@ -21,7 +21,7 @@ use crate::{
     },
     model::{
         error::{Code, Result},
-        ids::{ActionId, SessionId},
+        ids::SessionId,
         message::MessageId,
         run::Run,
     },
@@ -73,11 +73,6 @@ impl LiveRun {
 
     pub fn is_in(&self, session_id: &SessionId) -> bool {
         self.began.session_id.as_ref() == Some(session_id)
-    }
-
-    pub fn is_run_of(&self, action_id: &ActionId, folder: &str) -> bool {
-        self.began.action_id.as_ref() == Some(action_id)
-            && self.began.folder.as_deref() == Some(folder)
     }
 
     /// Releases whoever waits for it.

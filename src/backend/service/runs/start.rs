@@ -15,7 +15,7 @@ use crate::{
         service::{actor::Actor, projects::Place, tasks::shutting_down},
     },
     model::{
-        action::Command,
+        action::{Action, Command},
         error::{Code, Result},
         ids::{ActionId, SessionId},
         input::{Input, Values},
@@ -182,11 +182,14 @@ impl Runs {
     /// The run of a long-running action that this folder has, and that nobody is stopping.
     pub(in crate::backend::service) fn server_of(
         &self,
-        action_id: &ActionId,
+        action: &Action,
         folder: &str,
     ) -> Option<Run> {
-        let serves =
-            |live: &Arc<LiveRun>| live.is_run_of(action_id, folder) && !live.stop.is_cancelled();
+        let serves = |live: &Arc<LiveRun>| {
+            live.began.folder.as_deref() == Some(folder)
+                && live.began.is_run_of(Some(&action.id), action.body())
+                && !live.stop.is_cancelled()
+        };
         self.under_way()
             .into_iter()
             .find(serves)

@@ -161,7 +161,7 @@ impl Tools {
         // If nothing would start, there is nothing to ask.
         if let Some(run) = self
             .runs
-            .server_of(&action.id, &folder)
+            .server_of(&action, &folder)
             .filter(|_| action.is_long_running())
         {
             return Ok(Begun {
