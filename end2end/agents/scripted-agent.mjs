@@ -47,12 +47,14 @@
 //   title TEXT       name the session
 //   settings         "Model VALUE, mode VALUE."
 //
+// A request to fix a run takes its turn from the first line of ../fixes, if there is one, and removes that line.
+//
 // It offers /review, /compact and the skill $deploy; the models small, large and broken (which it refuses); and the
 // modes ask and auto.
 
 import { spawn, spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { appendFileSync, existsSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync, writeFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
 import { RpcError, notify, parse, request, serve } from "./json-rpc.mjs";
@@ -321,6 +323,13 @@ function firstWord(text) {
   return [word, rest];
 }
 
+function nextFix() {
+  if (!existsSync("../fixes")) return undefined;
+  const [first, ...rest] = readFileSync("../fixes", "utf8").split("\n");
+  writeFileSync("../fixes", rest.join("\n"));
+  return first || undefined;
+}
+
 /** @param {Opening} params */
 function open(params) {
   if (flags["signed-out"] || lacksKey === "open") throw signedOut();
@@ -371,7 +380,7 @@ const methods = {
   async "session/prompt"({ prompt }) {
     if (!hasLogin) throw signedOut();
     const text = prompt.at(-1)?.text ?? "";
-    const [word, rest] = firstWord(text);
+    const [word, rest] = firstWord(/^".*" failed/.test(text) ? (nextFix() ?? text) : text);
     const stopReason = await (Object.hasOwn(turns, word) ? turns[word]?.(rest) : echo(text));
     return { stopReason: stopReason ?? "end_turn" };
   },

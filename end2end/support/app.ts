@@ -98,7 +98,17 @@ export class App {
   }
 
   entries(
-    role: "user" | "assistant" | "notice" | "thought" | "plan" | "toolCall" | "permission",
+    role:
+      | "user"
+      | "assistant"
+      | "notice"
+      | "thought"
+      | "plan"
+      | "toolCall"
+      | "permission"
+      | "changes"
+      | "verdict"
+      | "verification",
   ): Locator {
     return this.transcript.locator(`[data-role=${role}]`);
   }

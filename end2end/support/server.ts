@@ -1,6 +1,6 @@
-import { type ChildProcess, spawn } from "node:child_process";
+import { type ChildProcess, execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 
@@ -82,6 +82,20 @@ export class Server {
   /** Creates an action, and gives its id. */
   async add(action: Record<string, unknown>): Promise<string> {
     return (await this.api<{ id: string }>("POST", "/quick-actions", action)).id;
+  }
+
+  /** Commits all that is in the project's folder, which it makes a repository if need be. */
+  commit(): void {
+    const identity = "-c user.name=Test -c user.email=test@example.com -c gc.auto=0";
+    const script = `git init -q -b main 2>/dev/null; git add -A; git ${identity} commit -q --allow-empty -m next`;
+    execFileSync("sh", ["-ec", script], {
+      cwd: this.project,
+      env: { PATH: process.env.PATH, HOME: this.home },
+    });
+  }
+
+  read(path: string): string {
+    return readFileSync(resolve(this.project, path), "utf8");
   }
 
   /** Writes a file in the project's folder, or at an absolute path. */

@@ -9,6 +9,7 @@ mod log;
 mod run;
 mod serve;
 mod stdio;
+mod verify;
 
 use std::{path::PathBuf, process::ExitCode};
 
@@ -40,6 +41,8 @@ enum Command {
     /// Run an action in the project, or its git worktree, that holds the current folder, and exit
     /// with its code
     Run(run::Options),
+    /// Run the `verify` actions of the project that holds the current folder, and fail if any does
+    Verify(verify::Options),
     /// Check the actions file, without a server
     Check {
         /// The file to check [default: quick-actions.json in the data folder]
@@ -99,6 +102,9 @@ async fn dispatch(Arguments { command, config }: Arguments) -> anyhow::Result<Ex
         Some(Command::List { json }) => list::list(&client::Client::find(&folder)?, json).await?,
         Some(Command::Run(options)) => {
             return run::run(&client::Client::find(&folder)?, options).await;
+        }
+        Some(Command::Verify(options)) => {
+            return verify::verify(&client::Client::find(&folder)?, options).await;
         }
         Some(Command::Check { file }) => return check::check(file, &folder),
         Some(Command::Mcp) => stdio::serve(folder).await?,

@@ -70,6 +70,9 @@ pub struct Command {
     /// Offers it to agents as an MCP tool.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub agent_can_run: bool,
+    /// It judges the code, and is safe to run at any time.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub verify: bool,
     /// The id of the prompt action that follows a failed run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub on_failure: Option<ActionId>,
@@ -176,6 +179,10 @@ impl Action {
         self.command().is_some_and(|command| command.interactive)
     }
 
+    pub fn verifies(&self) -> bool {
+        self.command().is_some_and(|command| command.verify)
+    }
+
     pub fn agent_can_run(&self) -> bool {
         self.command().is_some_and(|command| command.agent_can_run)
     }
@@ -234,8 +241,42 @@ impl Command {
         }
     }
 
+    /// Nobody is there to stop it.
+    pub fn unattended(self) -> Self {
+        Self {
+            timeout_ms: self.time_limit_ms().or(Some(limits::UNPRESSED_TIMEOUT_MS)),
+            no_timeout: false,
+            ..self
+        }
+    }
+
     pub fn time_limit_ms(&self) -> Option<u32> {
         (!self.long_running && !self.no_timeout)
             .then(|| self.timeout_ms.unwrap_or(limits::DEFAULT_TIMEOUT_MS))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::model::fields;
+
+    #[test]
+    fn a_run_that_nobody_pressed_keeps_its_timeout_or_gets_half_an_hour() {
+        let limit = |no_timeout| {
+            let action = Action::draft(&fields::of(
+                json!({"name": "a", "command": "a", "noTimeout": no_timeout}),
+            ))
+            .unwrap();
+            action
+                .command()
+                .cloned()
+                .unwrap()
+                .unattended()
+                .time_limit_ms()
+        };
+        assert_eq!([limit(false), limit(true)], [Some(30_000), Some(1_800_000)]);
     }
 }

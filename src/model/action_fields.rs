@@ -24,6 +24,7 @@ pub const KEYS: &[&str] = &[
     "interactive",
     "shareWithAgent",
     "agentCanRun",
+    "verify",
     "onFailure",
     "text",
     "mode",
@@ -155,8 +156,22 @@ fn command(line: &str, fields: Reader) -> Result<Command> {
         terminal: flag(fields, "terminal")?,
         share_with_agent: flag(fields, "shareWithAgent")?,
         agent_can_run: flag(fields, "agentCanRun")?,
+        verify: verify(fields)?,
         on_failure: fields.label("onFailure")?.map(ActionId::from),
     })
+}
+
+fn verify(fields: Reader) -> Result<bool> {
+    let verify = flag(fields, "verify")?;
+    for other in ["confirm", "interactive", "longRunning"] {
+        if verify && flag(fields, other)? {
+            let cause = format!(
+                "\"verify\" cannot be combined with \"{other}\": it must run and end with nobody there."
+            );
+            return Err(Code::InvalidAction.because(cause).at("verify"));
+        }
+    }
+    Ok(verify)
 }
 
 /// The rule for text that bash is given.

@@ -61,6 +61,12 @@ pub enum Code {
     Declined,
     RunHeld,
     RunNotFailed,
+    NothingToVerify,
+    ChangesUnknown,
+    ChangedSince,
+    HeadMoved,
+    NotKept,
+    TurnRunning,
     LogExpired,
     BodyTooLarge,
     TooManyRuns,
@@ -103,7 +109,8 @@ impl Code {
             ActionDisabled | ActionOutOfScope | ActionsFileInvalid | ProjectsFileInvalid
             | AlreadyRunning | DuplicatePath | EditConflict | ShortcutTaken | LimitReached
             | NoAgent | NoInput | AgentLocked | Declined | RunNotFailed | RunHeld
-            | ActionChanged => 409,
+            | ActionChanged | NothingToVerify | ChangesUnknown | ChangedSince | HeadMoved
+            | NotKept | TurnRunning => 409,
             LogExpired => 410,
             BodyTooLarge => 413,
             TooManyRuns | TooManyClients => 429,

@@ -40,6 +40,21 @@ pub const MCP_SESSIONS: usize = 256;
 pub const AGENTS_AT_ONCE: usize = 4;
 pub const DIGEST_BYTES: usize = 16_000;
 
+pub const FOLLOWED_FILES: usize = 200_000;
+/// Of the files that differ from what git has, which must each be read once.
+pub const UNCOMMITTED_BYTES: u64 = 1_000_000_000;
+pub const CHANGED_FILES: usize = 2000;
+pub const DIFFED_FILE_BYTES: u64 = 500_000;
+pub const KEPT_FILE_BYTES: u64 = 8_000_000;
+/// For the files before a turn, and as much again for those after it.
+pub const KEPT_BYTES: u64 = 200_000_000;
+pub const SESSION_SNAPSHOT_BYTES: u64 = 500_000_000;
+pub const ALL_SNAPSHOTS_BYTES: u64 = 1_000_000_000;
+
+pub const DEFAULT_ATTEMPTS: u32 = 3;
+pub const ATTEMPTS: u32 = 10;
+pub const UNPRESSED_TIMEOUT_MS: u32 = 30 * 60_000;
+
 /// The number of items for one page: `default` when not asked, and within the limit.
 pub fn page_size(asked: Option<u32>, default: u32) -> u32 {
     asked.unwrap_or(default).clamp(1, PAGE_ITEMS)

@@ -51,6 +51,8 @@ pub struct Chat {
     pub page: EntryPage,
     pub agent: AgentState,
     pub chips: Vec<ChipState>,
+    /// The branch and the number of uncommitted files, or why they are not known.
+    pub checkout: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -85,6 +87,8 @@ pub struct ChipState {
     /// The address that this run serves.
     pub link: Option<Link>,
     pub last: Option<Status>,
+    /// Why that result may no longer hold.
+    pub stale: Option<String>,
 }
 
 /// From the page: the session that it shows.
@@ -110,6 +114,9 @@ pub enum Event {
     EntryGone(MessageId),
     Agent(AgentState),
     Chips(Vec<ChipState>),
+    Checkout(String),
+    /// A fix loop has ended, in any session. The text is its verdict.
+    Verdict(SessionId, String),
     /// Some run began or ended, in any project.
     RunsChanged,
     /// Lets the page tell a quiet server from a dead connection.

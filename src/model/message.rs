@@ -5,8 +5,21 @@ use serde::{Deserialize, Serialize};
 use super::{
     agent::{Permission, PlanStep, ToolCall},
     ids::{JobId, RunId},
-    run::Run,
+    run::{Run, Starter},
 };
+
+#[cfg(feature = "ssr")]
+use super::{
+    changed::Changed,
+    verdict::{Verdict, Verification},
+};
+#[cfg(not(feature = "ssr"))]
+use {Drawn as Changed, Drawn as Verdict, Drawn as Verification};
+
+/// What the browser knows of a message that the server draws whole. That keeps the WASM small.
+#[cfg(not(feature = "ssr"))]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Drawn {}
 
 pub type MessageId = i64;
 
@@ -54,6 +67,12 @@ pub enum Body {
         daemons_of: Option<JobId>,
     },
     QuickActionRun(Box<Run>),
+    /// Ends a turn during which files changed.
+    Changes(Changed),
+    /// Ends a fix loop.
+    Verdict(Verdict),
+    /// Ends a Verify.
+    Verification(Verification),
 }
 
 impl Body {
@@ -62,6 +81,14 @@ impl Body {
             text: text.into(),
             retry,
             daemons_of: None,
+        }
+    }
+
+    #[cfg(feature = "ssr")]
+    pub fn changed_mut(&mut self) -> Option<&mut Changed> {
+        match self {
+            Self::Changes(changed) | Self::Verdict(Verdict { changed, .. }) => Some(changed),
+            _ => None,
         }
     }
 }
@@ -117,10 +144,13 @@ pub enum Delivery {
 pub const CONFIRM_CALL: &str = "quick-action";
 
 impl Message {
-    /// Whether it may show one of the toolbox's commands, or its output.
+    /// Whether it may show one of the toolbox's commands, its output or the project's files.
     pub fn shows_command(&self) -> bool {
         match &self.body {
-            Body::QuickActionRun(_) => true,
+            Body::QuickActionRun(_)
+            | Body::Changes(_)
+            | Body::Verdict(_)
+            | Body::Verification(_) => true,
             Body::ToolCall { call } => call.may_show_chip(),
             // To hide an open question of the agent's would hang its turn.
             Body::Permission { request, answer } => {
@@ -134,6 +164,14 @@ impl Message {
     /// A page folds a run of these into one line.
     pub fn is_lookup(&self) -> bool {
         matches!(&self.body, Body::ToolCall { call } if call.is_lookup())
+    }
+
+    /// It says whether something works, and the agent did not bring that about.
+    pub fn is_result(&self) -> bool {
+        matches!(self.body, Body::Verdict(_))
+            || self
+                .run()
+                .is_some_and(|run| run.started_by != Starter::Agent)
     }
 
     pub fn prompt(&self) -> Option<&UserMessage> {

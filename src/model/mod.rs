@@ -5,6 +5,8 @@ pub mod action_fields;
 pub mod agent;
 #[cfg(feature = "ssr")]
 pub mod arguments;
+#[cfg(feature = "ssr")]
+pub mod changed;
 pub mod error;
 pub mod fields;
 pub mod form;
@@ -26,4 +28,6 @@ pub mod shell_block;
 pub mod shortcut;
 pub mod suggestion;
 pub mod toolbox;
+#[cfg(feature = "ssr")]
+pub mod verdict;
 pub mod wording;

@@ -97,6 +97,32 @@ pub struct Run {
     /// An agent has been sent some of it. Holding it back cannot undo that.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub was_sent: bool,
+    /// Its action had `verify`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub verify: bool,
+    /// The files are no longer those that it judged. Only on a finished `verify` run, in a folder
+    /// whose changes are known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stale: Option<bool>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stale_because: Option<String>,
+    /// The failed run that a fix loop repeats with this one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rerun_of: Option<RunId>,
+    #[serde(skip)]
+    pub basis: Option<Basis>,
+}
+
+/// The files that a `verify` run has judged. It is stored, and never served.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Basis {
+    /// The fingerprint of all that git does not ignore, at its end.
+    pub all: u64,
+    pub tracked: u64,
+    /// A tracked file that changed while it ran.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub disturbed_by: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -135,6 +161,8 @@ impl Daemon {
 pub enum Starter {
     Person,
     Agent,
+    /// A fix loop, or the Verify after a turn.
+    App,
 }
 
 /// Whether the agent knows of a run.

@@ -16,6 +16,8 @@ pub struct Session {
     pub name: String,
     /// RFC 3339.
     pub created_at: String,
+    /// Verify follows each turn that changes files, and a failure starts a fix loop.
+    pub auto_verify: bool,
 }
 
 /// What the agent of a session is doing, and what it offers.
@@ -23,6 +25,9 @@ pub struct Session {
 #[cfg_attr(feature = "ssr", derive(utoipa::ToSchema))]
 pub struct AgentState {
     pub phase: Phase,
+    /// What a fix loop, or the Verify after a turn, is doing. It goes on while the agent is idle.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fixing: Option<String>,
     #[serde(flatten)]
     pub offer: Offer,
 }

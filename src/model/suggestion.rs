@@ -28,6 +28,9 @@ pub struct Suggestion {
     /// It looks as if it publishes, pushes, deploys or destroys.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub confirm: bool,
+    /// It tests, checks or builds, and rewrites no source.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub verify: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -78,6 +78,15 @@ pub fn plain_words(text: &str) -> Vec<&str> {
         .collect()
 }
 
+/// Such as "a.rs, b.rs and 2 more".
+pub fn some_of(names: &[impl AsRef<str>], shown: usize) -> String {
+    let first: Vec<_> = names.iter().take(shown).map(AsRef::as_ref).collect();
+    match names.len() - first.len() {
+        0 => first.join(", "),
+        more => format!("{} and {} more", first.join(", "), number(more)),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

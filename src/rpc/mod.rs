@@ -4,12 +4,14 @@
 //! them, and take JSON, since a form cannot carry an empty list or a JSON value.
 
 mod actions;
+mod changes;
 mod chat;
 mod runs;
 pub mod tracked;
 mod workspace;
 
 pub use actions::*;
+pub use changes::*;
 pub use chat::*;
 use leptos::server_fn::{
     codec::JsonEncoding,

@@ -111,7 +111,7 @@ pub async fn hold_run(run_id: RunId, held: bool) -> Result<(), Error> {
 
 #[server(prefix = "/rpc", endpoint = "fix_run", input = Json, client = Tracked)]
 pub async fn fix_run(run_id: RunId) -> Result<(), Error> {
-    unlocked()?.follow_ups.fix(&run_id)
+    unlocked()?.follow_ups.fix(&run_id, None)
 }
 
 #[server(prefix = "/rpc", endpoint = "run_entry", input = Json)]

@@ -65,7 +65,7 @@ pub async fn create_session(project_id: ProjectId) -> Result<Session, Error> {
 
 #[server(prefix = "/rpc", endpoint = "rename_session", input = Json, client = Tracked)]
 pub async fn rename_session(id: SessionId, name: String) -> Result<Session, Error> {
-    service().rename_session(&id, &name)
+    service().update_session(&id, Some(&name), None)
 }
 
 #[server(prefix = "/rpc", endpoint = "delete_session", input = Json)]

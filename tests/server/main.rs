@@ -38,5 +38,8 @@ mod sessions;
 mod setup;
 mod shell;
 mod sign_in;
+mod stale;
 mod start_up;
 mod toolbox;
+mod uncommitted;
+mod verify;

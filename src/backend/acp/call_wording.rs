@@ -118,7 +118,7 @@ impl Said {
                     *value = path.into();
                     is_news
                 }
-                Some(_) if name == "plan" => self.plan().is_none(),
+                Some(_) if name == "plan" || name == "planFilePath" => self.plan().is_none(),
                 _ => {
                     self.changes.is_empty()
                         || !(EDIT_ARGUMENTS.contains(&name.as_str()) || *value == false)
@@ -176,7 +176,7 @@ impl Said {
         self.arguments[name].as_str()
     }
 
-    fn plan(&self) -> Option<&str> {
+    pub fn plan(&self) -> Option<&str> {
         self.argument("plan")
             .filter(|_| self.kind == ToolKind::SwitchMode)
     }

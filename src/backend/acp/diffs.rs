@@ -1,6 +1,6 @@
 //! What a tool call does to files.
 
-use std::time::Duration;
+use std::{path::Path, time::Duration};
 
 use agent_client_protocol::v1::schema::Diff;
 use similar::TextDiff;
@@ -46,8 +46,11 @@ pub fn changes(diffs: Vec<Diff>, paths: &[String], folder: &str) -> Vec<Change> 
     let mut changes = Vec::new();
     for diff in &diffs {
         let path = path_of(diff);
+        let is_first_hunk = changes
+            .last()
+            .is_none_or(|last: &Change| last.diff.path != path);
         let mut add = |verb, old: &str, new: &str| {
-            let patch = TextDiff::configure()
+            let hunks = TextDiff::configure()
                 .timeout(Duration::from_millis((MAX_DIFF_MILLIS / count) as u64))
                 .diff_lines(old, new)
                 .unified_diff()
@@ -58,8 +61,8 @@ pub fn changes(diffs: Vec<Diff>, paths: &[String], folder: &str) -> Vec<Change> 
                 moved_from: origin(&path).filter(|_| verb == Verb::Move),
                 diff: FileDiff {
                     path: path.clone(),
-                    lines: Some(FileDiff::count_lines(&patch)),
-                    patch: clip(patch, MAX_DIFF_BYTES / count),
+                    lines: Some(FileDiff::count_lines(&hunks)),
+                    patch: clip(hunks, MAX_DIFF_BYTES / count),
                 },
             });
         };
@@ -68,8 +71,11 @@ pub fn changes(diffs: Vec<Diff>, paths: &[String], folder: &str) -> Vec<Change> 
         match &diff.old_text {
             Some(old) if kind.is_some_and(|kind| kind == "delete") => add(Verb::Delete, old, new),
             Some(old) if old.is_empty() && !new.is_empty() => add(Verb::Write, "", new),
-            Some(old) if origin(&path).is_some() => {
+            Some(old) if let Some(from) = origin(&path) => {
+                // Once the move is done, what is there is the moved file.
+                let is_lost = |_: &String| is_first_hunk && Path::new(folder).join(&from).exists();
                 lost_by(diff)
+                    .filter(is_lost)
                     .iter()
                     .for_each(|lost| add(Verb::Overwrite, lost, ""));
                 add(Verb::Move, old, new);

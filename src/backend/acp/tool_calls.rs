@@ -168,10 +168,14 @@ impl Known {
                 .map(|place| relative(&place.path.to_string_lossy(), folder))
                 .collect();
         }
-        if let Some(input) = fields
+        if let Some(mut input) = fields
             .raw_input
             .filter(|input| !call_wording::is_empty(input))
         {
+            // Claude Code leaves the plan out of a later update.
+            if let Some((plan, arguments)) = said.plan().zip(input.as_object_mut()) {
+                arguments.entry("plan").or_insert(plan.into());
+            }
             said.arguments = if input.to_string().len() > MAX_ASKED_BYTES {
                 clip(call_wording::readable_input(input), MAX_ASKED_BYTES).into()
             } else {
@@ -326,11 +330,18 @@ mod tests {
     fn a_move_onto_a_file_shows_what_that_holds() {
         let folder = tempfile::tempdir().unwrap();
         let [from, to] = ["old", "keep"].map(|name| folder.path().join(name));
-        std::fs::write(&to, "kept\n").unwrap();
-        let content = json!([{ "type": "diff", "path": to, "oldText": "a\n", "newText": "b\n" }]);
+        for file in [&from, &to] {
+            std::fs::write(file, "kept\n").unwrap();
+        }
+        let hunk = json!({ "type": "diff", "path": to, "oldText": "a\n", "newText": "b\n" });
+        let content = [&hunk, &hunk];
         let request = json!({ "toolCallId": "call", "kind": "edit", "content": content, "locations": [{ "path": from }, { "path": to }] });
-        let (_, call) =
-            ToolCalls::in_folder(folder.path()).ask(serde_json::from_value(request).unwrap());
+        let asked = || {
+            ToolCalls::in_folder(folder.path())
+                .ask(serde_json::from_value(request.clone()).unwrap())
+                .1
+        };
+        let call = asked();
         assert_eq!(
             [&call.title, &call.diffs[0].patch, &call.input],
             [
@@ -339,12 +350,17 @@ mod tests {
                 ""
             ]
         );
+        assert_eq!(call.diffs.len(), 3);
+        std::fs::remove_file(&from).unwrap();
+        assert_eq!(asked().title, "Move old to keep");
     }
 
     #[test]
     fn a_plan_comes_with_its_other_arguments() {
-        let input = json!({ "plan": "# Steps", "allowedPrompts": "run rm" });
-        let call = merged(&[json!({ "kind": "switch_mode", "rawInput": input })]);
+        let call = merged(&[
+            json!({ "kind": "switch_mode", "rawInput": { "plan": "# Steps" } }),
+            json!({ "rawInput": { "planFilePath": "/a.md", "allowedPrompts": "run rm" } }),
+        ]);
         assert_eq!(
             call.input,
             "# Steps\n\n```\nallowedPrompts: \"run rm\"\n```"

@@ -5,6 +5,7 @@ mod diff;
 mod form;
 mod links;
 mod markdown;
+pub mod reports;
 mod syntax;
 
 pub use calls::{changed_lines, take_details};

@@ -70,8 +70,8 @@ pub fn coloured(code: &str, language: &str) -> Arc<str> {
     colour_once(code, language, false)
 }
 
-/// As `coloured`, for lines from the middle of a file. If they leave a string or a comment open,
-/// they may as well have closed one, and get no colours.
+/// As `coloured`, for lines from the middle of a file. If they leave a string open with a quote
+/// that may as well close one, they get no colours.
 pub fn excerpt(code: &str, language: &str) -> Arc<str> {
     colour_once(code, language, true)
 }
@@ -111,6 +111,8 @@ impl Grammars {
         let mut parser = ParseState::new(self.set.find_syntax_by_token(language)?);
         let mut scopes = ScopeStack::new();
         let mut html = String::new();
+        // The line that has left a string open. A docstring counts as a comment.
+        let mut opening = None;
         for line in code.split_inclusive('\n') {
             if line.len() > MAX_LINE_BYTES {
                 html += &encode_text(line);
@@ -135,9 +137,12 @@ impl Grammars {
                 };
             }
             html.extend(line.ends_with('\n').then_some('\n'));
+            opening = opening
+                .or(Some(line))
+                .filter(|_| matches!(self.ink(&scopes), "ink-green" | "ink-gray"));
         }
-        let is_left_open = matches!(self.ink(&scopes), "ink-green" | "ink-gray");
-        (!(is_excerpt && is_left_open)).then_some(html)
+        let may_close = |line: &str| line.trim_end().ends_with(['"', '\'', '`', ';', ')', ',']);
+        (!(is_excerpt && opening.is_some_and(may_close))).then_some(html)
     }
 
     fn ink(&self, scopes: &ScopeStack) -> &'static str {

@@ -8,4 +8,6 @@ pub enum Actor {
     AttachedAgent,
     /// An MCP client that the app did not start.
     OutsideAgent,
+    /// A fix loop, or the Verify after a turn.
+    App,
 }

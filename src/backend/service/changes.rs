@@ -19,6 +19,11 @@ pub enum Change {
     Runs,
     Message(SessionId, MessageId),
     Agent(SessionId),
+    /// The model that a session without a conversation would get.
+    Models,
+    /// The files in it, or what git says of them.
+    Folder(String),
+    Verdict(SessionId, MessageId),
 }
 
 #[derive(Clone)]

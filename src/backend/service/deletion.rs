@@ -65,6 +65,7 @@ impl Deletion {
             // The logs go first: that makes room, and a crash leaves no file without its run.
             self.runs.remove_logs_of(erased)?;
             self.storage.erase(erased)?;
+            self.storage.remove_stray_snapshots();
             // A run that was waiting for the database has started since the first stop.
             self.runs.wait_for_starts();
             self.runs.stop_where(|live| belongs_to(erased, live));

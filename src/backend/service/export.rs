@@ -7,6 +7,7 @@ use crate::{
     backend::{markup::fenced, output},
     model::{
         agent::{Progress, ToolCall},
+        changed::{Changed, ChangedFile},
         error::Result,
         ids::SessionId,
         message::{Body, Message},
@@ -23,12 +24,22 @@ pub(super) fn markdown(
     // A message that is hidden, or was withdrawn meanwhile, is left out.
     let sections = views.transcript.ids(id)?.into_iter().map(move |id| {
         let message = views.find_message(&session.session_id, id)?;
-        message.map_or(Ok(String::new()), |message| section(&views, &message))
+        message.map_or(Ok(String::new()), |message| {
+            section(&views, &session.session_id, &message)
+        })
     });
     Ok(std::iter::once(Ok(title)).chain(sections))
 }
 
-fn section(views: &Views, message: &Message) -> Result<String> {
+fn section(views: &Views, session_id: &SessionId, message: &Message) -> Result<String> {
+    let with_diffs = |changed| {
+        // Its copies may have made room for newer ones.
+        let patch = views
+            .turns
+            .patch(session_id, message.id, None)
+            .unwrap_or_default();
+        file_list(changed) + &fenced("diff", &patch)
+    };
     let text = match &message.body {
         Body::User(prompt) => format!("## You\n\n{}", prompt.content.text()),
         Body::Assistant { content } => format!("## Agent\n\n{}", content.text()),
@@ -56,6 +67,27 @@ fn section(views: &Views, message: &Message) -> Result<String> {
             )
         }
         Body::ToolCall { call } => format!("**Tool:** {}\n\n{}", call.title, call_blocks(call)),
+        Body::Changes(changed) => format!("## Changes\n\n{}", with_diffs(changed)),
+        Body::Verdict(verdict) => {
+            let warning = verdict
+                .warning()
+                .map(|warning| format!("**{warning}**\n\n"))
+                .unwrap_or_default();
+            format!(
+                "## Verdict\n\n{}\n\n{warning}{}",
+                verdict.summary,
+                with_diffs(&verdict.changed)
+            )
+        }
+        Body::Verification(verification) => {
+            let runs = verification
+                .runs
+                .iter()
+                .map(|run| format!("- {}: {}\n", run.name, run.summary()));
+            std::iter::once(format!("## {}\n\n", verification.summary()))
+                .chain(runs)
+                .collect()
+        }
         Body::QuickActionRun(run) => {
             let place = run.worktree().map(|folder| format!(", in {folder}"));
             let printed = output::plain_text(views.runs.card_output(&run.run_id)?);
@@ -80,4 +112,32 @@ fn call_blocks(call: &ToolCall) -> String {
         .into_iter()
         .chain(diffs)
         .collect()
+}
+
+fn file_list(changed: &Changed) -> String {
+    let line = |file: &ChangedFile| {
+        let from = file
+            .from
+            .as_ref()
+            .map(|from| format!("{from} to "))
+            .unwrap_or_default();
+        let reverted = if file.reverted { ", reverted" } else { "" };
+        format!(
+            "{} {from}{} (+{} -{}{reverted})\n",
+            file.status.label(),
+            file.path,
+            file.added,
+            file.removed
+        )
+    };
+    let notes = changed.notes.iter().map(|note| format!("{note}\n"));
+    fenced(
+        "",
+        &changed
+            .files
+            .iter()
+            .map(line)
+            .chain(notes)
+            .collect::<String>(),
+    )
 }

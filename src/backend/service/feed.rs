@@ -20,6 +20,7 @@ use super::{
 use crate::model::{
     error::Result,
     live::{Event, Watch},
+    message::Body,
     session::Session,
 };
 
@@ -75,6 +76,10 @@ impl Feed {
         match change {
             Some(Change::Message(id, _) | Change::Agent(id))
                 if self.watch.session_id.as_ref() != Some(&id) => {}
+            Some(Change::Models) => self
+                .due
+                .extend(self.watch.session_id.clone().map(Change::Agent)),
+            Some(Change::Folder(folder)) if !self.shows_folder(&folder) => {}
             Some(change) if self.due.contains(&change) => {}
             Some(change) => self.due.push(change),
             None => {
@@ -82,6 +87,14 @@ impl Feed {
                 self.is_behind = true;
             }
         }
+    }
+
+    fn shows_folder(&self, folder: &str) -> bool {
+        let project = self
+            .session
+            .as_ref()
+            .and_then(|session| self.views.projects.find_listed(&session.project_id));
+        project.is_some_and(|project| project.path == folder)
     }
 
     pub fn take(&mut self) -> Result<Vec<Event>> {
@@ -117,9 +130,18 @@ impl Feed {
                 Change::Runs => {
                     events.extend(views.access.allows_commands().then_some(Event::RunsChanged))
                 }
+                Change::Verdict(session_id, id) => {
+                    if let Some(Body::Verdict(verdict)) = views
+                        .find_message(session_id, *id)?
+                        .map(|message| message.body)
+                    {
+                        events.push(Event::Verdict(session_id.clone(), verdict.headline()));
+                    }
+                }
+                Change::Models | Change::Folder(_) => {}
                 Change::Message(..) | Change::Agent(_) if is_behind || self.session.is_none() => {}
                 Change::Agent(session_id) => {
-                    events.extend(views.agents.state(session_id).map(Event::Agent))
+                    events.extend(views.agent_state(session_id).map(Event::Agent))
                 }
                 Change::Message(session_id, id) => {
                     events.push(match views.find_message(session_id, *id)? {
@@ -129,20 +151,19 @@ impl Feed {
                 }
             }
         }
-        if let Some(session) = self
-            .session
-            .as_ref()
-            .filter(|_| due.contains(&Change::Runs) || due.contains(&Change::Toolbox))
-        {
-            events.push(Event::Chips(views.chips(session)?));
-        }
-        if let Some(session) = self
-            .session
-            .as_ref()
-            .filter(|_| self.prepared.elapsed() >= HEARTBEAT)
-        {
-            views.prepare_for_runs(&session.project_id);
-            self.prepared = Instant::now();
+        if let Some(session) = &self.session {
+            let is_folder_due = due.iter().any(|change| matches!(change, Change::Folder(_)));
+            if is_folder_due || due.contains(&Change::Runs) || due.contains(&Change::Toolbox) {
+                events.push(Event::Chips(views.chips(session)?));
+            }
+            let is_time = self.prepared.elapsed() >= HEARTBEAT;
+            if is_time {
+                views.prepare_for_runs(&session.project_id);
+                self.prepared = Instant::now();
+            }
+            if is_time || is_folder_due {
+                events.push(Event::Checkout(views.checkout(&session.project_id)));
+            }
         }
         events.extend(events.is_empty().then_some(Event::Heartbeat));
         Ok(events)

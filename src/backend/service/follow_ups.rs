@@ -4,10 +4,12 @@
 use std::sync::Arc;
 
 use super::{
+    fix_loops::FixLoops,
     projects::Projects,
-    prompts::{NewPrompt, Prompts},
+    prompts::{NewPrompt, Prompts, request_to_fix},
     runs::{AfterRecord, RunListener, Runs},
     toolbox::Toolbox,
+    turns::Interruption,
 };
 use crate::{
     backend::logging::OrLog,
@@ -16,6 +18,7 @@ use crate::{
         error::{Code, Result},
         fields::Fields,
         ids::{ActionId, RunId},
+        limits,
         run::{Run, Sharing, Starter},
     },
 };
@@ -25,6 +28,7 @@ const GOES_WITHOUT_OUTPUT: &str =
     "This run is held back, so the prompt that follows it goes without its output.";
 
 pub struct FollowUps {
+    pub(super) fix_loops: Arc<FixLoops>,
     pub(super) prompts: Arc<Prompts>,
     pub(super) runs: Arc<Runs>,
     pub(super) toolbox: Arc<Toolbox>,
@@ -33,7 +37,8 @@ pub struct FollowUps {
 
 impl FollowUps {
     /// Asks the agent to fix a failed run, whose digest goes with the request.
-    pub fn fix(&self, run_id: &RunId) -> Result<()> {
+    /// For a `verify` action that starts a loop of at most `attempts` turns.
+    pub fn fix(&self, run_id: &RunId, attempts: Option<i64>) -> Result<()> {
         let run = self.runs.get_for_agent(run_id)?;
         if !run.status().is_failure() {
             return Err(Code::RunNotFailed.because("That run has not failed."));
@@ -45,17 +50,31 @@ impl FollowUps {
         }
         let session_id = run
             .session_id
-            .as_ref()
+            .clone()
             .ok_or_else(|| Code::SessionNotFound.because("That run has no session."))?;
-        let place = run
-            .worktree()
-            .map(|folder| format!(" in {folder}"))
-            .unwrap_or_default();
-        let text = format!(
-            "\"{}\" failed{place}. Find the cause in its output, and fix it.",
-            run.name
-        );
-        self.prompts.ask_once_about(session_id, run_id, text)
+        let action = run.action_id.as_ref().and_then(|id| self.toolbox.find(id));
+        if let Some(action) =
+            action.filter(|action| action.verifies() && action.is_offered_in(&run.project_id))
+        {
+            let attempts = attempts
+                .map_or(Ok(limits::DEFAULT_ATTEMPTS), u32::try_from)
+                .ok();
+            let attempts = attempts.filter(|attempts| (1..=limits::ATTEMPTS).contains(attempts));
+            let attempts = attempts.ok_or_else(|| {
+                Code::InvalidBody.because(format!(
+                    "\"attempts\" must be from 1 to {}.",
+                    limits::ATTEMPTS
+                ))
+            })?;
+            if self.prompts.agents.is_attached() {
+                return self.fix_loops.start(&session_id, run, action, attempts);
+            }
+        }
+        self.prompts
+            .turns
+            .interrupt(&session_id, Interruption::Prompt);
+        self.prompts
+            .ask_once_about(&session_id, run_id, request_to_fix(&[run], false))
     }
 
     /// The prompt with its defaults filled in, or a notice that says why there is none.

@@ -27,7 +27,7 @@ use crate::{
     model::{
         action::Action,
         agent::Answer,
-        error::Result,
+        error::{Code, Result},
         ids::{ActionId, ProjectId, SessionId},
         image::ImageNumber,
         live::{EntryPage, Snapshot},
@@ -190,8 +190,22 @@ impl Service {
         self.parts.sessions.create(project_id, name)
     }
 
-    pub fn rename_session(&self, id: &SessionId, name: &str) -> Result<Session> {
-        self.parts.sessions.rename(id, name)
+    /// Under `MINIMAL_UI`, only the name can be set.
+    pub fn update_session(
+        &self,
+        id: &SessionId,
+        name: Option<&str>,
+        auto_verify: Option<bool>,
+    ) -> Result<Session> {
+        let sessions = &self.parts.sessions;
+        auto_verify.map_or(Ok(()), |_| self.access.require_full())?;
+        let renamed = name.map(|name| sessions.rename(id, name)).transpose()?;
+        let switched = auto_verify
+            .map(|is_on| sessions.set_auto_verify(id, is_on))
+            .transpose()?;
+        switched
+            .or(renamed)
+            .ok_or_else(|| Code::InvalidBody.because("Give a \"name\" or \"autoVerify\"."))
     }
 
     /// Runs that the person cannot see are not theirs to delete.
@@ -259,7 +273,7 @@ impl Service {
     }
 
     pub fn agent_state(&self, id: &SessionId) -> Result<AgentState> {
-        self.parts.agents.state(id)
+        self.parts.views.agent_state(id)
     }
 
     pub fn pick(&self, id: &SessionId, picker_id: &str, value: &str) -> Result<()> {

@@ -5,10 +5,12 @@
 //! ```text
 //! gate, parts
 //! views, feed, export, tools, deletion, upkeep
-//! presses, follow_ups, runs_in_turns
+//! follow_ups, fix_loops, verifier
+//! presses, runs_in_turns
 //! prompts, briefings
 //! runs, agents
-//! toolbox, transcript, files
+//! turns, uncommitted
+//! toolbox, transcript, files, worktrees
 //! projects
 //! storage
 //! access, changes, tasks
@@ -26,6 +28,7 @@ mod environments;
 mod export;
 mod feed;
 mod files;
+mod fix_loops;
 mod follow_ups;
 mod gate;
 mod listeners;
@@ -44,8 +47,12 @@ mod testing;
 mod toolbox;
 mod tools;
 mod transcript;
+mod turns;
+mod uncommitted;
 mod upkeep;
+mod verifier;
 mod views;
+mod worktrees;
 
 pub use feed::Feed;
 pub use gate::Service;
@@ -57,3 +64,4 @@ pub use runs::{Answerer, Begun, Relay};
 pub use toolbox::review;
 pub use tools::{Caller, Tool, ToolReply};
 pub use transcript::Image;
+pub use turns::Direction;

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use parking_lot::Mutex;
+
 use super::{
     access::Access,
     agents::{self, AgentChoice, Agents, Queue},
@@ -10,7 +12,9 @@ use super::{
     deletion::Deletion,
     environments::Environments,
     files::Files,
+    fix_loops::FixLoops,
     follow_ups::FollowUps,
+    listeners::Listeners,
     one_offs::OneOffs,
     presses::Presses,
     projects::{Folders, Projects},
@@ -22,7 +26,11 @@ use super::{
     toolbox::Toolbox,
     tools::Tools,
     transcript::{Questions, Sessions, Transcript},
+    turns::Turns,
+    uncommitted::UncommittedFiles,
+    verifier::Verifier,
     views::Views,
+    worktrees::Worktrees,
 };
 use crate::backend::{
     config::Config,
@@ -40,6 +48,9 @@ pub struct Parts {
     pub environments: Environments,
     pub presses: Arc<Presses>,
     pub follow_ups: Arc<FollowUps>,
+    pub verifier: Arc<Verifier>,
+    pub turns: Arc<Turns>,
+    pub uncommitted: UncommittedFiles,
     pub prompts: Arc<Prompts>,
     pub briefings: Arc<Briefings>,
     pub agents: Arc<Agents>,
@@ -49,6 +60,7 @@ pub struct Parts {
     pub toolbox: Arc<Toolbox>,
     pub files: Arc<Files>,
     pub projects: Arc<Projects>,
+    pub(super) fix_loops: Arc<FixLoops>,
     pub(super) masks: Arc<Masks>,
     pub(super) storage: Arc<Storage>,
     pub(super) changes: Changes,
@@ -81,6 +93,22 @@ impl Parts {
 
         let files = Files::new(projects.clone());
 
+        let worktrees = Worktrees::new(storage.clone(), changes.clone(), tasks.clone());
+        let uncommitted = UncommittedFiles {
+            worktrees: worktrees.clone(),
+            projects: projects.clone(),
+        };
+        let turns = Arc::new(Turns {
+            listeners: Listeners::default(),
+            under_way: Mutex::default(),
+            access,
+            worktrees: worktrees.clone(),
+            transcript: transcript.clone(),
+            sessions: sessions.clone(),
+            projects: projects.clone(),
+            storage: storage.clone(),
+        });
+
         let masks = Masks::new(shells.clone(), projects.clone(), storage.clone());
         let environments = Environments {
             shells: shells.clone(),
@@ -90,6 +118,7 @@ impl Parts {
             shells.clone(),
             masks.clone(),
             toolbox.clone(),
+            worktrees.clone(),
             storage.clone(),
             changes.clone(),
             tasks.clone(),
@@ -107,6 +136,7 @@ impl Parts {
                     runs: runs.clone(),
                 }),
                 queue: queue.clone(),
+                turns: turns.clone(),
                 questions: questions.clone(),
                 transcript: transcript.clone(),
                 sessions: sessions.clone(),
@@ -121,20 +151,43 @@ impl Parts {
         let prompts = Arc::new(Prompts {
             agents: agents.clone(),
             queue,
+            turns: turns.clone(),
             transcript: transcript.clone(),
             sessions: sessions.clone(),
             storage: storage.clone(),
-        });
-        let follow_ups = Arc::new(FollowUps {
-            prompts: prompts.clone(),
-            runs: runs.clone(),
-            toolbox: toolbox.clone(),
-            projects: projects.clone(),
         });
         let presses = Arc::new(Presses {
             prompts: prompts.clone(),
             runs: runs.clone(),
             sessions: sessions.clone(),
+            toolbox: toolbox.clone(),
+            projects: projects.clone(),
+        });
+        let verifier = Arc::new(Verifier {
+            pressed_in: Mutex::default(),
+            presses: presses.clone(),
+            runs: runs.clone(),
+            toolbox: toolbox.clone(),
+            transcript: transcript.clone(),
+            tasks: tasks.clone(),
+        });
+        let fix_loops = Arc::new(FixLoops {
+            loops: Mutex::default(),
+            due: Mutex::default(),
+            verifier: verifier.clone(),
+            prompts: prompts.clone(),
+            turns: turns.clone(),
+            runs: runs.clone(),
+            transcript: transcript.clone(),
+            sessions: sessions.clone(),
+            storage: storage.clone(),
+            changes: changes.clone(),
+            tasks: tasks.clone(),
+        });
+        let follow_ups = Arc::new(FollowUps {
+            fix_loops: fix_loops.clone(),
+            prompts: prompts.clone(),
+            runs: runs.clone(),
             toolbox: toolbox.clone(),
             projects: projects.clone(),
         });
@@ -169,12 +222,16 @@ impl Parts {
             questions: questions.clone(),
             transcript,
             files: files.clone(),
+            worktrees,
+            fix_loops: fix_loops.clone(),
+            turns: turns.clone(),
             sessions: sessions.clone(),
             toolbox: toolbox.clone(),
             projects: projects.clone(),
             storage: storage.clone(),
         });
 
+        turns.listeners.add(fix_loops.clone());
         runs.listeners.add(briefings.clone());
         runs.listeners.add(follow_ups.clone());
         toolbox.on_edit.add(Arc::new({
@@ -193,6 +250,9 @@ impl Parts {
             environments,
             presses,
             follow_ups,
+            verifier,
+            turns,
+            uncommitted,
             prompts,
             briefings,
             agents,
@@ -202,6 +262,7 @@ impl Parts {
             toolbox,
             files,
             projects,
+            fix_loops,
             masks,
             storage,
             changes,

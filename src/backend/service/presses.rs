@@ -18,7 +18,7 @@ use crate::{
         arguments::command_taking,
         error::{Code, Result},
         fields::Fields,
-        ids::{ActionId, ProjectId, SessionId},
+        ids::{ActionId, ProjectId, RunId, SessionId},
         input,
     },
 };
@@ -51,6 +51,9 @@ pub struct Press {
     pub relay: Option<Relay>,
     /// Left out by a caller that does not ask anybody.
     pub shown: Option<Shown>,
+    /// It is one of a Verify or of a fix loop, so no `onFailure` prompt follows it.
+    pub is_check: bool,
+    pub rerun_of: Option<RunId>,
 }
 
 impl Press {
@@ -127,16 +130,18 @@ impl Presses {
             return Ok(Attempt::Changed(now.into()));
         }
         command.command = command_taking(&command.command, &press.arguments)?;
+        command.on_failure.take_if(|_| press.is_check);
         let begun = self.runs.start(NewRun {
             action_id,
             inputs: input::resolve(&now.action.inputs, &press.inputs)?,
             name: now.action.name,
             confirm: now.action.confirm,
-            command: if press.with_input {
-                command.attended()
-            } else {
-                command
+            command: match press.by {
+                Actor::App => command.unattended(),
+                _ if press.with_input => command.attended(),
+                _ => command,
             },
+            rerun_of: press.rerun_of,
             arguments: press.arguments,
             answerer: press.answerer,
             relay: press.relay,
@@ -206,7 +211,7 @@ impl Presses {
         Ok(place)
     }
 
-    fn place_of(&self, press: &Press) -> Result<Place> {
+    pub(super) fn place_of(&self, press: &Press) -> Result<Place> {
         let session = press
             .session_id
             .as_ref()

@@ -7,6 +7,7 @@ use super::{
     random::new_id,
     storage::Storage,
     transcript::{Sessions, Transcript},
+    turns::{Interruption, Turns},
 };
 use crate::{
     backend::{logging::OrLog, store::NameSource},
@@ -17,12 +18,14 @@ use crate::{
         image::ImageNumber,
         limits,
         message::{Body, Content, Delivery, Message, MessageId, UserMessage},
+        run::Run,
     },
 };
 
 pub struct Prompts {
     pub(super) agents: Arc<Agents>,
     pub(super) queue: Arc<Queue>,
+    pub(super) turns: Arc<Turns>,
     pub(super) transcript: Arc<Transcript>,
     pub(super) sessions: Arc<Sessions>,
     pub(super) storage: Arc<Storage>,
@@ -43,6 +46,24 @@ impl NewPrompt {
             about_run: None,
         }
     }
+}
+
+/// `failed` has at least one run, and all are of one folder.
+pub(super) fn request_to_fix(failed: &[Run], is_repeat: bool) -> String {
+    let names: Vec<_> = failed
+        .iter()
+        .map(|run| format!("\"{}\"", run.name))
+        .collect();
+    let again = if is_repeat { " again" } else { "" };
+    let place = failed[0]
+        .worktree()
+        .map(|folder| format!(" in {folder}"))
+        .unwrap_or_default();
+    let whose = if failed.len() > 1 { "their" } else { "its" };
+    format!(
+        "{} failed{again}{place}. Find the cause in {whose} output, and fix it.",
+        names.join(", ")
+    )
 }
 
 impl Prompts {
@@ -76,6 +97,7 @@ impl Prompts {
             self.storage.database.has_had_key(session_id, key)
         })? {
             let text = prompt.text.clone();
+            self.turns.interrupt(session_id, Interruption::Prompt);
             self.enqueue(session_id, prompt, None)?;
             self.sessions
                 .mark_used(session_id, &text, NameSource::FirstPrompt);
@@ -112,6 +134,7 @@ impl Prompts {
             if self.agents.is_answering(session_id, id)? {
                 self.agents.stop_work(session_id);
             }
+            self.turns.interrupt(session_id, Interruption::Prompt);
             let again = NewPrompt {
                 text: content.text().to_owned(),
                 key: Some(key),
@@ -141,6 +164,22 @@ impl Prompts {
         self.transcript.remove(session_id, id)?;
         self.end_retry_offers(session_id, id);
         Ok(())
+    }
+
+    /// Takes back the prompt about a run, if no agent has it yet.
+    pub(super) fn withdraw_about(&self, session_id: &SessionId, run_id: &RunId) -> Result<()> {
+        let prompt = self.storage.database.prompt_about(session_id, run_id)?;
+        match prompt.map(|prompt| self.withdraw(session_id, prompt.id)) {
+            Some(Err(error)) if error.code != Code::MessageNotFound => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn has_queued(&self, session_id: &SessionId) -> bool {
+        let waiting = self.transcript.waiting(session_id).unwrap_or_default();
+        waiting
+            .iter()
+            .any(|message| message.queued_prompt().is_some())
     }
 
     /// While a prompt about this run waits or is being answered, another adds nothing.

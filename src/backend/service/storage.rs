@@ -185,6 +185,19 @@ impl Storage {
         Ok(())
     }
 
+    /// Those of sessions that are gone.
+    pub fn remove_stray_snapshots(&self) {
+        for (id, _) in self.folder.sessions_with_snapshots() {
+            if self
+                .database
+                .session(&id)
+                .is_ok_and(|session| session.is_none())
+            {
+                self.folder.remove_snapshots(&id);
+            }
+        }
+    }
+
     /// Later, if there is no room for it now.
     pub fn scrub_now_or_later(&self) {
         if !self.scrub() {

@@ -17,6 +17,7 @@ pub(super) async fn start(parts: &Arc<Parts>) -> Result<()> {
         .hold_private_runs()
         .or_log("runs of a private action were not held back yet");
     try_join(parts.runs.recover(), parts.agents.recover()).await?;
+    parts.fix_loops.recover()?;
     parts.agents.wake_all();
     parts.projects.adopt_current_folder();
     for project in parts.projects.all().iter().take(SHELLS_WARMED) {
@@ -51,6 +52,9 @@ async fn watch_files(parts: Arc<Parts>) {
 }
 
 async fn tend_storage(parts: Arc<Parts>) {
-    block_in_place(|| parts.runs.remove_stray_logs());
+    block_in_place(|| {
+        parts.runs.remove_stray_logs();
+        parts.storage.remove_stray_snapshots();
+    });
     parts.storage.tend(|| parts.agents.wake_all()).await;
 }

@@ -6,16 +6,23 @@ use super::{
     access::Access,
     agents::Agents,
     files::Files,
+    fix_loops::FixLoops,
     projects::Projects,
     runs::Runs,
     storage::Storage,
     toolbox::{Toolbox, review},
     transcript::{Questions, Sessions, Transcript},
+    turns::Turns,
+    worktrees::Worktrees,
 };
 use crate::{
-    backend::{markup, output},
+    backend::{
+        markup::{self, reports},
+        output,
+    },
     model::{
         self,
+        action::Action,
         agent::ToolCall,
         error::Result,
         ids::{ProjectId, RunId, SessionId},
@@ -24,7 +31,7 @@ use crate::{
         message::{Body, Message, MessageId, MessagePage},
         project::Project,
         run::Run,
-        session::Session,
+        session::{AgentState, Session},
     },
 };
 
@@ -43,6 +50,9 @@ pub struct Views {
     pub(super) transcript: Arc<Transcript>,
     pub(super) sessions: Arc<Sessions>,
     pub(super) files: Arc<Files>,
+    pub(super) worktrees: Arc<Worktrees>,
+    pub(super) fix_loops: Arc<FixLoops>,
+    pub(super) turns: Arc<Turns>,
     pub(super) toolbox: Arc<Toolbox>,
     pub(super) projects: Arc<Projects>,
     pub(super) storage: Arc<Storage>,
@@ -123,10 +133,26 @@ impl Views {
             .min();
         Ok(Chat {
             page: self.entry_page(id, None, from)?,
-            agent: self.agents.state(id)?,
+            agent: self.agent_state(id)?,
+            checkout: self.checkout(&session.project_id),
             chips: self.chips(&session)?,
             session,
         })
+    }
+
+    pub(super) fn agent_state(&self, session_id: &SessionId) -> Result<AgentState> {
+        Ok(AgentState {
+            fixing: self.fix_loops.doing(session_id),
+            ..self.agents.state(session_id)?
+        })
+    }
+
+    /// Asking keeps its folder watched.
+    pub(super) fn checkout(&self, project_id: &ProjectId) -> String {
+        let project = self.unlocked_project(project_id);
+        project
+            .map(|project| self.worktrees.get(&project.path).summary())
+            .unwrap_or_default()
     }
 
     /// For a project that is on a page, so that a click does not wait for the
@@ -254,8 +280,17 @@ impl Views {
             Body::Permission { request, .. } => {
                 markup::take_details(&mut request.call) + &markup::asked(&request.fields)
             }
+            Body::Changes(changed) => reports::changes(changed),
+            Body::Verdict(verdict) => reports::verdict(verdict),
+            Body::Verification(verification) => reports::verification(verification),
             Body::Plan { .. } | Body::Notice { .. } => String::new(),
         };
+        // The page needs them only as HTML.
+        message
+            .body
+            .changed_mut()
+            .into_iter()
+            .for_each(|changed| changed.files.clear());
         Ok(Entry {
             message,
             html,
@@ -290,14 +325,14 @@ impl Views {
     /// A long-running command shows on its chip in every session of the project, others in their
     /// own.
     pub(super) fn chips(&self, session: &Session) -> Result<Vec<ChipState>> {
-        if !self.access.allows_commands() {
-            return Ok(Vec::new());
-        }
         let Session {
             session_id,
             project_id,
             ..
         } = session;
+        let Some(project) = self.unlocked_project(project_id) else {
+            return Ok(Vec::new());
+        };
         let is_project_server = |run: &Run| run.long_running && run.project_id == *project_id;
         let mut under_way = self.runs.under_way();
         under_way.retain(|live| {
@@ -318,16 +353,29 @@ impl Views {
                 .find(|live| live.began.action_id.as_ref() == Some(&action.id));
             let running = running.map(|live| live.began.run_id.clone());
             if action.command().is_some() && (index < limits::TOOLBAR_CHIPS || running.is_some()) {
+                let last = self.runs.last(&action.id, &project)?;
                 chips.push(ChipState {
                     action_id: action.id.clone(),
                     link: running
                         .as_ref()
                         .and_then(|id| self.runs.get(id).ok()?.links.into_iter().next()),
                     running,
-                    last: self.runs.last_status(&action.id, project_id)?,
+                    last: last.as_ref().map(Run::status),
+                    stale: last.and_then(|run| why_stale(action, run)),
                 });
             }
         }
         Ok(chips)
+    }
+}
+
+fn why_stale(action: &Action, last: Run) -> Option<String> {
+    match action.verifies() {
+        true if !last.verify => Some("It ran before it had Verify.".into()),
+        true if last.command != action.body() => {
+            Some("Its command has changed since it ran.".into())
+        }
+        true => last.stale_because,
+        false => None,
     }
 }

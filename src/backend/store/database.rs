@@ -23,6 +23,7 @@ const MIGRATIONS: &[M] = &[
     M::up(include_str!("migrations/002-masks-and-keys.sql")),
     M::up(include_str!("migrations/003-one-offs.sql")),
     M::up(include_str!("migrations/004-images-and-calls.sql")),
+    M::up(include_str!("migrations/005-verify.sql")),
 ];
 
 pub struct Database {

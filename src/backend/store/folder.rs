@@ -12,7 +12,10 @@ use serde::{Deserialize, Serialize};
 use tempfile::NamedTempFile;
 
 use crate::{
-    backend::{logging::remove_file_or_log, text},
+    backend::{
+        logging::{OrLog, remove_file_or_log},
+        text,
+    },
     model::ids::RunId,
 };
 
@@ -54,6 +57,10 @@ impl DataFolder {
         self.logs().join(run_id.as_str())
     }
 
+    pub(super) fn snapshots(&self) -> PathBuf {
+        self.0.join("snapshots")
+    }
+
     pub fn shell_scripts(&self) -> PathBuf {
         self.0.join("shell-state")
     }
@@ -84,6 +91,8 @@ impl DataFolder {
         // What a server that was killed left behind.
         lock.set_len(0).with_context(unusable)?;
         make(self.shell_scripts())?;
+        // A full disk must not keep the server from starting. Turns then keep no copies.
+        make(self.snapshots()).or_log("the folder for snapshots was not made");
         for script in self
             .shell_scripts()
             .read_dir()

@@ -6,9 +6,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{
     agent::{Permission, PlanStep, ToolCall},
+    changed::Changed,
     ids::{JobId, RunId},
     message::{Body, Content, Delivery, MessageId, UserMessage},
     run::Run,
+    verdict::{Verdict, Verification},
 };
 
 #[derive(Serialize, Deserialize)]
@@ -40,6 +42,9 @@ enum BodyRecord {
         #[serde(rename = "daemonsOf", default, skip_serializing_if = "Option::is_none")]
         daemons_of: Option<JobId>,
     },
+    Changes(Changed),
+    Verdict(Verdict),
+    Verification(Verification),
     /// A card has no body. Its row points to its run.
     #[serde(skip)]
     QuickActionRun(Box<Run>),

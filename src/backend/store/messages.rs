@@ -128,6 +128,19 @@ impl Database {
         self.read().one(sql, params![session_id, run_id], message)
     }
 
+    /// Those of one role, such as `changes`, from a message on.
+    pub fn messages_from(
+        &self,
+        session_id: &SessionId,
+        first: MessageId,
+        role: &str,
+    ) -> Result<Vec<Message>> {
+        let sql = select_messages!(
+            "WHERE m.session_id = ? AND m.id >= ? AND body ->> 'role' = ? ORDER BY m.id"
+        );
+        self.read_long(|connection| connection.all(sql, params![session_id, first, role], message))
+    }
+
     pub fn message_ids(&self, session_id: &SessionId) -> Result<Vec<MessageId>> {
         self.read().all(
             "SELECT id FROM messages WHERE session_id = ? ORDER BY id",

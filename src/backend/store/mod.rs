@@ -1,4 +1,4 @@
-//! Everything in the data folder: two JSON files that people edit, a database and the logs.
+//! Everything in the data folder: two JSON files that people edit, a database, the logs and the snapshots.
 
 mod columns;
 mod database;
@@ -18,6 +18,7 @@ mod room;
 mod run_record;
 mod runs;
 mod sessions;
+mod snapshots;
 
 pub use database::Database;
 pub use erase::Erased;
@@ -26,4 +27,5 @@ pub use list_file::ListFile;
 pub use list_undo::{cut_out, put_back};
 pub use room::{NotedEnding, RESERVE_BYTES};
 pub use runs::{Attachments, StoredRun};
-pub use sessions::{AgentMemory, NameSource, StoredSession};
+pub use sessions::{AgentMemory, FixProgress, NameSource, StoredSession};
+pub use snapshots::Snapshots;

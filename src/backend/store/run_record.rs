@@ -10,7 +10,7 @@ use crate::model::{
     link::Link,
     log::Diagnostic,
     outcome::{Outcome, Status},
-    run::{Daemon, Run, Sharing, Starter},
+    run::{Basis, Daemon, Run, Sharing, Starter},
 };
 
 #[derive(Serialize, Deserialize)]
@@ -68,6 +68,12 @@ pub(super) struct RunRecord {
     signal: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     links: Vec<Link>,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    verify: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    basis: Option<Basis>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    rerun_of: Option<RunId>,
 }
 
 impl From<Run> for RunRecord {
@@ -108,6 +114,9 @@ impl From<Run> for RunRecord {
             began_private: run.began_private,
             signal: run.signal,
             links: run.links,
+            verify: run.verify,
+            basis: run.basis,
+            rerun_of: run.rerun_of,
         }
     }
 }
@@ -147,6 +156,11 @@ impl From<RunRecord> for Run {
             waiting_for: None,
             signal: record.signal,
             links: record.links,
+            verify: record.verify,
+            basis: record.basis,
+            rerun_of: record.rerun_of,
+            stale: None,
+            stale_because: None,
         }
     }
 }

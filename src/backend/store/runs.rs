@@ -13,6 +13,7 @@ use crate::{
         ids::{ActionId, ProjectId, RunId, SessionId},
         message::MessageId,
         outcome::Status,
+        project::Project,
         run::{Run, RunFilter, Sharing},
     },
 };
@@ -234,6 +235,18 @@ impl Database {
         self.read()
             .all(sql, params![action_id, project_id, limit], |row| {
                 Ok((row.get(0)?, row.get(1)?))
+            })
+    }
+
+    /// The one that colours the action's chip.
+    pub fn last_run(&self, action_id: &ActionId, project: &Project) -> Result<Option<Run>> {
+        let sql = "SELECT record FROM runs INDEXED BY runs_by_action
+                   WHERE action_id = ?1 AND project_id = ?2 AND status <> 'running'
+                   AND coalesce(record ->> 'folder', ?3) = ?3 AND record ->> 'arguments' IS NULL
+                   ORDER BY number DESC LIMIT 1";
+        self.read()
+            .one(sql, params![action_id, project.id, project.path], |row| {
+                from_record(row, 0)
             })
     }
 

@@ -66,6 +66,25 @@ pub struct AgentMemory {
     /// The person has been told that it does not use the tools.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub lacks_tools: bool,
+    /// A sentence for each revert that it has not been told of.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub reverts: Vec<String>,
+    /// How many of those were sent with the prompt, until it begins to answer.
+    pub unconfirmed_reverts: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub fix: Option<FixProgress>,
+}
+
+/// All that a fix loop's verdict needs, beside the transcript.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct FixProgress {
+    /// What is to pass, as a verdict names it.
+    pub subject: String,
+    pub commands: Vec<String>,
+    /// The failed run of each attempt.
+    pub runs: Vec<RunId>,
+    /// In some turn, the changes were not known.
+    pub is_blind: bool,
 }
 
 pub struct StoredSession {
@@ -79,6 +98,7 @@ fn session(row: &Row) -> rusqlite::Result<StoredSession> {
         project_id: row.get(1)?,
         name: row.get(2)?,
         created_at: row.get(3)?,
+        auto_verify: row.get(5)?,
     };
     Ok(StoredSession {
         session,
@@ -94,6 +114,7 @@ impl Database {
             project_id,
             name,
             created_at,
+            ..
         } = session;
         self.lock()
             .run(
@@ -112,7 +133,7 @@ impl Database {
 
     pub fn session(&self, id: &SessionId) -> Result<Option<StoredSession>> {
         self.read().one(
-            "SELECT id, project_id, name, created_at, named_by FROM sessions WHERE id = ?",
+            "SELECT id, project_id, name, created_at, named_by, auto_verify FROM sessions WHERE id = ?",
             [id],
             session,
         )
@@ -127,7 +148,7 @@ impl Database {
 
     /// The most recently used first.
     pub fn sessions(&self, project_ids: &[&ProjectId], limit: usize) -> Result<Vec<StoredSession>> {
-        let sql = "SELECT id, project_id, name, created_at, named_by FROM sessions
+        let sql = "SELECT id, project_id, name, created_at, named_by, auto_verify FROM sessions
                    WHERE project_id IN (SELECT value FROM json_each(?)) ORDER BY used_at DESC, rowid DESC LIMIT ?";
         let query = |connection: &Connection| {
             connection.all(sql, params![to_json(&project_ids), limit], session)
@@ -147,6 +168,15 @@ impl Database {
             sql,
             params![id, name, source as u8, source == NameSource::Person],
         )? > 0)
+    }
+
+    pub fn set_auto_verify(&self, id: &SessionId, is_on: bool) -> Result<()> {
+        self.lock()
+            .run(
+                "UPDATE sessions SET auto_verify = ? WHERE id = ?",
+                params![is_on, id],
+            )
+            .map(drop)
     }
 
     /// Makes it the most recently used, and says whether another was.
@@ -193,9 +223,9 @@ impl Database {
         Ok(self.read().one(sql, [project_id], |_| Ok(()))?.is_some())
     }
 
-    /// The sessions where an agent was running or a message is waiting.
+    /// The sessions where an agent or a fix loop was running, or a message is waiting.
     pub fn unsettled_sessions(&self) -> Result<Vec<SessionId>> {
-        let sql = "SELECT id FROM sessions WHERE agent ->> 'job' NOT NULL
+        let sql = "SELECT id FROM sessions WHERE agent ->> 'job' NOT NULL OR agent ->> 'fix' NOT NULL
                    UNION SELECT session_id FROM messages WHERE waiting AND body ->> 'role' <> 'notice'";
         self.read().all(sql, [], |row| row.get(0))
     }

@@ -52,7 +52,7 @@ pub fn find(folder: &Path) -> (Vec<Suggestion>, Vec<String>) {
             text::read(&folder.join(source), MAX_FILE_BYTES).map_err(|error| error.to_string());
         match text.and_then(|text| parse(&text, folder)) {
             Ok(mut tasks) => {
-                Task::mark_drastic(&mut tasks);
+                Task::mark_effects(&mut tasks);
                 tasks.retain(Task::is_usable);
                 tasks.sort_by_cached_key(Task::rank);
                 found.extend(

@@ -24,6 +24,37 @@ pub static ONLY_GAINS_COLOUR: LazyLock<Regex> = LazyLock::new(|| {
     ])
 });
 
+/// Steps that rewrite sources, unless they are told only to check.
+pub static REWRITES: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(&[
+        r"\s--(?:fix|write|apply|in-place|bless|accept|update|updateSnapshot|update-snapshots?|snapshot-update|unsafe-fixes)(?:[\s=-]|$)",
+        r"\b(?:prettier|gofmt|goimports|gofumpt|shfmt)\s(?:.*\s)?-\w*w\w*(?:\s|$)|\b(?:jest|vitest|ava|playwright)\s(?:.*\s)?-u(?:\s|$)",
+        r"\b(?:sed|clang-format|autopep8|yapf)\s(?:.*\s)?-i|\brubocop\s(?:.*\s)?(?:-[aA]\b|--auto)",
+        r"(?:^|[\s/])(?:black|isort|rustfmt|pyupgrade|pre-commit|prek|lint-staged|(?:ruff|dprint|deno|cargo|go|terraform|dotnet)(?: \+\S+)? (?:format|fmt|fix)|go mod tidy|go generate)(?:\s|$)",
+    ])
+});
+pub static ONLY_CHECKS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(&[r"\s--?(?:check|check-only|diff|dry-run|verify-no-changes)(?:\s|$)"])
+});
+
+/// Words in a task's name that say that it rewrites sources, or waits for a person.
+pub const UNSAFE_WORDS: [&str; 14] = [
+    "fix",
+    "write",
+    "update",
+    "bless",
+    "accept",
+    "ui",
+    "debug",
+    "open",
+    "headed",
+    "interactive",
+    "install",
+    "clean",
+    "generate",
+    "gen",
+];
+
 /// Words in a task's name that say that it does something that is hard to take back.
 pub const DRASTIC_WORDS: [&str; 22] = [
     "release",

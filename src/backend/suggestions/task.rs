@@ -2,7 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::signs::{DRASTIC_WORDS, IS_DRASTIC, IS_HARMLESS, NEVER_ENDS, ONLY_GAINS_COLOUR};
+use super::signs::{
+    DRASTIC_WORDS, IS_DRASTIC, IS_HARMLESS, NEVER_ENDS, ONLY_CHECKS, ONLY_GAINS_COLOUR, REWRITES,
+    UNSAFE_WORDS,
+};
 use crate::model::{limits, suggestion::Suggestion};
 
 const MAX_NAME_CHARS: usize = 100;
@@ -46,6 +49,8 @@ pub struct Task {
     /// What else its runner runs with it.
     hooks: String,
     is_drastic: bool,
+    /// It rewrites sources, or never ends.
+    is_unsafe: bool,
 }
 
 impl Task {
@@ -58,6 +63,7 @@ impl Task {
             needs: Vec::new(),
             hooks: String::new(),
             is_drastic: false,
+            is_unsafe: false,
         }
     }
 
@@ -87,19 +93,25 @@ impl Task {
         Self { hooks, ..self }
     }
 
-    /// Marks each task that publishes, pushes, deploys or destroys, by itself or through another of
-    /// its file.
-    pub fn mark_drastic(tasks: &mut [Self]) {
+    /// Marks what each task does, by itself or through another of its file.
+    pub fn mark_effects(tasks: &mut [Self]) {
+        Self::mark(tasks, Self::is_drastic_itself, |task| {
+            task.is_drastic = true
+        });
+        Self::mark(tasks, Self::is_unsafe_itself, |task| task.is_unsafe = true);
+    }
+
+    fn mark(tasks: &mut [Self], does_itself: fn(&Self) -> bool, mark: fn(&mut Self)) {
         let mut callers = HashMap::<_, Vec<_>>::new();
         for (index, task) in tasks.iter().enumerate() {
             task.calls()
                 .for_each(|name| callers.entry(name.to_owned()).or_default().push(index));
         }
         let mut found: Vec<_> = (0..tasks.len())
-            .filter(|&index| tasks[index].is_drastic_itself())
+            .filter(|&index| does_itself(&tasks[index]))
             .collect();
         while let Some(index) = found.pop() {
-            tasks[index].is_drastic = true;
+            mark(&mut tasks[index]);
             // `run-s pub:*` calls each task whose name begins so.
             let name = &tasks[index].name;
             let patterns = name
@@ -129,6 +141,12 @@ impl Task {
                 .iter()
                 .any(|word| DRASTIC_WORDS.contains(&word.as_str())))
             || steps.any(|step| IS_DRASTIC.is_match(&step.replace(QUOTES, " ")))
+    }
+
+    fn is_unsafe_itself(&self) -> bool {
+        let mut steps = self.steps().chain(steps_of(&self.hooks));
+        self.is_long_running()
+            || steps.any(|step| REWRITES.is_match(step) && !ONLY_CHECKS.is_match(step))
     }
 
     fn calls(&self) -> impl Iterator<Item = &str> {
@@ -182,7 +200,12 @@ impl Task {
         let terminal = !long_running && self.steps().all(|step| ONLY_GAINS_COLOUR.is_match(step));
         let purpose = self.words().iter().find_map(|word| Purpose::of(word));
         let no_timeout = !long_running && purpose.is_some_and(|purpose| purpose < Purpose::Serve);
+        let is_named_unsafe = self
+            .words()
+            .iter()
+            .any(|word| UNSAFE_WORDS.contains(&word.as_str()));
         Suggestion {
+            verify: no_timeout && !(self.is_drastic || self.is_unsafe || is_named_unsafe),
             detail: self.script.as_deref().map(summary),
             name: self.name,
             command: self.command,

@@ -298,3 +298,17 @@ fn a_drastic_step_is_found_however_it_is_reached_and_a_path_is_not_one() {
         ["a", "b", "c", "d"]
     );
 }
+
+#[test]
+fn tests_checks_and_builds_verify_unless_they_rewrite_sources_or_need_a_person() {
+    let manifest = r#"{"scripts": {
+        "test": "jest", "build": "tsc", "typecheck": "tsc --noEmit", "lint:ci": "prettier --check . && black --check .",
+        "lint": "eslint . --fix", "check": "npm run lint", "lint:css": "prettier -w .", "test:snap": "jest -u",
+        "test:ui": "vitest --ui", "test:all": "npm run watch", "watch": "jest --watch", "format": "prettier .",
+        "build:site": "x && npm publish", "test:tidy": "x", "pretest:tidy": "cargo fmt"
+    }}"#;
+    let (suggestions, _) = find(project(&[("package.json", manifest)]).path());
+    let verifying = suggestions.iter().filter(|suggestion| suggestion.verify);
+    let names: Vec<_> = verifying.map(|suggestion| &suggestion.name).collect();
+    assert_eq!(names, ["test", "build", "typecheck", "lint:ci"]);
+}

@@ -60,6 +60,8 @@ pub struct ActionBody {
     interactive: Option<bool>,
     share_with_agent: Option<bool>,
     agent_can_run: Option<bool>,
+    /// Not with `confirm`, `interactive` or `longRunning`.
+    verify: Option<bool>,
     on_failure: Option<String>,
     /// At most 32,768 bytes.
     text: Option<String>,

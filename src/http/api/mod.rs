@@ -2,12 +2,14 @@
 
 mod actions;
 mod agent;
+mod changes;
 mod images;
 mod projects;
 mod reference;
 mod runs;
 mod sessions;
 mod starts;
+mod verify;
 
 use std::sync::Arc;
 
@@ -40,6 +42,8 @@ pub fn routes() -> Router<App> {
         .merge(projects::routes())
         .merge(sessions::routes())
         .merge(images::routes())
+        .merge(changes::routes())
+        .merge(verify::routes())
         .merge(agent::routes());
     let (router, document) = OpenApiRouter::with_openapi(reference::base())
         .nest("/api/v1", v1)

@@ -170,14 +170,29 @@ async fn get_digest(Unlocked(parts): Unlocked, Path(id): Path<RunId>) -> Result<
     }))
 }
 
+#[derive(Deserialize, ToSchema)]
+struct Fix {
+    /// The most turns for a `verify` action: 3 when not set. Any other action ignores it.
+    #[schema(minimum = 1, maximum = 10)]
+    attempts: Option<i64>,
+}
+
 /// Ask the agent to fix a failed run
 ///
-/// A run that is held back gives 409 `run_held`. While a request for it waits or is being answered,
-/// another adds nothing.
-#[utoipa::path(post, path = "/runs/{id}/fix", tag = "Runs", params(("id" = String, Path)),
+/// For a `verify` action this starts a fix loop, which ends with a message of role `verdict`. A
+/// folder that has one gives 409 `already_running`. A run that is held back gives 409 `run_held`.
+/// While a request for the run waits or is being answered, another adds nothing.
+#[utoipa::path(post, path = "/runs/{id}/fix", tag = "Runs", params(("id" = String, Path)), request_body = Option<Fix>,
     responses((status = 202, description = "The request is stored as a prompt")))]
-async fn fix_run(Unlocked(parts): Unlocked, Path(id): Path<RunId>) -> Result<StatusCode> {
-    parts.follow_ups.fix(&id).map(|()| StatusCode::ACCEPTED)
+async fn fix_run(
+    Unlocked(parts): Unlocked,
+    Path(id): Path<RunId>,
+    JsonBody(fix): JsonBody<Fix>,
+) -> Result<StatusCode> {
+    parts
+        .follow_ups
+        .fix(&id, fix.attempts)
+        .map(|()| StatusCode::ACCEPTED)
 }
 
 /// End the daemons that a stopped run left running

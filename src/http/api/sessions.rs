@@ -21,7 +21,7 @@ use crate::{
 pub fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
         .routes(routes!(list_sessions, create_session))
-        .routes(routes!(get_session, rename_session, delete_session))
+        .routes(routes!(get_session, update_session, delete_session))
         .routes(routes!(send_prompt))
         .routes(routes!(list_messages))
         .routes(routes!(withdraw_prompt))
@@ -87,20 +87,25 @@ async fn get_session(service: State, Path(id): Path<SessionId>) -> Result<Json<S
 }
 
 #[derive(Deserialize, ToSchema)]
-struct Rename {
+#[serde(rename_all = "camelCase")]
+struct SessionPatch {
     #[schema(min_length = 1, max_length = 200)]
-    name: String,
+    name: Option<String>,
+    /// Verify after each turn that changes files, and start a fix loop if that fails.
+    auto_verify: Option<bool>,
 }
 
-/// Rename a session
-#[utoipa::path(patch, path = "/sessions/{id}", tag = "Sessions", params(("id" = String, Path)), request_body = Rename,
+/// Rename a session, or set whether Verify follows its turns
+#[utoipa::path(patch, path = "/sessions/{id}", tag = "Sessions", params(("id" = String, Path)), request_body = SessionPatch,
     responses((status = 200, description = "Saved", body = Session)))]
-async fn rename_session(
+async fn update_session(
     service: State,
     Path(id): Path<SessionId>,
-    JsonBody(rename): JsonBody<Rename>,
+    JsonBody(patch): JsonBody<SessionPatch>,
 ) -> Result<Json<Session>> {
-    service.rename_session(&id, &rename.name).map(Json)
+    service
+        .update_session(&id, patch.name.as_deref(), patch.auto_verify)
+        .map(Json)
 }
 
 /// Delete a session, with its messages and runs

@@ -40,7 +40,7 @@ pub fn routes() -> OpenApiRouter<App> {
 #[derive(Deserialize, IntoParams, ToSchema)]
 #[into_params(parameter_in = Query)]
 #[serde(rename_all = "camelCase")]
-struct RunOptions {
+pub(super) struct RunOptions {
     /// Needed, unless there is a session or a folder.
     project_id: Option<String>,
     /// A folder in the project. If it is in a git worktree of the project, the command runs in that
@@ -49,7 +49,20 @@ struct RunOptions {
     /// Puts the run's card in this transcript.
     session_id: Option<String>,
     /// With false, the reply is 202 at once. A long-running action always answers so.
-    wait: Option<bool>,
+    pub wait: Option<bool>,
+}
+
+impl RunOptions {
+    /// A press in the place that these name, or else those of the body.
+    pub fn place_or(self, body: Self) -> Press {
+        let either = |query: Option<String>, body| query.or(body).filter(|text| !text.is_empty());
+        Press {
+            project_id: either(self.project_id, body.project_id).map(Into::into),
+            session_id: either(self.session_id, body.session_id).map(Into::into),
+            folder: either(self.folder, body.folder).map(Into::into),
+            ..Press::default()
+        }
+    }
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -125,27 +138,12 @@ async fn start(
     };
     let (relay, output) = wants_frames.then(Relay::open).unzip();
     let Begun { run, was_running } = start(Press {
-        project_id: query
-            .project_id
-            .or(body.options.project_id)
-            .filter(|id| !id.is_empty())
-            .map(Into::into),
-        session_id: query
-            .session_id
-            .or(body.options.session_id)
-            .filter(|id| !id.is_empty())
-            .map(Into::into),
         inputs: inputs.unwrap_or_default(),
-        folder: query
-            .folder
-            .or(body.options.folder)
-            .filter(|folder| !folder.is_empty())
-            .map(Into::into),
         shown: body.shown,
         arguments: body.arguments,
         answerer,
         relay,
-        ..Press::default()
+        ..query.place_or(body.options)
     })?;
     let started = Started {
         run_id: run.run_id,

@@ -12,7 +12,10 @@ use crate::{
     model::{agent::Picker, ids::SessionId, page::Page},
     rpc,
     ui::{
-        kit::{Button, Confirm, Dialogs, Icon, Listbox, Select, SelectOption, dom, move_highlight},
+        kit::{
+            Button, Checkbox, Confirm, Dialogs, Icon, Listbox, Select, SelectOption, dom,
+            move_highlight,
+        },
         quick_actions::use_presser,
         state::{Draft, OpenChat, use_workspace},
     },
@@ -198,6 +201,13 @@ fn AgentControls() -> impl IntoView {
     let chat = expect_context::<OpenChat>();
     let draft = expect_context::<Draft>();
     let workspace = use_workspace();
+    let presser = use_presser();
+    let auto_verify = Signal::derive(move || {
+        chat.session
+            .read()
+            .as_ref()
+            .is_some_and(|session| session.auto_verify)
+    });
     // The two that matter most come first, and their values say what they are.
     let is_main = |name: &str| name == "Model" || name.ends_with("Mode");
     let pickers = Memo::new(move |_| {
@@ -256,6 +266,13 @@ fn AgentControls() -> impl IntoView {
                 </p>
             </Show>
             {move || pickers.get().into_iter().map(picker).collect_view()}
+            <Show when=move || workspace.read().agent_attached && presser.can_verify()>
+                <Checkbox
+                    label="Verify after each turn"
+                    checked=auto_verify
+                    on_change=move |is_on| chat.set_auto_verify(is_on)
+                />
+            </Show>
         </div>
         <Show when=move || chat.is_agent_busy()>
             <Button class="stop-agent" icon=Icon::Stop on_click=stop>

@@ -9,6 +9,7 @@ use super::{
     agent_work::{Plan, ToolCallStep},
     outbox::Outbox,
     question::Question,
+    report::Report,
 };
 use crate::{
     model::{
@@ -27,6 +28,10 @@ use crate::{
 /// drawn anew.
 #[component]
 pub fn EntryView(#[prop(into)] entry: Signal<Entry>) -> impl IntoView {
+    let report = move |id, role| {
+        let html = Signal::derive(move || entry.read().html.clone());
+        view! { <Report id=Some(id) role html /> }.into_any()
+    };
     let draw = move |Entry {
                          message: Message { id, body, .. },
                          html,
@@ -55,6 +60,9 @@ pub fn EntryView(#[prop(into)] entry: Signal<Entry>) -> impl IntoView {
             retry,
             daemons_of,
         } => view! { <Notice id text retry has_daemons=daemons_of.is_some() /> }.into_any(),
+        Body::Changes(_) => report(id, "changes"),
+        Body::Verdict(_) => report(id, "verdict"),
+        Body::Verification(_) => report(id, "verification"),
         Body::Plan { steps } => view! { <Plan steps /> }.into_any(),
         Body::ToolCall { call } => {
             view! { <ToolCallStep call details=html changed_lines /> }.into_any()
@@ -66,7 +74,11 @@ pub fn EntryView(#[prop(into)] entry: Signal<Entry>) -> impl IntoView {
     let first = entry.get_untracked();
     if matches!(
         first.message.body,
-        Body::QuickActionRun(_) | Body::Assistant { .. } | Body::Thought { .. }
+        Body::QuickActionRun(_)
+            | Body::Assistant { .. }
+            | Body::Thought { .. }
+            | Body::Changes(_)
+            | Body::Verdict(_)
     ) {
         draw(first)
     } else {

@@ -2,6 +2,7 @@
 
 use leptos::{ev, prelude::*};
 
+use super::report::UncommittedDialog;
 use crate::{
     model::{ids::SessionId, page::Page},
     rpc,
@@ -37,6 +38,16 @@ pub fn ChatHeader(session_id: SessionId) -> impl IntoView {
             <span class="folder clip mono">
                 {move || project.get().map(|project| project.path)}
             </span>
+            <button
+                type="button"
+                class="button quiet checkout"
+                title="Show the uncommitted files"
+                hidden=move || chat.checkout.read().is_empty()
+                on:click=move |_| dialogs.open(UncommittedDialog)
+            >
+                <Icon icon=Icon::Branch />
+                <span class="clip">{move || chat.checkout.get()}</span>
+            </button>
             <ServerLinks />
             <div class="buttons push">
                 <Show when=move || workspace.read().agent_attached>

@@ -1,5 +1,6 @@
 //! A session's page: the toolbar, the transcript and the composer.
 
+mod after_fix;
 mod agent_work;
 mod command_line;
 mod completions;
@@ -9,6 +10,7 @@ mod header;
 mod lookups;
 mod outbox;
 mod question;
+mod report;
 mod transcript;
 
 use composer::Composer;

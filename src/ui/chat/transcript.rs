@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 
-use super::{entry::EntryView, lookups::Lookups};
+use super::{after_fix::OfferAfterFix, entry::EntryView, lookups::Lookups};
 use crate::{
     model::session::Phase,
     ui::{
@@ -60,6 +60,7 @@ pub fn Transcript() -> impl IntoView {
                     <Show when=move || chat.entries.read().is_empty()>
                         <Welcome />
                     </Show>
+                    <OfferAfterFix />
                     <AgentActivity />
                 </div>
             </section>
@@ -126,13 +127,22 @@ fn AgentActivity() -> impl IntoView {
         chat.session_id()
             .is_some_and(|id| workspace.read().asking.contains(&id))
     };
-    let activity = Memo::new(move |_| match chat.agent.read().phase {
-        Phase::Idle => None,
-        Phase::WaitingForSlot => Some("Waiting for an agent in another session to finish…"),
-        Phase::Starting => Some("Starting the agent…"),
-        Phase::Working if is_asking() => Some("Waiting for your answer"),
-        Phase::Working => Some("The agent is working…"),
-        Phase::Stopping => Some("Stopping…"),
+    let activity = Memo::new(move |_| {
+        let agent = chat.agent.read();
+        let own = match agent.phase {
+            Phase::Idle => return agent.fixing.clone(),
+            Phase::WaitingForSlot => "Waiting for an agent in another session to finish…",
+            Phase::Starting => "Starting the agent…",
+            Phase::Working if is_asking() => "Waiting for your answer",
+            Phase::Working => "The agent is working…",
+            Phase::Stopping => "Stopping…",
+        };
+        Some(
+            agent
+                .fixing
+                .as_ref()
+                .map_or(own.into(), |fixing| [fixing, " · ", own].concat()),
+        )
     });
     view! {
         <div class="doing" role="status">

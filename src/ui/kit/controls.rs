@@ -61,6 +61,7 @@ pub fn Checkbox(
             <input
                 type="checkbox"
                 autofocus=autofocus
+                checked=checked
                 prop:checked=checked
                 on:change=move |event| on_change.run(event_target_checked(&event))
             />

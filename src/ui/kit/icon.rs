@@ -10,6 +10,7 @@ pub enum Icon {
     Alert,
     Bell,
     Bolt,
+    Branch,
     Check,
     Clock,
     Command,
@@ -44,6 +45,9 @@ impl Icon {
             Self::Alert => "M8 2.5 14 13H2zM8 6.5v3M8 11.2v.1",
             Self::Bell => "M3 11.5h10l-1.2-2V6.5a3.8 3.8 0 0 0-7.6 0v3zM6.7 13.7h2.6",
             Self::Bolt => "M9 1.5 3 9h4.5L7 14.5 13 7H8.5z",
+            Self::Branch => {
+                "M4.5 2v12M4.5 11c0-4 7-1.5 7-5.5M11.5 2.5a1.5 1.5 0 1 0 0 3 1.5 1.5 0 0 0 0-3"
+            }
             Self::Check => "m3 8.5 3.2 3.2L13 4.5",
             Self::Clock => "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2M8 5v3.2l2 1.3",
             Self::Command => "m3 4 4 4-4 4M9 12h4",

@@ -53,6 +53,22 @@ pub fn QuickActionsMenu(session_id: SessionId) -> impl IntoView {
     _ = use_event_listener(use_window(), ev::resize, move |_| measure());
     let spilled = move || total.get().saturating_sub(fitting.get());
 
+    // A touch screen shows no tooltip.
+    let why_stale = move || {
+        let chips = presser.chat.chips.read();
+        let stale = chips
+            .iter()
+            .find(|chip| chip.running.is_none() && chip.stale.is_some())?;
+        Some(
+            [
+                &toolbox.read().action(&stale.action_id)?.name,
+                ": ",
+                stale.stale.as_ref()?,
+            ]
+            .concat(),
+        )
+    };
+
     let chips = move || actions.get().into_iter().enumerate();
     let chip = move |(index, first): (usize, Action)| {
         let action = Memo::new(move |_| actions.read().get(index).unwrap_or(&first).clone());
@@ -86,6 +102,9 @@ pub fn QuickActionsMenu(session_id: SessionId) -> impl IntoView {
                         key=|(index, action)| (*index, action.id.clone())
                         children=chip
                     />
+                    <span class="hint clip why-stale" role="status">
+                        {why_stale}
+                    </span>
                     <Show when=move || total.get() == 0>
                         <Button class="quiet" icon=Icon::Plus on_click=suggest>
                             "No chips yet. See what this project offers"
@@ -101,6 +120,11 @@ pub fn QuickActionsMenu(session_id: SessionId) -> impl IntoView {
                 >
                     {move || format!("{} more", wording::number(spilled()))}
                 </button>
+                <Show when=move || presser.can_verify()>
+                    <Button icon=Icon::Check on_click=move || presser.chat.verify()>
+                        "Verify"
+                    </Button>
+                </Show>
                 <IconButton icon=Icon::Plus label="Add a chip" on_click=suggest />
             </div>
         </form>
@@ -137,6 +161,11 @@ fn Chip(action: Memo<Action>, fits: Signal<bool>) -> impl IntoView {
         chip.running.map(|_| Status::Running).or(chip.last)
     });
     let is_running = move || status.get() == Some(Status::Running);
+    let stale = Memo::new(move |_| {
+        chat.chip(&action.read().id)?
+            .stale
+            .filter(|_| !is_running())
+    });
     let stops = Memo::new(move |_| presser.would_stop(&action.read()));
     let was_stop = use_just_ended(stops);
     let tip = move || {
@@ -147,10 +176,15 @@ fn Chip(action: Memo<Action>, fits: Signal<bool>) -> impl IntoView {
             last => format!("\nLast run: {}", last.label()),
         });
         let keys = action.shortcut.as_ref().map(|keys| format!("\n{keys}"));
-        [Some(wording::shorten(action.body(), 200)), state, keys]
-            .into_iter()
-            .flatten()
-            .collect::<String>()
+        [
+            Some(wording::shorten(action.body(), 200)),
+            state,
+            stale.get().map(|why| format!("\nStale: {why}")),
+            keys,
+        ]
+        .into_iter()
+        .flatten()
+        .collect::<String>()
     };
     let mark = move || {
         status
@@ -170,6 +204,7 @@ fn Chip(action: Memo<Action>, fits: Signal<bool>) -> impl IntoView {
             class:prompt=move || action.read().prompt().is_some()
             class:spilled=move || !fits.get()
             data-state=move || status.get().map(Status::key)
+            data-stale=move || stale.read().is_some().then_some("true")
             aria-busy=move || is_running().then_some("true")
             aria-pressed=move || action.read().is_long_running().then(|| is_running().to_string())
             aria-disabled=move || was_stop.get().then_some("true")

@@ -75,6 +75,12 @@ impl Presser {
         self.project.id().map(offered).unwrap_or_default()
     }
 
+    pub fn can_verify(self) -> bool {
+        self.project
+            .id()
+            .is_some_and(|id| self.toolbox.read().offered_in(&id).any(Action::verifies))
+    }
+
     pub fn with_shortcut(self, keys: &str) -> Option<Action> {
         self.toolbox
             .read()

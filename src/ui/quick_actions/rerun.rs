@@ -30,6 +30,12 @@ impl Presser {
         }
     }
 
+    /// Whether Fix this starts a loop.
+    pub fn loops_on(self, run: &Run) -> bool {
+        self.action_of(run)
+            .is_some_and(|action| action.verifies() && action.is_offered_in(&run.project_id))
+    }
+
     fn action_of(self, run: &Run) -> Option<Action> {
         let action = self.toolbox.read().action(run.action_id.as_ref()?).cloned();
         action.filter(|action| action.command().is_some())

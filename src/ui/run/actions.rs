@@ -5,7 +5,7 @@ use web_sys::{Notification, NotificationPermission};
 
 use super::sharing::use_sharer;
 use crate::{
-    model::run::Run,
+    model::{limits, run::Run},
     rpc,
     ui::{
         kit::{Button, Icon, IconButton, Requests, dom, presses::use_just_ended, set_if_changed},
@@ -82,6 +82,11 @@ pub fn CardActions(run: Memo<Run>, in_chat: bool) -> impl IntoView {
                     on_click=move || sharer.ask_for_fix(&run.get())
                 >
                     "Fix this"
+                    <Show when=move || presser.loops_on(&run.read())>
+                        <span class="hint">
+                            {format!("and rerun, up to {} times", limits::DEFAULT_ATTEMPTS)}
+                        </span>
+                    </Show>
                 </Button>
             </Show>
             // One button that changes, so the focus stays on it when the run ends.

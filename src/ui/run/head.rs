@@ -54,6 +54,11 @@ pub fn CardHead(run: Memo<Run>, in_chat: bool) -> impl IntoView {
             />
         }
     };
+    let starter = match started_by {
+        Starter::Person => None,
+        Starter::Agent => Some("Run by the agent"),
+        Starter::App => Some("Run after the turn"),
+    };
     // Only the browser knows its time zone.
     let time = RwSignal::new(String::new());
     Effect::new(move || time.set(dom::local_time(started_at)));
@@ -63,9 +68,7 @@ pub fn CardHead(run: Memo<Run>, in_chat: bool) -> impl IntoView {
             <strong class="clip">{name}</strong> <span class="facts">
                 <span class="status">{move || status.get().label()}</span>
                 {facts}
-            </span>
-            {(started_by == Starter::Agent)
-                .then(|| view! { <span class="tag">"Run by the agent"</span> })}
+            </span> {starter.map(|starter| view! { <span class="tag">{starter}</span> })}
             <Show when=move || run.read().truncated>
                 <span
                     class="tag"

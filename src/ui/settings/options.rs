@@ -65,6 +65,12 @@ pub fn MoreOptions(form: Form, #[prop(into)] is_prompt: Signal<bool>) -> impl In
                     <Show when=move || !is_prompt.get()>
                         <FlagField
                             form
+                            name="verify"
+                            label="Verify"
+                            hint="A test, lint or build that is safe to run at any time. Fix this reruns it."
+                        />
+                        <FlagField
+                            form
                             name="noTimeout"
                             label="No timeout"
                             hint="A build or a suite that may take as long as it needs."

@@ -5,7 +5,7 @@ use leptos_use_document_visibility::use_document_visibility;
 use web_sys::{Notification, NotificationOptions, NotificationPermission};
 
 use crate::{
-    model::{live::Entry, message::Body, outcome::Status, run::Run},
+    model::{ids::SessionId, live::Entry, message::Body, outcome::Status, run::Run},
     ui::{
         kit::{Toasts, dom},
         state::{Draft, OpenChat, use_workspace},
@@ -47,6 +47,15 @@ pub fn use_attention() -> Attention {
 }
 
 impl Attention {
+    pub fn note_verdict(self, session_id: &SessionId, headline: String) {
+        notify(&headline, "The fix loop has ended", session_id.as_str());
+        if self.chat.session_id().as_ref() == Some(session_id) {
+            self.toasts.announce(headline);
+        } else {
+            self.toasts.note(headline);
+        }
+    }
+
     /// Looks at an entry that has just arrived, before it replaces the one on the page.
     pub fn note(self, entry: &Entry) {
         let id = entry.message.id;
@@ -69,7 +78,8 @@ impl Attention {
                 if let Some(text) = &run.follow_up {
                     self.draft.offer(text.clone());
                 }
-                if run.duration_ms >= LONG_RUN_MS {
+                // A loop has its verdict.
+                if run.duration_ms >= LONG_RUN_MS && run.rerun_of.is_none() {
                     let mark = if run.status() == Status::Succeeded {
                         '✓'
                     } else {

@@ -41,6 +41,11 @@ fn chat_choices() -> Vec<Choice> {
     let chat = expect_context::<OpenChat>();
     let mut choices = use_presser().choices();
     choices.extend(chat.last_run().into_iter().flat_map(run_choices));
+    if use_presser().can_verify() {
+        choices.push(Choice::new(Icon::Check, "Verify", "", move || {
+            chat.verify()
+        }));
+    }
     if chat.is_agent_busy() {
         choices.push(Choice::new(Icon::Stop, "Stop the agent", "", move || {
             chat.stop_agent()

@@ -178,6 +178,10 @@ impl Receiver {
             Event::EntryGone(id) => chat.entries.write().retain(|slot| slot.id != id),
             Event::Agent(agent) => set_if_changed(&chat.agent, agent),
             Event::Chips(chips) => set_if_changed(&chat.chips, chips),
+            Event::Checkout(summary) => set_if_changed(&chat.checkout, summary),
+            Event::Verdict(session_id, headline) => {
+                self.attention.note_verdict(&session_id, headline)
+            }
             Event::RunsChanged => self.connection.runs_changed.notify(),
             Event::Heartbeat => {}
         }

@@ -56,6 +56,8 @@ pub struct OpenChat {
     pub has_earlier: RwSignal<bool>,
     pub agent: RwSignal<AgentState>,
     pub chips: RwSignal<Vec<ChipState>>,
+    /// The branch and the number of uncommitted files.
+    pub checkout: RwSignal<String>,
     pub card_request: RwSignal<Option<CardRequest>>,
     /// When this tab last started a command that takes keys, whose card then gets the focus.
     pub started_with_input: StoredValue<u64>,
@@ -74,6 +76,7 @@ impl OpenChat {
             has_earlier: RwSignal::default(),
             agent: RwSignal::default(),
             chips: RwSignal::default(),
+            checkout: RwSignal::default(),
             card_request: RwSignal::default(),
             started_with_input: StoredValue::default(),
             transcript: NodeRef::new(),
@@ -94,7 +97,8 @@ impl OpenChat {
     }
 
     pub fn is_agent_busy(self) -> bool {
-        self.agent.read().phase != Phase::Idle
+        self.agent
+            .with(|agent| agent.phase != Phase::Idle || agent.fixing.is_some())
     }
 
     pub fn chip(self, action_id: &ActionId) -> Option<ChipState> {
@@ -158,6 +162,7 @@ impl OpenChat {
         set_if_changed(&self.has_earlier, chat.page.has_earlier);
         set_if_changed(&self.agent, chat.agent);
         set_if_changed(&self.chips, chat.chips);
+        set_if_changed(&self.checkout, chat.checkout);
         set_if_changed(&self.session, Some(chat.session));
     }
 
@@ -209,6 +214,20 @@ impl OpenChat {
     pub fn stop_agent(self) {
         if let Some(session_id) = self.session_id() {
             self.requests.send(rpc::abort_turn(session_id));
+        }
+    }
+
+    pub fn verify(self) {
+        if let Some(session_id) = self.session_id() {
+            self.scroll_to_end();
+            self.requests
+                .send_once("verify".into(), rpc::start_verify(session_id));
+        }
+    }
+
+    pub fn set_auto_verify(self, is_on: bool) {
+        if let Some(session_id) = self.session_id() {
+            self.requests.send(rpc::set_auto_verify(session_id, is_on));
         }
     }
 

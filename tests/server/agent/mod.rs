@@ -3,9 +3,11 @@
 
 mod ahead;
 mod calls;
+mod changes;
 mod chat;
 mod digests;
 mod faults;
+mod fix_loops;
 mod follow_ups;
 mod images;
 mod launch;
@@ -13,6 +15,7 @@ mod lifetime;
 mod once;
 mod outsiders;
 mod restarts;
+mod reverts;
 mod secrets;
 mod servers;
 mod sharing;
@@ -50,6 +53,23 @@ impl Chat {
         };
         chat.attach(flags);
         chat
+    }
+
+    /// In a git repository, after this script has run there.
+    fn in_repository(script: &str) -> Self {
+        Self::start_in(Scratch::new().repository(script), "")
+    }
+
+    /// Has the agent run a script, and gives the message that ends its turn.
+    #[track_caller]
+    fn edit(&self, script: &str) -> Value {
+        self.send(&format!("shell {script}"));
+        self.settle()
+    }
+
+    fn revert(&self, card: &Value, body: Value) -> Reply {
+        self.server
+            .post(self.path(&format!("messages/{}/revert", card["id"])), body)
     }
 
     fn attach(&self, flags: &str) {
@@ -93,7 +113,11 @@ impl Chat {
     fn settle(&self) -> Value {
         wait_until("the turn to end", || {
             let is_queued = self.messages().each("delivery").contains(&"queued".into());
-            !is_queued && self.server.get(self.path("agent")).ok()["phase"] == "idle"
+            !is_queued
+                && covers(
+                    &self.server.get(self.path("agent")).ok(),
+                    &json!({"phase": "idle", "fixing": null}),
+                )
         });
         self.messages().items().last().unwrap().clone()
     }

@@ -157,6 +157,20 @@ impl Scratch {
         String::from_utf8(output.stdout).unwrap()
     }
 
+    /// Runs a script in `project`, where `commit` commits all that is there.
+    #[track_caller]
+    pub fn in_project(&self, script: &str) -> String {
+        let commit = "git add -A; git -c user.name=Test -c user.email=test@example.com commit -q --allow-empty -m next";
+        self.shell(&format!("commit() {{ {commit}; }}; cd project; {script}"))
+    }
+
+    /// Makes `project` a repository on the branch `main`, and runs a script there.
+    #[track_caller]
+    pub fn repository(self, script: &str) -> Self {
+        self.in_project(&format!("git init -q -b main; {script}"));
+        self
+    }
+
     /// The files in the data folder that hold this text.
     pub fn files_holding(&self, text: &str) -> String {
         self.shell(&format!("grep -rlaF '{text}' data/ || true"))

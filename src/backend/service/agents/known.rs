@@ -32,7 +32,7 @@ pub(super) const NO_QUIRKS: Quirks = Quirks {
 };
 
 /// What agents read only as they start: in the project's folder, in those above it, and at home.
-pub(super) const READ_AT_START: [&str; 13] = [
+pub(super) const READ_AT_START: [&str; 14] = [
     "AGENTS.md",
     "AGENTS.override.md",
     "CLAUDE.md",
@@ -41,6 +41,7 @@ pub(super) const READ_AT_START: [&str; 13] = [
     ".mcp.json",
     "opencode.json",
     ".claude/CLAUDE.md",
+    ".claude/rules",
     ".claude/settings.json",
     ".claude/settings.local.json",
     ".codex/AGENTS.md",

@@ -43,6 +43,7 @@ use super::{
     tasks::Tasks,
     toolbox::Toolbox,
     transcript::{Questions, Sessions, Transcript},
+    turns::{Interruption, Turns},
 };
 use crate::{
     backend::runner::Shells,
@@ -87,6 +88,7 @@ pub struct Dependencies {
     pub access: Access,
     pub listener: Arc<dyn TurnListener>,
     pub queue: Arc<Queue>,
+    pub turns: Arc<Turns>,
     pub questions: Arc<Questions>,
     pub transcript: Arc<Transcript>,
     pub sessions: Arc<Sessions>,
@@ -170,6 +172,7 @@ impl Agents {
     /// Ends the agent's process, so that it reads its sign-in and its settings anew.
     pub fn restart(self: &Arc<Self>, session_id: &SessionId) -> Result<()> {
         self.uses.sessions.get(session_id)?;
+        self.uses.turns.interrupt(session_id, Interruption::Stop);
         self.order(session_id, Order::Restart);
         self.uses.listener.turn_aborted(session_id);
         self.expect_prompt(session_id);
@@ -198,6 +201,7 @@ impl Agents {
     }
 
     pub(super) fn dismiss(&self, session_id: &SessionId) {
+        self.uses.turns.interrupt(session_id, Interruption::Stop);
         self.order(session_id, Order::Dismiss);
     }
 
@@ -213,6 +217,7 @@ impl Agents {
     }
 
     pub(super) fn stop_work(&self, session_id: &SessionId) {
+        self.uses.turns.interrupt(session_id, Interruption::Stop);
         self.order(session_id, Order::Abort);
         self.uses.listener.turn_aborted(session_id);
     }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Agents, Order, session_agent::SessionAgent};
 use crate::{
-    backend::{locks::Acquire, logging::OrLog, store::AgentMemory},
+    backend::{locks::Acquire, logging::OrLog, service::changes::Change, store::AgentMemory},
     model::{
         agent::{Offer, Picker},
         error::{Code, Result},
@@ -87,7 +87,11 @@ impl Agents {
             .pickers
             .retain(|picker| self.uses.access.offers_picker(picker));
         let phase = self.phase(session_id);
-        Ok(AgentState { phase, offer })
+        Ok(AgentState {
+            phase,
+            offer,
+            fixing: None,
+        })
     }
 
     /// An agent that is not running is given the pick when it next starts.
@@ -120,6 +124,7 @@ impl Agents {
             self.update_last_offer(|last| {
                 _ = last.picks.insert(picker_id.to_owned(), value.to_owned())
             });
+            self.uses.changes.announce(Change::Models);
         }
         self.order(
             session_id,

@@ -67,6 +67,7 @@ impl Agents {
 }
 
 async fn recover_session(session: SessionAgent<'_>) -> Result<()> {
+    let prompt = session.memory()?.turn;
     let turn_ended = session.end_lost_turn(SERVER_STOPPED);
     let AgentMemory { job, origin, .. } = session.memory()?;
     if let Some(job) = job {
@@ -81,5 +82,11 @@ async fn recover_session(session: SessionAgent<'_>) -> Result<()> {
         session.name_daemons(job, &daemons);
     }
     session.remember(|memory| memory.job = None)?;
+    session
+        .agents
+        .uses
+        .turns
+        .recover(session.id, prompt.unwrap_or_default())
+        .await?;
     turn_ended
 }

@@ -58,10 +58,11 @@ impl SessionAgent<'_> {
     /// there. After a failure they may be signing in, which a running agent would not notice.
     pub fn may_start_ahead(self) -> Result<bool> {
         let uses = &self.agents.uses;
-        // Other notices may follow the one that offers Retry.
-        let latest = uses.transcript.page(self.id, None, Some(3))?.messages;
+        // Other notices, and cards, may follow the one that offers Retry.
+        let latest = uses.transcript.page(self.id, None, Some(5))?.messages;
         let mut notices = latest.iter().rev().map_while(|message| match message.body {
             Body::Notice { retry, .. } => Some(retry),
+            Body::Changes(_) | Body::Verdict(_) => Some(None),
             _ => None,
         });
         let has_failed = notices.any(|retry| retry.is_some());
@@ -93,7 +94,7 @@ impl SessionAgent<'_> {
     pub async fn has_news_for(self, given: &Given) -> Result<bool> {
         let project = self.project()?;
         Ok(instructions(&project) != given.instructions
-            || self.memory_of_attached()?.picks != self.memory()?.picks
+            || self.memory_of_attached()?.offer != self.memory()?.offer
             || self.variables(&project, Occasion::Prompt).await?.as_ref() != Some(&given.variables))
     }
 

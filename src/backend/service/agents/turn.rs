@@ -14,6 +14,7 @@ use crate::{
     backend::{
         acp::{Block, Ending},
         logging::OrLog,
+        service::turns::Ended,
     },
     model::{agent::Progress, error::Result, message::MessageId, session::Phase},
 };
@@ -59,8 +60,12 @@ pub(super) async fn take(
             .await?
     };
     let images = prompt::images(conversation, &offer, &words)?;
-    let Some(id) = begin(session, queued.id)? else {
-        return Ok(ControlFlow::Continue(()));
+    let turns = &session.agents.uses.turns;
+    turns.begin(session.id).await?;
+    let begun = begin(session, queued.id);
+    let Ok(Some(id)) = begun else {
+        turns.end(session.id, Ended::default()).await;
+        return begun.map(|_| ControlFlow::Continue(()));
     };
     let briefing = preface.map(|preface| {
         (preface.on_sent)();
@@ -87,7 +92,7 @@ pub(super) async fn take(
         }
         end => end,
     };
-    conclude(conversation, end, Some(id))
+    conclude(conversation, end, Some(id)).await
 }
 
 /// Sees through what the agent has begun by itself, as when a command in the background has ended.
@@ -96,6 +101,7 @@ pub(super) async fn follow_own_work(
 ) -> Result<ControlFlow<Halt>> {
     let session = conversation.session;
     session.set_phase(Phase::Working);
+    session.agents.uses.turns.begin(session.id).await?;
     let mut deadline = Instant::now() + LULL;
     let end = loop {
         match conversation.step(Some(deadline)).await {
@@ -125,13 +131,40 @@ pub(super) async fn follow_own_work(
             Ok(_) => {}
         }
     };
-    conclude(conversation, end, None)
+    conclude(conversation, end, None).await
+}
+
+async fn conclude(
+    conversation: &mut Conversation<'_>,
+    end: TurnEnd,
+    prompt: Option<MessageId>,
+) -> Result<ControlFlow<Halt>> {
+    let session = conversation.session;
+    let flow = close(conversation, &end, prompt);
+    let is_complete = flow.is_ok()
+        && matches!(
+            end,
+            TurnEnd::Answered(Ending::Finished | Ending::Stopped(_))
+        );
+    session
+        .agents
+        .uses
+        .turns
+        .end(
+            session.id,
+            Ended {
+                prompt,
+                is_complete,
+            },
+        )
+        .await;
+    flow
 }
 
 /// Closes what is left open, and says what went wrong. `prompt` is what Retry would send.
-fn conclude(
+fn close(
     conversation: &mut Conversation,
-    end: TurnEnd,
+    end: &TurnEnd,
     prompt: Option<MessageId>,
 ) -> Result<ControlFlow<Halt>> {
     let session = conversation.session;
@@ -145,7 +178,7 @@ fn conclude(
     session.remember(|memory| memory.turn = None)?;
     conversation.reply.begin_turn()?;
 
-    let halt = match &end {
+    let halt = match end {
         TurnEnd::Halted(halt) => Some(halt.clone()),
         // Codex leaves its command running, and only its own end ends that.
         TurnEnd::Stopped if has_stray_command && conversation.can_resume() => Some(Halt::Aborted),
@@ -156,7 +189,7 @@ fn conclude(
         }) if *is_signed_out || conversation.can_be_replaced() => Some(Halt::Failed(cause.clone())),
         _ => None,
     };
-    let notice = match &end {
+    let notice = match end {
         TurnEnd::Answered(Ending::Finished) => None,
         TurnEnd::Answered(Ending::Stopped(reason)) => Some((reason.as_str(), None)),
         // Some agents end their turn when the person rejects a request.

@@ -20,6 +20,8 @@ pub struct Digest {
     /// Set when that is not the project's folder.
     pub(super) folder: Option<String>,
     pub(super) notes: String,
+    /// Its errors beside those of the run that it repeats, under their labels.
+    pub(super) comparison: Vec<(&'static str, String)>,
     pub(super) output: Condensed,
     /// The offsets in the log that `output` covers.
     pub(super) from: u64,
@@ -34,6 +36,7 @@ impl Digest {
             name: run.name.clone(),
             command: String::new(),
             notes: WITHHELD.to_owned(),
+            comparison: Vec::new(),
             run,
             folder,
             output: Condenser::default().finish(),
@@ -56,7 +59,15 @@ impl Digest {
             ("Status", &self.run.summary(), budget),
             ("Note", &self.notes, budget / 16),
         ];
-        for (label, value, bytes) in lines.into_iter().filter(|(_, value, _)| !value.is_empty()) {
+        let compared = self
+            .comparison
+            .iter()
+            .map(|(label, errors)| (*label, errors.as_str(), budget / 12));
+        for (label, value, bytes) in lines
+            .into_iter()
+            .chain(compared)
+            .filter(|(_, value, _)| !value.is_empty())
+        {
             _ = writeln!(
                 text,
                 "{label}: {}",

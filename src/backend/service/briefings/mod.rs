@@ -1,6 +1,7 @@
 //! What an agent is told of runs, and keeping track of which it has seen.
 
 mod budget;
+mod comparison;
 mod digest;
 mod servers;
 
@@ -47,6 +48,8 @@ pub struct Briefing {
     parts: Vec<(Digest, String)>,
     /// What the agent will know of other sessions' servers.
     servers: BTreeMap<RunId, u64>,
+    /// How many reverts it tells of.
+    reverts: usize,
 }
 
 /// What `masked_lines` has read.
@@ -113,6 +116,7 @@ impl Briefings {
             name: mask.apply(&run.name),
             command: mask.apply(&command),
             notes: mask.apply(&run.notices.join(" ")),
+            comparison: self.compare_with_earlier(&run, &mask).await?,
             run,
             folder,
             output: condenser.finish().ending_at(all_lines),
@@ -218,8 +222,14 @@ impl Briefings {
             [preface(&digests), older].concat()
         };
         let texts = budget::share_out(&digests, limits::DIGEST_BYTES - opening.len() - held.len());
+        let reverts = self.storage.database.agent_memory(session_id)?.reverts;
+        let reverted: String = reverts
+            .iter()
+            .flat_map(|sentence| [sentence, "\n\n"])
+            .collect();
         Ok(Briefing {
-            text: opening + &texts.concat() + &held,
+            text: reverted + &opening + &texts.concat() + &held,
+            reverts: reverts.len(),
             parts: digests.into_iter().zip(texts).collect(),
             servers,
         })
@@ -244,6 +254,7 @@ impl Briefings {
             .collect();
         let noted = self.remember(session_id, |memory| {
             memory.unconfirmed = unconfirmed;
+            memory.unconfirmed_reverts = briefing.reverts;
             memory.unconfirmed_servers = Some(briefing.servers.clone());
         });
         if noted
@@ -259,6 +270,8 @@ impl Briefings {
     pub(super) fn confirm(&self, session_id: &SessionId) -> Result<()> {
         self.remember(session_id, |memory| {
             memory.unconfirmed.clear();
+            let told = std::mem::take(&mut memory.unconfirmed_reverts);
+            memory.reverts.drain(..told.min(memory.reverts.len()));
             if let Some(servers) = memory.unconfirmed_servers.take() {
                 memory.servers = servers;
             }
@@ -287,6 +300,7 @@ impl Briefings {
         self.remember(session_id, |memory| {
             memory.unconfirmed.clear();
             memory.unconfirmed_servers = None;
+            memory.unconfirmed_reverts = 0;
         })
     }
 

@@ -28,9 +28,12 @@ pub(super) struct Crash {
 
 impl RunListener for Briefings {
     fn run_ended(&self, run: &mut Run, _: &Command) -> Option<AfterRecord> {
+        // Only the stored run has the links.
+        let has_crashed = run.status().is_failure()
+            && self.runs.get(&run.run_id).is_ok_and(|run| run.is_server());
         let mut crashes = self.crashes.lock();
         crashes.retain(|crash| crash.at.elapsed() < CRASH_IS_NEWS && !run.serves_as(&crash.run));
-        if run.long_running && run.status().is_failure() {
+        if has_crashed {
             crashes.push(Crash {
                 at: Instant::now(),
                 run: run.clone(),

@@ -70,7 +70,8 @@ impl Runs {
         let Some(live) = self.live(id) else {
             return self.result(id);
         };
-        let run = live.ended().await;
+        let mut run = live.ended().await;
+        self.judge(&mut run);
         // Its file may have gone already, with its session or to make room.
         live.read(Cursor::default())
             .map_or_else(|_| self.result(id), |log| Ok(with_output(run, log)))
@@ -78,10 +79,12 @@ impl Runs {
 
     /// Without its output, once it has ended.
     pub async fn ended(&self, id: &RunId) -> Result<Run> {
-        match self.live(id) {
-            Some(live) => Ok(live.ended().await),
-            None => self.get(id),
-        }
+        let Some(live) = self.live(id) else {
+            return self.get(id);
+        };
+        let mut run = live.ended().await;
+        self.judge(&mut run);
+        Ok(run)
     }
 
     /// The whole log as it was printed, piece by piece.

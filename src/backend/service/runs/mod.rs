@@ -3,6 +3,7 @@
 //! A run under way is a `LiveRun` in memory, and one task (`task.rs`) owns its process. When its
 //! end has been stored (`record.rs`), it is read from the data folder.
 
+mod freshness;
 mod input;
 mod links;
 mod live;
@@ -36,6 +37,7 @@ use super::{
     storage::Storage,
     tasks::Tasks,
     toolbox::Toolbox,
+    worktrees::Worktrees,
 };
 use crate::{
     backend::{
@@ -50,7 +52,6 @@ use crate::{
         error::{Code, Error, Result},
         ids::{ActionId, ProjectId, RunId},
         limits,
-        outcome::Status,
         project::Project,
         run::{Run, RunFilter, RunPage, Trend},
     },
@@ -73,9 +74,11 @@ pub struct Runs {
     log_bytes: AtomicU64,
     /// The actions as they were when the runs of private ones were last held back.
     privacy_checked: Mutex<Weak<Listing<Action>>>,
+    unfinished: freshness::Unfinished,
     shells: Arc<Shells>,
     masks: Arc<Masks>,
     toolbox: Arc<Toolbox>,
+    worktrees: Arc<Worktrees>,
     storage: Arc<Storage>,
     changes: Changes,
     tasks: Tasks,
@@ -86,6 +89,7 @@ impl Runs {
         shells: Arc<Shells>,
         masks: Arc<Masks>,
         toolbox: Arc<Toolbox>,
+        worktrees: Arc<Worktrees>,
         storage: Arc<Storage>,
         changes: Changes,
         tasks: Tasks,
@@ -98,7 +102,9 @@ impl Runs {
             privacy_checked: Mutex::default(),
             shells,
             masks,
+            unfinished: freshness::Unfinished::default(),
             toolbox,
+            worktrees,
             storage,
             changes,
             tasks,
@@ -126,6 +132,7 @@ impl Runs {
         {
             live.describe(run);
         }
+        self.judge(run);
     }
 
     pub(super) fn live(&self, id: &RunId) -> Option<Arc<LiveRun>> {
@@ -184,18 +191,11 @@ impl Runs {
         block_in_place(|| with_runs.take(limits::TOOLBAR_CHIPS).collect())
     }
 
-    /// How the action's latest finished run in the project's own folder ended.
-    pub(super) fn last_status(
-        &self,
-        action_id: &ActionId,
-        project_id: &ProjectId,
-    ) -> Result<Option<Status>> {
-        Ok(self
-            .storage
-            .database
-            .outcomes(action_id, project_id, 1)?
-            .pop()
-            .map(|(status, _)| status))
+    /// The action's latest finished run in the project's own folder.
+    pub(super) fn last(&self, action_id: &ActionId, project: &Project) -> Result<Option<Run>> {
+        let mut run = self.storage.database.last_run(action_id, project)?;
+        run.iter_mut().for_each(|run| self.judge(run));
+        Ok(run)
     }
 
     /// Returns at once. Stopping a run that has ended does nothing.

@@ -17,7 +17,7 @@ use crate::{
     model::{
         action::{Action, Command},
         error::{Code, Result},
-        ids::{ActionId, SessionId},
+        ids::{ActionId, RunId, SessionId},
         input::{Input, Values},
         limits,
         outcome::Outcome,
@@ -40,6 +40,7 @@ pub struct NewRun {
     pub by: Actor,
     pub answerer: Answerer,
     pub relay: Option<Relay>,
+    pub rerun_of: Option<RunId>,
 }
 
 pub struct Begun {
@@ -98,10 +99,10 @@ impl NewRun {
             folder: Some(self.place.folder().to_owned()),
             in_worktree: self.place.worktree.is_some(),
             inputs: self.inputs.clone(),
-            started_by: if self.by == Actor::Person {
-                Starter::Person
-            } else {
-                Starter::Agent
+            started_by: match self.by {
+                Actor::Person => Starter::Person,
+                Actor::AttachedAgent | Actor::OutsideAgent => Starter::Agent,
+                Actor::App => Starter::App,
             },
             started_at: clock::now_ms(),
             long_running: self.command.long_running,
@@ -129,6 +130,11 @@ impl NewRun {
             waiting_for: None,
             signal: None,
             links: Vec::new(),
+            verify: self.command.verify,
+            stale: None,
+            stale_because: None,
+            rerun_of: self.rerun_of.clone(),
+            basis: None,
         }
     }
 }

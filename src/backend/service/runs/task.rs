@@ -4,7 +4,7 @@ use std::{convert::Infallible, sync::Arc, time::Duration};
 
 use tokio::time::sleep;
 
-use super::{LiveRun, Runs};
+use super::{LiveRun, Runs, freshness::judging};
 use crate::{
     backend::{
         logging::OrLog,
@@ -45,14 +45,24 @@ impl Runs {
             session = run.session_id.as_ref().map(AsRef::<str>::as_ref),
             "run started"
         );
-        let ending = tokio::select! {
+        let judged = run
+            .folder
+            .as_ref()
+            .filter(|_| run.verify)
+            .map(|folder| self.worktrees.get(folder));
+        let work = async {
+            let ending = self.execute(&live, job, stopping).await;
+            live.mask.get_or_init(|| self.masks.at_start(&run, None));
+            live.keyboard.connect(None);
+            live.describe(&mut run);
+            ending
+        };
+        let (ending, basis) = tokio::select! {
             biased;
             never = self.announce_progress(&live) => match never {},
-            ending = self.execute(&live, job, stopping) => ending,
+            ended = judging(judged, work) => ended,
         };
-        live.mask.get_or_init(|| self.masks.at_start(&run, None));
-        live.keyboard.connect(None);
-        live.describe(&mut run);
+        run.basis = basis;
         run.outcome = ending.outcome;
         run.notices = ending.notices;
         run.daemons = ending.daemons;

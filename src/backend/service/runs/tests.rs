@@ -32,6 +32,7 @@ fn start(fixture: &Fixture, action: &Action) -> Begun {
         arguments: Vec::new(),
         answerer: Answerer::Nobody,
         relay: None,
+        rerun_of: None,
     };
     fixture.parts.runs.start(new).unwrap()
 }

@@ -86,13 +86,17 @@ impl Sessions {
             is_named_after_run,
         }: StoredSession,
     ) -> Session {
-        if is_named_after_run && !self.access.allows_commands() {
-            Session {
-                name: UNNAMED.into(),
-                ..session
-            }
-        } else {
-            session
+        if self.access.allows_commands() {
+            return session;
+        }
+        Session {
+            name: if is_named_after_run {
+                UNNAMED.into()
+            } else {
+                session.name
+            },
+            auto_verify: false,
+            ..session
         }
     }
 
@@ -135,6 +139,7 @@ impl Sessions {
             project_id: self.projects.get(project_id)?.id,
             name: fields::name(name.unwrap_or(UNNAMED))?,
             created_at: clock::now_rfc3339(),
+            auto_verify: false,
         };
         if self.storage.database.session_count()? >= limits::SESSIONS {
             let limit = wording::number(limits::SESSIONS);
@@ -156,6 +161,12 @@ impl Sessions {
         self.storage
             .database
             .name_session(id, &fields::name(name)?, NameSource::Person)?;
+        self.changes.announce(Change::Workspace);
+        self.get(id)
+    }
+
+    pub fn set_auto_verify(&self, id: &SessionId, is_on: bool) -> Result<Session> {
+        self.storage.database.set_auto_verify(id, is_on)?;
         self.changes.announce(Change::Workspace);
         self.get(id)
     }

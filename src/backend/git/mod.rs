@@ -1,0 +1,9 @@
+//! Asks the git program about a repository. It changes nothing there, and runs nothing that the
+//! repository configures.
+
+mod program;
+mod repository;
+mod status;
+
+pub use repository::{Index, ObjectId, Repository, Tracked};
+pub use status::Status;

@@ -1,0 +1,252 @@
+//! The files of a folder at one moment.
+
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    ffi::{OsStr, OsString},
+    io,
+    os::unix::ffi::OsStrExt,
+    path::{Path, PathBuf},
+    sync::Arc,
+    time::Duration,
+};
+
+use serde::{Deserialize, Serialize};
+use sha1::{Digest, Sha1};
+
+use super::content::{Content, Facts, FileTime, Version};
+use crate::backend::git::{ObjectId, Repository};
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Scan {
+    pub root: PathBuf,
+    pub began: FileTime,
+    pub took: Duration,
+    /// Scans share each folder that has not changed.
+    pub(super) folders: HashMap<OsString, Arc<Folder>>,
+    /// The commit of the repository, under the empty path, and that of each submodule.
+    pub heads: BTreeMap<PathBuf, String>,
+    pub git_folders: Vec<PathBuf>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Folder {
+    /// Both in the order of their names.
+    pub files: Vec<File>,
+    pub left_out: Vec<OsString>,
+    pub all: u64,
+    pub tracked: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct File {
+    pub name: OsString,
+    pub facts: Facts,
+    pub content: Content,
+    pub is_tracked: bool,
+    /// Git has these very bytes.
+    pub is_stored: bool,
+}
+
+pub struct Difference {
+    pub path: PathBuf,
+    pub before: Option<Version>,
+    pub after: Option<Version>,
+    pub is_tracked: bool,
+}
+
+impl File {
+    pub fn version(&self) -> Version {
+        self.facts.with(self.content)
+    }
+
+    /// Runs store sums of these, so a change to it makes every result stale.
+    fn fingerprint(&self, folder: &Path) -> u64 {
+        let mut hash = Sha1::new_with_prefix(folder.join(&self.name).as_os_str().as_bytes());
+        hash.update(self.facts.mode.to_le_bytes());
+        match self.content {
+            Content::Known(id) => hash.update(id.bytes()),
+            Content::Unread(written) => {
+                hash.update([written.0.to_le_bytes(), self.facts.size.to_le_bytes()].concat())
+            }
+        }
+        hash.finalize()
+            .first_chunk()
+            .copied()
+            .map_or(0, u64::from_le_bytes)
+    }
+}
+
+impl Folder {
+    pub fn new(path: &Path, files: Vec<File>, left_out: Vec<OsString>) -> Self {
+        let (mut all, mut tracked) = (0_u64, 0_u64);
+        for file in &files {
+            let fingerprint = file.fingerprint(path);
+            all = all.wrapping_add(fingerprint);
+            tracked = tracked.wrapping_add(if file.is_tracked { fingerprint } else { 0 });
+        }
+        Self {
+            files,
+            left_out,
+            all,
+            tracked,
+        }
+    }
+
+    pub fn file(&self, name: &OsStr) -> Option<&File> {
+        let index = self
+            .files
+            .binary_search_by(|file| file.name.as_os_str().cmp(name));
+        self.files.get(index.ok()?)
+    }
+}
+
+impl Scan {
+    /// Equal for the same paths with the same bytes and modes.
+    pub fn fingerprint(&self) -> u64 {
+        self.folders
+            .values()
+            .map(|folder| folder.all)
+            .fold(0, u64::wrapping_add)
+    }
+
+    pub fn fingerprint_of_tracked(&self) -> u64 {
+        self.folders
+            .values()
+            .map(|folder| folder.tracked)
+            .fold(0, u64::wrapping_add)
+    }
+
+    pub fn folders(&self) -> impl Iterator<Item = &Path> {
+        self.folders.keys().map(Path::new)
+    }
+
+    pub fn has_folder(&self, path: &Path) -> bool {
+        self.folders.contains_key(path.as_os_str())
+    }
+
+    fn file(&self, path: &Path) -> Option<&File> {
+        self.folders
+            .get(path.parent()?.as_os_str())?
+            .file(path.file_name()?)
+    }
+
+    pub fn version(&self, path: &Path) -> Option<Version> {
+        self.file(path).map(File::version)
+    }
+
+    /// Whether it is, or is in, something that was passed over.
+    pub fn leaves_out(&self, path: &Path) -> bool {
+        let is_listed = |path: &Path| {
+            let folder = self.folders.get(path.parent()?.as_os_str())?;
+            folder
+                .left_out
+                .binary_search(&path.file_name()?.into())
+                .ok()
+        };
+        path.ancestors().any(|path| is_listed(path).is_some())
+    }
+
+    fn files_where(
+        &self,
+        which: impl Fn(&File) -> bool + Copy,
+    ) -> impl Iterator<Item = (PathBuf, Version)> {
+        self.folders.iter().flat_map(move |(path, folder)| {
+            let files = folder.files.iter().filter(move |file| which(file));
+            files.map(move |file| (Path::new(path).join(&file.name), file.version()))
+        })
+    }
+
+    /// The files whose bytes are nowhere else.
+    pub fn unstored(&self) -> Vec<(PathBuf, Version)> {
+        self.files_where(|file| !file.is_stored).collect()
+    }
+
+    /// A tracked file that has changed between that moment and this scan. `earlier` is a scan from
+    /// before the moment: it clears a file that was written as it was, and shows a deletion.
+    pub fn tracked_change_since(
+        &self,
+        moment: FileTime,
+        earlier: Option<&Self>,
+    ) -> Option<PathBuf> {
+        let written = self
+            .files_where(|file| file.is_tracked && file.facts.changed >= moment)
+            .find(|(path, version)| {
+                earlier.and_then(|earlier| earlier.version(path)) != Some(*version)
+            });
+        let is_recent = |path: &Path| {
+            let folder = path
+                .ancestors()
+                .find_map(|folder| self.root.join(folder).metadata().ok());
+            folder.is_some_and(|folder| FileTime::changed(&folder) >= moment)
+        };
+        let deleted = || {
+            let mut differences = earlier?.differences(self).into_iter();
+            differences
+                .find(|file| file.is_tracked && file.after.is_none() && is_recent(&file.path))
+        };
+        written
+            .map(|(path, _)| path)
+            .or_else(|| Some(deleted()?.path))
+    }
+
+    /// In the order of their paths.
+    pub fn differences(&self, later: &Self) -> Vec<Difference> {
+        let none = Arc::default();
+        let new_folders = later
+            .folders
+            .keys()
+            .filter(|path| !self.folders.contains_key(*path));
+        let mut differences = Vec::new();
+        for path in self.folders.keys().chain(new_folders) {
+            let [old, new] = [self, later].map(|scan| scan.folders.get(path).unwrap_or(&none));
+            if Arc::ptr_eq(old, new) {
+                continue;
+            }
+            let names: BTreeSet<_> = old
+                .files
+                .iter()
+                .chain(&new.files)
+                .map(|file| &file.name)
+                .collect();
+            for name in names {
+                let files = [old.file(name), new.file(name)];
+                let [before, after] = files.map(|file| file.map(File::version));
+                if before != after {
+                    let is_tracked = files.into_iter().flatten().any(|file| file.is_tracked);
+                    differences.push(Difference {
+                        path: Path::new(path).join(name),
+                        before,
+                        after,
+                        is_tracked,
+                    });
+                }
+            }
+        }
+        differences.sort_by(|one, other| one.path.cmp(&other.path));
+        differences
+    }
+
+    /// Hands `take` the objects that the repository or submodule of each path has, up to a size.
+    pub fn read_stored(
+        &self,
+        wanted: &[(&Path, ObjectId)],
+        limit_bytes: u64,
+        mut take: impl FnMut(ObjectId, Vec<u8>),
+    ) -> io::Result<()> {
+        let mut by_repository = BTreeMap::<_, Vec<_>>::new();
+        for (path, id) in wanted {
+            let innermost = path
+                .ancestors()
+                .skip(1)
+                .find(|folder| self.heads.contains_key(*folder));
+            by_repository
+                .entry(innermost.unwrap_or(Path::new("")))
+                .or_default()
+                .push(*id);
+        }
+        for (folder, ids) in by_repository {
+            Repository::open(&self.root.join(folder))?.read(&ids, limit_bytes, &mut take)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,151 @@
+//! Taking a turn's changes back, and undoing that.
+
+use super::{Chat, changes::listed};
+use crate::harness::*;
+
+impl Chat {
+    /// Every file's and folder's name, type, mode and bytes.
+    fn files(&self) -> String {
+        let find = "find . -name .git -prune -o";
+        self.server.scratch.in_project(&format!(
+            "({find} -printf '%p %y %m %l\\n'; {find} -type f -exec cksum {{}} +) | sort | cat -v"
+        ))
+    }
+
+    fn undo(&self, card: &Value) -> Reply {
+        self.server
+            .delete(self.path(&format!("messages/{}/revert", card["id"])))
+    }
+}
+
+#[test]
+fn it_restores_bytes_modes_links_and_folders_and_can_be_undone() {
+    let mut chat = Chat::in_repository(
+        r#"mkdir folder deep; echo x | tee secret tool swapped folder/in deep/in >dirty; seq 9 >moved; chmod 600 secret; ln -s tool link; commit
+           echo mine >>dirty; printf 'a\0b' >untracked; echo x >"$(printf 'odd\377\n:*')"; echo y >':(top)y'; mkdir ../outside empty"#,
+    );
+    let before = chat.files();
+    let card = chat.edit(
+        "echo agent | tee dirty untracked odd* :* empty/new; rm secret; chmod +x tool; ln -sf dirty link; mv moved there
+         rm swapped; mkdir -p swapped/a; echo 1 >swapped/a/b; rm -r folder; echo 2 >folder; rm -r deep; ln -s ../outside deep",
+    );
+    let after = chat.files();
+    chat.server.restart(Signal::KILL);
+    for _ in 0..2 {
+        let reverted = chat.revert(&card, json!({})).ok();
+        assert!(
+            reverted["files"]
+                .each("reverted")
+                .iter()
+                .all(|it| it == true)
+        );
+        assert_eq!(chat.files(), before);
+    }
+    assert_eq!(chat.server.scratch.shell("ls outside"), "");
+    chat.undo(&card).ok();
+    assert_eq!(chat.files(), after);
+}
+
+#[test]
+fn a_file_that_has_changed_since_is_named_and_nothing_is_touched() {
+    let chat = Chat::in_repository("mkdir in; echo old | tee a b in/c; commit");
+    let scratch = &chat.server.scratch;
+    let card = chat.edit("echo new | tee a b; rm -r in");
+    for (script, named) in [
+        ("echo mine >b", ": b"),
+        ("echo new >b; ln -s ../home in", ": in/c"),
+    ] {
+        scratch.in_project(script);
+        let files = chat.files();
+        assert!(
+            chat.revert(&card, json!({}))
+                .refused(409, "changed_since")
+                .ends_with(named)
+        );
+        assert_eq!(chat.files(), files);
+    }
+    chat.revert(&card, json!({"paths": ["a"]})).ok();
+    assert_eq!(scratch.in_project("cat a b"), "old\nnew\n");
+    scratch.write("project/a", "mine");
+    chat.undo(&card).refused(409, "changed_since");
+    for body in [
+        json!({"paths": ["../x"]}),
+        json!({"paths": []}),
+        json!({"path": "b"}),
+    ] {
+        chat.revert(&card, body).refused(400, "invalid_body");
+    }
+    chat.revert(&chat.messages()[0], json!({}))
+        .refused(404, "message_not_found");
+}
+
+#[test]
+fn it_is_refused_during_a_turn_in_the_folder_and_once_head_has_moved() {
+    let mut chat = Chat::in_repository("echo old >a; commit");
+    let card = chat.edit("echo new >a");
+    let first = chat.new_session();
+    chat.keep_busy("slow");
+    let second = std::mem::replace(&mut chat.id, first);
+    chat.revert(&card, json!({})).refused(409, "turn_running");
+    chat.server.delete(format!("sessions/{second}")).is(204);
+    chat.server.scratch.in_project("commit");
+    wait_until("the other turn to end", || {
+        chat.revert(&card, json!({})).is(409)["error"] == "head_moved"
+    });
+    assert_eq!(chat.server.scratch.read("project/a"), "new\n");
+}
+
+#[test]
+fn a_file_that_was_there_but_ignored_is_never_added_and_never_deleted() {
+    let chat = Chat::in_repository(
+        "printf '.env*\\nkeys/\\n' >.gitignore; echo x >shown; commit; mkdir keys; echo key | tee .env .env.edited .env.moved keys/a; echo mine >notes",
+    );
+    let card = chat
+        .edit("echo notes >.gitignore; sed -i s/key/other/ .env.edited; mv .env.moved settings");
+    assert_eq!(
+        listed(&card),
+        [
+            "modified .env.edited +0 -0",
+            "modified .gitignore +1 -2",
+            "modified settings +0 -0"
+        ]
+    );
+    assert_contains(
+        &chat.revert(&card, json!({})).refused(409, "not_kept"),
+        ".env.edited, settings",
+    );
+    chat.revert(&card, json!({"paths": [".gitignore"]})).ok();
+    assert_eq!(
+        chat.server
+            .scratch
+            .in_project("cat .env .env.edited keys/a settings notes"),
+        "key\nother\nkey\nkey\nmine\n"
+    );
+}
+
+#[test]
+fn a_file_too_large_to_keep_is_refused_whichever_version_that_is() {
+    let chat = Chat::in_repository("truncate -s 9M shrinks; echo x | tee grows small");
+    let card = chat.edit("echo y | tee shrinks small; truncate -s 9M grows new");
+    assert_eq!(
+        card["files"].each("notKept"),
+        [json!(true), json!(true), json!(true), Value::Null]
+    );
+    assert_contains(
+        &chat.revert(&card, json!({})).refused(409, "not_kept"),
+        "grows, new, shrinks",
+    );
+    assert_eq!(chat.server.scratch.read("project/small"), "y\n");
+}
+
+#[test]
+fn the_agent_is_told_of_it_once_it_answers() {
+    let chat = Chat::in_repository("echo old >a; commit");
+    let card = chat.edit("echo new >a");
+    chat.revert(&card, json!({})).ok();
+    chat.ask("error");
+    assert_contains(&chat.next_briefing(), "reverted your changes to \"a\"");
+    assert_eq!(chat.next_briefing(), "");
+    chat.undo(&card).ok();
+    assert_contains(&chat.next_briefing(), "your changes to \"a\" are back");
+}
