@@ -3,19 +3,22 @@
 import { availableParallelism, cpus, loadavg, release, totalmem } from "node:os";
 
 import { benchBrowser } from "./browser/section.ts";
+import { benchRepository } from "./repository.ts";
 import { benchServer } from "./server/section.ts";
 import { benchWide, scenarios } from "./wide/section.ts";
 
 const sections = new Map([
   ["server", benchServer],
   ["browser", benchBrowser],
+  ["repository", benchRepository],
   ["wide", () => benchWide(Object.values(scenarios))],
   ...Object.entries(scenarios).map(
     ([name, scenario]) => [name, () => benchWide([scenario])] as const,
   ),
 ]);
 
-const wanted = process.argv.length > 2 ? process.argv.slice(2) : ["server", "browser", "wide"];
+const wanted =
+  process.argv.length > 2 ? process.argv.slice(2) : ["server", "browser", "repository", "wide"];
 if (!wanted.every((name) => sections.has(name))) {
   console.error(`Usage: scripts/bench [SECTION…]\nSections: ${[...sections.keys()].join(", ")}`);
   process.exit(2);

@@ -36,6 +36,28 @@ fn a_folder_from_version_0_4_gives_the_replies_that_it_gave_then() {
 }
 
 #[test]
+fn a_folder_from_version_0_5_gives_the_replies_that_it_gave_then_and_reverts_its_turns() {
+    let server = opens_whole("version-0.5");
+    server
+        .scratch
+        .shell("cd home/app; git init -q; echo good >code; chmod 644 code");
+    let session = server.get("sessions").ok()["sessions"][0]["sessionId"].take();
+    let messages = server.messages(session.text());
+    let verdict = messages
+        .items()
+        .iter()
+        .find(|message| message["role"] == "verdict")
+        .unwrap();
+    let path = format!(
+        "sessions/{}/messages/{}/revert",
+        session.text(),
+        verdict["id"]
+    );
+    server.post(&path, json!({})).ok();
+    assert_eq!(server.scratch.read("home/app/code"), "bad\n");
+}
+
+#[test]
 fn a_call_that_an_earlier_version_left_unfinished_is_stopped() {
     let scratch = Scratch::new();
     copy(
@@ -53,7 +75,7 @@ fn a_call_that_an_earlier_version_left_unfinished_is_stopped() {
 }
 
 /// `replies.json` holds what that version answered, by path. A later one may only add fields.
-fn opens_whole(version: &str) {
+fn opens_whole(version: &str) -> TestServer {
     let fixture = Path::new(env!("CARGO_MANIFEST_DIR"))
         .join("tests/fixtures")
         .join(version);
@@ -78,6 +100,7 @@ fn opens_whole(version: &str) {
             .run_in(session.text(), "true")
             .has(json!({"success": true}));
     }
+    server
 }
 
 #[test]

@@ -53,22 +53,6 @@ pub fn QuickActionsMenu(session_id: SessionId) -> impl IntoView {
     _ = use_event_listener(use_window(), ev::resize, move |_| measure());
     let spilled = move || total.get().saturating_sub(fitting.get());
 
-    // A touch screen shows no tooltip.
-    let why_stale = move || {
-        let chips = presser.chat.chips.read();
-        let stale = chips
-            .iter()
-            .find(|chip| chip.running.is_none() && chip.stale.is_some())?;
-        Some(
-            [
-                &toolbox.read().action(&stale.action_id)?.name,
-                ": ",
-                stale.stale.as_ref()?,
-            ]
-            .concat(),
-        )
-    };
-
     let chips = move || actions.get().into_iter().enumerate();
     let chip = move |(index, first): (usize, Action)| {
         let action = Memo::new(move |_| actions.read().get(index).unwrap_or(&first).clone());
@@ -102,9 +86,7 @@ pub fn QuickActionsMenu(session_id: SessionId) -> impl IntoView {
                         key=|(index, action)| (*index, action.id.clone())
                         children=chip
                     />
-                    <span class="hint clip why-stale" role="status">
-                        {why_stale}
-                    </span>
+                    <WhyStale />
                     <Show when=move || total.get() == 0>
                         <Button class="quiet" icon=Icon::Plus on_click=suggest>
                             "No chips yet. See what this project offers"
@@ -130,6 +112,28 @@ pub fn QuickActionsMenu(session_id: SessionId) -> impl IntoView {
         </form>
     }
     .into_any()
+}
+
+/// A touch screen shows no tooltip.
+#[component]
+fn WhyStale() -> impl IntoView {
+    let chat = expect_context::<OpenChat>();
+    let toolbox = use_toolbox();
+    let why = move || {
+        let chips = chat.chips.read();
+        let chip = chips
+            .iter()
+            .find(|chip| chip.running.is_none() && chip.stale.is_some())?;
+        Some(
+            [
+                &toolbox.read().action(&chip.action_id)?.name,
+                ": ",
+                chip.stale.as_ref()?,
+            ]
+            .concat(),
+        )
+    };
+    view! { <span class="hint clip why-stale">{why}</span> }
 }
 
 fn step_focus(toolbar: NodeRef<html::Div>, event: &ev::KeyboardEvent) {
