@@ -87,6 +87,7 @@ async function benchSize(size: number): Promise<void> {
   await versus("The uncommitted files, with their counts", uncommitted);
   await benchVerify(app, changed[0]);
 
+  await sleep(3000);
   const before = processorMs(app.pid);
   await sleep(IDLE_SECONDS * 1000);
   const share = (processorMs(app.pid) - before) / IDLE_SECONDS / 10;

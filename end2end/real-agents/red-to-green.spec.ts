@@ -8,6 +8,7 @@ import { button } from "../support/app.ts";
 import { allow, expect, testsOf } from "./fixtures.ts";
 
 const test = testsOf(claude);
+test.use({ viewport: { width: 1200, height: 900 }, deviceScaleFactor: 1.5, colorScheme: "dark" });
 
 const BROKEN = "  return sum - percent;";
 const WRONG = "  return sum * (percent / 100);";
@@ -48,7 +49,7 @@ test(
       ({ body }) => ((secondRequest = body), claude.edit(cart, WRONG, RIGHT)),
       "That gave the discount itself. It is now taken off the sum.",
     );
-    await page.setViewportSize({ width: 1200, height: 860 });
+
     await app.open();
     await app.run("Lint");
     await button(await app.run("Test", "failed"), /^Fix this/).click();
@@ -66,7 +67,12 @@ test(
     await expect(app.entries("changes").locator(".card-notice")).toHaveCount(0);
     await expect(app.chip("Test")).toHaveAttribute("data-state", "succeeded");
     await expect(app.chip("Test")).not.toHaveAttribute("data-stale");
-    if (process.env.PICTURE) await page.screenshot({ path: process.env.PICTURE });
+    if (process.env.PICTURE) {
+      await server.api("PATCH", `/sessions/${app.sessionId}`, { name: "Discounts" });
+      await page.locator(".folder").evaluate((folder) => folder.replaceChildren());
+      await expect(page.getByRole("heading", { name: "Discounts" })).toBeVisible();
+      await page.screenshot({ path: process.env.PICTURE });
+    }
 
     server.write("greeting.txt", "hello\n");
     await expect(app.chip("Test")).toHaveAttribute("title", /greeting.txt has changed/);

@@ -16,6 +16,7 @@ test.beforeEach(async ({ server }) => {
 });
 
 test("a turn's card shows its diffs, and reverts a file, all, and that again", async ({
+  allowErrors,
   app,
   server,
   page,
@@ -40,6 +41,7 @@ test("a turn's card shows its diffs, and reverts a file, all, and that again", a
   await expect(card.locator(".reverted")).toHaveCount(0);
   expect(server.read("a.py")).toBe("return 'good'\n");
 
+  allowErrors(/409/);
   server.write("a.py", "mine");
   await button(card, "Revert").click();
   await expect(app.toast).toContainText("changed in the meantime: a.py");
@@ -136,7 +138,12 @@ test("after a fix for any other chip, it offers to run that again and to mark it
   await expect(button(app.transcript, "Run it again")).toHaveCount(0);
 });
 
-test("Verify after each turn is a switch of the session", async ({ app, server, page }) => {
+test("Verify after each turn is a switch of the session", async ({
+  allowErrors,
+  app,
+  server,
+  page,
+}) => {
   await server.add({ ...TESTS, command: "true" });
   await app.open();
   const box = page.getByRole("checkbox", { name: "Verify after each turn" });
@@ -146,5 +153,11 @@ test("Verify after each turn is a switch of the session", async ({ app, server, 
   await app.reload();
   await expect(box).toBeChecked();
   await app.newSession();
+  await expect(box).not.toBeChecked();
+
+  allowErrors(/ERR_FAILED|503/);
+  await page.route(/set_auto_verify/, (route) => route.abort());
+  await box.click();
+  await expect(app.toast).toBeVisible();
   await expect(box).not.toBeChecked();
 });

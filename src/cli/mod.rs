@@ -104,7 +104,7 @@ async fn dispatch(Arguments { command, config }: Arguments) -> anyhow::Result<Ex
             return run::run(&client::Client::find(&folder)?, options).await;
         }
         Some(Command::Verify(options)) => {
-            return verify::verify(&client::Client::find(&folder)?, options).await;
+            return Ok(verify::verify(&folder, options).await);
         }
         Some(Command::Check { file }) => return check::check(file, &folder),
         Some(Command::Mcp) => stdio::serve(folder).await?,

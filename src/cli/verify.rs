@@ -1,7 +1,7 @@
 //! `quick-actions verify`.
 
 use std::{
-    io::{self, IsTerminal, Write},
+    io::{self, Write},
     process::ExitCode,
 };
 
@@ -10,6 +10,7 @@ use reqwest::{Method, header::ACCEPT};
 use serde_json::json;
 
 use super::client::{Client, fetch, send};
+use crate::backend::store::DataFolder;
 use crate::model::{
     ids::RunId,
     outcome::Status,
@@ -22,11 +23,33 @@ pub struct Options {
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
+    /// Print a failure's output as it is, with its secrets, and also if it is held back from agents
+    #[arg(long)]
+    raw: bool,
+}
+
+/// Not 1, so that a hook can tell it from a failure, which is for the agent to fix.
+const NOT_VERIFIED: u8 = 3;
+
+pub async fn verify(folder: &DataFolder, options: Options) -> ExitCode {
+    match follow(folder, options).await {
+        Ok(state) if state.success => ExitCode::SUCCESS,
+        Ok(state) if state.runs.iter().any(Checked::has_failed) => ExitCode::FAILURE,
+        Ok(_) => NOT_VERIFIED.into(),
+        Err(error) => {
+            eprintln!("quick-actions: {error:#}");
+            NOT_VERIFIED.into()
+        }
+    }
 }
 
 /// The server stops the runs when this process goes, so Ctrl+C needs no handling.
-pub async fn verify(client: &Client, Options { json }: Options) -> anyhow::Result<ExitCode> {
+async fn follow(
+    folder: &DataFolder,
+    Options { json, raw }: Options,
+) -> anyhow::Result<Verification> {
     const GONE: &str = "The server went away during Verify";
+    let client = &Client::find(folder)?;
     let request = client
         .request(Method::POST, &["verify"])
         .header(ACCEPT, STATES_TYPE);
@@ -39,7 +62,7 @@ pub async fn verify(client: &Client, Options { json }: Options) -> anyhow::Resul
         }
         let has_ended = |run: &&Checked| !json && (run.status.is_some() || run.error.is_some());
         for run in state.runs.iter().skip(told).take_while(has_ended) {
-            tell(client, run).await?;
+            tell(client, run, raw).await?;
             told += 1;
         }
     }
@@ -55,21 +78,17 @@ pub async fn verify(client: &Client, Options { json }: Options) -> anyhow::Resul
             plain(&run.name)
         );
     }
-    Ok(if state.success {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    })
+    Ok(state)
 }
 
-async fn tell(client: &Client, run: &Checked) -> anyhow::Result<()> {
+async fn tell(client: &Client, run: &Checked, raw: bool) -> anyhow::Result<()> {
     let mark = if run.status == Some(Status::Succeeded) {
         '✓'
     } else {
         '✗'
     };
     let output = match run.run_id.as_ref().filter(|_| run.has_failed()) {
-        Some(id) => output_of(client, id).await?.trim_end().to_owned() + "\n\n",
+        Some(id) => output_of(client, id, raw).await?.trim_end().to_owned() + "\n\n",
         None => String::new(),
     };
     _ = write!(
@@ -81,13 +100,13 @@ async fn tell(client: &Client, run: &Checked) -> anyhow::Result<()> {
     Ok(())
 }
 
-/// Away from a terminal the reader may be an agent, so it gets only what an agent would.
-async fn output_of(client: &Client, id: &RunId) -> anyhow::Result<String> {
+/// The reader may be an agent, on a terminal too.
+async fn output_of(client: &Client, id: &RunId, raw: bool) -> anyhow::Result<String> {
     let result: RunResult = fetch(client.request(Method::GET, &["runs", id.as_str()]), "").await?;
-    Ok(if io::stdout().is_terminal() {
+    Ok(if raw {
         result.stdout + &result.stderr
     } else if result.run.sharing == Sharing::Held {
-        "Its output is held back from agents, so it is shown only on a terminal.".into()
+        "Its output is held back from agents. The person can read it in History.".into()
     } else {
         fetch(
             client.request(Method::GET, &["runs", id.as_str(), "digest"]),

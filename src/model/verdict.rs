@@ -86,15 +86,23 @@ pub struct Verdict {
     /// The tests, and the files that configure them, that were edited or deleted on the way.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub tests_changed: Vec<String>,
+    /// Not all changes on the way are known, or files changed while it passed.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub in_doubt: bool,
     #[serde(flatten)]
     pub changed: Changed,
 }
 
 impl Verdict {
+    pub fn is_proven(&self) -> bool {
+        self.outcome == FixOutcome::Passed && self.tests_changed.is_empty() && !self.in_doubt
+    }
+
     /// For a notification.
     pub fn headline(&self) -> String {
         match self.outcome {
-            FixOutcome::Passed if self.tests_changed.is_empty() => format!("✓ {}", self.summary),
+            _ if self.is_proven() => format!("✓ {}", self.summary),
+            FixOutcome::Passed if self.tests_changed.is_empty() => format!("! {}", self.summary),
             FixOutcome::Passed => format!("! {} Tests were changed.", self.summary),
             FixOutcome::GaveUp | FixOutcome::Stopped => format!("✗ {}", self.summary),
         }

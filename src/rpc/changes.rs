@@ -14,12 +14,12 @@ use crate::model::{error::Error, ids::SessionId, message::MessageId};
 #[server(prefix = "/rpc", endpoint = "read_changes", input = Json)]
 pub async fn read_changes(
     session_id: SessionId,
-    id: Option<MessageId>,
+    message_id: Option<MessageId>,
     paths: Vec<String>,
 ) -> Result<String, Error> {
     let parts = unlocked()?;
     let project_id = parts.sessions.get(&session_id)?.project_id;
-    match id {
+    match message_id {
         Some(id) => parts.turns.diffs_as_html(&session_id, id, &paths),
         None if paths.is_empty() => Ok(parts.uncommitted.as_html(&project_id).await),
         None => parts.uncommitted.diffs_as_html(&project_id, &paths).await,
@@ -30,7 +30,7 @@ pub async fn read_changes(
 #[server(prefix = "/rpc", endpoint = "revert_changes", input = Json, client = Tracked)]
 pub async fn revert_changes(
     session_id: SessionId,
-    id: MessageId,
+    message_id: MessageId,
     paths: Vec<String>,
     undo: bool,
 ) -> Result<(), Error> {
@@ -42,7 +42,7 @@ pub async fn revert_changes(
     let paths = Some(&paths[..]).filter(|paths| !paths.is_empty());
     unlocked()?
         .turns
-        .revert(&session_id, id, paths, direction)
+        .revert(&session_id, message_id, paths, direction)
         .await
         .map(drop)
 }

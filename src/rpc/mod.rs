@@ -1,7 +1,7 @@
 //! The server functions that pages call. Each is a door on one method of the service.
 //!
-//! A plain `#[server]` works. Most have a fixed path, by which the browser tests delay or lose
-//! them, and take JSON, since a form cannot carry an empty list or a JSON value.
+//! A plain `#[server]` works. Each has a fixed path, by which the browser tests delay or lose
+//! them, and most take JSON, since a form cannot carry an empty list or a JSON value.
 
 mod actions;
 mod changes;

@@ -94,7 +94,7 @@ pub async fn send_keys(run_id: RunId, text: String) -> Result<(), Error> {
     }
 }
 
-#[server]
+#[server(prefix = "/rpc", endpoint = "end_daemons", input = Json)]
 pub async fn end_daemons(run_id: RunId) -> Result<(), Error> {
     unlocked()?.runs.end_daemons(&run_id).await
 }

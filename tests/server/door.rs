@@ -260,6 +260,12 @@ fn an_id_that_is_a_path_finds_nothing() {
         .filter(|(_, path)| path.contains("{id}"));
     let body = json!({"name": "A", "text": "A", "held": true, "optionId": "a", "pickerId": "a", "value": "a"});
     for (method, path) in routes {
+        // A misspelt field must not revert everything, so these take no other.
+        let body = if path.ends_with("/revert") {
+            &json!({})
+        } else {
+            &body
+        };
         for id in ["..%2Fapi-key", "../api-key", "%2e%2e", "%00", "%ff"] {
             let reply = server.send(
                 &method,

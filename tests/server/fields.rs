@@ -7,8 +7,8 @@ use quick_actions::model::action_fields::{KEYS, SHARED_KEYS};
 
 use crate::{actions_file::FILE, harness::*};
 
-/// One action of each kind, with every field set to something other than its default.
-fn examples() -> [Value; 2] {
+/// Actions that together have every field set to something other than its default.
+fn examples() -> [Value; 3] {
     let input = json!({"name": "a", "label": "A", "type": "choice", "default": "x", "choices": ["x"], "required": true});
     [
         json!({
@@ -19,6 +19,7 @@ fn examples() -> [Value; 2] {
             "id": "command", "name": "Command", "enabled": true, "command": "true", "timeoutMs": 5, "longRunning": true,
             "noTimeout": true, "interactive": true, "terminal": true, "shareWithAgent": false, "agentCanRun": true, "onFailure": "prompt",
         }),
+        json!({"id": "check", "name": "Check", "enabled": true, "command": "true", "verify": true}),
     ]
 }
 
@@ -76,12 +77,12 @@ fn the_lists_of_keys_the_request_body_and_the_manual_have_every_field() {
 
 #[test]
 fn every_field_is_read_from_the_file_and_outlasts_an_edit() {
-    let [prompt, command] = examples();
+    let [prompt, command, check] = examples();
     let server = Scratch::new()
         .file(FILE, &json!(examples()).to_string())
         .start();
     assert_eq!(
-        &keys(&prompt) | &keys(&command),
+        &(&keys(&prompt) | &keys(&command)) | &keys(&check),
         properties(&server, &["Action", "Command", "Prompt"]),
         "`examples` in this file"
     );
@@ -92,7 +93,7 @@ fn every_field_is_read_from_the_file_and_outlasts_an_edit() {
     );
     assert_contains(
         &server.scratch.cli(&["check"]).stdout,
-        "2 actions, 0 errors, 0 warnings",
+        "3 actions, 0 errors, 0 warnings",
     );
     for example in examples() {
         assert_eq!(

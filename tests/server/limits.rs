@@ -256,7 +256,7 @@ fn a_page_holds_no_more_than_the_limit_whatever_is_asked() {
 fn the_most_sessions_can_be_listed_but_not_added_to() {
     let mut server = TestServer::start();
     let session = server.session();
-    let copy = "INSERT INTO sessions SELECT n, project_id, name, named_by, created_at, 0, agent FROM sessions, counter";
+    let copy = "INSERT INTO sessions SELECT n, project_id, name, named_by, created_at, 0, agent, 0 FROM sessions, counter";
     insert_rows(&mut server, SESSIONS - 1, copy);
     server
         .post("sessions", json!({"projectId": server.project()}))

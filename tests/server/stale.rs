@@ -126,8 +126,8 @@ fn it_watches_no_ignored_folder() {
         "cat /proc/{}/fdinfo/* 2>/dev/null | grep -c ^inotify",
         server.pid()
     ));
-    // The project, src, empty, empty/inner and .git.
-    assert_eq!(watches, "5\n");
+    // The project, src, empty, empty/inner, .git and .git/info.
+    assert_eq!(watches, "6\n");
 }
 
 #[test]
@@ -146,4 +146,27 @@ fn it_goes_on_when_the_system_has_no_more_watches() {
     assert_stays_fresh(&server, &run);
     server.scratch.write("project/c/x", "y");
     wait_for_stale(&server, &run, true);
+}
+
+#[test]
+fn an_ignored_file_that_comes_and_goes_hides_no_change_and_a_rule_that_goes_is_one() {
+    let server = start();
+    server
+        .scratch
+        .in_project("echo '*-journal' >.git/info/exclude; touch kept-journal");
+    let run = verify(&server, "true");
+    for (change, back) in [
+        ("echo y >src/a", "echo x >src/a"),
+        (": >.git/info/exclude", ":"),
+    ] {
+        server
+            .scratch
+            .in_project("for n in 1 2 3; do touch db-journal; rm db-journal; sleep .2; done");
+        server.scratch.in_project(change);
+        at_once(|| wait_for_stale(&server, &run, true));
+        server.scratch.in_project(back);
+        if back != ":" {
+            wait_for_stale(&server, &run, false);
+        }
+    }
 }

@@ -43,4 +43,7 @@ fn a_folder_that_the_repository_around_it_ignores_says_so() {
         .get(format!("projects/{}/changes", server.project()))
         .refused(409, "changes_unknown");
     assert_contains(&refusal, "ignores it");
+    server
+        .run(json!({"command": "true", "verify": true}))
+        .has(json!({"stale": null}));
 }

@@ -75,7 +75,7 @@ fn a_session_has_one_at_a_time_and_stopping_a_run_ends_it() {
 }
 
 #[test]
-fn the_command_fails_if_any_does_and_gives_a_pipe_only_what_an_agent_may_see() {
+fn the_command_fails_if_any_does_and_prints_only_what_an_agent_may_see() {
     let server = start(&[
         ("Lint", "echo quiet"),
         (
@@ -98,6 +98,9 @@ fn the_command_fails_if_any_does_and_gives_a_pipe_only_what_an_agent_may_see() {
     ["quiet", "hunter2", "hush"]
         .iter()
         .for_each(|part| assert_lacks(&failed.stdout, part));
+
+    assert_contains(&server.scratch.cli(&["verify", "--raw"]).stdout, "hush");
+    assert_eq!(server.scratch.cli_in("home", &["verify"]).code, Some(3));
 
     server.scratch.write("project/ok", "");
     let passed = server.scratch.cli(&["verify", "--json"]);

@@ -72,8 +72,12 @@ pub fn changes(diffs: Vec<Diff>, paths: &[String], folder: &str) -> Vec<Change> 
             Some(old) if kind.is_some_and(|kind| kind == "delete") => add(Verb::Delete, old, new),
             Some(old) if old.is_empty() && !new.is_empty() => add(Verb::Write, "", new),
             Some(old) if let Some(from) = origin(&path) => {
-                // Once the move is done, what is there is the moved file.
-                let is_lost = |_: &String| is_first_hunk && Path::new(folder).join(&from).exists();
+                // If the move has begun, what is there is the moved file.
+                let is_lost = |held: &String| {
+                    is_first_hunk
+                        && (new.is_empty() || !held.contains(new))
+                        && Path::new(folder).join(&from).exists()
+                };
                 lost_by(diff)
                     .filter(is_lost)
                     .iter()

@@ -3,7 +3,7 @@
 use super::detector::{Clue, Detector, Kind};
 use crate::model::log::{Diagnostic, Severity};
 
-const MAX_DIAGNOSTICS: usize = 200;
+pub const MAX_DIAGNOSTICS: usize = 200;
 /// A diff and a code frame can stand between a message and its location.
 const MAX_LINES_TO_PLACE: usize = 100;
 

@@ -5,5 +5,5 @@ mod program;
 mod repository;
 mod status;
 
-pub use repository::{Index, ObjectId, Repository, Tracked};
+pub use repository::{Index, ObjectId, Repository, Tracked, read_objects};
 pub use status::Status;

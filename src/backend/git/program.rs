@@ -1,12 +1,19 @@
 //! Runs git so that it only reads.
 
 use std::{
-    ffi::OsStr,
+    ffi::{OsStr, OsString},
     io::{self, BufRead, BufReader, Read, Write},
-    os::unix::{ffi::OsStrExt, process::CommandExt},
+    os::unix::{
+        ffi::{OsStrExt, OsStringExt},
+        process::CommandExt,
+    },
     path::{Path, PathBuf},
     process::{Command, Stdio},
+    sync::Arc,
 };
+
+use bstr::ByteSlice;
+use tempfile::TempDir;
 
 use crate::{backend::config::Config, model::wording};
 
@@ -24,10 +31,13 @@ const KEPT_VARIABLES: [&str; 3] = [
     "GIT_CONFIG_NOSYSTEM",
 ];
 
+#[derive(Clone)]
 pub struct Git {
     program: PathBuf,
     folder: PathBuf,
     settings: Vec<(Vec<u8>, &'static str)>,
+    /// An empty store of objects, and the list of those that it only reads.
+    objects: Option<(Arc<TempDir>, OsString)>,
 }
 
 impl Git {
@@ -37,6 +47,24 @@ impl Git {
                 .map_err(|_| io::Error::other("git is not on the server's PATH"))?,
             folder: folder.into(),
             settings: RUNS_NOTHING.map(|(key, value)| (key.into(), value)).into(),
+            objects: None,
+        })
+    }
+
+    /// It then reads the objects in all these folders, and writes its own to none of them.
+    pub fn borrowing_objects(&self, folders: impl Iterator<Item = PathBuf>) -> io::Result<Self> {
+        let quoted = |folder: PathBuf| {
+            let escaped = folder
+                .as_os_str()
+                .as_bytes()
+                .replace("\\", "\\\\")
+                .replace("\"", "\\\"");
+            [b"\"", &escaped[..], b"\":"].concat()
+        };
+        let list = OsString::from_vec(folders.flat_map(quoted).collect());
+        Ok(Self {
+            objects: Some((TempDir::new()?.into(), list)),
+            ..self.clone()
         })
     }
 
@@ -48,9 +76,8 @@ impl Git {
         )?;
         let off = records(&keys).map(|key| (key.to_vec(), ""));
         Ok(Self {
-            program: self.program.clone(),
-            folder: self.folder.clone(),
             settings: self.settings.iter().cloned().chain(off).collect(),
+            ..self.clone()
         })
     }
 
@@ -111,6 +138,11 @@ impl Git {
             .envs(Config::environment().filter(|(name, _)| is_kept(name)))
             .envs(READ_ONLY)
             .env("GIT_CONFIG_COUNT", self.settings.len().to_string());
+        if let Some((own, borrowed)) = &self.objects {
+            command
+                .env("GIT_OBJECT_DIRECTORY", own.path())
+                .env("GIT_ALTERNATE_OBJECT_DIRECTORIES", borrowed);
+        }
         // Unlike `-c`, these take a filter whose name holds a `=`.
         for (number, (key, value)) in self.settings.iter().enumerate() {
             command

@@ -27,6 +27,7 @@ pub struct Repository {
     pub(super) git: Git,
     /// Holds its index and its HEAD.
     pub git_folder: PathBuf,
+    pub objects: PathBuf,
     /// The folder's path in the repository.
     pub(super) prefix: PathBuf,
     /// Empty before the first commit.
@@ -117,6 +118,8 @@ impl Repository {
         let facts = [
             "rev-parse",
             "--absolute-git-dir",
+            "--git-path",
+            "objects",
             "--show-prefix",
             "--show-object-format",
             "--verify",
@@ -126,9 +129,17 @@ impl Repository {
         let facts = git.output(&facts, &[])?;
         let mut facts = facts.lines();
         let mut next = || facts.next().unwrap_or_default();
+        let (git_folder, objects) = (path(next()), folder.join(path(next())));
+        // To expand a sparse index, git writes trees.
+        let is_sparse = git_folder.join("info/sparse-checkout").exists();
         Ok(Self {
-            git,
-            git_folder: path(next()).into(),
+            git: if is_sparse {
+                git.borrowing_objects([objects.clone()].into_iter())?
+            } else {
+                git
+            },
+            git_folder: git_folder.into(),
+            objects,
             prefix: path(next()).into(),
             uses_sha256: next() == b"sha256",
             head: next().to_str_lossy().into(),
@@ -219,15 +230,20 @@ impl Repository {
             .map(|size| size.to_str().ok()?.parse().ok())
             .collect())
     }
+}
 
-    /// Hands `take` each of these objects that it has, and that is within `limit_bytes`.
-    pub fn read(
-        &self,
-        ids: &[ObjectId],
-        limit_bytes: u64,
-        mut take: impl FnMut(ObjectId, Vec<u8>),
-    ) -> io::Result<()> {
-        self.git.read(
+/// Hands `take` each of these objects that one of the `stores` has, and that is within
+/// `limit_bytes`. `folder` is in a repository.
+pub fn read_objects(
+    folder: &Path,
+    stores: &[PathBuf],
+    ids: &[ObjectId],
+    limit_bytes: u64,
+    mut take: impl FnMut(ObjectId, Vec<u8>),
+) -> io::Result<()> {
+    Git::in_folder(folder)?
+        .borrowing_objects(stores.iter().cloned())?
+        .read(
             &["cat-file", "--batch=%(objectsize)", "--buffer"],
             &lines_of(ids),
             |from| {
@@ -250,7 +266,6 @@ impl Repository {
                 Ok(())
             },
         )
-    }
 }
 
 fn lines_of(ids: &[ObjectId]) -> Vec<u8> {

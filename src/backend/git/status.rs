@@ -15,6 +15,8 @@ pub struct Status {
     pub branch: String,
     /// Each with what the last commit has there.
     pub files: BTreeMap<PathBuf, Option<ObjectId>>,
+    /// Those whose staged version is neither the committed one nor that in the folder.
+    pub staged_apart: Vec<PathBuf>,
 }
 
 impl Repository {
@@ -52,6 +54,10 @@ impl Repository {
             };
             let committed = committed.filter(|id| id.iter().any(|digit| *digit != b'0'));
             if let Some(file) = file.and_then(|file| path(file).strip_prefix(&self.prefix).ok()) {
+                if matches!(record, [b'1', b' ', staged, unstaged, ..] if *staged != b'.' && *unstaged != b'.')
+                {
+                    status.staged_apart.push(file.into());
+                }
                 status
                     .files
                     .entry(file.into())

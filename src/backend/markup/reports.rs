@@ -46,7 +46,7 @@ pub fn uncommitted(changed: &Changed) -> String {
 
 pub fn verdict(verdict: &Verdict) -> String {
     let tone = match verdict.outcome {
-        FixOutcome::Passed if verdict.tests_changed.is_empty() => "good",
+        _ if verdict.is_proven() => "good",
         FixOutcome::Passed => "doubtful",
         FixOutcome::GaveUp => "bad",
         FixOutcome::Stopped => "",

@@ -34,12 +34,25 @@ impl UncommittedFiles {
                     wording::number(count)
                 )
             };
+            let staged = found
+                .status
+                .staged_apart
+                .iter()
+                .filter(|path| found.is_only_staged(path));
+            let staged: Vec<_> = staged.map(|path| path.to_string_lossy()).collect();
+            let staged = (!staged.is_empty()).then(|| {
+                format!(
+                    "Changed only in git's index: {}",
+                    wording::some_of(&staged, 10)
+                )
+            });
             let changed = Changed {
                 files: found.read(|_| true, |changes| changes.files())?,
                 snapshot: None,
                 notes: (count > limits::CHANGED_FILES)
                     .then(note)
                     .into_iter()
+                    .chain(staged)
                     .collect(),
             };
             Ok(Uncommitted {

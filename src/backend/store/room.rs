@@ -48,7 +48,7 @@ impl DataFolder {
         self.0.join("reserve")
     }
 
-    fn free_bytes(&self) -> u64 {
+    pub(super) fn free_bytes(&self) -> u64 {
         rustix::fs::statvfs(&self.0)
             .map_or(u64::MAX, |disk| disk.f_bavail.saturating_mul(disk.f_frsize))
     }

@@ -10,7 +10,7 @@ use std::{
 use rusqlite::{Connection, params};
 
 use super::{
-    DataFolder,
+    DataFolder, RESERVE_BYTES,
     columns::{from_json, to_json},
     database::Queries,
     folder::open_private,
@@ -40,7 +40,13 @@ const SCHEMA: &str = "
 /// Stands for the snapshot in the uses of the latest turn. The next turn will need most of those.
 const LATEST_TURN: &str = "";
 
-pub struct Snapshots(Connection);
+/// Of the free space. A write takes its room twice, until it has left the write-ahead log.
+const DISK_SHARE: u64 = 4;
+
+pub struct Snapshots {
+    connection: Connection,
+    folder: DataFolder,
+}
 
 impl Snapshots {
     pub fn open(folder: &DataFolder, session_id: &SessionId) -> Result<Self> {
@@ -54,12 +60,23 @@ impl Snapshots {
             connection.execute_batch(SCHEMA)?;
         }
         connection.pragma_update(None, "synchronous", "NORMAL")?;
-        Ok(Self(connection))
+        Ok(Self {
+            connection,
+            folder: folder.clone(),
+        })
+    }
+
+    /// How many bytes may be added now, so that the disk never fills with copies.
+    pub fn room(&self) -> u64 {
+        self.folder
+            .free_bytes()
+            .saturating_sub(RESERVE_BYTES as u64)
+            / DISK_SHARE
     }
 
     pub fn has(&self, id: ObjectId) -> bool {
         matches!(
-            self.0.one(
+            self.connection.one(
                 "SELECT 1 FROM copies WHERE id = ?",
                 [id.bytes()],
                 |_| Ok(())
@@ -69,7 +86,7 @@ impl Snapshots {
     }
 
     pub fn copy(&self, version: &Version) -> Option<Vec<u8>> {
-        self.0
+        self.connection
             .one(
                 "SELECT bytes FROM copies WHERE id = ?",
                 [version.id()?.bytes()],
@@ -80,7 +97,7 @@ impl Snapshots {
 
     /// Stores what `give` hands over, in one step.
     pub fn keep(&self, give: impl FnOnce(&mut dyn FnMut(ObjectId, Vec<u8>))) -> Result<()> {
-        let transaction = self.0.unchecked_transaction()?;
+        let transaction = self.connection.unchecked_transaction()?;
         let mut outcome = Ok(0);
         give(&mut |id, bytes| {
             if outcome.is_ok() {
@@ -98,9 +115,11 @@ impl Snapshots {
     pub fn note_turn(&self, before: &Scan) -> Result<()> {
         let scan = postcard::to_stdvec(before)
             .map_err(|error| Code::Internal.because(error.to_string()))?;
-        let transaction = self.0.unchecked_transaction()?;
+        let transaction = self.connection.unchecked_transaction()?;
         transaction.run("DELETE FROM turn", [])?;
-        transaction.run("INSERT INTO turn VALUES (?)", [scan])?;
+        if (scan.len() as u64) < self.room() {
+            transaction.run("INSERT INTO turn VALUES (?)", [scan])?;
+        }
         self.set_uses(
             LATEST_TURN,
             before.unstored().iter().map(|(_, version)| version),
@@ -109,12 +128,14 @@ impl Snapshots {
     }
 
     pub fn noted_turn(&self) -> Result<Option<Scan>> {
-        let scan: Option<Vec<u8>> = self.0.one("SELECT scan FROM turn", [], |row| row.get(0))?;
+        let scan: Option<Vec<u8>> = self
+            .connection
+            .one("SELECT scan FROM turn", [], |row| row.get(0))?;
         Ok(scan.and_then(|scan| postcard::from_bytes(&scan).ok()))
     }
 
     pub fn save(&self, name: &str, changes: &ChangeSet) -> Result<()> {
-        let transaction = self.0.unchecked_transaction()?;
+        let transaction = self.connection.unchecked_transaction()?;
         transaction.run(
             "INSERT INTO snapshots VALUES (?, ?)",
             [name, &to_json(changes)],
@@ -124,7 +145,7 @@ impl Snapshots {
     }
 
     pub fn get(&self, name: &str) -> Result<Option<ChangeSet>> {
-        self.0.one(
+        self.connection.one(
             "SELECT changes FROM snapshots WHERE name = ?",
             [name],
             |row| from_json(row, 0),
@@ -132,9 +153,10 @@ impl Snapshots {
     }
 
     fn set_uses<'a>(&self, name: &str, versions: impl Iterator<Item = &'a Version>) -> Result<()> {
-        self.0.run("DELETE FROM uses WHERE snapshot = ?", [name])?;
+        self.connection
+            .run("DELETE FROM uses WHERE snapshot = ?", [name])?;
         for id in versions.filter_map(Version::id) {
-            self.0.run(
+            self.connection.run(
                 "INSERT OR IGNORE INTO uses VALUES (?, ?)",
                 params![name, id.bytes()],
             )?;
@@ -147,19 +169,19 @@ impl Snapshots {
         let size = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
         let drop_oldest = "DELETE FROM snapshots WHERE rowid = (SELECT min(rowid) FROM snapshots)
                            AND rowid < (SELECT max(rowid) FROM snapshots) RETURNING name";
-        self.0.run("DELETE FROM turn", [])?;
+        self.connection.run("DELETE FROM turn", [])?;
         loop {
-            self.0.run(
+            self.connection.run(
                 "DELETE FROM copies WHERE id NOT IN (SELECT copy FROM uses)",
                 [],
             )?;
-            if self.0.one(size, [], |row| row.get::<_, u64>(0))?
+            if self.connection.one(size, [], |row| row.get::<_, u64>(0))?
                 <= Some(limits::SESSION_SNAPSHOT_BYTES)
             {
                 return Ok(());
             }
             let Some(oldest) = self
-                .0
+                .connection
                 .all(drop_oldest, [], |row| row.get::<_, String>(0))?
                 .pop()
             else {
@@ -171,7 +193,9 @@ impl Snapshots {
 
     /// Makes the copies survive a power cut, before the files that they are of are written over.
     pub fn sync(&self) -> Result<()> {
-        Ok(self.0.execute_batch("PRAGMA wal_checkpoint(FULL)")?)
+        Ok(self
+            .connection
+            .execute_batch("PRAGMA wal_checkpoint(FULL)")?)
     }
 }
 

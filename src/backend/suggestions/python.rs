@@ -5,7 +5,8 @@ use std::path::Path;
 use toml::Value;
 
 use super::task::Task;
-use super::{lookup, parse_toml, workspace_folders};
+use super::{MAX_FILE_BYTES, lookup, parse_toml, workspace_folders};
+use crate::backend::text;
 
 /// The tool, the task's name, and the tool's arguments.
 const TOOLS: [(&str, &str, &str); 5] = [
@@ -44,12 +45,27 @@ pub fn tasks(text: &str, folder: &Path) -> Result<Vec<Task>, String> {
         .collect();
     // Two formatters would undo each other's work.
     tools.dedup_by_key(|(_, name, _)| *name);
+    let command = |tool: &str, arguments: &str| {
+        let only_checks = if arguments == " check" && ruff_fixes(&manifest, folder) {
+            " --no-fix"
+        } else {
+            ""
+        };
+        [&prefix, tool, arguments, only_checks].concat()
+    };
     tasks.extend(
         tools
             .into_iter()
-            .map(|(tool, name, arguments)| Task::new(name, [&prefix, tool, arguments].concat())),
+            .map(|(tool, name, arguments)| Task::new(name, command(tool, arguments))),
     );
     Ok(tasks)
+}
+
+fn ruff_fixes(manifest: &Value, folder: &Path) -> bool {
+    let own_file = |name| parse_toml(&text::read(&folder.join(name), MAX_FILE_BYTES).ok()?).ok();
+    let settings = [".ruff.toml", "ruff.toml"].into_iter().find_map(own_file);
+    let settings = settings.as_ref().or(lookup(manifest, "tool.ruff"));
+    settings.and_then(|settings| settings.get("fix")?.as_bool()) == Some(true)
 }
 
 fn manager(manifest: &Value, folder: &Path) -> Option<&'static str> {

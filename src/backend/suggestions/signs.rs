@@ -24,17 +24,29 @@ pub static ONLY_GAINS_COLOUR: LazyLock<Regex> = LazyLock::new(|| {
     ])
 });
 
-/// Steps that rewrite sources, unless they are told only to check.
+/// Steps that rewrite sources, unless they are told only to check. These four take lower case.
 pub static REWRITES: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&[
-        r"\s--(?:fix|write|apply|in-place|bless|accept|update|updateSnapshot|update-snapshots?|snapshot-update|unsafe-fixes)(?:[\s=-]|$)",
+        r"\s--(?:fix|write|apply|in-place|bless|accept|update|updatesnapshot|update-snapshots?|snapshot-update|unsafe-fixes)(?:[\s=-]|$)",
         r"\b(?:prettier|gofmt|goimports|gofumpt|shfmt)\s(?:.*\s)?-\w*w\w*(?:\s|$)|\b(?:jest|vitest|ava|playwright)\s(?:.*\s)?-u(?:\s|$)",
-        r"\b(?:sed|clang-format|autopep8|yapf)\s(?:.*\s)?-i|\brubocop\s(?:.*\s)?(?:-[aA]\b|--auto)",
+        r"\bvue-cli-service lint\b",
+        r"\b(?:sed|clang-format|autopep8|yapf)\s(?:.*\s)?-i|\brubocop\s(?:.*\s)?(?:-a\b|--auto)",
         r"(?:^|[\s/])(?:black|isort|rustfmt|pyupgrade|pre-commit|prek|lint-staged|(?:ruff|dprint|deno|cargo|go|terraform|dotnet)(?: \+\S+)? (?:format|fmt|fix)|go mod tidy|go generate)(?:\s|$)",
     ])
 });
 pub static ONLY_CHECKS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(&[r"\s--?(?:check|check-only|diff|dry-run|verify-no-changes)(?:\s|$)"])
+    pattern(&[r"\s--?(?:check|check-only|no-fix|diff|dry-run|verify-no-changes)(?:\s|$)"])
+});
+
+/// Steps that watch, or open a window, unless they are told to run once.
+pub static MAY_WAIT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(&[
+        r"\b(?:(?:ng|react-scripts|craco) test|karma start|cypress open)\b",
+        r"\bvite build\s(?:.*\s)?-w\b|\s--ui\b",
+    ])
+});
+pub static RUNS_ONCE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(&[r"--(?:watch(?:all)?[= ]false|no-watch|single-run)\b|\bci=(?:true|1)"])
 });
 
 /// Words in a task's name that say that it rewrites sources, or waits for a person.

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::signs::{
-    DRASTIC_WORDS, IS_DRASTIC, IS_HARMLESS, NEVER_ENDS, ONLY_CHECKS, ONLY_GAINS_COLOUR, REWRITES,
-    UNSAFE_WORDS,
+    DRASTIC_WORDS, IS_DRASTIC, IS_HARMLESS, MAY_WAIT, NEVER_ENDS, ONLY_CHECKS, ONLY_GAINS_COLOUR,
+    REWRITES, RUNS_ONCE, UNSAFE_WORDS,
 };
 use crate::model::{limits, suggestion::Suggestion};
 
@@ -144,13 +144,18 @@ impl Task {
     }
 
     fn is_unsafe_itself(&self) -> bool {
-        let mut steps = self.steps().chain(steps_of(&self.hooks));
-        self.is_long_running()
-            || steps.any(|step| REWRITES.is_match(step) && !ONLY_CHECKS.is_match(step))
+        let is_unsafe = |step: &str| {
+            // As `$(RUFF) format` is `ruff format`.
+            let step = step.replace(['$', '(', ')', '{', '}'], "").to_lowercase();
+            REWRITES.is_match(&step) && !ONLY_CHECKS.is_match(&step)
+                || MAY_WAIT.is_match(&step) && !RUNS_ONCE.is_match(&step)
+        };
+        self.is_long_running() || self.steps().chain(steps_of(&self.hooks)).any(is_unsafe)
     }
 
     fn calls(&self) -> impl Iterator<Item = &str> {
-        const RUNNERS: [&str; 10] = [
+        const RUNNERS: [&str; 11] = [
+            "concurrently",
             "npm",
             "pnpm",
             "yarn",
@@ -167,7 +172,10 @@ impl Task {
             .steps()
             .map(words_of)
             .filter(|words| words.clone().any(|word| RUNNERS.contains(&word)));
-        calls.flatten().chain(self.needs.iter().map(String::as_str))
+        calls
+            .flatten()
+            .map(|word| word.trim_start_matches("npm:"))
+            .chain(self.needs.iter().map(String::as_str))
     }
 
     pub fn in_background(self, background: bool) -> Self {

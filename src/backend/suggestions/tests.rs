@@ -305,10 +305,17 @@ fn tests_checks_and_builds_verify_unless_they_rewrite_sources_or_need_a_person()
         "test": "jest", "build": "tsc", "typecheck": "tsc --noEmit", "lint:ci": "prettier --check . && black --check .",
         "lint": "eslint . --fix", "check": "npm run lint", "lint:css": "prettier -w .", "test:snap": "jest -u",
         "test:ui": "vitest --ui", "test:all": "npm run watch", "watch": "jest --watch", "format": "prettier .",
-        "build:site": "x && npm publish", "test:tidy": "x", "pretest:tidy": "cargo fmt"
+        "build:site": "x && npm publish", "test:tidy": "x", "pretest:tidy": "cargo fmt",
+        "lint:vue": "vue-cli-service lint", "test:ng": "ng test", "test:once": "ng test --watch=false",
+        "lint:py": "$(RUFF) format .", "check:all": "concurrently npm:lint"
     }}"#;
     let (suggestions, _) = find(project(&[("package.json", manifest)]).path());
     let verifying = suggestions.iter().filter(|suggestion| suggestion.verify);
     let names: Vec<_> = verifying.map(|suggestion| &suggestion.name).collect();
-    assert_eq!(names, ["test", "build", "typecheck", "lint:ci"]);
+    assert_eq!(
+        names,
+        ["test", "build", "typecheck", "test:once", "lint:ci"]
+    );
+    let ruff = commands(&[("pyproject.toml", "[tool.ruff]\nfix = true")]);
+    assert_eq!(ruff[0], "python3 -m ruff check --no-fix");
 }

@@ -2,17 +2,20 @@
 //! defaults and never rename one.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, HashSet},
     ffi::OsString,
+    fs::Metadata,
+    io::ErrorKind,
     path::{Path, PathBuf},
 };
 
 use serde::{Deserialize, Serialize};
 
 use super::{
-    content::{Content, FileTime, Version},
+    content::{Content, Facts, FileTime, Version},
     scan::{Difference, Scan},
 };
+use crate::backend::git::ObjectId;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct ChangeSet {
@@ -27,8 +30,8 @@ pub struct PathChange {
     pub path: OsString,
     pub before: Option<Version>,
     pub after: Option<Version>,
-    /// How many of the folders around it came or went with it.
-    pub own_folders: usize,
+    /// The modes of the folders around it that came or went with it, from the innermost.
+    pub own_folders: Vec<u32>,
 }
 
 impl PathChange {
@@ -58,40 +61,30 @@ impl PathChange {
 impl ChangeSet {
     pub fn between(before: &Scan, after: &Scan) -> Self {
         let differences = before.differences(after);
-        let has_vanished = |version: &Version| {
-            let mut gone = differences.iter().filter(|other| other.after.is_none());
-            gone.any(|other| {
-                other
-                    .before
-                    .is_some_and(|old| old.content == version.content)
-            })
-        };
+        let gone = differences
+            .iter()
+            .filter(|difference| difference.after.is_none());
+        let gone: HashSet<_> = gone
+            .filter_map(|difference| Some(difference.before?.content))
+            .collect();
         let change = |difference: &Difference| {
             let path = &difference.path;
-            let on_disk = || after.root.join(path).symlink_metadata().ok();
-            let old = match (difference.before, difference.after) {
-                // It is ignored now, and not deleted.
-                (Some(_), None) if after.leaves_out(path) && on_disk().is_some() => return None,
-                // It may have been there all along, ignored. Then what it held is not known.
-                (None, Some(new)) if before.leaves_out(path) => {
-                    on_disk().filter(|file| FileTime::changed(file) >= before.began)?;
-                    Some(unknown(new))
-                }
-                // It has been moved here from where nothing looked, so it may be the only copy.
-                (None, Some(new)) if is_older(on_disk(), before.began) && !has_vanished(&new) => {
-                    Some(unknown(new))
-                }
-                (old, _) => old,
+            let (old, new) =
+                sides(difference, before, after, &gone).filter(|(old, new)| old != new)?;
+            let (having, lacking) = if old.is_none() {
+                (after, before)
+            } else {
+                (before, after)
             };
-            let lacking = if old.is_none() { before } else { after };
             let folders = path.ancestors().skip(1);
+            let own = folders.take_while(|folder| lacking.mode_of_folder(folder).is_none());
             Some(PathChange {
                 path: path.into(),
                 before: old,
-                after: difference.after,
-                own_folders: folders
-                    .take_while(|folder| !lacking.has_folder(folder))
-                    .count(),
+                after: new,
+                own_folders: own
+                    .map_while(|folder| having.mode_of_folder(folder))
+                    .collect(),
             })
         };
         Self {
@@ -116,7 +109,9 @@ impl ChangeSet {
             interrupted
                 .extend((first.after != next.before).then(|| next.path.to_string_lossy().into()));
             first.after = next.after;
-            first.own_folders = first.own_folders.max(next.own_folders);
+            if first.own_folders.is_empty() {
+                first.own_folders = next.own_folders;
+            }
         }
         let paths = paths
             .into_values()
@@ -126,15 +121,61 @@ impl ChangeSet {
     }
 }
 
-fn unknown(like: Version) -> Version {
-    Version {
-        content: Content::Unread(FileTime::default()),
-        size: 0,
-        ..like
-    }
-}
-
-fn is_older(file: Option<std::fs::Metadata>, moment: FileTime) -> bool {
-    file.and_then(|file| file.created().ok())
-        .is_some_and(|born| FileTime::from(born) < moment)
+/// What a path held before and after, where a scan may have passed over it. `gone` is what the
+/// deleted files held. `None` if there is nothing to tell.
+fn sides(
+    difference: &Difference,
+    before: &Scan,
+    after: &Scan,
+    gone: &HashSet<Content>,
+) -> Option<(Option<Version>, Option<Version>)> {
+    let path = &difference.path;
+    let full = after.root.join(path);
+    let if_touched =
+        |file: Metadata| Some(file).filter(|file| FileTime::changed(file) >= before.began);
+    let is_in_new_submodule = || {
+        path.ancestors()
+            .any(|folder| after.heads.contains_key(folder) && !before.heads.contains_key(folder))
+    };
+    let is_older = || {
+        full.symlink_metadata()
+            .and_then(|file| file.created())
+            .is_ok_and(|born| FileTime::from(born) < before.began)
+    };
+    let unknown = |like| {
+        Some(Version {
+            content: Content::Unread(FileTime::default()),
+            size: 0,
+            ..like
+        })
+    };
+    Some(match (difference.before, difference.after) {
+        // It is ignored now, which does not say that it is deleted, or that it is as it was.
+        (Some(old), None) if after.leaves_out(path) => match full.symlink_metadata() {
+            Ok(file) if !file.is_dir() => {
+                let is_sha256 = old.id().is_some_and(ObjectId::is_sha256);
+                (
+                    Some(old),
+                    Some(Version::of(
+                        &full,
+                        &Facts::of(&if_touched(file)?),
+                        is_sha256,
+                    )),
+                )
+            }
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => return None,
+            _ => (Some(old), None),
+        },
+        (None, Some(_)) if is_in_new_submodule() => return None,
+        // It may have been there all along, ignored. Then what it held is not known.
+        (None, Some(new)) if before.leaves_out(path) => {
+            if_touched(full.symlink_metadata().ok()?)?;
+            (unknown(new), Some(new))
+        }
+        // It has been moved here from where nothing looked, so it may be the only copy.
+        (None, Some(new)) if !gone.contains(&new.content) && is_older() => {
+            (unknown(new), Some(new))
+        }
+        sides => sides,
+    })
 }

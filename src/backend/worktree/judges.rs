@@ -1,6 +1,6 @@
 //! Which changes bear on how the code is judged, and not only on the code.
 
-use std::sync::LazyLock;
+use std::{path::Path, sync::LazyLock};
 
 use regex::Regex;
 
@@ -11,6 +11,8 @@ static TEST: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&[
         r"(?i:(?:^|/)(?:__)?(?:tests?|testing|specs?|e2e|end2end|testdata|test[-_]\w+|\w+[-_.]tests?|fixtures?|snapshots?|mocks?|golden|t)(?:__)?/)",
         r"(?i:(?:^|[/_.-])(?:tests?|specs?|cy|test-d)(?:[_.-][^/]*)?$)",
+        r"(?:^|/)(?:check|lint|verify|ci)[\w-]*\.(?:ba)?sh$|^(?:check|lint|verify)\.(?:py|[cm]?js|rb)$",
+        r"(?:^|/)(?:scripts?|tools|bin)/(?:[\w-]*[_-])?(?:check|lint|verify|ci)[\w.-]*$",
         r"(?:Tests?|Spec|IT)\.\w+$|\.(?:snap|golden|feature|bats)$",
     ])
 });
@@ -27,15 +29,11 @@ static SETTINGS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&[&format!("(?:^|/)(?:{})$", names.join("|"))])
 });
 
-/// `sh check.sh` names the judge. `tsc a.ts` names only what is judged.
+/// `sh run.sh` and `./run` name the judge. `tsc a.ts` and `bash -n a.sh` name only what is judged.
 static SCRIPT: LazyLock<Regex> = LazyLock::new(|| {
     let path = r#"["']?(?:\./)?([^-\s"';&|)][^\s"';&|)]*)"#;
-    pattern(&[
-        &format!(
-            r"\b(?:(?:ba|z)?sh|python3?|node|tsx|ruby|perl|php|source)\s+(?:--?[a-z][\w=-]*\s+)*{path}"
-        ),
-        &format!(r"(?m:^|[;&|(])\s*(?:\w+=\S*\s+)*{path}"),
-    ])
+    let shell = r"(?:(?:(?:ba|z)?sh|source)\s+(?:-[eux]+\s+)*)?";
+    pattern(&[&format!(r"(?m:^|[;&|(])\s*(?:\w+=\S*\s+)*{shell}{path}")])
 });
 
 /// In Rust, the tests may be in the file that they test, from here on.
@@ -55,13 +53,19 @@ pub fn among(changes: &Readable, files: &[ChangedFile], commands: &[String]) -> 
         .iter()
         .flat_map(|command| SCRIPT.captures_iter(command));
     let scripts: Vec<_> = scripts
-        .filter_map(|found| found.iter().skip(1).flatten().next())
+        .filter_map(|found| found.get(1))
         .map(|path| path.as_str())
         .collect();
+    // The command may change its folder first.
+    let is_script = |path: &str| {
+        scripts.iter().any(|script| {
+            path == *script || script.contains('.') && Path::new(path).ends_with(script)
+        })
+    };
     let is_judge = |file: &&ChangedFile| {
         let is_new = file.status == FileStatus::Added;
         file.paths()
-            .any(|path| SETTINGS.is_match(path) || scripts.contains(&path.as_str()))
+            .any(|path| SETTINGS.is_match(path) || is_script(path))
             || !is_new
                 && (TEST.is_match(file.from.as_ref().unwrap_or(&file.path))
                     || has_edited_inline_tests(changes, file))
@@ -74,7 +78,7 @@ pub fn among(changes: &Readable, files: &[ChangedFile], commands: &[String]) -> 
 }
 
 fn has_edited_inline_tests(changes: &Readable, file: &ChangedFile) -> bool {
-    let is_rust = std::path::Path::new(&file.path)
+    let is_rust = Path::new(&file.path)
         .extension()
         .is_some_and(|extension| extension == "rs");
     let Some(texts) = is_rust.then(|| changes.texts(file)).flatten() else {
@@ -95,4 +99,50 @@ fn has_edited_inline_tests(changes: &Readable, file: &ChangedFile) -> bool {
 
 fn pattern(alternatives: &[&str]) -> Regex {
     Regex::new(&alternatives.join("|")).expect("the pattern is valid")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn is_judge(path: &str, status: FileStatus, command: &str) -> bool {
+        let file = ChangedFile {
+            path: path.into(),
+            status,
+            added: 1,
+            removed: 1,
+            from: None,
+            no_diff: None,
+            not_kept: false,
+            reverted: false,
+        };
+        !among(
+            &Readable {
+                paths: &[],
+                bytes: &|_, _| None,
+            },
+            &[file],
+            &[command.into()],
+        )
+        .is_empty()
+    }
+
+    #[test]
+    fn tests_settings_and_scripts_are_told_from_the_code() {
+        let judges = "tests/a.py src/a.test.ts a_test.go pkg/test_a.py spec/a.rb src/__snapshots__/a.snap src/CartTest.java \
+            web/package.json .eslintrc.json vitest.config.ts Makefile scripts/check.sh scripts/run-lint.py web/all.sh";
+        let code = "src/cart.js src/latest.py contest/a.py src/checkout.ts src/specific.rs src/check.py README.md src/npm";
+        let command = "cd web && CI=1 sh -e all.sh; node --check src/cart.js; npm test";
+        for (paths, expected) in [(judges, true), (code, false)] {
+            for path in paths.split(' ') {
+                assert_eq!(
+                    is_judge(path, FileStatus::Modified, command),
+                    expected,
+                    "{path}"
+                );
+            }
+        }
+        assert!(!is_judge("tests/a.py", FileStatus::Added, ""));
+        assert!(is_judge("tests/conftest.py", FileStatus::Added, ""));
+    }
 }

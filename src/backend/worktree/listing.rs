@@ -5,6 +5,7 @@ use std::{
     ffi::OsString,
     fs, io,
     mem::take,
+    os::unix::fs::MetadataExt,
     path::{Path, PathBuf},
 };
 
@@ -25,6 +26,7 @@ pub struct Listing {
 
 #[derive(Default)]
 pub struct ListedFolder {
+    pub mode: u32,
     pub files: Vec<Listed>,
     /// What git ignores, what cannot be read, and other repositories.
     pub left_out: Vec<OsString>,
@@ -134,7 +136,9 @@ impl Entries {
     fn of(root: &Path, folder: &Path, index: &Index, own: &Path) -> io::Result<Self> {
         let tracked = index.folder(folder);
         let mut entries = Self::default();
-        for entry in fs::read_dir(root.join(folder))? {
+        let full = root.join(folder);
+        entries.known.mode = full.metadata()?.mode();
+        for entry in fs::read_dir(full)? {
             let entry = entry?;
             let name = entry.file_name();
             // It may be gone by now.

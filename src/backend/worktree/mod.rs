@@ -9,6 +9,8 @@ mod content;
 pub mod judges;
 mod listing;
 pub mod patch;
+#[cfg(test)]
+mod properties;
 mod restore;
 mod scan;
 mod scanner;

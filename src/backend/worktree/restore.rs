@@ -7,7 +7,7 @@ use std::{
     io::{self, Write},
     os::unix::{
         ffi::OsStrExt,
-        fs::{PermissionsExt, symlink},
+        fs::{MetadataExt, PermissionsExt, lchown, symlink},
     },
     path::Path,
 };
@@ -132,30 +132,55 @@ impl Folder<'_> {
             // Those that hold something else stay.
             path.ancestors()
                 .skip(1)
-                .take(change.own_folders)
+                .take(change.own_folders.len())
                 .for_each(|folder| _ = fs::remove_dir(folder));
             return Ok(());
         };
-        let mode = Permissions::from_mode(version.mode & 0o7777);
+        let mode = permissions(version.mode);
         if change.changes_only_mode() {
             return fs::set_permissions(path, mode);
         }
         let bytes =
             (self.bytes)(&version).ok_or_else(|| io::Error::other("its copy cannot be read"))?;
         let folder = path.with_file_name("");
+        let owner = path
+            .ancestors()
+            .find_map(|path| path.symlink_metadata().ok());
+        // Only root can give a file away, and only root needs to.
+        let hand_over = |path: &Path| {
+            _ = owner
+                .as_ref()
+                .map(|owner| lchown(path, Some(owner.uid()), Some(owner.gid())))
+        };
+        let missing: Vec<_> = path
+            .ancestors()
+            .skip(1)
+            .take_while(|folder| !folder.exists())
+            .collect();
         fs::create_dir_all(&folder)?;
+        missing.iter().for_each(|folder| hand_over(folder));
         if self.is_folder(change.path()) {
             // It holds only empty folders by now.
             fs::remove_dir_all(&path)?;
         }
-        if version.is_symlink() {
-            let link = tempfile::Builder::new()
-                .make_in(folder, |at| symlink(OsStr::from_bytes(&bytes), at))?;
-            return Ok(link.persist(path)?);
-        }
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        file.write_all(&bytes)?;
-        file.as_file().set_permissions(mode)?;
-        Ok(file.persist(path).map(drop)?)
+        let staged = if version.is_symlink() {
+            let link = |at: &Path| symlink(OsStr::from_bytes(&bytes), at);
+            tempfile::Builder::new()
+                .make_in(folder, link)?
+                .into_temp_path()
+        } else {
+            let mut file = tempfile::NamedTempFile::new_in(folder)?;
+            file.write_all(&bytes)?;
+            file.as_file().set_permissions(mode)?;
+            file.into_temp_path()
+        };
+        hand_over(&staged);
+        staged.persist(&path)?;
+        let mut modes = missing.iter().zip(&change.own_folders);
+        modes.try_for_each(|(folder, mode)| fs::set_permissions(folder, permissions(*mode)))
     }
+}
+
+fn permissions(mode: u32) -> Permissions {
+    Permissions::from_mode(mode & 0o7777)
 }

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use sha1::{Digest, Sha1};
 
 use super::content::{Content, Facts, FileTime, Version};
-use crate::backend::git::{ObjectId, Repository};
+use crate::backend::git::{self, ObjectId};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Scan {
@@ -26,10 +26,12 @@ pub struct Scan {
     /// The commit of the repository, under the empty path, and that of each submodule.
     pub heads: BTreeMap<PathBuf, String>,
     pub git_folders: Vec<PathBuf>,
+    pub(super) object_stores: Vec<PathBuf>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Folder {
+    pub mode: u32,
     /// Both in the order of their names.
     pub files: Vec<File>,
     pub left_out: Vec<OsString>,
@@ -77,7 +79,7 @@ impl File {
 }
 
 impl Folder {
-    pub fn new(path: &Path, files: Vec<File>, left_out: Vec<OsString>) -> Self {
+    pub fn new(path: &Path, mode: u32, files: Vec<File>, left_out: Vec<OsString>) -> Self {
         let (mut all, mut tracked) = (0_u64, 0_u64);
         for file in &files {
             let fingerprint = file.fingerprint(path);
@@ -85,6 +87,7 @@ impl Folder {
             tracked = tracked.wrapping_add(if file.is_tracked { fingerprint } else { 0 });
         }
         Self {
+            mode,
             files,
             left_out,
             all,
@@ -120,8 +123,8 @@ impl Scan {
         self.folders.keys().map(Path::new)
     }
 
-    pub fn has_folder(&self, path: &Path) -> bool {
-        self.folders.contains_key(path.as_os_str())
+    pub fn mode_of_folder(&self, path: &Path) -> Option<u32> {
+        Some(self.folders.get(path.as_os_str())?.mode)
     }
 
     fn file(&self, path: &Path) -> Option<&File> {
@@ -226,27 +229,39 @@ impl Scan {
         differences
     }
 
-    /// Hands `take` the objects that the repository or submodule of each path has, up to a size.
+    /// Hands `take` those of these objects that its repository or a submodule has, up to a size.
     pub fn read_stored(
         &self,
-        wanted: &[(&Path, ObjectId)],
+        ids: &[ObjectId],
         limit_bytes: u64,
-        mut take: impl FnMut(ObjectId, Vec<u8>),
+        take: impl FnMut(ObjectId, Vec<u8>),
     ) -> io::Result<()> {
-        let mut by_repository = BTreeMap::<_, Vec<_>>::new();
-        for (path, id) in wanted {
-            let innermost = path
-                .ancestors()
-                .skip(1)
-                .find(|folder| self.heads.contains_key(*folder));
-            by_repository
-                .entry(innermost.unwrap_or(Path::new("")))
-                .or_default()
-                .push(*id);
+        if ids.is_empty() {
+            return Ok(());
         }
-        for (folder, ids) in by_repository {
-            Repository::open(&self.root.join(folder))?.read(&ids, limit_bytes, &mut take)?;
-        }
-        Ok(())
+        git::read_objects(&self.root, &self.object_stores, ids, limit_bytes, take)
+    }
+
+    /// What was passed over, and has gone since.
+    pub fn vanished(&self, later: &Self) -> Vec<String> {
+        let is_shared = |path: &OsString, folder| {
+            later
+                .folders
+                .get(path)
+                .is_some_and(|later| Arc::ptr_eq(folder, later))
+        };
+        let folders = self
+            .folders
+            .iter()
+            .filter(|(path, folder)| !is_shared(path, folder));
+        let paths = folders.flat_map(|(path, folder)| {
+            folder
+                .left_out
+                .iter()
+                .map(move |name| Path::new(path).join(name))
+        });
+        let gone = paths.filter(|path| self.root.join(path).symlink_metadata().is_err());
+        let gone: BTreeSet<String> = gone.map(|path| path.to_string_lossy().into()).collect();
+        gone.into_iter().collect()
     }
 }

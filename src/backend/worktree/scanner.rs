@@ -65,7 +65,12 @@ impl Scanner {
         }
     }
 
+    /// A folder that changes under it, as by becoming a link, can fail one try.
     pub fn scan(&mut self) -> Result<Arc<Scan>, Unknown> {
+        self.try_scan().or_else(|_| self.try_scan())
+    }
+
+    fn try_scan(&mut self) -> Result<Arc<Scan>, Unknown> {
         let began = Instant::now();
         let root = self.folder.canonicalize()?;
         Checkout::holding(&root).ok_or(Unknown::NoGit)?;
@@ -118,6 +123,7 @@ impl Scanner {
         scan.folders.extend(reader.read(folders)?);
         scan.heads.insert(place.into(), repository.head);
         scan.git_folders.push(repository.git_folder);
+        scan.object_stores.push(repository.objects);
         Ok(submodules)
     }
 }
@@ -179,7 +185,7 @@ impl Reader<'_> {
                 }
             });
             let path = self.in_project(&path);
-            let folder = Folder::new(&path, files.collect(), folder.left_out);
+            let folder = Folder::new(&path, folder.mode, files.collect(), folder.left_out);
             (path.into(), Arc::new(folder))
         });
         let same = same
@@ -199,7 +205,8 @@ impl Reader<'_> {
                 && file.staged.is_some() == last.is_tracked
                 && (file.staged.map(Content::Known) == Some(last.content)) == last.is_stored
         };
-        folder.left_out == last.left_out
+        folder.mode == last.mode
+            && folder.left_out == last.left_out
             && folder.files.len() == last.files.len()
             && folder.files.iter().zip(&last.files).all(is_same)
     }

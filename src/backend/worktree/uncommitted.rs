@@ -28,12 +28,26 @@ impl<'a> Uncommitted<'a> {
             .keys()
             .filter(|place| place.file_name().is_some())
         {
-            let files = Repository::open(&scan.root.join(place))?.status()?.files;
+            let Status {
+                files,
+                staged_apart,
+                ..
+            } = Repository::open(&scan.root.join(place))?.status()?;
             status
                 .files
                 .extend(files.into_iter().map(|(path, id)| (place.join(path), id)));
+            status
+                .staged_apart
+                .extend(staged_apart.iter().map(|path| place.join(path)));
         }
         Ok(Self { scan, status })
+    }
+
+    /// Whether only the index has a change to it.
+    pub fn is_only_staged(&self, path: &Path) -> bool {
+        let held = self.scan.version(path).and_then(|version| version.id());
+        self.status.files.get(path) == Some(&held)
+            && self.status.staged_apart.iter().any(|staged| staged == path)
     }
 
     /// Lends the first of the changes that are `wanted`.
@@ -46,13 +60,10 @@ impl<'a> Uncommitted<'a> {
             .status
             .files
             .iter()
-            .filter(|(path, _)| wanted(path))
+            .filter(|(path, _)| wanted(path) && !self.is_only_staged(path))
             .take(limits::CHANGED_FILES)
             .collect();
-        let ids: Vec<_> = files
-            .iter()
-            .filter_map(|(path, id)| Some((path.as_path(), (**id)?)))
-            .collect();
+        let ids: Vec<_> = files.iter().filter_map(|(_, id)| **id).collect();
         let (mut committed, mut held) = (HashMap::new(), 0);
         self.scan
             .read_stored(&ids, limits::DIFFED_FILE_BYTES, |id, bytes| {
@@ -79,7 +90,7 @@ impl<'a> Uncommitted<'a> {
                 path: path.into(),
                 before,
                 after,
-                own_folders: 0,
+                own_folders: Vec::new(),
             })
         };
         let paths: Vec<_> = files.iter().filter_map(change).collect();

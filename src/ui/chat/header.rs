@@ -20,6 +20,14 @@ pub fn ChatHeader(session_id: SessionId) -> impl IntoView {
     let CurrentProject(project) = expect_context();
     let workspace = use_workspace();
     let name = move || chat.session.get().map(|session| session.name);
+    // The branch, and the count. No branch has a space in its name.
+    let checkout = move |part| {
+        chat.checkout
+            .read()
+            .split(" · ")
+            .nth(part)
+            .map(String::from)
+    };
     let rename = move || {
         if let Some(session) = chat.session.get() {
             dialogs
@@ -42,11 +50,13 @@ pub fn ChatHeader(session_id: SessionId) -> impl IntoView {
                 type="button"
                 class="button quiet checkout"
                 title="Show the uncommitted files"
+                data-count=move || checkout(1)?.split(' ').next().map(String::from)
                 hidden=move || chat.checkout.read().is_empty()
                 on:click=move |_| dialogs.open(UncommittedDialog)
             >
                 <Icon icon=Icon::Branch />
-                <span class="clip">{move || chat.checkout.get()}</span>
+                <span class="clip">{move || checkout(0)}</span>
+                <span>{move || checkout(1).map(|count| format!("· {count}"))}</span>
             </button>
             <ServerLinks />
             <div class="buttons push">

@@ -86,7 +86,7 @@ pub fn QuickActionsMenu(session_id: SessionId) -> impl IntoView {
                         key=|(index, action)| (*index, action.id.clone())
                         children=chip
                     />
-                    <WhyStale />
+
                     <Show when=move || total.get() == 0>
                         <Button class="quiet" icon=Icon::Plus on_click=suggest>
                             "No chips yet. See what this project offers"
@@ -108,6 +108,7 @@ pub fn QuickActionsMenu(session_id: SessionId) -> impl IntoView {
                     </Button>
                 </Show>
                 <IconButton icon=Icon::Plus label="Add a chip" on_click=suggest />
+                <WhyStale />
             </div>
         </form>
     }

@@ -227,7 +227,21 @@ impl OpenChat {
 
     pub fn set_auto_verify(self, is_on: bool) {
         if let Some(session_id) = self.session_id() {
-            self.requests.send(rpc::set_auto_verify(session_id, is_on));
+            let id = session_id.clone();
+            let show = move |is_on| {
+                self.session.update(|session| {
+                    session
+                        .iter_mut()
+                        .filter(|open| open.session_id == id)
+                        .for_each(|open| open.auto_verify = is_on)
+                });
+            };
+            show(is_on);
+            self.requests.send(async move {
+                rpc::set_auto_verify(session_id, is_on)
+                    .await
+                    .inspect_err(|_| show(!is_on))
+            });
         }
     }
 

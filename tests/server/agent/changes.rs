@@ -242,3 +242,53 @@ fn under_minimal_ui_nothing_is_copied_and_earlier_cards_are_hidden() {
         .patch(format!("sessions/{}", chat.id), json!({"autoVerify": true}))
         .refused(403, "minimal_ui_disabled");
 }
+
+#[test]
+fn it_writes_no_object_for_a_sparse_index() {
+    let chat = Chat::in_repository(
+        "mkdir in out; echo x | tee in/a out/a; commit; git sparse-checkout set --sparse-index in; echo y >in/a; git add in",
+    );
+    let objects = || chat.server.scratch.in_project("find .git/objects | sort");
+    let before = objects();
+    chat.revert(&chat.edit("echo z >in/a"), json!({})).ok();
+    assert_eq!(
+        (objects(), chat.server.scratch.read("project/in/a")),
+        (before, "y\n".into())
+    );
+}
+
+#[test]
+fn copies_that_would_fill_the_disk_are_not_made() {
+    let mut scratch = Scratch::new()
+        .repository("echo x >small; for n in 1 2 3; do head -c 6M /dev/urandom >large$n; done");
+    let mut namespace = Namespace::around(&mut scratch);
+    let disk = scratch.folder("disk").display().to_string();
+    namespace.run(&format!("mount -t tmpfs -o size=12m small '{disk}'"));
+    let chat = Chat::start_in(scratch.env("FORGE_DATA_DIR", &disk).env("NO_AUTH", "1"), "");
+    assert_eq!(
+        chat.edit("echo y | tee large1 small")["files"].each("notKept"),
+        [json!(true), Value::Null]
+    );
+}
+
+#[test]
+fn past_the_limit_of_all_copies_those_of_the_longest_idle_session_go() {
+    let mut chat = Chat::in_repository("echo x >a; commit");
+    let card = chat.edit("echo y >a");
+    let first = chat.new_session();
+    let file = format!("data/snapshots/{first}");
+    wait_until("its file to be closed", || {
+        !chat.server.scratch.path(&format!("{file}-wal")).exists()
+    });
+    chat.server
+        .scratch
+        .shell(&format!("truncate -s 1G {file}; touch -d yesterday {file}"));
+    let later = chat.edit("echo z >a");
+    wait_until("it to go", || !chat.server.scratch.path(&file).exists());
+    chat.revert(&later, json!({})).ok();
+    chat.id = first;
+    assert_contains(
+        &chat.revert(&card, json!({})).refused(409, "not_kept"),
+        "made room",
+    );
+}

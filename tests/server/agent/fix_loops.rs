@@ -56,7 +56,7 @@ fn it_reruns_until_the_chip_passes_and_tells_the_agent_how_the_errors_differ() {
         chat.fix(&run).is(202);
     }
     let verdict = chat.verdict();
-    verdict.has(json!({"outcome": "passed", "attempts": 2, "testsChanged": null, "summary": "\"Tests\" passes, after 2 attempts."}));
+    verdict.has(json!({"outcome": "passed", "attempts": 2, "testsChanged": null, "inDoubt": null, "summary": "\"Tests\" passes, after 2 attempts."}));
     assert_eq!(
         listed(&verdict),
         ["modified code +0 -2", "added tests/new +1 -0"]
@@ -233,7 +233,7 @@ fn without_git_it_goes_on_and_says_what_it_cannot_know() {
         .is(202);
     assert_contains(
         chat.verdict()
-            .has(json!({"outcome": "passed", "attempts": 2}))["notes"][0]
+            .has(json!({"outcome": "passed", "attempts": 2, "inDoubt": true}))["notes"][0]
             .text(),
         "unseen",
     );
@@ -300,4 +300,16 @@ fn verify_after_a_turn_starts_no_loop_for_a_private_chip() {
     chat.edit("touch a")
         .has(json!({"role": "verification", "success": false}));
     assert_eq!(chat.prompts().len(), 1);
+}
+
+#[test]
+fn a_test_that_an_earlier_loop_deleted_is_named_again() {
+    let chat = Chat::with_fixes(&["shell rm tests/a", "shell : >code"]);
+    chat.server
+        .post(format!("runs/{}/fix", chat.fail()), json!({"attempts": 1}))
+        .is(202);
+    chat.verdict().has(json!({"outcome": "gave_up"}));
+    chat.fix(&chat.fail()).is(202);
+    chat.wait_for_message(json!({"outcome": "passed"}))
+        .has(json!({"testsChanged": ["tests/a"], "files": [{"path": "code"}]}));
 }

@@ -21,7 +21,7 @@ impl Chat {
 #[test]
 fn it_restores_bytes_modes_links_and_folders_and_can_be_undone() {
     let mut chat = Chat::in_repository(
-        r#"mkdir folder deep; echo x | tee secret tool swapped folder/in deep/in >dirty; seq 9 >moved; chmod 600 secret; ln -s tool link; commit
+        r#"mkdir folder deep; echo x | tee secret tool swapped folder/in deep/in >dirty; seq 9 >moved; chmod 600 secret; chmod 700 deep; ln -s tool link; commit
            echo mine >>dirty; printf 'a\0b' >untracked; echo x >"$(printf 'odd\377\n:*')"; echo y >':(top)y'; mkdir ../outside empty"#,
     );
     let before = chat.files();
@@ -148,4 +148,50 @@ fn the_agent_is_told_of_it_once_it_answers() {
     assert_eq!(chat.next_briefing(), "");
     chat.undo(&card).ok();
     assert_contains(&chat.next_briefing(), "your changes to \"a\" are back");
+}
+
+#[test]
+fn a_file_that_the_turn_edits_and_also_ignores_comes_back_and_those_that_it_only_ignores_do_not_count()
+ {
+    let chat = Chat::in_repository(
+        "echo 'keys' >.gitignore; commit; echo mine | tee .env keys; mkdir venv; cd venv; touch $(seq 2100)",
+    );
+    let card = chat.edit("echo other >.env; printf '.env\\nvenv\\n' >>.gitignore; rm keys");
+    assert_eq!(
+        listed(&card),
+        ["modified .env +1 -1", "modified .gitignore +2 -0"]
+    );
+    assert!(
+        card["notes"][1]
+            .text()
+            .ends_with("Revert does not bring back: keys")
+    );
+    chat.revert(&card, json!({})).ok();
+    assert_eq!(chat.server.scratch.read("project/.env"), "mine\n");
+}
+
+#[test]
+fn it_says_what_is_still_staged() {
+    let chat = Chat::in_repository("echo old >a; commit");
+    let card = chat.edit("echo new | tee a b; git add -A");
+    assert!(
+        chat.revert(&card, json!({})).ok()["notes"][1]
+            .text()
+            .ends_with("staged version of: a, b")
+    );
+    let uncommitted = chat
+        .server
+        .get(format!("projects/{}/changes", chat.server.project()))
+        .ok();
+    uncommitted.has(json!({"files": [], "notes": ["Changed only in git's index: a, b"]}));
+    assert_eq!(chat.undo(&card).ok()["notes"], card["notes"]);
+}
+
+#[test]
+fn the_files_of_a_submodule_that_the_turn_removed_come_back() {
+    let chat = Chat::in_repository(
+        "mkdir lib; cd lib; git init -q; echo old >a; commit; cd ..; git submodule -q add ./lib lib; commit; git submodule -q absorbgitdirs",
+    );
+    chat.revert(&chat.edit("rm -rf lib"), json!({})).ok();
+    assert_eq!(chat.server.scratch.read("project/lib/a"), "old\n");
 }

@@ -2,7 +2,10 @@
 
 use super::Briefings;
 use crate::{
-    backend::{digest::diagnostics::Scanner, secrets::Mask},
+    backend::{
+        digest::diagnostics::{MAX_DIAGNOSTICS, Scanner},
+        secrets::Mask,
+    },
     model::{
         error::Result,
         log::{Diagnostic, Severity},
@@ -30,7 +33,8 @@ impl Briefings {
         };
         let mut gone = self.errors(&earlier, &earlier_mask)?;
         let now = self.errors(run, mask)?;
-        if gone.is_empty() && now.is_empty() {
+        // A list that is cut short would call errors gone or new that are neither.
+        if !(1..MAX_DIAGNOSTICS).contains(&gone.len().max(now.len())) {
             return Ok(Vec::new());
         }
         let (still, new): (Vec<_>, Vec<_>) = now.into_iter().partition(|error| {

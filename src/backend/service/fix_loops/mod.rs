@@ -106,13 +106,16 @@ impl FixLoops {
         task.spawn(vec![Check { action, press }], vec![failed], attempts)
     }
 
-    /// What the session's loop is doing.
+    /// What the session's loop is doing, until its verdict is stored or the person takes over.
     pub(super) fn doing(&self, session_id: &SessionId) -> Option<String> {
         let loops = self.loops.lock();
-        loops
+        let mut states = loops
             .iter()
-            .find(|own| own.goes_on_in(session_id))
-            .map(|own| own.state.lock().doing.clone())
+            .filter(|own| own.session_id == *session_id)
+            .map(|own| own.state.lock());
+        states
+            .find(|state| state.stopped_by.is_none())
+            .map(|state| state.doing.clone())
     }
 
     fn verify_after_turn(self: &Arc<Self>, session_id: &SessionId) {

@@ -14,6 +14,8 @@ use crate::{
     },
 };
 
+const BLIND: &str = "Not all changes on the way are known, so tests may have been edited unseen.";
+
 pub(super) enum End {
     Passed { is_stale: bool },
     OutOfAttempts,
@@ -86,18 +88,22 @@ impl FixLoops {
             sent.extend(prompt.map(|message| message.id));
         }
         let first = sent.first().copied().unwrap_or(MessageId::MAX);
-        let (changed, tests_changed) = block_in_place(|| {
-            self.turns
-                .since(session_id, first, &progress.commands, progress.is_blind)
-        })?;
+        let mut together =
+            block_in_place(|| self.turns.since(session_id, first, &progress.commands))?;
+        let is_blind = progress.is_blind || together.has_gaps;
+        together
+            .changed
+            .notes
+            .extend(is_blind.then(|| BLIND.into()));
         let (outcome, summary) = end.told(&progress.subject, sent.len());
         let attempts = sent.len().try_into().unwrap_or(u32::MAX);
         let body = Body::Verdict(Verdict {
             outcome,
             attempts,
             summary,
-            tests_changed,
-            changed,
+            tests_changed: together.tests,
+            in_doubt: is_blind || matches!(end, End::Passed { is_stale: true }),
+            changed: together.changed,
         });
         if let Some(id) = earlier {
             return self.transcript.rewrite(session_id, id, &body).map(|()| id);

@@ -14,7 +14,7 @@ use crate::{
     backend::{
         logging::OrLog,
         service::{changes::Change, worktrees::Worktree},
-        worktree::{FileTime, Scan, Unknown},
+        worktree::{FileTime, Scan},
     },
     model::{
         ids::RunId,
@@ -53,11 +53,13 @@ pub(super) async fn judging<T>(
         while goes_on {
             goes_on = ended.run_until_cancelled(scans.changed()).await.is_some();
             let next = if goes_on {
-                worktree.latest()?
+                worktree
+                    .latest()
+                    .and_then(Result::ok)
+                    .unwrap_or_else(|| Arc::clone(&last))
             } else {
-                worktree.scan().await
-            }
-            .ok()?;
+                worktree.scan().await.ok()?
+            };
             disturbed_by = disturbed_by.or_else(|| tracked_change(&last, &next));
             last = next;
         }
@@ -92,7 +94,7 @@ impl Runs {
         };
         let worktree = self.worktrees.get(folder);
         let cause = match (worktree.latest_soon(), &run.basis) {
-            (Some(Err(Unknown::NoGit)), None) => return,
+            (Some(Err(_)), None) => return,
             (None, _) => Some("The files are being checked.".into()),
             (Some(Err(unknown)), _) => Some(unknown.to_string()),
             (_, None) => Some("It is not known which files it ran on.".into()),

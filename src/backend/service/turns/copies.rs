@@ -34,10 +34,7 @@ pub(super) fn keep_changed(
 
     let old = rewritten().filter_map(|change| Some((change.path().into(), change.before?)));
     let lacking = lacking(snapshots, old.collect());
-    let wanted: Vec<_> = lacking
-        .iter()
-        .map(|(path, _, id)| (path.as_path(), *id))
-        .collect();
+    let wanted: Vec<_> = lacking.iter().map(|(.., id)| *id).collect();
     snapshots.keep(|keep| {
         let read = before.read_stored(&wanted, limits::KEPT_FILE_BYTES, |id, bytes| {
             // `git replace` can put other bytes under an id.
@@ -78,5 +75,13 @@ fn lacking(
         total += version.size;
         total <= limits::KEPT_BYTES
     });
-    within.filter(|(.., id)| !snapshots.has(*id)).collect()
+    let mut room = Some(snapshots.room());
+    let fits = |(_, version, _): &(_, Version, _)| {
+        room = room.and_then(|room| room.checked_sub(version.size));
+        room.is_some()
+    };
+    within
+        .filter(|(.., id)| !snapshots.has(*id))
+        .take_while(fits)
+        .collect()
 }

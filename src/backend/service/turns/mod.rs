@@ -6,6 +6,7 @@
 mod copies;
 mod record;
 mod revert;
+mod together;
 
 use std::{collections::HashMap, path::Path, sync::Arc};
 

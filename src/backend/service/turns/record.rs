@@ -1,4 +1,4 @@
-//! The card of a turn's changes, that of several turns together, and their diffs.
+//! The card of a turn's changes, and its diffs.
 
 use std::path::Path;
 
@@ -9,7 +9,7 @@ use crate::{
         markup::reports,
         service::random::new_id,
         store::Snapshots,
-        worktree::{ChangeSet, Scan, Version, judges, patch::Readable},
+        worktree::{ChangeSet, Scan, Version, patch::Readable},
     },
     model::{
         agent::{CallKind, ToolCall},
@@ -22,11 +22,8 @@ use crate::{
     },
 };
 
-const SHARED: &str = "Another session's agent was at work in this folder too, and may have made some of these changes.";
+pub(super) const SHARED: &str = "Another session's agent was at work in this folder too, and may have made some of these changes.";
 const NO_COPIES: &str = "No copies could be kept, so there are no diffs and no Revert.";
-const INCOMPLETE: &str =
-    "Not all changes on the way are known, so tests may have been edited unseen.";
-
 impl Turns {
     pub(super) fn record(
         &self,
@@ -36,7 +33,11 @@ impl Turns {
         before: &Scan,
         after: &Scan,
     ) -> Result<Effect> {
-        let count = before.differences(after).len();
+        let set = ChangeSet::between(before, after);
+        let count = set.paths.len();
+        if count == 0 {
+            return Ok(Effect::Nothing);
+        }
         let mut changed = if count > limits::CHANGED_FILES {
             let [count, limit] = [count, limits::CHANGED_FILES].map(wording::number);
             let note = format!(
@@ -47,18 +48,14 @@ impl Turns {
                 ..Changed::default()
             }
         } else {
-            let changes = ChangeSet::between(before, after);
-            if changes.paths.is_empty() {
-                return Ok(Effect::Nothing);
-            }
             let kept = snapshots.and_then(|snapshots| {
-                let kept = copies::keep_changed(snapshots, &changes, before)
-                    .and_then(|()| save(snapshots, &changes));
+                let kept = copies::keep_changed(snapshots, &set, before)
+                    .and_then(|()| save(snapshots, &set));
                 kept.or_log_for(session_id, "a turn's files were not copied")
             });
             kept.unwrap_or_else(|| Changed {
                 files: Readable {
-                    paths: &changes.paths,
+                    paths: &set.paths,
                     bytes: &|_, _| None,
                 }
                 .files(),
@@ -71,6 +68,8 @@ impl Turns {
         } else {
             self.unexplained(session_id, turn, &changed.files)?
         });
+        let vanished = wording::some_of(&before.vanished(after), 3);
+        changed.notes.extend((!vanished.is_empty()).then(|| format!("Ignored, and deleted or moved during the turn. Revert does not bring back: {vanished}")));
         self.transcript
             .append(session_id, &Body::Changes(changed))?;
         Ok(Effect::FilesChanged)
@@ -106,60 +105,6 @@ impl Turns {
             let others = wording::some_of(&others, 3);
             format!("Not changed by the agent's edit tool, so by a command or by you meanwhile: {others}")
         }))
-    }
-
-    /// All that the turns from a message on have changed, and the tests and their settings among
-    /// that. `commands` are those that judge the code.
-    pub(in crate::backend::service) fn since(
-        &self,
-        session_id: &SessionId,
-        first: MessageId,
-        commands: &[String],
-        mut is_incomplete: bool,
-    ) -> Result<(Changed, Vec<String>)> {
-        let (mut all, mut notes, mut was_shared) = (None::<ChangeSet>, Vec::new(), false);
-        for mut card in self
-            .storage
-            .database
-            .messages_from(session_id, first, "changes")?
-        {
-            let Some(changed) = card.body.changed_mut() else {
-                continue;
-            };
-            was_shared |= changed.notes.iter().any(|note| note == SHARED);
-            let Ok((_, next)) = self.open(session_id, changed) else {
-                is_incomplete = true;
-                continue;
-            };
-            let (joined, interrupted) = match all {
-                Some(earlier) => earlier.followed_by(next),
-                None => (next, Vec::new()),
-            };
-            if !interrupted.is_empty() {
-                notes.push(format!(
-                    "Also changed between two turns, so not by the agent: {}",
-                    wording::some_of(&interrupted, 3)
-                ));
-            }
-            all = Some(joined);
-        }
-        notes.extend(was_shared.then(|| SHARED.into()));
-        notes.extend(is_incomplete.then(|| INCOMPLETE.into()));
-        let Some(all) = all.filter(|all| !all.paths.is_empty()) else {
-            return Ok((
-                Changed {
-                    notes,
-                    ..Changed::default()
-                },
-                Vec::new(),
-            ));
-        };
-        let snapshots = self.snapshots(session_id)?;
-        let changed = save(&snapshots, &all)?;
-        let tests = read(&snapshots, &all, |changes| {
-            judges::among(changes, &changed.files, commands)
-        });
-        Ok((Changed { notes, ..changed }, tests))
     }
 
     /// What a message lists, with the body around it.
@@ -255,14 +200,18 @@ pub(super) fn chosen(files: &[ChangedFile], paths: Option<&[String]>) -> Result<
         .collect())
 }
 
-fn read<T>(snapshots: &Snapshots, changes: &ChangeSet, look: impl FnOnce(&Readable) -> T) -> T {
+pub(super) fn read<T>(
+    snapshots: &Snapshots,
+    changes: &ChangeSet,
+    look: impl FnOnce(&Readable) -> T,
+) -> T {
     look(&Readable {
         paths: &changes.paths,
         bytes: &|_: &Path, version: &Version| snapshots.copy(version),
     })
 }
 
-fn save(snapshots: &Snapshots, changes: &ChangeSet) -> Result<Changed> {
+pub(super) fn save(snapshots: &Snapshots, changes: &ChangeSet) -> Result<Changed> {
     let name: String = new_id();
     snapshots.save(&name, changes)?;
     let is_kept = |version: &Version| version.id().is_some_and(|id| snapshots.has(id));

@@ -14,6 +14,7 @@ use crate::{
     },
 };
 
+const STILL_STAGED: &str = "Git's index is as it was, so a commit would take the staged version of";
 const NAMED: usize = 20;
 /// The agent is told of no more reverts at once.
 const TOLD: usize = 20;
@@ -45,7 +46,9 @@ impl Turns {
         files.retain(|file| is_revert || file.reverted);
         block_in_place(|| {
             let (snapshots, set) = self.open(session_id, &changed)?;
-            let now = now.map_err(|unknown| Code::ChangesUnknown.because(unknown.to_string()))?;
+            let now = now
+                .clone()
+                .map_err(|unknown| Code::ChangesUnknown.because(unknown.to_string()))?;
             self.allow(&folder, &set, &now, &files)?;
             let is_chosen = |change: &PathChange| {
                 files
@@ -75,6 +78,11 @@ impl Turns {
         for file in changed.files.iter_mut().filter(|file| files.contains(file)) {
             file.reverted = is_revert;
         }
+        changed.notes.retain(|note| !note.starts_with(STILL_STAGED));
+        changed.notes.extend(
+            now.ok()
+                .and_then(|now| block_in_place(|| still_staged(&now, &changed.files))),
+        );
         body.changed_mut()
             .into_iter()
             .for_each(|stored| stored.clone_from(&changed));
@@ -149,4 +157,16 @@ impl Turns {
             });
         noted.map(drop)
     }
+}
+
+fn still_staged(scan: &worktree::Scan, files: &[ChangedFile]) -> Option<String> {
+    let staged = worktree::Uncommitted::of(scan).ok()?.status.staged_apart;
+    let reverted = files
+        .iter()
+        .filter(|file| file.reverted)
+        .flat_map(ChangedFile::paths);
+    let paths: Vec<_> = reverted
+        .filter(|path| staged.iter().any(|staged| staged == *path))
+        .collect();
+    (!paths.is_empty()).then(|| format!("{STILL_STAGED}: {}", wording::some_of(&paths, NAMED)))
 }

@@ -2,6 +2,7 @@
 //! until nobody has asked about it for a while.
 
 mod watcher;
+mod watches;
 
 use std::{
     collections::{HashMap, VecDeque},

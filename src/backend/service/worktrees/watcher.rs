@@ -1,23 +1,16 @@
 //! Scans a folder when something in it changes. Events only say when to look, so none has to be
 //! right, and looking at intervals can stand in for all of them.
 
-use std::{
-    collections::HashSet,
-    os::unix::fs::MetadataExt,
-    path::PathBuf,
-    sync::Arc,
-    time::{Duration, SystemTime},
-};
+use std::{path::PathBuf, sync::Arc, time::Duration};
 
-use notify::{Config, ErrorKind, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::{
-    sync::watch,
-    task::spawn_blocking,
-    time::{Instant, sleep, timeout},
+    task::{block_in_place, spawn_blocking},
+    time::{Instant, sleep, sleep_until},
 };
 
-use super::{Scanned, Worktree, Worktrees};
+use super::{Worktree, Worktrees, watches::Watches};
 use crate::backend::{
+    git::Repository,
     logging::OrLog,
     stamp::Stamp,
     worktree::{FileTime, Scan, Uncommitted},
@@ -34,132 +27,79 @@ const POLL_FACTOR: u32 = 300;
 /// A network disk takes watches, and then says nothing of what other machines do.
 const POLL_WHILE_WATCHING: Duration = Duration::from_secs(30);
 
+struct Watcher {
+    worktree: Arc<Worktree>,
+    watches: Watches,
+    /// What git was last asked about.
+    counted: Option<(u64, Vec<Stamp>, Vec<String>)>,
+}
+
 pub(super) async fn watch(worktrees: Arc<Worktrees>, worktree: Arc<Worktree>) {
-    // It holds the time of the latest event.
-    let (ring, mut bell) = watch::channel(FileTime::default());
-    let mut follower = Follower {
-        worktree: Arc::clone(&worktree),
-        ring,
-        watches: Watches::NotYet,
+    let mut watcher = Watcher {
+        watches: Watches::new(worktree.scans()),
+        worktree,
         counted: None,
     };
+    let mut wanted_since = FileTime::default();
     loop {
         let began = Instant::now();
-        let event_at = *bell.borrow_and_update();
-        let scanned = worktree.scan_unless(|latest| latest.began > event_at).await;
-        let cost = scanned
+        let scanned = watcher
+            .worktree
+            .scan_unless(|latest| latest.began > wanted_since)
+            .await;
+        let scan = scanned.ok();
+        let cost = scan
             .as_ref()
-            .map_or_else(|_| began.elapsed(), |scan| scan.took);
-        let Ok(back) = spawn_blocking(move || follower.follow(&scanned)).await else {
+            .map_or_else(|| began.elapsed(), |scan| scan.took);
+        let followed = scan.clone();
+        let Ok(back) = spawn_blocking(move || watcher.follow(followed.as_deref())).await else {
             return;
         };
-        follower = back;
+        watcher = back;
         sleep((began.elapsed() * 2).min(LONGEST_REST)).await;
+        wanted_since = watcher.next_cause(scan.as_deref(), cost).await;
 
-        let is_watching = matches!(follower.watches, Watches::On(..));
-        let pause = if is_watching {
-            POLL_WHILE_WATCHING
-        } else {
-            POLL
-        };
-        match timeout(
-            pause.max(cost * POLL_FACTOR).min(UNUSED_LIMIT),
-            bell.changed(),
-        )
-        .await
-        {
-            Ok(_) => sleep(SETTLE).await,
-            Err(_) => _ = follower.ring.send_replace(FileTime::now()),
-        }
         let mut in_use = worktrees.in_use.lock();
-        // The list has one, and this task has two. Any other is a turn's or a run's.
-        if worktree.last_used.lock().elapsed() > UNUSED_LIMIT && Arc::strong_count(&worktree) <= 3 {
+        let worktree = &watcher.worktree;
+        // The list has one, and so has this task. Any other is a run's.
+        if worktree.last_used.lock().elapsed() > UNUSED_LIMIT && Arc::strong_count(worktree) <= 2 {
             in_use.remove(&worktree.folder);
             return;
         }
     }
 }
 
-struct Follower {
-    worktree: Arc<Worktree>,
-    ring: watch::Sender<FileTime>,
-    watches: Watches,
-    /// What git was last asked about.
-    counted: Option<(u64, Vec<Stamp>, Vec<String>)>,
-}
-
-enum Watches {
-    NotYet,
-    On(RecommendedWatcher, HashSet<Watched>),
-    /// The system has no more to give. Those that it had are left to the person's own tools.
-    Failed,
-}
-
-impl Follower {
-    fn follow(mut self, scanned: &Scanned) -> Self {
-        let Ok(scan) = scanned else {
-            self.watches = Watches::NotYet;
-            return self;
+impl Watcher {
+    /// Waits for a reason to scan, and gives its time.
+    async fn next_cause(&mut self, scan: Option<&Scan>, cost: Duration) -> FileTime {
+        let pause = if self.watches.are_on() {
+            POLL_WHILE_WATCHING
+        } else {
+            POLL
         };
-        if self
-            .watch_folders(scan)
-            .or_log("a folder is polled, since it cannot be watched")
-            .is_none()
-        {
-            self.watches = Watches::Failed;
+        let poll_at = Instant::now() + pause.max(cost * POLL_FACTOR).min(UNUSED_LIMIT);
+        let mut scans = self.worktree.scans();
+        loop {
+            tokio::select! {
+                () = self.watches.event() => sleep(SETTLE).await,
+                // Another scan has succeeded, so there is something to watch.
+                true = async { scans.wait_for(|scan| matches!(scan, Some(Ok(_)))).await.is_ok() }, if scan.is_none() => return FileTime::default(),
+                () = sleep_until(poll_at) => return FileTime::now(),
+            }
+            let events = self.watches.take_events();
+            let paths = events.paths.zip(scan);
+            if !paths.is_some_and(|(paths, scan)| block_in_place(|| are_ignored(&paths, scan))) {
+                return events.latest;
+            }
         }
-        self.count_uncommitted(scan);
+    }
+
+    fn follow(mut self, scan: Option<&Scan>) -> Self {
+        self.watches.follow(scan);
+        scan.into_iter()
+            .for_each(|scan| self.count_uncommitted(scan));
+        give_back_free_memory();
         self
-    }
-
-    fn watch_folders(&mut self, scan: &Scan) -> notify::Result<()> {
-        if matches!(self.watches, Watches::NotYet) {
-            self.watches = Watches::On(self.new_watcher()?, HashSet::new());
-        }
-        let Watches::On(watcher, known) = &mut self.watches else {
-            return Ok(());
-        };
-        let folders = scan
-            .folders()
-            .map(|folder| scan.root.join(folder))
-            .chain(scan.git_folders.iter().cloned());
-        let wanted: HashSet<_> = folders.filter_map(Watched::at).collect();
-        for Watched { folder, .. } in known.difference(&wanted) {
-            _ = watcher.unwatch(folder);
-        }
-        for Watched { folder, .. } in wanted.difference(known) {
-            match watcher.watch(folder, RecursiveMode::NonRecursive) {
-                Err(error) if !matches!(error.kind, ErrorKind::PathNotFound) => return Err(error),
-                _ => {}
-            }
-        }
-        // Something may have happened in a new one since the scan.
-        if !wanted.is_subset(known) {
-            self.ring.send_replace(FileTime::now());
-        }
-        *known = wanted;
-        Ok(())
-    }
-
-    fn new_watcher(&self) -> notify::Result<RecommendedWatcher> {
-        let (ring, scans) = (self.ring.clone(), self.worktree.scans());
-        let on_event = move |event: notify::Result<Event>| {
-            let is_left_out = |path: &PathBuf| match &*scans.borrow() {
-                Some(Ok(scan)) => path
-                    .strip_prefix(&scan.root)
-                    .is_ok_and(|path| scan.leaves_out(path)),
-                _ => false,
-            };
-            if !event
-                .is_ok_and(|event| !event.paths.is_empty() && event.paths.iter().all(is_left_out))
-            {
-                ring.send_replace(FileTime::now());
-            }
-        };
-        RecommendedWatcher::new(
-            on_event,
-            Config::default().with_event_kinds(EventKindMask::CORE),
-        )
     }
 
     fn count_uncommitted(&mut self, scan: &Scan) {
@@ -183,21 +123,36 @@ impl Follower {
     }
 }
 
-/// A folder that was removed and made again has its old path, and maybe its inode, but no watch.
-#[derive(PartialEq, Eq, Hash)]
-struct Watched {
-    folder: PathBuf,
-    inode: u64,
-    born: Option<SystemTime>,
+/// For files that come and go, as a database's journal does. To ask costs less than a scan.
+fn are_ignored(paths: &[PathBuf], scan: &Scan) -> bool {
+    let new = |path: &PathBuf| {
+        let is_gits = scan
+            .git_folders
+            .iter()
+            .any(|folder| path.starts_with(folder));
+        let path = path.strip_prefix(&scan.root).ok()?;
+        let is_in_submodule = scan
+            .heads
+            .keys()
+            .skip(1)
+            .any(|place| path.starts_with(place));
+        let is_known = scan.version(path).is_some() || scan.mode_of_folder(path).is_some();
+        (!is_gits && !is_in_submodule && !is_known).then(|| path.to_owned())
+    };
+    let Some(paths) = paths.iter().map(new).collect::<Option<Vec<_>>>() else {
+        return false;
+    };
+    let ignored = Repository::open(&scan.root)
+        .and_then(|repository| repository.ignored(paths.iter().cloned()));
+    ignored.is_ok_and(|ignored| paths.iter().all(|path| ignored.contains(path)))
 }
 
-impl Watched {
-    fn at(folder: PathBuf) -> Option<Self> {
-        let facts = folder.metadata().ok()?;
-        Some(Self {
-            folder,
-            inode: facts.ino(),
-            born: facts.created().ok(),
-        })
+/// A scan of a large folder frees many small pieces, which glibc would keep.
+#[allow(unsafe_code)]
+fn give_back_free_memory() {
+    // SAFETY: it takes a number, and locks each heap that it looks at.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    unsafe {
+        libc::malloc_trim(0);
     }
 }
