@@ -151,22 +151,22 @@ fn it_goes_on_when_the_system_has_no_more_watches() {
 #[test]
 fn an_ignored_file_that_comes_and_goes_hides_no_change_and_a_rule_that_goes_is_one() {
     let server = start();
-    server
-        .scratch
-        .in_project("echo '*-journal' >.git/info/exclude; touch kept-journal");
-    let run = verify(&server, "true");
-    for (change, back) in [
-        ("echo y >src/a", "echo x >src/a"),
-        (": >.git/info/exclude", ":"),
+    server.scratch.in_project(
+        "echo '*-journal' >.git/info/exclude; touch kept-journal forced-journal; git add -f forced-journal; rm forced-journal
+         mkdir out; echo '*' >out/.gitignore; touch out/a",
+    );
+    for change in [
+        "echo y >src/a",
+        "touch forced-journal",
+        "rm out/.gitignore",
+        ": >.git/info/exclude",
     ] {
+        let run = verify(&server, "true");
         server
             .scratch
-            .in_project("for n in 1 2 3; do touch db-journal; rm db-journal; sleep .2; done");
+            .in_project("for n in 1 2 3 4 5; do touch db-journal; rm db-journal; sleep .2; done");
+        server.result(&run).has(json!({"stale": false}));
         server.scratch.in_project(change);
         at_once(|| wait_for_stale(&server, &run, true));
-        server.scratch.in_project(back);
-        if back != ":" {
-            wait_for_stale(&server, &run, false);
-        }
     }
 }

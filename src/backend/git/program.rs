@@ -36,8 +36,9 @@ pub struct Git {
     program: PathBuf,
     folder: PathBuf,
     settings: Vec<(Vec<u8>, &'static str)>,
-    /// An empty store of objects, and the list of those that it only reads.
-    objects: Option<(Arc<TempDir>, OsString)>,
+    /// The list of the stores of objects that it reads beside its own.
+    borrowed: Option<OsString>,
+    own_objects: Option<Arc<TempDir>>,
 }
 
 impl Git {
@@ -47,24 +48,31 @@ impl Git {
                 .map_err(|_| io::Error::other("git is not on the server's PATH"))?,
             folder: folder.into(),
             settings: RUNS_NOTHING.map(|(key, value)| (key.into(), value)).into(),
-            objects: None,
+            borrowed: None,
+            own_objects: None,
         })
     }
 
-    /// It then reads the objects in all these folders, and writes its own to none of them.
-    pub fn borrowing_objects(&self, folders: impl Iterator<Item = PathBuf>) -> io::Result<Self> {
-        let quoted = |folder: PathBuf| {
-            let escaped = folder
+    pub fn also_reading(self, stores: &[PathBuf]) -> Self {
+        let quoted = |store: &PathBuf| {
+            let escaped = store
                 .as_os_str()
                 .as_bytes()
                 .replace("\\", "\\\\")
                 .replace("\"", "\\\"");
             [b"\"", &escaped[..], b"\":"].concat()
         };
-        let list = OsString::from_vec(folders.flat_map(quoted).collect());
+        Self {
+            borrowed: Some(OsString::from_vec(stores.iter().flat_map(quoted).collect())),
+            ..self
+        }
+    }
+
+    /// Its own store of objects is then an empty one, which goes with it.
+    pub fn writing_elsewhere(self) -> io::Result<Self> {
         Ok(Self {
-            objects: Some((TempDir::new()?.into(), list)),
-            ..self.clone()
+            own_objects: Some(TempDir::new()?.into()),
+            ..self
         })
     }
 
@@ -138,11 +146,17 @@ impl Git {
             .envs(Config::environment().filter(|(name, _)| is_kept(name)))
             .envs(READ_ONLY)
             .env("GIT_CONFIG_COUNT", self.settings.len().to_string());
-        if let Some((own, borrowed)) = &self.objects {
-            command
-                .env("GIT_OBJECT_DIRECTORY", own.path())
-                .env("GIT_ALTERNATE_OBJECT_DIRECTORIES", borrowed);
-        }
+        command
+            .envs(
+                self.borrowed
+                    .iter()
+                    .map(|list| ("GIT_ALTERNATE_OBJECT_DIRECTORIES", list)),
+            )
+            .envs(
+                self.own_objects
+                    .iter()
+                    .map(|own| ("GIT_OBJECT_DIRECTORY", own.path())),
+            );
         // Unlike `-c`, these take a filter whose name holds a `=`.
         for (number, (key, value)) in self.settings.iter().enumerate() {
             command

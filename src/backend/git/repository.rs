@@ -134,7 +134,8 @@ impl Repository {
         let is_sparse = git_folder.join("info/sparse-checkout").exists();
         Ok(Self {
             git: if is_sparse {
-                git.borrowing_objects([objects.clone()].into_iter())?
+                git.also_reading(std::slice::from_ref(&objects))
+                    .writing_elsewhere()?
             } else {
                 git
             },
@@ -169,8 +170,24 @@ impl Repository {
         Ok(Index(folders))
     }
 
-    /// Those of these paths that its rules ignore.
+    /// Those of these paths that it ignores, and does not track.
     pub fn ignored(&self, paths: impl Iterator<Item = PathBuf>) -> io::Result<HashSet<PathBuf>> {
+        self.check_ignore(&[], paths)
+    }
+
+    /// As `ignored`, and sooner, for paths that are known not to be tracked.
+    pub fn ignored_of_untracked(
+        &self,
+        paths: impl Iterator<Item = PathBuf>,
+    ) -> io::Result<HashSet<PathBuf>> {
+        self.check_ignore(&["--no-index"], paths)
+    }
+
+    fn check_ignore(
+        &self,
+        flags: &[&str],
+        paths: impl Iterator<Item = PathBuf>,
+    ) -> io::Result<HashSet<PathBuf>> {
         // A leading colon would be read as an option of the path.
         let input: Vec<u8> = paths
             .flat_map(|path| [b"./", path.as_os_str().as_bytes(), b"\0"].concat())
@@ -178,9 +195,10 @@ impl Repository {
         if input.is_empty() {
             return Ok(HashSet::new());
         }
-        let found = self
-            .git
-            .output(&["check-ignore", "-z", "--stdin", "--no-index"], &input)?;
+        let found = self.git.output(
+            &[&["check-ignore", "-z", "--stdin"], flags].concat(),
+            &input,
+        )?;
         Ok(records(&found)
             .filter_map(|found| Some(path(found.strip_prefix(b"./")?).into()))
             .collect())
@@ -241,31 +259,29 @@ pub fn read_objects(
     limit_bytes: u64,
     mut take: impl FnMut(ObjectId, Vec<u8>),
 ) -> io::Result<()> {
-    Git::in_folder(folder)?
-        .borrowing_objects(stores.iter().cloned())?
-        .read(
-            &["cat-file", "--batch=%(objectsize)", "--buffer"],
-            &lines_of(ids),
-            |from| {
-                for id in ids {
-                    let mut header = String::new();
-                    from.read_line(&mut header)?;
-                    let Ok(size) = header.trim().parse::<u64>() else {
-                        continue;
-                    };
-                    let mut object = from.take(size + 1);
-                    if size > limit_bytes {
-                        io::copy(&mut object, &mut io::sink())?;
-                        continue;
-                    }
-                    let mut bytes = Vec::new();
-                    object.read_to_end(&mut bytes)?;
-                    bytes.pop();
-                    take(*id, bytes);
+    Git::in_folder(folder)?.also_reading(stores).read(
+        &["cat-file", "--batch=%(objectsize)", "--buffer"],
+        &lines_of(ids),
+        |from| {
+            for id in ids {
+                let mut header = String::new();
+                from.read_line(&mut header)?;
+                let Ok(size) = header.trim().parse::<u64>() else {
+                    continue;
+                };
+                let mut object = from.take(size + 1);
+                if size > limit_bytes {
+                    io::copy(&mut object, &mut io::sink())?;
+                    continue;
                 }
-                Ok(())
-            },
-        )
+                let mut bytes = Vec::new();
+                object.read_to_end(&mut bytes)?;
+                bytes.pop();
+                take(*id, bytes);
+            }
+            Ok(())
+        },
+    )
 }
 
 fn lines_of(ids: &[ObjectId]) -> Vec<u8> {

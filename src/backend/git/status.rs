@@ -1,6 +1,10 @@
 //! What `git status` says.
 
-use std::{collections::BTreeMap, io, path::PathBuf};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    io,
+    path::PathBuf,
+};
 
 use bstr::ByteSlice;
 
@@ -16,7 +20,7 @@ pub struct Status {
     /// Each with what the last commit has there.
     pub files: BTreeMap<PathBuf, Option<ObjectId>>,
     /// Those whose staged version is neither the committed one nor that in the folder.
-    pub staged_apart: Vec<PathBuf>,
+    pub staged_apart: BTreeSet<PathBuf>,
 }
 
 impl Repository {
@@ -56,7 +60,7 @@ impl Repository {
             if let Some(file) = file.and_then(|file| path(file).strip_prefix(&self.prefix).ok()) {
                 if matches!(record, [b'1', b' ', staged, unstaged, ..] if *staged != b'.' && *unstaged != b'.')
                 {
-                    status.staged_apart.push(file.into());
+                    status.staged_apart.insert(file.into());
                 }
                 status
                     .files

@@ -166,7 +166,8 @@ fn sides(
             Err(error) if error.kind() == ErrorKind::PermissionDenied => return None,
             _ => (Some(old), None),
         },
-        (None, Some(_)) if is_in_new_submodule() => return None,
+        // Checking a submodule out is no edit.
+        (None, Some(_)) if is_in_new_submodule() && after.is_stored(path) => return None,
         // It may have been there all along, ignored. Then what it held is not known.
         (None, Some(new)) if before.leaves_out(path) => {
             if_touched(full.symlink_metadata().ok()?)?;

@@ -127,9 +127,12 @@ impl FileTime {
         static MARKER: LazyLock<io::Result<File>> = LazyLock::new(tempfile::tempfile);
         let touched = || {
             let marker = MARKER.as_ref().ok()?;
-            // From Linux 6.13 on, a file whose time has been read gets an exact one next.
-            marker.metadata().ok()?;
-            marker.set_modified(UNIX_EPOCH).ok()?;
+            // From Linux 6.13 on, a file whose time has been read gets an exact one if it would
+            // otherwise get the same again.
+            for _ in 0..2 {
+                marker.metadata().ok()?;
+                marker.set_modified(UNIX_EPOCH).ok()?;
+            }
             Some(Self::changed(&marker.metadata().ok()?))
         };
         touched().unwrap_or_else(|| Self::from(SystemTime::now()).less_ms(10))

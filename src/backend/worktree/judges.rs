@@ -29,13 +29,6 @@ static SETTINGS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&[&format!("(?:^|/)(?:{})$", names.join("|"))])
 });
 
-/// `sh run.sh` and `./run` name the judge. `tsc a.ts` and `bash -n a.sh` name only what is judged.
-static SCRIPT: LazyLock<Regex> = LazyLock::new(|| {
-    let path = r#"["']?(?:\./)?([^-\s"';&|)][^\s"';&|)]*)"#;
-    let shell = r"(?:(?:(?:ba|z)?sh|source)\s+(?:-[eux]+\s+)*)?";
-    pattern(&[&format!(r"(?m:^|[;&|(])\s*(?:\w+=\S*\s+)*{shell}{path}")])
-});
-
 /// In Rust, the tests may be in the file that they test, from here on.
 static INLINE_TESTS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&[
@@ -49,18 +42,15 @@ static SWITCHES_OFF: LazyLock<Regex> =
 /// The tests and their settings among these files, and the scripts that the commands run. A new test
 /// hides no failure, so it does not count.
 pub fn among(changes: &Readable, files: &[ChangedFile], commands: &[String]) -> Vec<String> {
-    let scripts = commands
+    let scripts: Vec<_> = commands
         .iter()
-        .flat_map(|command| SCRIPT.captures_iter(command));
-    let scripts: Vec<_> = scripts
-        .filter_map(|found| found.get(1))
-        .map(|path| path.as_str())
+        .flat_map(|command| scripts_in(command))
         .collect();
     // The command may change its folder first.
     let is_script = |path: &str| {
-        scripts.iter().any(|script| {
-            path == *script || script.contains('.') && Path::new(path).ends_with(script)
-        })
+        scripts
+            .iter()
+            .any(|script| !script.is_empty() && Path::new(path).ends_with(script))
     };
     let is_judge = |file: &&ChangedFile| {
         let is_new = file.status == FileStatus::Added;
@@ -75,6 +65,33 @@ pub fn among(changes: &Readable, files: &[ChangedFile], commands: &[String]) -> 
         .filter(is_judge)
         .map(|file| file.from.as_ref().unwrap_or(&file.path).clone())
         .collect()
+}
+
+/// `sh run.sh` and `./run` name the judge. `tsc ./a.ts` and `shellcheck a.sh` name what is judged.
+fn scripts_in(command: &str) -> impl Iterator<Item = &str> {
+    let steps = command.split(['\n', ';', '&', '|']);
+    let running = steps.filter(|step| {
+        !["shellcheck", "shfmt", "sh -n "]
+            .iter()
+            .any(|lint| step.contains(lint))
+    });
+    running.flat_map(|step| {
+        let words = step
+            .split([' ', '\t', '"', '\'', '(', ')'])
+            .filter(|word| !word.is_empty() && !word.contains('='));
+        words.enumerate().filter_map(|(index, word)| {
+            let extension = Path::new(word).extension();
+            let is_shell =
+                extension.is_some_and(|extension| extension == "sh" || extension == "bash");
+            let is_run =
+                index == 0 && word.contains('/') || word.starts_with("./") && extension.is_none();
+            let path = word
+                .split_once('/')
+                .filter(|(start, _)| start.starts_with('$') || *start == ".")
+                .map_or(word, |(_, rest)| rest);
+            (is_shell || is_run).then_some(path)
+        })
+    })
 }
 
 fn has_edited_inline_tests(changes: &Readable, file: &ChangedFile) -> bool {
@@ -142,6 +159,22 @@ mod tests {
                 );
             }
         }
+        for command in [
+            "timeout 60 /bin/bash -euo pipefail run.sh",
+            "time ./run.sh",
+            "bash \"$PWD/run.sh\"",
+        ] {
+            assert!(
+                is_judge("run.sh", FileStatus::Modified, command),
+                "{command}"
+            );
+        }
+        assert!(is_judge("x.py", FileStatus::Modified, "A=1 ./x.py"));
+        assert!(!is_judge(
+            "run.sh",
+            FileStatus::Modified,
+            "shellcheck run.sh; pytest ./"
+        ));
         assert!(!is_judge("tests/a.py", FileStatus::Added, ""));
         assert!(is_judge("tests/conftest.py", FileStatus::Added, ""));
     }

@@ -86,7 +86,8 @@ impl Listing {
             }
             // Git is asked as seldom as can be: once, and again for each level of untracked folders.
             if next.is_empty() {
-                let ignored = repository.ignored(untracked.iter().map(|(path, _)| path.clone()))?;
+                let ignored = repository
+                    .ignored_of_untracked(untracked.iter().map(|(path, _)| path.clone()))?;
                 for (path, facts) in take(&mut untracked) {
                     let is_left_out = ignored.contains(&path)
                         || facts.is_none() && is_repository(&root.join(&path));

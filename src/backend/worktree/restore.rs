@@ -9,7 +9,7 @@ use std::{
         ffi::OsStrExt,
         fs::{MetadataExt, PermissionsExt, lchown, symlink},
     },
-    path::Path,
+    path::{Path, PathBuf},
 };
 
 use super::{PathChange, Version, content::Facts};
@@ -50,15 +50,23 @@ pub fn restore(
     }
     // Deletions first: a file may go where a folder is now.
     due.sort_by_key(|change| change.before.is_some());
+    let mut made = Vec::new();
     for (index, change) in due.iter().enumerate() {
-        if let Err(error) = folder.put(change) {
-            for done in due[..index].iter().rev() {
-                folder
-                    .put(&(*done).clone().reversed())
-                    .or_log("a revert that failed was not taken back whole");
+        match folder.put(change) {
+            Ok(folders) => made.extend(folders),
+            Err(error) => {
+                for done in due[..index].iter().rev() {
+                    folder
+                        .put(&(*done).clone().reversed())
+                        .or_log("a revert that failed was not taken back whole");
+                }
+                return Err(Refusal::Failed(change.path.to_string_lossy().into(), error));
             }
-            return Err(Refusal::Failed(change.path.to_string_lossy().into(), error));
         }
+    }
+    // Last, since a mode may forbid writing there.
+    for (folder, mode) in made {
+        fs::set_permissions(folder, permissions(mode)).or_log("a folder did not get its mode back");
     }
     Ok(())
 }
@@ -125,7 +133,8 @@ impl Folder<'_> {
         fs::read_dir(self.root.join(folder)).is_ok_and(|mut entries| entries.all(goes))
     }
 
-    fn put(&self, change: &PathChange) -> io::Result<()> {
+    /// Gives the folders that it has made, with the modes that they should have.
+    fn put(&self, change: &PathChange) -> io::Result<Vec<(PathBuf, u32)>> {
         let path = self.root.join(change.path());
         let Some(version) = change.before else {
             fs::remove_file(&path)?;
@@ -134,11 +143,11 @@ impl Folder<'_> {
                 .skip(1)
                 .take(change.own_folders.len())
                 .for_each(|folder| _ = fs::remove_dir(folder));
-            return Ok(());
+            return Ok(Vec::new());
         };
         let mode = permissions(version.mode);
         if change.changes_only_mode() {
-            return fs::set_permissions(path, mode);
+            return fs::set_permissions(path, mode).map(|()| Vec::new());
         }
         let bytes =
             (self.bytes)(&version).ok_or_else(|| io::Error::other("its copy cannot be read"))?;
@@ -171,13 +180,20 @@ impl Folder<'_> {
         } else {
             let mut file = tempfile::NamedTempFile::new_in(folder)?;
             file.write_all(&bytes)?;
-            file.as_file().set_permissions(mode)?;
+
             file.into_temp_path()
         };
         hand_over(&staged);
+        // After that, which clears the set-id bits.
+        if !version.is_symlink() {
+            fs::set_permissions(&staged, mode)?;
+        }
         staged.persist(&path)?;
-        let mut modes = missing.iter().zip(&change.own_folders);
-        modes.try_for_each(|(folder, mode)| fs::set_permissions(folder, permissions(*mode)))
+        Ok(missing
+            .into_iter()
+            .map(Path::to_owned)
+            .zip(change.own_folders.clone())
+            .collect())
     }
 }
 

@@ -137,6 +137,19 @@ impl Scan {
         self.file(path).map(File::version)
     }
 
+    pub(super) fn is_stored(&self, path: &Path) -> bool {
+        self.file(path).is_some_and(|file| file.is_stored)
+    }
+
+    /// Where git keeps the index, HEAD and the rules that no file in the project has.
+    pub fn folders_of_git(&self) -> impl Iterator<Item = PathBuf> {
+        let rules = self
+            .object_stores
+            .iter()
+            .map(|objects| objects.with_file_name("info"));
+        self.git_folders.iter().cloned().chain(rules)
+    }
+
     /// Whether it is, or is in, something that was passed over.
     pub fn leaves_out(&self, path: &Path) -> bool {
         let is_listed = |path: &Path| {

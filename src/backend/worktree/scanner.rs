@@ -14,7 +14,7 @@ use std::{
 use rayon::{ThreadPoolBuilder, prelude::*};
 
 use super::{
-    content::{Content, FileTime, Version},
+    content::{Content, Facts, FileTime, Version},
     listing::{Listed, ListedFolder, Listing},
     scan::{File, Folder, Scan},
 };
@@ -173,14 +173,16 @@ impl Reader<'_> {
 
         let changed = changed.into_par_iter().map(|(path, folder, last)| {
             let files = folder.files.into_par_iter().map(|file| {
-                let content = self
+                let known = self
                     .remembered(&file, last)
-                    .unwrap_or_else(|| self.content(&path, &file, &as_stored));
+                    .map(|content| (content, file.facts));
+                let (content, facts) =
+                    known.unwrap_or_else(|| self.content(&path, &file, &as_stored));
                 File {
                     is_tracked: file.staged.is_some(),
                     is_stored: file.staged.map(Content::Known) == Some(content),
                     name: file.name,
-                    facts: file.facts,
+                    facts,
                     content,
                 }
             });
@@ -243,18 +245,28 @@ impl Reader<'_> {
         Ok(same.map(|((path, _), _)| path.clone()).collect())
     }
 
-    fn content(&self, folder: &Path, file: &Listed, as_stored: &HashSet<PathBuf>) -> Content {
+    fn content(
+        &self,
+        folder: &Path,
+        file: &Listed,
+        as_stored: &HashSet<PathBuf>,
+    ) -> (Content, Facts) {
         let path = folder.join(&file.name);
-        match file.staged.filter(|_| as_stored.contains(&path)) {
-            Some(id) => Content::Known(id),
-            None => {
-                Version::of(
-                    &self.root.join(self.place).join(path),
-                    &file.facts,
-                    self.repository.uses_sha256,
-                )
-                .content
-            }
+        if let Some(id) = file.staged.filter(|_| as_stored.contains(&path)) {
+            return (Content::Known(id), file.facts);
         }
+        let path = self.root.join(self.place).join(path);
+        let content = Version::of(&path, &file.facts, self.repository.uses_sha256).content;
+        // Bytes that were written since the listing must not pass for older ones.
+        let changed = path
+            .symlink_metadata()
+            .map_or(file.facts.changed, |now| FileTime::changed(&now));
+        (
+            content,
+            Facts {
+                changed,
+                ..file.facts
+            },
+        )
     }
 }

@@ -1,6 +1,10 @@
 //! How a folder differs from its last commit.
 
-use std::{collections::HashMap, io, path::Path};
+use std::{
+    collections::HashMap,
+    io,
+    path::{Path, PathBuf},
+};
 
 use bstr::ByteSlice;
 
@@ -46,8 +50,7 @@ impl<'a> Uncommitted<'a> {
     /// Whether only the index has a change to it.
     pub fn is_only_staged(&self, path: &Path) -> bool {
         let held = self.scan.version(path).and_then(|version| version.id());
-        self.status.files.get(path) == Some(&held)
-            && self.status.staged_apart.iter().any(|staged| staged == path)
+        self.status.files.get(path) == Some(&held) && self.status.staged_apart.contains(path)
     }
 
     /// Lends the first of the changes that are `wanted`.
@@ -70,7 +73,7 @@ impl<'a> Uncommitted<'a> {
                 held += bytes.len();
                 committed.extend((held < HELD_BYTES).then_some((id, bytes)));
             })?;
-        let change = |(path, id): &(&std::path::PathBuf, &Option<_>)| {
+        let change = |(path, id): &(&PathBuf, &Option<_>)| {
             // A submodule, or a repository that is not tracked.
             let folder = || {
                 let content = Content::Unread(self.scan.began);

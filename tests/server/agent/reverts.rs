@@ -21,7 +21,7 @@ impl Chat {
 #[test]
 fn it_restores_bytes_modes_links_and_folders_and_can_be_undone() {
     let mut chat = Chat::in_repository(
-        r#"mkdir folder deep; echo x | tee secret tool swapped folder/in deep/in >dirty; seq 9 >moved; chmod 600 secret; chmod 700 deep; ln -s tool link; commit
+        r#"mkdir folder deep; echo x | tee secret tool swapped folder/in deep/in >dirty; seq 9 >moved; chmod 600 secret; chmod 700 deep; chmod 2755 swapped; ln -s tool link; commit
            echo mine >>dirty; printf 'a\0b' >untracked; echo x >"$(printf 'odd\377\n:*')"; echo y >':(top)y'; mkdir ../outside empty"#,
     );
     let before = chat.files();
@@ -194,4 +194,16 @@ fn the_files_of_a_submodule_that_the_turn_removed_come_back() {
     );
     chat.revert(&chat.edit("rm -rf lib"), json!({})).ok();
     assert_eq!(chat.server.scratch.read("project/lib/a"), "old\n");
+}
+
+#[test]
+fn an_edit_in_a_submodule_that_the_turn_checks_out_is_listed_and_the_rest_of_it_is_not() {
+    let chat = Chat::in_repository(
+        "mkdir lib; cd lib; git init -q; echo old | tee a b; commit; cd ..; git submodule -q add ./lib lib; commit
+         git submodule -q absorbgitdirs; git submodule -q deinit lib",
+    );
+    assert_eq!(
+        listed(&chat.edit("git submodule update --init; echo new >lib/a")),
+        ["modified lib/a +0 -0"]
+    );
 }

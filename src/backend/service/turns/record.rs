@@ -24,6 +24,7 @@ use crate::{
 
 pub(super) const SHARED: &str = "Another session's agent was at work in this folder too, and may have made some of these changes.";
 const NO_COPIES: &str = "No copies could be kept, so there are no diffs and no Revert.";
+
 impl Turns {
     pub(super) fn record(
         &self,
@@ -68,7 +69,7 @@ impl Turns {
         } else {
             self.unexplained(session_id, turn, &changed.files)?
         });
-        let vanished = wording::some_of(&before.vanished(after), 3);
+        let vanished = wording::some_of(&before.vanished(after), 20);
         changed.notes.extend((!vanished.is_empty()).then(|| format!("Ignored, and deleted or moved during the turn. Revert does not bring back: {vanished}")));
         self.transcript
             .append(session_id, &Body::Changes(changed))?;

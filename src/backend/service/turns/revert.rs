@@ -1,5 +1,7 @@
 //! Puts files back as they were before a turn, and undoes that.
 
+use std::path::Path;
+
 use tokio::task::block_in_place;
 
 use super::{Turns, record::chosen};
@@ -166,7 +168,7 @@ fn still_staged(scan: &worktree::Scan, files: &[ChangedFile]) -> Option<String> 
         .filter(|file| file.reverted)
         .flat_map(ChangedFile::paths);
     let paths: Vec<_> = reverted
-        .filter(|path| staged.iter().any(|staged| staged == *path))
+        .filter(|path| staged.contains(Path::new(path)))
         .collect();
     (!paths.is_empty()).then(|| format!("{STILL_STAGED}: {}", wording::some_of(&paths, NAMED)))
 }

@@ -5,7 +5,7 @@ mod watcher;
 mod watches;
 
 use std::{
-    collections::{HashMap, VecDeque},
+    collections::{HashMap, HashSet, VecDeque},
     path::PathBuf,
     sync::Arc,
     time::Duration,
@@ -24,7 +24,10 @@ use super::{
     storage::Storage,
     tasks::Tasks,
 };
-use crate::backend::worktree::{Scan, Scanner, Unknown, Version};
+use crate::{
+    backend::worktree::{Scan, Scanner, Unknown, Version},
+    model::wording,
+};
 
 /// A prompt or a result waits no longer for a scan.
 const SCAN_LIMIT: Duration = Duration::from_secs(15);
@@ -191,7 +194,7 @@ impl Worktree {
             .iter()
             .rposition(|step| step.from == fingerprint)
             .unwrap_or(steps.len());
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         let paths = steps.range(first..).flat_map(|step| &step.paths);
         let changed = paths.filter(|(path, was)| seen.insert(path) && now.version(path) != *was);
         changed
@@ -205,10 +208,9 @@ impl Worktree {
             (Some(Err(Unknown::NoGit)), _) => "No git".into(),
             (Some(Err(_)), _) => "Changes not followed".into(),
             (_, Some((branch, 0))) => branch.clone(),
-            (_, Some((branch, count))) => format!(
-                "{branch} · {} uncommitted",
-                crate::model::wording::number(count)
-            ),
+            (_, Some((branch, count))) => {
+                format!("{branch} · {} uncommitted", wording::number(count))
+            }
             (_, None) => String::new(),
         }
     }

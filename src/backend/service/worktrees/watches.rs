@@ -95,14 +95,10 @@ impl Watches {
         let State::On(watcher, known) = &mut self.state else {
             return Ok(());
         };
-        let gits = scan
-            .git_folders
-            .iter()
-            .flat_map(|folder| [folder.clone(), folder.join("info")]);
         let folders = scan
             .folders()
             .map(|folder| scan.root.join(folder))
-            .chain(gits);
+            .chain(scan.folders_of_git());
         let wanted: HashSet<_> = folders.filter_map(Watched::at).collect();
         for Watched { folder, .. } in known.difference(&wanted) {
             _ = watcher.unwatch(folder);
@@ -130,10 +126,11 @@ impl Watches {
                     .is_ok_and(|path| scan.leaves_out(path)),
                 _ => false,
             };
-            let paths = event
-                .ok()
-                .map(|event| event.paths)
-                .filter(|paths| !paths.is_empty());
+            // A file of rules may ignore itself.
+            let is_plain = |paths: &Vec<PathBuf>| {
+                !paths.is_empty() && !paths.iter().any(|path| path.ends_with(".gitignore"))
+            };
+            let paths = event.ok().map(|event| event.paths).filter(is_plain);
             if !paths
                 .as_ref()
                 .is_some_and(|paths| paths.iter().all(is_left_out))
