@@ -38,13 +38,18 @@ test.describe("Claude Code", { tag: "@claude" }, () => {
     await replied(app);
     await mode.selectOption("plan");
     await expect(mode).toHaveValue("plan");
-    model.script(
-      { tool: "ExitPlanMode", args: { plan: "## Steps\n\n1. Mend it" } },
-      "Going ahead.",
-    );
+    // It names a file for the plan, and takes the plan from there.
+    const writePlan = ({ body }: { body: string }) => ({
+      tool: "Write",
+      args: {
+        file_path: /\/[^\s"\\]*\/plans\/[\w-]+\.md/.exec(body)?.[0],
+        content: "## Steps\n\n1. Mend it",
+      },
+    });
+    model.script(writePlan, { tool: "ExitPlanMode", args: {} }, "Going ahead.");
     await app.send("Plan it");
     await expect(app.transcript.getByRole("heading", { name: "Steps" })).toHaveCount(1);
-    await expect(app.transcript).not.toContainText("##");
+    await expect(app.entries("permission")).not.toContainText("##");
     await replied(app, "Going ahead.");
     await expect(mode).not.toHaveValue("plan");
     const approved = await mode.inputValue();
