@@ -54,7 +54,7 @@ need_package() { try_package "$@" || fail "$1 is missing. Install the package $2
 # What the tests of the environment and of the terminal run.
 need_shells() {
   local program
-  for program in tmux zsh fish direnv make; do need_package "$program" "$program"; done
+  for program in tmux zsh fish direnv make git-lfs; do need_package "$program" "$program"; done
   need_package ssh-agent openssh-client
   has mise && return
   has micromamba || fail "mise is missing. Install it, and run this again."

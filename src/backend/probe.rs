@@ -17,7 +17,10 @@ static HANGING: Mutex<BTreeSet<PathBuf>> = Mutex::new(BTreeSet::new());
 
 /// What `look` says of the folder, or `None` if it does not answer. For work that can go on without
 /// it.
-pub fn probe<T: Send + 'static>(folder: &Path, look: fn(&Path) -> T) -> Option<T> {
+pub fn probe<T: Send + 'static>(
+    folder: &Path,
+    look: impl FnOnce(&Path) -> T + Send + 'static,
+) -> Option<T> {
     if HANGING.lock().contains(folder) {
         return None;
     }

@@ -52,7 +52,7 @@ pub struct Chat {
     pub agent: AgentState,
     pub chips: Vec<ChipState>,
     /// The branch and the number of uncommitted files, or why they are not known.
-    pub checkout: String,
+    pub checkout: Checkout,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -114,11 +114,19 @@ pub enum Event {
     EntryGone(MessageId),
     Agent(AgentState),
     Chips(Vec<ChipState>),
-    Checkout(String),
+    Checkout(Checkout),
     /// A fix loop has ended, in any session. The text is its verdict.
     Verdict(SessionId, String),
     /// Some run began or ended, in any project.
     RunsChanged,
     /// Lets the page tell a quiet server from a dead connection.
     Heartbeat,
+}
+
+/// What a session's header says of its folder.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Checkout {
+    /// The branch, or why there is none.
+    pub name: String,
+    pub uncommitted: usize,
 }

@@ -47,3 +47,14 @@ fn a_folder_that_the_repository_around_it_ignores_says_so() {
         .run(json!({"command": "true", "verify": true}))
         .has(json!({"stale": null}));
 }
+
+#[test]
+fn a_file_under_lfs_counts_only_when_its_bytes_or_mode_differ() {
+    let scratch = Scratch::new().repository(
+        "git lfs install --local; git lfs track '*.bin'; seq 3 | tee same.bin edited.bin mode.bin; commit
+         touch -d 2001-01-01 same.bin; seq 2 4 >edited.bin; chmod +x mode.bin",
+    );
+    let server = scratch.start();
+    let found = server.get(format!("projects/{}/changes", server.project()));
+    assert_eq!(found.ok()["files"].each("path"), ["edited.bin", "mode.bin"]);
+}

@@ -21,6 +21,8 @@ pub struct Status {
     pub files: BTreeMap<PathBuf, Option<ObjectId>>,
     /// Those whose staged version is neither the committed one nor that in the folder.
     pub staged_apart: BTreeSet<PathBuf>,
+    /// Those that differ only by their bytes in the folder.
+    pub only_edited: BTreeSet<PathBuf>,
 }
 
 impl Repository {
@@ -61,6 +63,10 @@ impl Repository {
                 if matches!(record, [b'1', b' ', staged, unstaged, ..] if *staged != b'.' && *unstaged != b'.')
                 {
                     status.staged_apart.insert(file.into());
+                }
+                if matches!(fields(9)[..], [b"1", b".M", _, committed, _, mode, ..] if committed == mode)
+                {
+                    status.only_edited.insert(file.into());
                 }
                 status
                     .files

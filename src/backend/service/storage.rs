@@ -20,7 +20,10 @@ use crate::{
         logging::OrLog,
         store::{Contact, DataFolder, Database, Erased, RESERVE_BYTES},
     },
-    model::error::{Code, Result},
+    model::{
+        error::{Code, Result},
+        ids::SessionId,
+    },
 };
 
 /// On a full disk, nothing can be deleted until the write-ahead log is in the main file. It must
@@ -188,13 +191,17 @@ impl Storage {
     /// Those of sessions that are gone.
     pub fn remove_stray_snapshots(&self) {
         for (id, _) in self.folder.sessions_with_snapshots() {
-            if self
-                .database
-                .session(&id)
-                .is_ok_and(|session| session.is_none())
-            {
-                self.folder.remove_snapshots(&id);
-            }
+            self.remove_snapshots_if_stray(&id);
+        }
+    }
+
+    pub fn remove_snapshots_if_stray(&self, id: &SessionId) {
+        if self
+            .database
+            .session(id)
+            .is_ok_and(|session| session.is_none())
+        {
+            self.folder.remove_snapshots(id);
         }
     }
 

@@ -27,7 +27,7 @@ use crate::{
         error::Result,
         ids::{ProjectId, RunId, SessionId},
         limits,
-        live::{Chat, ChipState, Entry, EntryPage, Snapshot, Workspace},
+        live::{Chat, Checkout, ChipState, Entry, EntryPage, Snapshot, Workspace},
         message::{Body, Message, MessageId, MessagePage},
         project::Project,
         run::Run,
@@ -148,7 +148,7 @@ impl Views {
     }
 
     /// Asking keeps its folder watched.
-    pub(super) fn checkout(&self, project_id: &ProjectId) -> String {
+    pub(super) fn checkout(&self, project_id: &ProjectId) -> Checkout {
         let project = self.unlocked_project(project_id);
         project
             .map(|project| self.worktrees.get(&project.path).summary())

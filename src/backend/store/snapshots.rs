@@ -245,3 +245,34 @@ impl DataFolder {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn past_a_sessions_limit_the_oldest_snapshots_go_with_their_copies() {
+        let scratch = tempfile::tempdir().expect("a folder");
+        let folder = DataFolder(scratch.path().into());
+        fs::create_dir(folder.snapshots()).expect("a folder");
+        let snapshots = Snapshots::open(&folder, &String::from("s").into()).expect("a database");
+        let names = ["first", "second", "third"];
+        let ids = names.map(|name| ObjectId::of(name.as_bytes(), false));
+        for (name, id) in names.into_iter().zip(ids) {
+            let size = limits::SESSION_SNAPSHOT_BYTES * 2 / 5;
+            let after =
+                serde_json::json!({"content": {"Known": id}, "mode": 0o100_644, "size": size});
+            let changes = serde_json::json!({"heads": {}, "paths": [
+                {"path": {"Unix": b"a"}, "before": null, "after": after, "own_folders": []}
+            ]});
+            let bytes = vec![0; size.try_into().expect("a size")];
+            snapshots.keep(|keep| keep(id, bytes)).expect("a copy");
+            let changes = serde_json::from_value(changes).expect("changes");
+            snapshots.save(name, &changes).expect("a snapshot");
+            snapshots.end_turn().expect("a tidy database");
+        }
+        let is_kept = |name| snapshots.get(name).expect("a read").is_some();
+        assert_eq!(names.map(is_kept), [false, true, true]);
+        assert_eq!(ids.map(|id| snapshots.has(id)), [false, true, true]);
+    }
+}

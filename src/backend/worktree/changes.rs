@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     content::{Content, Facts, FileTime, Version},
+    ignored::Ignored,
     scan::{Difference, Scan},
 };
 use crate::backend::git::ObjectId;
@@ -59,7 +60,9 @@ impl PathChange {
 }
 
 impl ChangeSet {
-    pub fn between(before: &Scan, after: &Scan) -> Self {
+    /// `ignored` is from the time of `before`.
+    pub fn between(before: &Scan, after: &Scan, ignored: Ignored) -> Self {
+        let gone_ignored = ignored.gone();
         let differences = before.differences(after);
         let gone = differences
             .iter()
@@ -69,8 +72,8 @@ impl ChangeSet {
             .collect();
         let change = |difference: &Difference| {
             let path = &difference.path;
-            let (old, new) =
-                sides(difference, before, after, &gone).filter(|(old, new)| old != new)?;
+            let (old, new) = sides(difference, before, after, &gone, &gone_ignored)
+                .filter(|(old, new)| old != new)?;
             let (having, lacking) = if old.is_none() {
                 (after, before)
             } else {
@@ -128,6 +131,7 @@ fn sides(
     before: &Scan,
     after: &Scan,
     gone: &HashSet<Content>,
+    gone_ignored: &Ignored,
 ) -> Option<(Option<Version>, Option<Version>)> {
     let path = &difference.path;
     let full = after.root.join(path);
@@ -174,7 +178,9 @@ fn sides(
             (unknown(new), Some(new))
         }
         // It has been moved here from where nothing looked, so it may be the only copy.
-        (None, Some(new)) if !gone.contains(&new.content) && is_older() => {
+        (None, Some(new))
+            if !gone.contains(&new.content) && (is_older() || gone_ignored.lives_on_in(&full)) =>
+        {
             (unknown(new), Some(new))
         }
         sides => sides,

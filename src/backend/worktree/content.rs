@@ -74,6 +74,10 @@ fn read(path: &Path, mode: u32) -> io::Result<Vec<u8>> {
     if is_symlink(mode) {
         return Ok(fs::read_link(path)?.into_os_string().into_vec());
     }
+    read_file(path)
+}
+
+pub(super) fn read_file(path: &Path) -> io::Result<Vec<u8>> {
     // It may have become a link or a pipe since it was listed.
     let file = File::options()
         .read(true)

@@ -6,7 +6,9 @@
 
 mod changes;
 mod content;
+mod ignored;
 pub mod judges;
+mod lfs;
 mod listing;
 pub mod patch;
 #[cfg(test)]
@@ -18,6 +20,7 @@ mod uncommitted;
 
 pub use changes::{ChangeSet, PathChange};
 pub use content::{FileTime, Version};
+pub use ignored::Ignored;
 pub use restore::{Refusal, restore};
 pub use scan::Scan;
 pub use scanner::{Scanner, Unknown};

@@ -95,6 +95,12 @@ impl Folder {
         }
     }
 
+    fn left_out_in(&self, path: &OsStr) -> impl Iterator<Item = PathBuf> {
+        self.left_out
+            .iter()
+            .map(move |name| Path::new(path).join(name))
+    }
+
     pub fn file(&self, name: &OsStr) -> Option<&File> {
         let index = self
             .files
@@ -160,6 +166,12 @@ impl Scan {
                 .ok()
         };
         path.ancestors().any(|path| is_listed(path).is_some())
+    }
+
+    pub(super) fn left_out(&self) -> impl Iterator<Item = PathBuf> {
+        self.folders
+            .iter()
+            .flat_map(|(path, folder)| folder.left_out_in(path))
     }
 
     fn files_where(
@@ -267,12 +279,7 @@ impl Scan {
             .folders
             .iter()
             .filter(|(path, folder)| !is_shared(path, folder));
-        let paths = folders.flat_map(|(path, folder)| {
-            folder
-                .left_out
-                .iter()
-                .map(move |name| Path::new(path).join(name))
-        });
+        let paths = folders.flat_map(|(path, folder)| folder.left_out_in(path));
         let gone = paths.filter(|path| self.root.join(path).symlink_metadata().is_err());
         let gone: BTreeSet<String> = gone.map(|path| path.to_string_lossy().into()).collect();
         gone.into_iter().collect()

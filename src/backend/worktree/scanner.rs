@@ -67,7 +67,10 @@ impl Scanner {
 
     /// A folder that changes under it, as by becoming a link, can fail one try.
     pub fn scan(&mut self) -> Result<Arc<Scan>, Unknown> {
-        self.try_scan().or_else(|_| self.try_scan())
+        match self.try_scan() {
+            Err(Unknown::Fault(_)) => self.try_scan(),
+            scanned => scanned,
+        }
     }
 
     fn try_scan(&mut self) -> Result<Arc<Scan>, Unknown> {

@@ -8,11 +8,8 @@ use std::{
 
 use bstr::ByteSlice;
 
-use super::{PathChange, Scan, Version, content::Content, patch::Readable};
-use crate::{
-    backend::git::{Repository, Status},
-    model::limits,
-};
+use super::{PathChange, Scan, Version, content::Content, lfs, patch::Readable};
+use crate::{backend::git::Status, model::limits};
 
 /// All committed bytes that one look may hold in memory. Files past it get no diff.
 const HELD_BYTES: usize = 16_000_000;
@@ -26,7 +23,7 @@ pub struct Uncommitted<'a> {
 impl<'a> Uncommitted<'a> {
     /// With the files of its submodules.
     pub fn of(scan: &'a Scan) -> io::Result<Self> {
-        let mut status = Repository::open(&scan.root)?.status()?;
+        let mut status = lfs::status(&scan.root)?;
         for place in scan
             .heads
             .keys()
@@ -36,7 +33,7 @@ impl<'a> Uncommitted<'a> {
                 files,
                 staged_apart,
                 ..
-            } = Repository::open(&scan.root.join(place))?.status()?;
+            } = lfs::status(&scan.root.join(place))?;
             status
                 .files
                 .extend(files.into_iter().map(|(path, id)| (place.join(path), id)));

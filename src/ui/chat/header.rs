@@ -4,7 +4,7 @@ use leptos::{ev, prelude::*};
 
 use super::report::UncommittedDialog;
 use crate::{
-    model::{ids::SessionId, page::Page},
+    model::{ids::SessionId, page::Page, wording},
     rpc,
     ui::{
         kit::{Button, Confirm, Dialog, Dialogs, Icon, IconButton, PageHeader, Requests},
@@ -20,13 +20,9 @@ pub fn ChatHeader(session_id: SessionId) -> impl IntoView {
     let CurrentProject(project) = expect_context();
     let workspace = use_workspace();
     let name = move || chat.session.get().map(|session| session.name);
-    // The branch, and the count. No branch has a space in its name.
-    let checkout = move |part| {
-        chat.checkout
-            .read()
-            .split(" · ")
-            .nth(part)
-            .map(String::from)
+    let uncommitted = move || {
+        let count = chat.checkout.read().uncommitted;
+        (count > 0).then(|| wording::number(count))
     };
     let rename = move || {
         if let Some(session) = chat.session.get() {
@@ -50,13 +46,13 @@ pub fn ChatHeader(session_id: SessionId) -> impl IntoView {
                 type="button"
                 class="button quiet checkout"
                 title="Show the uncommitted files"
-                data-count=move || checkout(1)?.split(' ').next().map(String::from)
-                hidden=move || chat.checkout.read().is_empty()
+                data-count=uncommitted
+                hidden=move || chat.checkout.read().name.is_empty()
                 on:click=move |_| dialogs.open(UncommittedDialog)
             >
                 <Icon icon=Icon::Branch />
-                <span class="clip">{move || checkout(0)}</span>
-                <span>{move || checkout(1).map(|count| format!("· {count}"))}</span>
+                <span class="clip">{move || chat.checkout.read().name.clone()}</span>
+                <span>{move || uncommitted().map(|count| format!("· {count} uncommitted"))}</span>
             </button>
             <ServerLinks />
             <div class="buttons push">

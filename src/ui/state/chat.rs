@@ -6,7 +6,7 @@ use crate::{
     model::{
         agent::Answer,
         ids::{ActionId, RunId, SessionId},
-        live::{Chat, ChipState, Entry},
+        live::{Chat, Checkout, ChipState, Entry},
         message::MessageId,
         run::{Awaited, Run},
         session::{AgentState, Phase, Session},
@@ -57,7 +57,7 @@ pub struct OpenChat {
     pub agent: RwSignal<AgentState>,
     pub chips: RwSignal<Vec<ChipState>>,
     /// The branch and the number of uncommitted files.
-    pub checkout: RwSignal<String>,
+    pub checkout: RwSignal<Checkout>,
     pub card_request: RwSignal<Option<CardRequest>>,
     /// When this tab last started a command that takes keys, whose card then gets the focus.
     pub started_with_input: StoredValue<u64>,

@@ -124,6 +124,33 @@ fn a_file_that_was_there_but_ignored_is_never_added_and_never_deleted() {
 }
 
 #[test]
+fn an_ignored_file_that_is_moved_and_rewritten_is_not_deleted() {
+    let chat = Chat::in_repository(
+        "printf '.env\\nkeys/\\n*.log\\n' >.gitignore; commit; mkdir keys; printf 'USER=me\\nKEY=k1\\n' >.env; echo 'one two three' >keys/a; echo started >a.log",
+    );
+    let card = chat.edit(
+        "mv .env settings; sed -i s/me/you/ settings; sed s/two/2/ keys/a >key; rm keys/a a.log; echo new >new",
+    );
+    assert_eq!(
+        listed(&card),
+        [
+            "modified key +0 -0",
+            "added new +1 -0",
+            "modified settings +0 -0"
+        ]
+    );
+    assert_contains(
+        &chat.revert(&card, json!({})).refused(409, "not_kept"),
+        "key, settings",
+    );
+    chat.revert(&card, json!({"paths": ["new"]})).ok();
+    assert_eq!(
+        chat.server.scratch.in_project("ls"),
+        "key\nkeys\nsettings\n"
+    );
+}
+
+#[test]
 fn a_file_too_large_to_keep_is_refused_whichever_version_that_is() {
     let chat = Chat::in_repository("truncate -s 9M shrinks; echo x | tee grows small");
     let card = chat.edit("echo y | tee shrinks small; truncate -s 9M grows new");

@@ -23,7 +23,12 @@ use super::{
     worktrees::{Scanned, Worktrees},
 };
 use crate::{
-    backend::{logging::OrLog, store::Snapshots, worktree::Unknown},
+    backend::{
+        logging::OrLog,
+        probe::probe,
+        store::Snapshots,
+        worktree::{Ignored, Unknown},
+    },
     model::{
         error::Result,
         ids::SessionId,
@@ -84,6 +89,7 @@ pub struct Turn {
 
 struct Before {
     scanned: Scanned,
+    ignored: Ignored,
     /// Gives the session's snapshots once the scan is noted there.
     noting: Option<JoinHandle<Snapshots>>,
 }
@@ -152,8 +158,17 @@ impl Turns {
                 snapshots
             }))
         });
+        // Under a name of its own, so that an ignored mount which hangs does not count as the project.
+        let ignored = scanned
+            .clone()
+            .ok()
+            .and_then(|scan| probe(&scan.root.join(".gitignore"), move |_| Ignored::read(&scan)));
         if let Some(turn) = self.under_way.lock().get_mut(session_id) {
-            turn.before = Some(Before { scanned, noting });
+            turn.before = Some(Before {
+                scanned,
+                ignored: ignored.unwrap_or_default(),
+                noting,
+            });
         }
         Ok(())
     }
@@ -165,7 +180,15 @@ impl Turns {
             .lock()
             .get_mut(session_id)
             .map(|turn| (turn.folder.clone(), turn.before.take()));
-        let Some((folder, Some(Before { scanned, noting }))) = taken else {
+        let Some((
+            folder,
+            Some(Before {
+                scanned,
+                ignored,
+                noting,
+            }),
+        )) = taken
+        else {
             return;
         };
         let scans = match scanned {
@@ -185,9 +208,14 @@ impl Turns {
             None => None,
         };
         let effect = block_in_place(|| match scans {
-            Ok((before, after)) => {
-                self.record(session_id, &turn, snapshots.as_ref(), &before, &after)
-            }
+            Ok((before, after)) => self.record(
+                session_id,
+                &turn,
+                snapshots.as_ref(),
+                &before,
+                &after,
+                ignored,
+            ),
             Err(unknown) => self.admit_ignorance(session_id, &unknown),
         });
         let effect = effect
@@ -212,6 +240,7 @@ impl Turns {
         };
         let before = Before {
             scanned: Ok(before.into()),
+            ignored: Ignored::default(),
             noting: Some(tokio::spawn(async { snapshots })),
         };
         let turn = Turn {
@@ -251,13 +280,7 @@ impl Turns {
         spawn_blocking(move || {
             drop(snapshots);
             // It may have been deleted during its turn.
-            if storage
-                .database
-                .session(&own)
-                .is_ok_and(|session| session.is_none())
-            {
-                storage.folder.remove_snapshots(&own);
-            }
+            storage.remove_snapshots_if_stray(&own);
             let mut total = 0;
             for (id, bytes) in storage.folder.sessions_with_snapshots() {
                 total += bytes;

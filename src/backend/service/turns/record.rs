@@ -9,7 +9,7 @@ use crate::{
         markup::reports,
         service::random::new_id,
         store::Snapshots,
-        worktree::{ChangeSet, Scan, Version, patch::Readable},
+        worktree::{ChangeSet, Ignored, Scan, Version, patch::Readable},
     },
     model::{
         agent::{CallKind, ToolCall},
@@ -33,8 +33,9 @@ impl Turns {
         snapshots: Option<&Snapshots>,
         before: &Scan,
         after: &Scan,
+        ignored: Ignored,
     ) -> Result<Effect> {
-        let set = ChangeSet::between(before, after);
+        let set = ChangeSet::between(before, after, ignored);
         let count = set.paths.len();
         if count == 0 {
             return Ok(Effect::Nothing);
@@ -221,12 +222,7 @@ pub(super) fn save(snapshots: &Snapshots, changes: &ChangeSet) -> Result<Changed
         .iter()
         .filter(|change| !change.changes_only_mode() && !change.versions().all(is_kept));
     let lost: Vec<_> = lost.map(|change| change.path.to_string_lossy()).collect();
-    let bytes = |_: &Path, version: &Version| snapshots.copy(version);
-    let mut files = Readable {
-        paths: &changes.paths,
-        bytes: &bytes,
-    }
-    .files();
+    let mut files = read(snapshots, changes, |changes| changes.files());
     for file in &mut files {
         let is_lost = file.paths().any(|path| lost.contains(&path.into()));
         file.not_kept = is_lost;

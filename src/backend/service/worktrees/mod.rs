@@ -26,7 +26,7 @@ use super::{
 };
 use crate::{
     backend::worktree::{Scan, Scanner, Unknown, Version},
-    model::wording,
+    model::live::Checkout,
 };
 
 /// A prompt or a result waits no longer for a scan.
@@ -203,15 +203,12 @@ impl Worktree {
     }
 
     /// For a page's header. Empty until it is known.
-    pub fn summary(&self) -> String {
-        match (self.latest(), &*self.status.lock()) {
-            (Some(Err(Unknown::NoGit)), _) => "No git".into(),
-            (Some(Err(_)), _) => "Changes not followed".into(),
-            (_, Some((branch, 0))) => branch.clone(),
-            (_, Some((branch, count))) => {
-                format!("{branch} · {} uncommitted", wording::number(count))
-            }
-            (_, None) => String::new(),
-        }
+    pub fn summary(&self) -> Checkout {
+        let (name, uncommitted) = match self.latest() {
+            Some(Err(Unknown::NoGit)) => ("No git".into(), 0),
+            Some(Err(_)) => ("Changes not followed".into(), 0),
+            _ => self.status.lock().clone().unwrap_or_default(),
+        };
+        Checkout { name, uncommitted }
     }
 }

@@ -96,9 +96,10 @@ impl Watcher {
 
     fn follow(mut self, scan: Option<&Scan>) -> Self {
         self.watches.follow(scan);
-        scan.into_iter()
-            .for_each(|scan| self.count_uncommitted(scan));
-        give_back_free_memory();
+        if let Some(scan) = scan {
+            self.count_uncommitted(scan);
+            give_back_free_memory();
+        }
         self
     }
 
