@@ -192,8 +192,8 @@ test("a search counts the matches that came before the run's end, and stays in p
   await expect(card.getByRole("status")).toHaveText("1 of 1");
   await app.chip("Go").click();
   await expect(card.getByRole("status")).toHaveText("1 of 2");
-  await expect(lines(card).last()).toHaveText("40");
-  await expect(button(card, "Show later lines")).toBeAttached();
+  await expect(lines(card).last()).toHaveText("needle two");
+  await expect(output(card).getByText("needle one")).toBeInViewport();
   await card.getByRole("searchbox").press("Enter");
   await expect(output(card).getByText("needle two")).toBeInViewport();
 });
@@ -221,10 +221,12 @@ test("the errors and warnings of common tools are listed, and each can be jumped
   await app.open();
   const card = await app.run("Check", "failed");
   await button(card, /^Search the log/).click();
-  const found = card.getByRole("list", { name: "Errors and warnings" }).getByRole("button");
-  await expect(found).toContainText(Object.keys(reports));
-  await found.filter({ hasText: "main.c" }).click();
+  const found = card.getByRole("list", { name: "Errors and warnings" }).getByRole("listitem");
+  await expect(found).toHaveCount(5);
+  for (const place of Object.keys(reports)) await expect(found.getByText(place)).toBeAttached();
+  await expect(found.last()).toContainText("warning");
+  await found.getByText("unused variable").click();
   await expect(output(card).getByText("unused variable")).toBeInViewport();
-  await found.first().click();
+  await found.getByText("mismatched types").click();
   await expect(output(card).getByText("mismatched types")).toBeInViewport();
 });

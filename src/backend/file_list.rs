@@ -37,6 +37,15 @@ impl FileList {
         Self(list)
     }
 
+    /// Those whose last parts are this relative path, whatever dots it begins with.
+    pub fn ending_in(&self, path: &str) -> Vec<&str> {
+        let end = Path::new(path.trim_start_matches("./").trim_start_matches("../"));
+        let files = self.0.lines();
+        files
+            .filter(|file| Path::new(file).ends_with(end))
+            .collect()
+    }
+
     /// Those with the typed letters in order: the best fit first, and then the shortest.
     pub fn matching(&self, typed: &str) -> Vec<String> {
         let atom = Atom::new(

@@ -86,6 +86,8 @@ pub struct ChipState {
     pub running: Option<RunId>,
     /// The address that this run serves.
     pub link: Option<Link>,
+    /// What its latest build has failed of.
+    pub error: Option<String>,
     pub last: Option<Status>,
     /// Why that result may no longer hold.
     pub stale: Option<String>,

@@ -8,7 +8,7 @@ use super::{
     ids::{ActionId, ProjectId, RunId, SessionId, empty_when_none},
     input::Values,
     link::Link,
-    log::Diagnostic,
+    log::{Diagnostic, Tally},
     outcome::{Outcome, Status},
     project::Project,
     wording,
@@ -76,9 +76,12 @@ pub struct Run {
     /// What the person should know about this run, such as a profile that failed.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub notices: Vec<String>,
-    /// The first errors in the log of a run that failed.
+    /// The three likeliest causes of a failure, or the errors of a running watcher's latest build.
+    /// For a log of over 2 MB, this and `tally` are set a moment after the run has ended.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub errors: Vec<Diagnostic>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tally: Option<Tally>,
     /// The first of `links`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
@@ -191,6 +194,11 @@ impl Run {
 
     pub fn is_running(&self) -> bool {
         self.outcome == Outcome::Running
+    }
+
+    /// It has failed, or it is a watcher whose latest build has.
+    pub fn needs_fix(&self) -> bool {
+        self.status().is_failure() || self.is_running() && !self.errors.is_empty()
     }
 
     /// Its values, as a press gives them.

@@ -13,7 +13,7 @@ use crate::model::{
     fields::Fields,
     ids::{ActionId, ProjectId, RunId, SessionId},
     live::Entry,
-    log::{Diagnostic, LogPage, LogQuery},
+    log::{Diagnostic, LogPage, LogQuery, SourceView},
     run::{Run, RunFilter, RunPage, Trend},
 };
 
@@ -110,8 +110,12 @@ pub async fn hold_run(run_id: RunId, held: bool) -> Result<(), Error> {
 }
 
 #[server(prefix = "/rpc", endpoint = "fix_run", input = Json, client = Tracked)]
-pub async fn fix_run(run_id: RunId) -> Result<(), Error> {
-    unlocked()?.follow_ups.fix(&run_id, None)
+pub async fn fix_run(run_id: RunId, server_in: Option<SessionId>) -> Result<(), Error> {
+    let follow_ups = &unlocked()?.follow_ups;
+    match server_in {
+        Some(session_id) => follow_ups.fix_server(&run_id, &session_id),
+        None => follow_ups.fix(&run_id, None),
+    }
 }
 
 #[server(prefix = "/rpc", endpoint = "run_entry", input = Json)]
@@ -137,6 +141,11 @@ pub async fn read_log(run_id: RunId, query: LogQuery) -> Result<LogPage, Error> 
 #[server(prefix = "/rpc", endpoint = "list_diagnostics", input = Json)]
 pub async fn list_diagnostics(run_id: RunId) -> Result<Vec<Diagnostic>, Error> {
     unlocked()?.runs.diagnostics(&run_id)
+}
+
+#[server(prefix = "/rpc", endpoint = "read_source", input = Json)]
+pub async fn read_source(run_id: RunId, location: String) -> Result<SourceView, Error> {
+    unlocked()?.sources.view(&run_id, &location).await
 }
 
 #[server(prefix = "/rpc", endpoint = "list_runs", input = Json)]

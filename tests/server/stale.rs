@@ -69,6 +69,15 @@ fn ignored_files_a_commit_and_its_own_untracked_output_do_not() {
 }
 
 #[test]
+fn a_run_that_takes_back_an_edit_made_just_before_it_is_stale() {
+    let server = start();
+    assert_stays_fresh(&server, &verify(&server, "true"));
+    server.scratch.in_project("echo good >src/a; sleep .05");
+    let run = verify(&server, "echo x >src/a");
+    server.result(&run).has(json!({"stale": true}));
+}
+
+#[test]
 fn a_tracked_file_that_changes_while_it_runs_does() {
     let server = start();
     for command in [

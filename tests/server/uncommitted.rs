@@ -57,4 +57,5 @@ fn a_file_under_lfs_counts_only_when_its_bytes_or_mode_differ() {
     let server = scratch.start();
     let found = server.get(format!("projects/{}/changes", server.project()));
     assert_eq!(found.ok()["files"].each("path"), ["edited.bin", "mode.bin"]);
+    found.ok()["files"][0].has(json!({"noDiff": "unknown"}));
 }

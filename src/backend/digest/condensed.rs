@@ -1,6 +1,6 @@
 //! What is left of a log, and how it is fitted into a budget.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use super::line::Line;
 
@@ -8,7 +8,7 @@ pub const MAX_BUDGET: usize = crate::model::limits::DIGEST_BYTES;
 /// In a budget too small for the log, a line may take a quarter of it, or else this many bytes.
 const MIN_LINE_BYTES: usize = 200;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Condensed {
     line_count: usize,
     /// How many lines the log has ahead of those that were read.
@@ -19,29 +19,7 @@ pub struct Condensed {
 }
 
 impl Condensed {
-    /// Merges lists of lines, each with its most important first, so that every list gets its
-    /// share of the bytes of any budget. What one list leaves unused goes to the others.
-    pub(super) fn weave<const N: usize>(
-        line_count: usize,
-        has_errors: bool,
-        lists: [(Vec<Line>, usize); N],
-    ) -> Self {
-        let mut lists = lists.map(|(lines, share)| (lines.into_iter(), share, 0));
-        let mut lines = Vec::new();
-        let mut taken = HashSet::new();
-        let mut bytes = 0;
-        while bytes <= MAX_BUDGET {
-            let unfinished = lists.iter_mut().filter(|(rest, ..)| rest.len() > 0);
-            let Some((rest, _, spent)) = unfinished.min_by_key(|(_, share, spent)| spent / share)
-            else {
-                break;
-            };
-            if let Some(line) = rest.find(|line| taken.insert(line.first)) {
-                *spent += line.size();
-                bytes += line.size();
-                lines.push(line);
-            }
-        }
+    pub(super) fn new(line_count: usize, has_errors: bool, lines: Vec<Line>) -> Self {
         Self {
             line_count,
             lines_before: 0,
@@ -56,6 +34,20 @@ impl Condensed {
             lines_before: last_line.saturating_sub(self.line_count),
             ..self
         }
+    }
+
+    /// The same lines, as another view of the log has them.
+    pub fn retold<E>(
+        &self,
+        mut text_of: impl FnMut(usize) -> Result<String, E>,
+    ) -> Result<Self, E> {
+        let mut retold = self.clone();
+        let mut in_order: Vec<_> = retold.lines.iter_mut().collect();
+        in_order.sort_by_key(|line| line.first);
+        for line in in_order {
+            *line = Line::new(line.first, line.last, &text_of(line.first)?);
+        }
+        Ok(retold)
     }
 
     pub fn first_line(&self) -> usize {

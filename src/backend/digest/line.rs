@@ -15,6 +15,22 @@ pub struct Line {
 }
 
 impl Line {
+    /// Each of those lines is this text.
+    pub fn new(first: usize, last: usize, text: &str) -> Self {
+        let (text, count) = (shorten(text), last + 1 - first);
+        let note = format!(" [repeated {count} times]");
+        let folding_is_shorter = note.len() < (count - 1) * (text.len() + 1);
+        Self {
+            first,
+            last,
+            text: if folding_is_shorter {
+                text + &note
+            } else {
+                vec![text; count].join("\n")
+            },
+        }
+    }
+
     /// In bytes, with its line break.
     pub fn size(&self) -> usize {
         self.text.len() + 1
@@ -44,7 +60,7 @@ pub fn start_of(text: &str) -> &str {
 }
 
 /// The line without its middle, if it is long.
-pub fn shorten(text: &str) -> String {
+fn shorten(text: &str) -> String {
     let start = start_of(text);
     let rest = &text[start.len()..];
     match rest.char_indices().nth_back(END_CHARS - 1) {

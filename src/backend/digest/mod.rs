@@ -1,83 +1,87 @@
-//! Picks what a coding agent should read of a long log: its start, its end, and its errors with
-//! their context. The log streams through, so memory does not grow with it.
+//! Finds why a run failed, in the log of any tool, and picks what a coding agent should read of it.
+//!
+//! The log streams through three times, so memory does not grow with it: to count the shapes of its
+//! lines, to find and weigh its errors, and to take the lines that are worth their bytes.
 
 mod condensed;
 mod detector;
-pub mod diagnostics;
-mod excerpts;
-mod folding;
 mod line;
+mod places;
+mod prefix;
+mod ranking;
 mod rules;
+mod selection;
+mod shapes;
+mod tally;
 #[cfg(test)]
 mod tests;
+mod words;
 
-use std::collections::VecDeque;
+use std::path::Path;
 
 pub use condensed::Condensed;
-use condensed::MAX_BUDGET;
-use detector::{Clue, Detector};
-use excerpts::Excerpts;
-use folding::Run;
-use line::Line;
+use detector::Detector;
+pub use ranking::MAX_DIAGNOSTICS;
+use ranking::Ranking;
+use rules::Rules;
+pub use shapes::Shapes;
 
-/// Takes a log one plain line at a time, and keeps the parts that a digest may need.
-#[derive(Default)]
-pub struct Condenser {
-    line_count: usize,
-    detector: Detector,
-    /// The latest line, held until it is known whether the next one folds into it.
-    run: Run,
-    clue: Option<Clue>,
-    head: Vec<Line>,
-    head_bytes: usize,
-    tail: VecDeque<Line>,
-    tail_bytes: usize,
-    excerpts: Excerpts,
+use crate::model::log::{Diagnostic, Tally};
+
+/// Hands over each line of a log as plain text, and can do so again.
+pub type Lines<'a> = &'a dyn Fn(&mut dyn FnMut(&str));
+
+/// What is known of a run, beside its log.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    /// Tells the project's own files from those of libraries.
+    pub folder: &'a Path,
+    /// Of the last passing run of the same action. What that also printed is noise.
+    pub passing: Option<&'a Shapes>,
+    pub has_passed: bool,
+    /// It may build again and again, and then only the latest build counts.
+    pub may_rebuild: bool,
 }
 
-impl Condenser {
-    pub fn push(&mut self, line: &str) {
-        self.line_count += 1;
-        if self.run.absorb_repeat(line) {
-            return;
-        }
-        let clue = self.detector.read(line);
-        if clue.is_none() && self.clue.is_none() && self.run.absorb_progress(line) {
-            return;
-        }
-        self.close_run();
-        self.run.restart(self.line_count, line);
-        self.clue = clue;
-    }
+/// What has been found in a log.
+pub struct Study {
+    /// The likeliest cause first, and warnings last.
+    pub diagnostics: Vec<Diagnostic>,
+    /// The errors that are likely to be why the run failed, in that order.
+    pub causes: Vec<Diagnostic>,
+    pub tally: Option<Tally>,
+    pub condensed: Condensed,
+}
 
-    pub fn finish(mut self) -> Condensed {
-        self.close_run();
-        let (errors, warnings) = self.excerpts.finish();
-        let tail = self.tail.into_iter().rev().collect();
-        // Errors get most of any budget, and tools sum up at the end.
-        Condensed::weave(
-            self.line_count,
-            !errors.is_empty(),
-            [(errors, 12), (tail, 4), (self.head, 2), (warnings, 1)],
-        )
+impl Study {
+    pub fn of(lines: Lines, setting: Setting) -> Self {
+        let (ranking, tally, shapes) = detect(lines, setting);
+        Self {
+            diagnostics: ranking.diagnostics(!setting.has_passed && !setting.may_rebuild),
+            causes: ranking.causes(),
+            tally,
+            condensed: selection::select(lines, &ranking, &shapes, setting.has_passed),
+        }
     }
+}
 
-    fn close_run(&mut self) {
-        let Some(line) = self.run.to_line() else {
-            return;
-        };
-        self.excerpts.push(&line, self.clue.take(), &self.tail);
-        if self.head_bytes < MAX_BUDGET {
-            self.head_bytes += line.size();
-            self.head.push(line.clone());
-        }
-        self.tail_bytes += line.size();
-        self.tail.push_back(line);
-        while let Some(oldest) = self
-            .tail
-            .pop_front_if(|oldest| self.tail_bytes - oldest.size() >= MAX_BUDGET)
-        {
-            self.tail_bytes -= oldest.size();
-        }
-    }
+/// The errors of a watcher's latest build, or `None` if these lines tell of no build.
+pub fn latest_build(lines: Lines, setting: Setting) -> Option<Vec<Diagnostic>> {
+    let (ranking, ..) = detect(lines, setting);
+    Some(ranking.build_errors()).filter(|errors| !errors.is_empty() || ranking.has_rebuilt)
+}
+
+fn detect(lines: Lines, setting: Setting) -> (Ranking, Option<Tally>, Shapes) {
+    let mut shapes = Shapes::default();
+    let mut detector = Detector::new(setting);
+    let mut line_count = 0;
+    lines(&mut |line| {
+        line_count += 1;
+        shapes.count(line);
+        detector.preview(line);
+    });
+    let rules = Rules::for_log(line_count);
+    lines(&mut |line| detector.read(line, shapes.meet(line, setting.passing), &rules));
+    let (ranking, tally) = detector.finish();
+    (ranking, tally, shapes)
 }

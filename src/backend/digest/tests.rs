@@ -1,32 +1,39 @@
-use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
+//! `tests/server/causes.rs` has the logs of real tools.
 
-use super::diagnostics::Scanner;
-use super::{Condensed, Condenser};
+use std::path::Path;
+
+use proptest::{prelude::*, test_runner::RngSeed};
+
+use super::{Condensed, Setting, Study, latest_build};
 use crate::model::log::Severity;
 
+fn failed() -> Setting<'static> {
+    Setting {
+        folder: Path::new("/app"),
+        passing: None,
+        has_passed: false,
+        may_rebuild: false,
+    }
+}
+
+fn study(log: &str) -> Study {
+    Study::of(&|sink| log.lines().for_each(sink), failed())
+}
+
 fn condense(log: &str) -> Condensed {
-    let mut condenser = Condenser::default();
-    log.lines().for_each(|line| condenser.push(line));
-    condenser.finish()
+    study(log).condensed
 }
 
 /// Each diagnostic as `LINE SEVERITY LOCATION MESSAGE`.
 fn scan(log: &str) -> Vec<String> {
-    let mut scanner = Scanner::default();
-    log.lines().for_each(|line| scanner.push(line));
-    let described = scanner.finish().into_iter().map(|found| {
-        let severity = if matches!(found.severity, Severity::Error) {
+    let described = study(log).diagnostics.into_iter().map(|found| {
+        let severity = if found.severity == Severity::Error {
             "E"
         } else {
             "W"
         };
-        format!(
-            "{} {severity} {} {}",
-            found.line,
-            found.location.as_deref().unwrap_or("-"),
-            found.message
-        )
+        let location = found.location.as_deref().unwrap_or("-");
+        format!("{} {severity} {location} {}", found.line, found.message)
     });
     described.collect()
 }
@@ -39,34 +46,78 @@ fn numbered(template: &str, count: usize) -> String {
 }
 
 #[test]
-fn a_log_that_fits_comes_whole() {
+fn a_small_log_comes_whole() {
     for log in [
         "",
         "one\n\n\n}\n}\nerror: two",
-        numbered("#", 3000).trim_end(),
+        numbered("#", 900).trim_end(),
     ] {
         assert_eq!(condense(log).text(log.len().max(100)), log);
     }
 }
 
 #[test]
-fn repeats_and_progress_are_folded() {
-    let log = numbered("waiting", 50) + &numbered("fetching #% [==>  ] #.5MB", 100) + "done";
-    let text = condense(&log).text(1000);
-    assert!(
-        text.starts_with("waiting [repeated 50 times]\nfetching 1%"),
-        "{text}"
+fn only_equal_lines_are_folded() {
+    let disks = [91, 92, 93, 94, 100, 95, 96, 97, 98, 99].iter().zip(1..);
+    let disks: String = disks
+        .map(|(full, node)| format!("node {node}: disk {full}% full\n"))
+        .collect::<Vec<_>>()
+        .concat();
+    let text = condense(&(numbered("waiting", 50) + &disks)).text(1000);
+    assert_eq!(
+        text,
+        format!("waiting [repeated 50 times]\n{}", disks.trim_end())
     );
+}
+
+#[test]
+fn one_clear_failure_takes_little_of_the_budget() {
+    let passes = numbered("test adds_# ... ok", 3000);
+    let text = condense(&format!("{passes}a.c:3:1: error: no such member\n{passes}")).text(16_000);
     assert!(
-        text.ends_with("fetching 100% [==>  ] 100.5MB [the last of 97 progress lines]\ndone"),
+        text.contains("no such member") && text.len() < 2000,
         "{text}"
     );
 }
 
 #[test]
-fn a_table_of_percentages_is_not_progress() {
-    let log = numbered("src/part#.py   80%", 20);
-    assert_eq!(condense(&log).text(1000), log.trim_end());
+fn a_wrappers_prefix_hides_no_format() {
+    for prefix in [
+        "[web] ",
+        "web-1  | ",
+        "@shop/web:test: ",
+        "apps/web test: ",
+        "2026-03-04T10:11:12.123Z ",
+        "[10:11:12] [web] ",
+    ] {
+        let log = format!("{prefix}error[E0308]: mismatched types\n{prefix} --> src/b.rs:20:9");
+        assert_eq!(
+            scan(&log),
+            ["1 E src/b.rs:20:9 error[E0308]: mismatched types"],
+            "{prefix}"
+        );
+    }
+}
+
+#[test]
+fn only_a_watcher_is_broken_by_an_error_that_it_logs() {
+    let crash = "TypeError: x is not a function\n    at run (/app/a.js:1:1)";
+    let errors = |log: &str| {
+        let setting = Setting {
+            may_rebuild: true,
+            ..failed()
+        };
+        latest_build(&|sink| log.lines().for_each(sink), setting).map(|errors| errors.len())
+    };
+    assert_eq!(errors(crash), None);
+    assert_eq!(
+        errors(&format!("[nodemon] starting `node a.js`\n{crash}")),
+        Some(1)
+    );
+    assert_eq!(
+        errors(&format!("{crash}\n[nodemon] restarting due to changes...")),
+        Some(0)
+    );
 }
 
 #[test]
@@ -124,8 +175,8 @@ fn an_eslint_error_comes_with_its_file() {
     assert!(condense(&log).text(1000).contains("/app/b.js"));
     let found = scan(&log);
     assert_eq!(found.len(), 200);
-    assert_eq!(found[0], "2 W /app/a.js:1:1 Unexpected console  no-console");
-    assert_eq!(found[199], "1803 E /app/b.js:901:5 Bad  no-undef");
+    assert_eq!(found[0], "1803 E /app/b.js:901:5 Bad  no-undef");
+    assert_eq!(found[1], "2 W /app/a.js:1:1 Unexpected console  no-console");
 }
 
 #[test]
@@ -145,9 +196,9 @@ assertion `left == right` failed";
     assert_eq!(
         scan(log),
         [
-            "1 W src/a.rs:1:5 unused import",
             "3 E src/b.rs:20:9 error[E0308]: mismatched types",
-            "11 E src/c.rs:3:5 assertion `left == right` failed"
+            "11 E src/c.rs:3:5 assertion `left == right` failed",
+            "1 W src/a.rs:1:5 unused import",
         ]
     );
 }
@@ -175,6 +226,10 @@ fn finds_problems_on_one_line() {
         (
             "bash: line 1: crago: command not found",
             "1 E - bash: line 1: crago: command not found",
+        ),
+        (
+            "src/a.js:639 Insert `;` (semi)",
+            "1 E src/a.js:639 Insert `;` (semi)",
         ),
         (
             "--- FAIL: TestAdd (0.00s)",

@@ -183,12 +183,20 @@ impl Log {
     }
 
     pub fn read(&self, cursor: Cursor) -> io::Result<Reader> {
-        let later = self
-            .unsaved
-            .iter()
-            .cloned()
-            .chain(self.overflow.iter().flat_map(Excerpt::chunks))
-            .collect();
+        self.read_then(cursor, self.overflow())
+    }
+
+    /// What will stay in the log, and then what later output may push out of it.
+    pub fn read_apart(&self, cursor: Cursor) -> io::Result<(Reader, Vec<Chunk>)> {
+        Ok((self.read_then(cursor, Vec::new())?, self.overflow()))
+    }
+
+    fn overflow(&self) -> Vec<Chunk> {
+        self.overflow.iter().flat_map(Excerpt::chunks).collect()
+    }
+
+    fn read_then(&self, cursor: Cursor, last: Vec<Chunk>) -> io::Result<Reader> {
+        let later = self.unsaved.iter().cloned().chain(last).collect();
         match self.file_bytes {
             0 => Ok(Reader::of_chunks(later, cursor)),
             length => Reader::of_file(&self.path, length, later, cursor),

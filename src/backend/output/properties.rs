@@ -3,7 +3,7 @@
 use proptest::{prelude::*, test_runner::RngSeed};
 
 use super::*;
-use crate::model::log::LogQuery;
+use crate::model::log::{LogQuery, Target};
 
 fn seeded() -> ProptestConfig {
     ProptestConfig {
@@ -66,6 +66,15 @@ fn marked(chunks: impl IntoIterator<Item = Chunk>) -> Vec<u8> {
     chunks.into_iter().flat_map(Chunk::into_marked).collect()
 }
 
+fn text_of(index: &Index) -> String {
+    let mut text = String::new();
+    let read = index.read(1, None, |_, line| {
+        text.extend([line, "\n"]);
+        std::ops::ControlFlow::Continue(())
+    });
+    read.map(|()| text).expect("the index can be read")
+}
+
 proptest! {
     #![proptest_config(seeded())]
 
@@ -97,11 +106,48 @@ proptest! {
 
     #[test]
     fn rendering_gives_no_markup_but_ours(bytes in bytes(), sizes in sizes(), outlet in prop::sample::select(&Outlet::ALL[..])) {
-        let query = LogQuery { search: "<".into(), ..LogQuery::default() };
-        let html = page(read_in(outlet, &bytes, &sizes).into_iter(), &query).html;
+        let search = Search::of("<")?;
+        let draw = |sizes| {
+            let index = Indexer::default().finish(read_in(outlet, &bytes, sizes));
+            page(&index, &LogQuery::default(), search.as_ref()).map(|page| page.lines.concat())
+        };
+        let html = draw(&sizes)?;
         let ours = r#"<(div|span)( class="[a-z -]+")?( data-line="\d+")?>|</(div|span)>"#;
         let text = regex::Regex::new(ours)?.replace_all(&html, "").replace(['\n', '\t'], "");
         prop_assert!(!text.contains(['<', '>']) && !text.contains(char::is_control), "{text:?}");
-        prop_assert_eq!(html, page(read_in(outlet, &bytes, &[usize::MAX]).into_iter(), &query).html);
+        prop_assert_eq!(html, draw(&[usize::MAX])?);
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 30, ..seeded() })]
+
+    #[test]
+    fn an_index_in_a_file_has_the_logs_lines_however_often_it_was_read_meanwhile(whole in text(), sizes in sizes()) {
+        let log = read_in(Outlet::Stdout, [&whole, &*"filler\n".repeat(9400), &whole].concat().as_bytes(), &[sizes[0] * 200]);
+        let mut indexer = Indexer::new(Some(tempfile::tempfile()?));
+        for (count, chunk) in log.iter().enumerate() {
+            indexer.read([chunk.clone()]);
+            if count % 50 == 0 {
+                prop_assert_eq!(text_of(&indexer.fork().finish([])), plain_text(log[..=count].to_vec()));
+            }
+        }
+        prop_assert_eq!(text_of(&indexer.finish([])), plain_text(log));
+    }
+
+    #[test]
+    fn each_match_is_gone_to_and_shown(gaps in prop::collection::vec((0..9000_usize, any::<bool>()), 1..12), pick in any::<prop::sample::Index>()) {
+        let piece = |(number, &(gap, ends_line)): (usize, &(usize, bool))| {
+            format!("{}Nëedle#{number}#{}", "é".repeat(gap), if ends_line { "\n" } else { "" })
+        };
+        let log: String = gaps.iter().enumerate().map(piece).collect();
+        let index = Indexer::default().finish([Chunk::new(Outlet::Stdout, 0, log)]);
+        let pick = pick.index(gaps.len());
+        let query = LogQuery { target: Some(Target::Match(pick)), goes_to_target: true, ..LogQuery::default() };
+        let page = page(&index, &query, Search::of("NËEDLE")?.as_ref())?;
+        let line = 1 + gaps[..pick].iter().filter(|(_, ends_line)| *ends_line).count();
+        prop_assert_eq!((page.match_count, page.went_to), (gaps.len(), Some(line)));
+        let shown = format!(r#"<span class="found current">Nëedle</span>#{pick}#"#);
+        prop_assert!(page.lines[line - page.first].contains(&shown));
     }
 }

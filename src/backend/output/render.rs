@@ -4,13 +4,13 @@
 //! The lines of both come out in the order that they were begun.
 
 use bstr::ByteSlice;
-use vte::Parser;
+use vte::{Parser, Perform};
 
 use super::{
     chunk::{Chunk, Outlet},
-    line::Line,
     screen::{Pen, Screen},
     style::{STDERR, Style},
+    styled::Styled,
 };
 
 /// Ends any escape sequence, so that one that never ends costs only the rest of its line.
@@ -19,8 +19,16 @@ const CANCEL: u8 = 0x18;
 pub(super) struct Writer {
     parser: Parser,
     pub pen: Pen,
-    /// The present line has had something other than printable ASCII.
-    in_sequence: bool,
+}
+
+/// The parser cannot be copied, so a copy misreads a sequence that has only begun.
+impl Clone for Writer {
+    fn clone(&self) -> Self {
+        Self {
+            parser: Parser::new(),
+            pen: self.pen.clone(),
+        }
+    }
 }
 
 impl Writer {
@@ -30,7 +38,6 @@ impl Writer {
         Self {
             parser: Parser::new(),
             pen: Pen::new(screen, Style::default().with(flag)),
-            in_sequence: false,
         }
     }
 
@@ -38,17 +45,18 @@ impl Writer {
     pub fn write(&mut self, at: u64, piece: &[u8]) {
         let pen = &mut self.pen;
         pen.screen.begin(at, piece.len());
-        let line = piece.strip_suffix(b"\n").unwrap_or(piece);
-        // No early exit, so that the compiler can check many bytes at once.
-        let is_plain = |so_far: bool, byte: &u8| so_far & (b' '..=b'~').contains(byte);
-        self.in_sequence |= !line.iter().fold(true, is_plain);
-        if self.in_sequence || !pen.screen.append(line, pen.style) {
-            self.parser.advance(pen, line);
-        } else if let Some(&last) = line.last() {
-            pen.last_char = Some(last.into());
+        let line = piece.strip_suffix(b"\n");
+        let mut rest = line.unwrap_or(piece);
+        while !rest.is_empty() {
+            let taken = if pen.is_midway {
+                self.parser.advance_until_terminated(pen, rest)
+            } else {
+                write_simple(pen, rest)
+            };
+            rest = &rest[taken..];
         }
-        if line.len() < piece.len() {
-            if std::mem::take(&mut self.in_sequence) {
+        if line.is_some() {
+            if std::mem::take(&mut pen.is_midway) {
                 self.parser.advance(pen, &[CANCEL]);
             }
             pen.screen.new_line();
@@ -56,29 +64,43 @@ impl Writer {
     }
 }
 
-/// Hands each line of the log to `sink`, as a terminal would have left it.
-pub fn render(log: impl Iterator<Item = Chunk>, mut sink: impl FnMut(&mut Line)) {
-    let mut log = log.peekable();
-    let is_terminal = log
-        .peek()
-        .is_some_and(|first| first.outlet == Outlet::Terminal);
-    let mut out = Writer::new(if is_terminal {
-        Outlet::Terminal
-    } else {
-        Outlet::Stdout
-    });
-    let mut err = Writer::new(Outlet::Stderr);
-    for chunk in log {
+/// Writes the start of `bytes`, as far as that needs no parser, and says how far.
+fn write_simple(pen: &mut Pen, bytes: &[u8]) -> usize {
+    let other = bytes.iter().position(|byte| !(b' '..=b'~').contains(byte));
+    let (ascii, rest) = bytes.split_at(other.unwrap_or(bytes.len()));
+    pen.print_ascii(str::from_utf8(ascii).unwrap_or_default());
+    if let Some(&control @ (b'\r' | b'\t')) = rest.first() {
+        pen.execute(control);
+        return ascii.len() + 1;
+    }
+    pen.is_midway = !rest.is_empty();
+    ascii.len()
+}
+
+/// Gives each line to a sink, once no redraw can reach it.
+#[derive(Clone, Default)]
+pub(super) struct Renderer {
+    /// For stdout or the terminal, as the first chunk tells, and for stderr.
+    writers: Option<[Writer; 2]>,
+}
+
+impl Renderer {
+    pub fn draw(&mut self, chunk: &Chunk, sink: &mut impl FnMut(&Styled)) {
+        let [out, err] = self.writers.get_or_insert_with(|| match chunk.outlet {
+            Outlet::Terminal => [Outlet::Terminal, Outlet::Stderr].map(Writer::new),
+            _ => [Outlet::Stdout, Outlet::Stderr].map(Writer::new),
+        });
         let (own, other) = match chunk.outlet {
-            Outlet::Stderr => (&mut err, &mut out.pen.screen),
-            _ => (&mut out, &mut err.pen.screen),
+            Outlet::Stderr => (err, &mut out.pen.screen),
+            _ => (out, &mut err.pen.screen),
         };
         let mut bytes = chunk.bytes.as_slice();
         if let Some(gap) = chunk.gap_notice() {
             own.pen.screen.start_page();
             other.give_up_before(chunk.at);
-            pass_on(&mut own.pen.screen, other, &mut sink);
-            sink(&mut Line::notice(&gap));
+            pass_on(&mut own.pen.screen, other, sink);
+            own.pen.screen.end_line(sink);
+            sink(&Styled::notice(&gap));
             // The cut may have fallen inside an escape sequence.
             let rest = bytes.split_once_str("\n").map(|(_, rest)| rest);
             bytes = rest.filter(|rest| !rest.is_empty()).unwrap_or(bytes);
@@ -88,18 +110,24 @@ pub fn render(log: impl Iterator<Item = Chunk>, mut sink: impl FnMut(&mut Line))
         for piece in bytes.lines_with_terminator() {
             own.write(at, piece);
             at += piece.len() as u64;
-            pass_on(&mut own.pen.screen, other, &mut sink);
+            pass_on(&mut own.pen.screen, other, sink);
         }
     }
-    let [out, err] = [&mut out.pen.screen, &mut err.pen.screen];
-    out.start_page();
-    err.start_page();
-    pass_on(out, err, &mut sink);
-    out.end_line(&mut sink);
+
+    /// Gives the lines that are still on the screens.
+    pub fn finish(self, sink: &mut impl FnMut(&Styled)) {
+        let Some(writers) = self.writers else { return };
+        let [mut out, mut err] = writers.map(|writer| writer.pen.screen);
+        out.start_page();
+        err.start_page();
+        pass_on(&mut out, &mut err, sink);
+        out.end_line(sink);
+        err.end_line(sink);
+    }
 }
 
 /// Gives `sink` the lines that have scrolled out of `own`, each after the other's earlier ones.
-fn pass_on(own: &mut Screen, other: &mut Screen, sink: &mut impl FnMut(&mut Line)) {
+fn pass_on(own: &mut Screen, other: &mut Screen, sink: &mut impl FnMut(&Styled)) {
     while let Some(begun) = own.next_begun() {
         other.give_up_before(begun);
         while other.next_begun().is_some_and(|earlier| earlier < begun) {
@@ -114,11 +142,10 @@ fn pass_on(own: &mut Screen, other: &mut Screen, sink: &mut impl FnMut(&mut Line
 
 /// Hands each line of the log to `sink` as plain text.
 pub fn plain_lines(log: impl Iterator<Item = Chunk>, mut sink: impl FnMut(&str)) {
-    let mut text = String::new();
-    render(log, |line| {
-        line.write_text(&mut text);
-        sink(&text);
-    });
+    let mut sink = |line: &Styled| sink(&line.text);
+    let mut renderer = Renderer::default();
+    log.for_each(|chunk| renderer.draw(&chunk, &mut sink));
+    renderer.finish(&mut sink);
 }
 
 /// Each line ends with a line break.

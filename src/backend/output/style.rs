@@ -1,16 +1,17 @@
 //! How a character looks. Every terminal colour becomes one of a few hues, which the stylesheet
 //! makes readable in both themes.
 
+use serde::{Deserialize, Serialize};
 use vte::Params;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Style {
     ink: Hue,
     paper: Hue,
     flags: u8,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 enum Hue {
     #[default]
     Plain,
@@ -38,7 +39,7 @@ impl Hue {
     }
 }
 
-const FLAG_NAMES: [&str; 8] = [
+const FLAG_NAMES: [&str; 7] = [
     "bold",
     "dim",
     "italic",
@@ -46,7 +47,6 @@ const FLAG_NAMES: [&str; 8] = [
     "inverse",
     "stderr",
     "gap",
-    "found",
 ];
 const BOLD: u8 = 1;
 const DIM: u8 = 1 << 1;
@@ -56,7 +56,6 @@ const INVERSE: u8 = 1 << 4;
 pub const STDERR: u8 = 1 << 5;
 /// The app's own note that something was left out.
 pub const GAP: u8 = 1 << 6;
-pub const FOUND: u8 = 1 << 7;
 
 impl Style {
     pub fn with(self, flag: u8) -> Self {

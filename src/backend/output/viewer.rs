@@ -1,144 +1,112 @@
 //! The part of a log that a page shows at one time: small enough to lay out within a frame or two.
 
-use std::{cell::Cell, collections::VecDeque};
+use std::io;
 
-use regex::{Regex, RegexBuilder};
+use super::{
+    chunk::Chunk,
+    html::{self, Marks},
+    index::Index,
+    indexer::Indexer,
+    search::Search,
+};
+use crate::model::log::{LogPage, LogQuery, Target, Window};
 
-use super::{chunk::Chunk, html, line::Line, render::render, style::FOUND};
-use crate::model::log::{LogPage, LogQuery, Window};
-
-const MATCHES: usize = 1000;
-/// A change of colour is an element, which costs the browser about as much as this many characters.
-const SPAN_WEIGHT: usize = 10;
-
-/// The latest lines that fit.
-struct Tail {
-    lines: VecDeque<Line>,
-    cells: usize,
-    most_lines: usize,
-    most_weight: usize,
+/// At most so many lines, and about so much HTML.
+#[derive(Clone, Copy)]
+struct Room {
+    lines: usize,
+    bytes: usize,
 }
 
-impl Tail {
-    fn new(most_lines: usize, most_weight: usize) -> Self {
-        Self {
-            lines: VecDeque::new(),
-            cells: 0,
-            most_lines,
-            most_weight,
-        }
-    }
-
-    /// Takes the line, and leaves an old one's buffer in its place to be used again.
-    fn push(&mut self, line: &mut Line) {
-        self.cells += line.cells.len();
-        self.lines.push_back(std::mem::take(line));
-        while self.lines.len() > self.most_lines
-            || (self.cells > self.most_weight && self.lines.len() > 1)
-        {
-            *line = self.lines.pop_front().unwrap_or_default();
-            self.cells -= line.cells.len();
-        }
-    }
-
-    fn into_lines(mut self) -> VecDeque<Line> {
-        let mut total = 0;
-        let fitting = self.lines.iter().rev().take_while(|line| {
-            total += weight(line);
-            total <= self.most_weight
-        });
-        self.lines
-            .split_off(self.lines.len().saturating_sub(fitting.count().max(1)))
-    }
-}
-
-fn weight(line: &Line) -> usize {
-    line.cells.len() + SPAN_WEIGHT * line.cells.chunk_by(|a, b| a.style == b.style).count()
-}
+const PREVIEW: Room = Room {
+    lines: 100,
+    bytes: 20_000,
+};
+/// From the line that is asked for on, and for the whole page.
+const AHEAD: Room = Room {
+    lines: 250,
+    bytes: 80_000,
+};
+const PAGE: Room = Room {
+    lines: 400,
+    bytes: 120_000,
+};
 
 /// The last lines of a card's output as HTML, and whether there is more than that.
-pub fn preview(card: Vec<Chunk>) -> (String, bool) {
+pub fn preview(card: Vec<Chunk>) -> io::Result<(String, bool)> {
     let was_cut = card.iter().any(|chunk| chunk.omitted > 0);
-    let mut tail = Tail::new(100, 16_000);
-    let mut total = 0;
-    render(card.into_iter(), |line| {
-        total += 1;
-        tail.push(line);
-    });
-    let lines = tail.into_lines();
-    let mut page = String::new();
-    lines
-        .iter()
-        .for_each(|line| html::write_line(&mut page, line, None));
-    (page, was_cut || lines.len() < total)
+    let index = Indexer::default().finish(card);
+    let mut line = index.styled_lines();
+    let from_end = (1..=index.line_count()).rev();
+    let mut lines = fill(PREVIEW, from_end, |number| {
+        Ok(html::line(&line(number)?, Marks::default()))
+    })?;
+    lines.reverse();
+    Ok((lines.concat(), was_cut || lines.len() < index.line_count()))
 }
 
-pub fn page(log: impl Iterator<Item = Chunk>, query: &LogQuery) -> LogPage {
-    const LINES: usize = 400;
-    const WEIGHT: usize = 60_000;
-    let search = Some(&query.search)
-        .filter(|text| !text.is_empty())
-        .and_then(|text| {
-            RegexBuilder::new(&regex::escape(text))
-                .case_insensitive(true)
-                .build()
-                .ok()
-        });
-    // The window ends at `end`, or sooner if the lines from `anchor` on fill `room`.
-    let (anchor, end, room) = match query.window {
-        Window::End => (usize::MAX, usize::MAX, WEIGHT),
-        Window::UpTo(line) => (usize::MAX, line, WEIGHT),
-        Window::From(line) => (line, line.saturating_add(LINES - 1), WEIGHT),
-        Window::Around(line) => (line, line.saturating_add(LINES / 2).max(LINES), WEIGHT / 2),
+pub fn page(index: &Index, query: &LogQuery, search: Option<&Search>) -> io::Result<LogPage> {
+    let line_count = index.line_count();
+    let (target, current) = match (query.target, search) {
+        (Some(Target::Line(line)), _) => (Some(line.min(line_count)), None),
+        (Some(Target::Match(before)), Some(search)) => index.locate(search, before)?.unzip(),
+        _ => (None, None),
     };
-    let mut tail = Tail::new(LINES, WEIGHT);
-    let mut used = 0;
-    let mut text = String::new();
-    let mut page = LogPage::default();
-    // Without a search, nothing after the window matters but that there is more.
-    let is_done = Cell::new(false);
-    let log = log.take_while(|_| !is_done.get());
-    render(
-        log.filter(|chunk| query.stream.is_none_or(|stream| stream == chunk.stream())),
-        |line| {
-            page.lines_read += 1;
-            is_done.set(search.is_none() && page.lines_read > end);
-            if let Some(search) = &search {
-                line.write_text(&mut text);
-                if search.is_match(&text) {
-                    page.match_count += 1;
-                    page.matches
-                        .extend((page.match_count <= MATCHES).then_some(page.lines_read));
-                }
-            }
-            if (anchor..=end).contains(&page.lines_read) {
-                used += weight(line);
-            }
-            if page.lines_read <= end && (used <= room || page.lines_read == anchor) {
-                page.last = page.lines_read;
-                tail.push(line);
-            }
-        },
-    );
-    let mut lines = tail.into_lines();
-    page.first = page.last + 1 - lines.len();
-    for (line, number) in lines.iter_mut().zip(page.first..) {
-        if let Some(search) = &search {
-            highlight(line, search);
-        }
-        html::write_line(&mut page.html, line, Some(number));
-    }
-    page
+    let went_to = target.filter(|_| query.goes_to_target);
+    let anchor = match went_to.map_or(query.window, Window::Around) {
+        Window::End => line_count,
+        Window::Around(line) => line.min(line_count),
+    };
+    let anchor = anchor.max(1);
+
+    let mut line = index.styled_lines();
+    let mut draw = |number| {
+        let is_target = target == Some(number);
+        let marks = Marks {
+            number: Some(number),
+            search,
+            is_target,
+            current: current.filter(|_| is_target),
+        };
+        Ok(html::line(&line(number)?, marks))
+    };
+    let ahead = fill(AHEAD, anchor..=line_count, &mut draw)?;
+    let rest = Room {
+        lines: PAGE.lines - ahead.len(),
+        bytes: PAGE.bytes
+            - ahead
+                .iter()
+                .map(String::len)
+                .sum::<usize>()
+                .min(AHEAD.bytes),
+    };
+    let mut lines = fill(rest, (1..anchor).rev(), &mut draw)?;
+    let first = anchor - lines.len();
+    lines.reverse();
+    lines.extend(ahead);
+    Ok(LogPage {
+        lines,
+        first,
+        line_count,
+        match_count: search.map_or(Ok(0), |search| index.count(search))?,
+        went_to,
+    })
 }
 
-fn highlight(line: &mut Line, search: &Regex) {
-    let mut text = String::new();
-    line.write_text(&mut text);
-    let mut found = search.find_iter(&text).peekable();
-    for ((at, _), cell) in text.char_indices().zip(&mut line.cells) {
-        while found.next_if(|found| found.end() <= at).is_some() {}
-        if found.peek().is_some_and(|found| found.start() <= at) {
-            cell.style = cell.style.with(FOUND);
+/// Draws lines in this order, until the room is used up.
+fn fill(
+    room: Room,
+    numbers: impl Iterator<Item = usize>,
+    mut draw: impl FnMut(usize) -> io::Result<String>,
+) -> io::Result<Vec<String>> {
+    let (mut lines, mut bytes) = (Vec::new(), 0);
+    for number in numbers.take(room.lines) {
+        let line = draw(number)?;
+        bytes += line.len();
+        if bytes > room.bytes && !lines.is_empty() {
+            break;
         }
+        lines.push(line);
     }
+    Ok(lines)
 }

@@ -94,6 +94,10 @@ impl<'a> Spans<'a> {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.hidden.is_empty()
+    }
+
     /// Takes the same log again, or a later part of it.
     pub fn hide(&self, log: impl Iterator<Item = Chunk>) -> impl Iterator<Item = Chunk> {
         log.take_while(|chunk| chunk.at < self.end)

@@ -62,15 +62,19 @@ impl Files {
 
     pub async fn complete(&self, project_id: &ProjectId, typed: &str) -> Result<Vec<String>> {
         within("name", typed, limits::NAME_CHARS, Code::InvalidQuery)?;
-        let mut listing = self.listing(self.projects.get(project_id)?.path.into(), Listing::is_due);
+        let files = self.list(self.projects.get(project_id)?.path.into()).await;
+        Ok(block_in_place(|| files.matching(typed)))
+    }
+
+    pub(super) async fn list(&self, folder: PathBuf) -> Arc<FileList> {
+        let mut listing = self.listing(folder, Listing::is_due);
         let patience = match listing.borrow().read {
             None => FIRST_READ_LIMIT,
             Some((_, took)) if took < UNFELT => UNFELT,
             Some(_) => Duration::ZERO,
         };
         _ = timeout(patience, listing.wait_for(|listing| !listing.is_being_read)).await;
-        let files = Arc::clone(&listing.borrow().files);
-        Ok(block_in_place(|| files.matching(typed)))
+        Arc::clone(&listing.borrow().files)
     }
 
     /// For a page that has just opened.

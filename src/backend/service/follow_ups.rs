@@ -17,7 +17,7 @@ use crate::{
         action::{Command, Mode, Prompt},
         error::{Code, Result},
         fields::Fields,
-        ids::{ActionId, RunId},
+        ids::{ActionId, RunId, SessionId},
         limits,
         run::{Run, Sharing, Starter},
     },
@@ -39,23 +39,15 @@ impl FollowUps {
     /// Asks the agent to fix a failed run, whose digest goes with the request.
     /// For a `verify` action that starts a loop of at most `attempts` turns.
     pub fn fix(&self, run_id: &RunId, attempts: Option<i64>) -> Result<()> {
-        let run = self.runs.get_for_agent(run_id)?;
-        if !run.status().is_failure() {
-            return Err(Code::RunNotFailed.because("That run has not failed."));
-        }
-        if run.sharing == Sharing::Held {
-            return Err(
-                Code::RunHeld.because("That run is held back from the agent. Share it first.")
-            );
-        }
+        let run = self.to_fix(run_id)?;
         let session_id = run
             .session_id
             .clone()
             .ok_or_else(|| Code::SessionNotFound.because("That run has no session."))?;
         let action = run.action_id.as_ref().and_then(|id| self.toolbox.find(id));
-        if let Some(action) =
-            action.filter(|action| action.verifies() && action.is_offered_in(&run.project_id))
-        {
+        if let Some(action) = action.filter(|action| {
+            action.verifies() && !run.is_running() && action.is_offered_in(&run.project_id)
+        }) {
             let attempts = attempts
                 .map_or(Ok(limits::DEFAULT_ATTEMPTS), u32::try_from)
                 .ok();
@@ -75,6 +67,29 @@ impl FollowUps {
             .interrupt(&session_id, Interruption::Prompt);
         self.prompts
             .ask_once_about(&session_id, run_id, request_to_fix(&[run], false))
+    }
+
+    /// A server's chip is in all its project's sessions, whose agents are told of its errors anyway.
+    pub fn fix_server(&self, run_id: &RunId, session_id: &SessionId) -> Result<()> {
+        let run = self.to_fix(run_id)?;
+        if run.session_id.as_ref() == Some(session_id) {
+            return self.fix(run_id, None);
+        }
+        self.prompts
+            .send(session_id, NewPrompt::of(request_to_fix(&[run], false)))
+    }
+
+    fn to_fix(&self, run_id: &RunId) -> Result<Run> {
+        let run = self.runs.get_for_agent(run_id)?;
+        if !run.needs_fix() {
+            return Err(Code::RunNotFailed.because("That run has not failed."));
+        }
+        if run.sharing == Sharing::Held {
+            return Err(
+                Code::RunHeld.because("That run is held back from the agent. Share it first.")
+            );
+        }
+        Ok(run)
     }
 
     /// The prompt with its defaults filled in, or a notice that says why there is none.

@@ -40,6 +40,7 @@ mod prompts;
 mod random;
 mod runs;
 mod runs_in_turns;
+mod sources;
 mod storage;
 mod tasks;
 #[cfg(test)]

@@ -21,6 +21,7 @@ use super::{
     prompts::Prompts,
     runs::{Masks, Runs},
     runs_in_turns::RunsInTurns,
+    sources::Sources,
     storage::Storage,
     tasks::Tasks,
     toolbox::Toolbox,
@@ -45,6 +46,7 @@ pub struct Parts {
     pub tools: Tools,
     pub deletion: Deletion,
     pub one_offs: OneOffs,
+    pub sources: Sources,
     pub environments: Environments,
     pub presses: Arc<Presses>,
     pub follow_ups: Arc<FollowUps>,
@@ -197,6 +199,11 @@ impl Parts {
             toolbox: toolbox.clone(),
             storage: storage.clone(),
         };
+        let sources = Sources {
+            runs: runs.clone(),
+            files: files.clone(),
+            projects: projects.clone(),
+        };
         let deletion = Deletion {
             agents: agents.clone(),
             runs: runs.clone(),
@@ -247,6 +254,7 @@ impl Parts {
             tools,
             deletion,
             one_offs,
+            sources,
             environments,
             presses,
             follow_ups,

@@ -54,14 +54,18 @@ pub(super) fn request_to_fix(failed: &[Run], is_repeat: bool) -> String {
         .iter()
         .map(|run| format!("\"{}\"", run.name))
         .collect();
-    let again = if is_repeat { " again" } else { "" };
+    let verb = match failed[0].is_running() {
+        true => "is running, and its latest build has failed",
+        false if is_repeat => "failed again",
+        false => "failed",
+    };
     let place = failed[0]
         .worktree()
         .map(|folder| format!(" in {folder}"))
         .unwrap_or_default();
     let whose = if failed.len() > 1 { "their" } else { "its" };
     format!(
-        "{} failed{again}{place}. Find the cause in {whose} output, and fix it.",
+        "{} {verb}{place}. Find the cause in {whose} output, and fix it.",
         names.join(", ")
     )
 }

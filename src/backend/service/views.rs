@@ -16,10 +16,7 @@ use super::{
     worktrees::Worktrees,
 };
 use crate::{
-    backend::{
-        markup::{self, reports},
-        output,
-    },
+    backend::markup::{self, reports},
     model::{
         self,
         action::Action,
@@ -300,7 +297,7 @@ impl Views {
     }
 
     fn card(&self, run_id: &RunId, message: Message) -> Result<Entry> {
-        let (html, has_more) = output::preview(self.runs.card_output(run_id)?);
+        let (html, has_more) = self.runs.preview(run_id)?;
         Ok(Entry {
             message,
             html,
@@ -351,6 +348,7 @@ impl Views {
             let running = under_way
                 .iter()
                 .find(|live| live.began.action_id.as_ref() == Some(&action.id));
+            let error = running.and_then(|live| Some(live.errors.lock().first()?.message.clone()));
             let running = running.map(|live| live.began.run_id.clone());
             if action.command().is_some() && (index < limits::TOOLBAR_CHIPS || running.is_some()) {
                 let last = self.runs.last(&action.id, &project)?;
@@ -360,6 +358,7 @@ impl Views {
                         .as_ref()
                         .and_then(|id| self.runs.get(id).ok()?.links.into_iter().next()),
                     running,
+                    error,
                     last: last.as_ref().map(Run::status),
                     stale: last.and_then(|run| why_stale(action, run)),
                 });

@@ -53,6 +53,16 @@ impl DataFolder {
             .map_or(u64::MAX, |disk| disk.f_bavail.saturating_mul(disk.f_frsize))
     }
 
+    /// Whether there is room for this much that the app can do without.
+    pub fn can_spare(&self, bytes: u64) -> bool {
+        self.free_bytes() / 10 > bytes + RESERVE_BYTES as u64
+    }
+
+    /// It is gone when it is closed, also by a crash.
+    pub fn nameless_file(&self) -> Option<fs::File> {
+        tempfile::tempfile_in(self.logs()).or_log("a temporary file was not made")
+    }
+
     pub fn check_room(&self) -> io::Result<()> {
         NamedTempFile::with_prefix_in(STAGED, &self.0)?
             .as_file()

@@ -8,7 +8,7 @@ use crate::model::{
     ids::{ActionId, ProjectId, RunId, SessionId, empty_when_none},
     input::Values,
     link::Link,
-    log::Diagnostic,
+    log::{Diagnostic, Tally},
     outcome::{Outcome, Status},
     run::{Basis, Daemon, Run, Sharing, Starter},
 };
@@ -44,6 +44,8 @@ pub(super) struct RunRecord {
     notices: Vec<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     errors: Vec<Diagnostic>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    tally: Option<Tally>,
     #[serde(skip_serializing_if = "Option::is_none")]
     url: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -102,6 +104,7 @@ impl From<Run> for RunRecord {
             sharing: run.sharing,
             notices: run.notices,
             errors: run.errors,
+            tally: run.tally,
             url: run.url,
             usual_ms: run.usual_ms,
             follow_up: run.follow_up,
@@ -143,6 +146,7 @@ impl From<RunRecord> for Run {
             sharing: record.sharing,
             notices: record.notices,
             errors: record.errors,
+            tally: record.tally,
             url: record.url,
             usual_ms: record.usual_ms,
             follow_up: record.follow_up,

@@ -250,6 +250,23 @@ impl Database {
             })
     }
 
+    /// The action's last run before this one that passed in the same folder, and the size of its
+    /// log. One with arguments did something else, and one that is held back says nothing.
+    pub fn last_pass(&self, run: &Run) -> Result<Option<(RunId, u64)>> {
+        let Some(action_id) = &run.action_id else {
+            return Ok(None);
+        };
+        let sql = "SELECT id, log_bytes FROM runs WHERE number IN
+                       (SELECT number FROM runs INDEXED BY runs_by_action WHERE action_id = ?1 AND project_id = ?2
+                        AND number < (SELECT number FROM runs WHERE id = ?3) ORDER BY number DESC LIMIT 100)
+                   AND +status = 'succeeded' AND record ->> 'folder' IS ?4
+                   AND record ->> 'arguments' IS NULL AND record ->> 'sharing' <> 'held'
+                   ORDER BY number DESC LIMIT 1";
+        let values = params![action_id, run.project_id, run.run_id, run.folder];
+        self.read()
+            .one(sql, values, |row| Ok((row.get(0)?, row.get(1)?)))
+    }
+
     /// The newest first.
     pub fn one_offs(&self, project_id: &ProjectId, limit: u32) -> Result<Vec<Run>> {
         let sql = "SELECT record FROM runs INDEXED BY one_offs

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     content::{Content, Facts, FileTime, Version},
-    ignored::Ignored,
+    ignored::Original,
     scan::{Difference, Scan},
 };
 use crate::backend::git::ObjectId;
@@ -33,6 +33,8 @@ pub struct PathChange {
     pub after: Option<Version>,
     /// The modes of the folders around it that came or went with it, from the innermost.
     pub own_folders: Vec<u32>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub originals: Vec<Original>,
 }
 
 impl PathChange {
@@ -60,20 +62,16 @@ impl PathChange {
 }
 
 impl ChangeSet {
-    /// `ignored` is from the time of `before`.
-    pub fn between(before: &Scan, after: &Scan, ignored: Ignored) -> Self {
-        let gone_ignored = ignored.gone();
+    pub fn between(before: &Scan, after: &Scan) -> Self {
         let differences = before.differences(after);
-        let gone = differences
+        let changed: HashSet<_> = differences
             .iter()
-            .filter(|difference| difference.after.is_none());
-        let gone: HashSet<_> = gone
-            .filter_map(|difference| Some(difference.before?.content))
+            .filter_map(|difference| before.inode(&difference.path))
             .collect();
         let change = |difference: &Difference| {
             let path = &difference.path;
-            let (old, new) = sides(difference, before, after, &gone, &gone_ignored)
-                .filter(|(old, new)| old != new)?;
+            let (old, new) =
+                sides(difference, before, after, &changed).filter(|(old, new)| old != new)?;
             let (having, lacking) = if old.is_none() {
                 (after, before)
             } else {
@@ -88,6 +86,7 @@ impl ChangeSet {
                 own_folders: own
                     .map_while(|folder| having.mode_of_folder(folder))
                     .collect(),
+                originals: Vec::new(),
             })
         };
         Self {
@@ -112,6 +111,10 @@ impl ChangeSet {
             interrupted
                 .extend((first.after != next.before).then(|| next.path.to_string_lossy().into()));
             first.after = next.after;
+            first
+                .originals
+                .retain(|old| next.originals.iter().all(|new| new.path != old.path));
+            first.originals.extend(next.originals);
             if first.own_folders.is_empty() {
                 first.own_folders = next.own_folders;
             }
@@ -124,14 +127,13 @@ impl ChangeSet {
     }
 }
 
-/// What a path held before and after, where a scan may have passed over it. `gone` is what the
-/// deleted files held. `None` if there is nothing to tell.
+/// What a path held before and after, where a scan may have passed over it. `changed` has the
+/// inodes that the changed files had before. `None` if there is nothing to tell.
 fn sides(
     difference: &Difference,
     before: &Scan,
     after: &Scan,
-    gone: &HashSet<Content>,
-    gone_ignored: &Ignored,
+    changed: &HashSet<u64>,
 ) -> Option<(Option<Version>, Option<Version>)> {
     let path = &difference.path;
     let full = after.root.join(path);
@@ -179,7 +181,10 @@ fn sides(
         }
         // It has been moved here from where nothing looked, so it may be the only copy.
         (None, Some(new))
-            if !gone.contains(&new.content) && (is_older() || gone_ignored.lives_on_in(&full)) =>
+            if is_older()
+                && !after
+                    .inode(path)
+                    .is_some_and(|inode| changed.contains(&inode)) =>
         {
             (unknown(new), Some(new))
         }

@@ -97,6 +97,8 @@ pub struct Facts {
     pub written: FileTime,
     /// Of its bytes, mode or name. No program can set this.
     pub changed: FileTime,
+    /// It knows a file again under another name.
+    pub inode: u64,
 }
 
 impl Facts {
@@ -106,6 +108,7 @@ impl Facts {
             size: file.size(),
             written: FileTime::new(file.mtime(), file.mtime_nsec()),
             changed: FileTime::changed(file),
+            inode: file.ino(),
         }
     }
 

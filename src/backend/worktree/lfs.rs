@@ -13,6 +13,10 @@ use crate::backend::git::{self, Repository, Status};
 const POINTER_BYTES: u64 = 1024;
 const POINTER_START: &str = "version https://git-lfs.github.com/spec/v1\n";
 
+pub fn is_pointer(bytes: &[u8]) -> bool {
+    bytes.starts_with_str(POINTER_START)
+}
+
 /// The status of the repository in that folder, without the files that only seem to be edited.
 pub fn status(folder: &Path) -> io::Result<Status> {
     let repository = Repository::open(folder)?;
@@ -25,7 +29,7 @@ pub fn status(folder: &Path) -> io::Result<Status> {
     let (paths, ids): (Vec<_>, Vec<_>) = edited.unzip();
     let mut pointers = HashMap::new();
     git::read_objects(folder, &[], &ids, POINTER_BYTES, |id, bytes| {
-        pointers.extend(bytes.starts_with_str(POINTER_START).then_some((id, bytes)));
+        pointers.extend(is_pointer(&bytes).then_some((id, bytes)));
     })?;
     for (path, id) in paths.into_iter().zip(ids) {
         let is_named = |pointer: &Vec<u8>| {

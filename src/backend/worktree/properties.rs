@@ -72,7 +72,7 @@ proptest! {
             copies.extend(scan.unstored().iter().map(|(path, version)| (version.content, version.read_from(&root.join(path)).unwrap())));
             scan
         });
-        let changes = ChangeSet::between(&before, &after, super::Ignored::default()).paths;
+        let changes = ChangeSet::between(&before, &after).paths;
         let reversed: Vec<_> = changes.iter().cloned().map(PathChange::reversed).collect();
         let bytes = |version: &Version| copies.get(&version.content).cloned();
         // The service refuses a file that was moved and then changed, since it may be an only copy.

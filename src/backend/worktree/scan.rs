@@ -143,6 +143,10 @@ impl Scan {
         self.file(path).map(File::version)
     }
 
+    pub(super) fn inode(&self, path: &Path) -> Option<u64> {
+        self.file(path).map(|file| file.facts.inode)
+    }
+
     pub(super) fn is_stored(&self, path: &Path) -> bool {
         self.file(path).is_some_and(|file| file.is_stored)
     }
@@ -190,16 +194,19 @@ impl Scan {
     }
 
     /// A tracked file that has changed between that moment and this scan. `earlier` is a scan from
-    /// before the moment: it clears a file that was written as it was, and shows a deletion.
+    /// before the moment: it shows a deletion, and clears a file that was written as it was, unless
+    /// that is among those `touched` in between.
     pub fn tracked_change_since(
         &self,
         moment: FileTime,
         earlier: Option<&Self>,
+        touched: &[PathBuf],
     ) -> Option<PathBuf> {
         let written = self
             .files_where(|file| file.is_tracked && file.facts.changed >= moment)
             .find(|(path, version)| {
                 earlier.and_then(|earlier| earlier.version(path)) != Some(*version)
+                    || touched.contains(&self.root.join(path))
             });
         let is_recent = |path: &Path| {
             let folder = path

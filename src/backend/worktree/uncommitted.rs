@@ -68,7 +68,8 @@ impl<'a> Uncommitted<'a> {
         self.scan
             .read_stored(&ids, limits::DIFFED_FILE_BYTES, |id, bytes| {
                 held += bytes.len();
-                committed.extend((held < HELD_BYTES).then_some((id, bytes)));
+                committed
+                    .extend((held < HELD_BYTES && !lfs::is_pointer(&bytes)).then_some((id, bytes)));
             })?;
         let change = |(path, id): &(&PathBuf, &Option<_>)| {
             // A submodule, or a repository that is not tracked.
@@ -91,6 +92,7 @@ impl<'a> Uncommitted<'a> {
                 before,
                 after,
                 own_folders: Vec::new(),
+                originals: Vec::new(),
             })
         };
         let paths: Vec<_> = files.iter().filter_map(change).collect();

@@ -13,7 +13,7 @@ use axum::{
 };
 use futures::{StreamExt, stream};
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::{App, attachment, large_json};
@@ -22,7 +22,7 @@ use crate::{
     model::{
         error::Result,
         ids::RunId,
-        log::Diagnostic,
+        log::{Diagnostic, LineFilter, LinePage, Source},
         run::{Run, RunFilter, RunPage, RunResult},
     },
 };
@@ -34,7 +34,9 @@ pub fn routes() -> OpenApiRouter<App> {
         .routes(routes!(cancel_run))
         .routes(routes!(download_log))
         .routes(routes!(stream_run))
+        .routes(routes!(read_lines))
         .routes(routes!(list_diagnostics))
+        .routes(routes!(read_source))
         .routes(routes!(get_digest))
         .routes(routes!(fix_run))
         .routes(routes!(end_daemons))
@@ -139,6 +141,39 @@ async fn stream_run(
     ))
 }
 
+/// Read or search a run's log
+///
+/// Its lines are plain text, as a terminal would have left them.
+#[utoipa::path(get, path = "/runs/{id}/lines", tag = "Runs", params(("id" = String, Path), LineFilter),
+    responses((status = 200, description = "A page of lines", body = LinePage)))]
+async fn read_lines(
+    Unlocked(parts): Unlocked,
+    Path(id): Path<RunId>,
+    Query(filter): Query<LineFilter>,
+) -> Result<Json<LinePage>> {
+    parts.runs.lines(&id, &filter).map(Json)
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Place {
+    /// `file:line` or `file:line:column`, as a diagnostic gives it.
+    location: String,
+}
+
+/// Read the lines that an error points to
+///
+/// They are from the file as it is now. One outside the project gives 403 `path_not_allowed`.
+#[utoipa::path(get, path = "/runs/{id}/source", tag = "Runs", params(("id" = String, Path), Place),
+    responses((status = 200, description = "The line, and four on each side", body = Source)))]
+async fn read_source(
+    Unlocked(parts): Unlocked,
+    Path(id): Path<RunId>,
+    Query(place): Query<Place>,
+) -> Result<Json<Source>> {
+    parts.sources.at(&id, &place.location).await.map(Json)
+}
+
 #[derive(Serialize, ToSchema)]
 struct DiagnosticList {
     diagnostics: Vec<Diagnostic>,
@@ -146,7 +181,7 @@ struct DiagnosticList {
 
 /// List the errors and warnings in a run's log
 #[utoipa::path(get, path = "/runs/{id}/diagnostics", tag = "Runs", params(("id" = String, Path)),
-    responses((status = 200, description = "At most 200", body = DiagnosticList)))]
+    responses((status = 200, description = "At most 200: the likeliest cause first, and warnings last", body = DiagnosticList)))]
 async fn list_diagnostics(
     Unlocked(parts): Unlocked,
     Path(id): Path<RunId>,
@@ -177,7 +212,7 @@ struct Fix {
     attempts: Option<i64>,
 }
 
-/// Ask the agent to fix a failed run
+/// Ask the agent to fix a failed run, or a watcher that has `errors`
 ///
 /// For a `verify` action this starts a fix loop, which ends with a message of role `verdict`. A
 /// folder that has one gives 409 `already_running`. A run that is held back gives 409 `run_held`.

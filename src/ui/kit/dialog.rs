@@ -74,7 +74,7 @@ pub fn DialogOutlet() -> impl IntoView {
 #[component]
 pub fn Dialog(
     #[prop(into)] title: String,
-    /// "wide" or "finder".
+    /// "wide", "full" or "finder".
     #[prop(optional)]
     class: &'static str,
     children: Children,

@@ -14,6 +14,7 @@ use crate::{
             Button, Dialogs, Finder, Icon, IconButton, StatusMark, dom, presses::use_just_ended,
             set_if_changed,
         },
+        run::use_sharer,
         state::{CurrentProject, OpenChat, use_toolbox},
     },
 };
@@ -109,6 +110,7 @@ pub fn QuickActionsMenu(session_id: SessionId) -> impl IntoView {
                 </Show>
                 <IconButton icon=Icon::Plus label="Add a chip" on_click=suggest />
                 <WhyStale />
+                <BrokenBuild />
             </div>
         </form>
     }
@@ -135,6 +137,47 @@ fn WhyStale() -> impl IntoView {
         )
     };
     view! { <span class="hint clip why-stale">{why}</span> }
+}
+
+/// A watcher's card may be far up the transcript, or in another session.
+#[component]
+fn BrokenBuild() -> impl IntoView {
+    let chat = expect_context::<OpenChat>();
+    let toolbox = use_toolbox();
+    let sharer = use_sharer();
+    let broken = move || {
+        chat.chips
+            .read()
+            .iter()
+            .find(|chip| chip.error.is_some())
+            .cloned()
+    };
+    let text = move || {
+        let chip = broken()?;
+        Some(
+            [
+                &toolbox.read().action(&chip.action_id)?.name,
+                ": ",
+                &chip.error?,
+            ]
+            .concat(),
+        )
+    };
+    let fix = move || {
+        _ = broken()
+            .and_then(|chip| chip.running)
+            .map(|run_id| sharer.ask_for_fix_here(run_id))
+    };
+    view! {
+        <Show when=move || broken().is_some()>
+            <div class="broken-build">
+                <span class="clip">{text}</span>
+                <Button icon=Icon::Prompt on_click=fix>
+                    "Fix this"
+                </Button>
+            </div>
+        </Show>
+    }
 }
 
 fn step_focus(toolbar: NodeRef<html::Div>, event: &ev::KeyboardEvent) {
@@ -171,11 +214,18 @@ fn Chip(action: Memo<Action>, fits: Signal<bool>) -> impl IntoView {
             .stale
             .filter(|_| !is_running())
     });
+    let is_broken = Memo::new(move |_| {
+        chat.chip(&action.read().id)
+            .is_some_and(|chip| chip.error.is_some())
+    });
     let stops = Memo::new(move |_| presser.would_stop(&action.read()));
     let was_stop = use_just_ended(stops);
     let tip = move || {
         let action = action.read();
         let state = status.get().map(|status| match status {
+            Status::Running if is_broken.get() => {
+                "\nRunning, with errors. Click to stop.".to_owned()
+            }
             Status::Running if stops.get() => "\nRunning. Click to stop.".to_owned(),
             Status::Running => "\nRunning".to_owned(),
             last => format!("\nLast run: {}", last.label()),
@@ -195,6 +245,7 @@ fn Chip(action: Memo<Action>, fits: Signal<bool>) -> impl IntoView {
         status
             .get()
             .filter(|status| *status != Status::Cancelled && !stops.get())
+            .or(is_broken.get().then_some(Status::Failed))
     };
     let on_click = move |event: ev::MouseEvent| {
         event.prevent_default();
@@ -208,7 +259,9 @@ fn Chip(action: Memo<Action>, fits: Signal<bool>) -> impl IntoView {
             class="chip"
             class:prompt=move || action.read().prompt().is_some()
             class:spilled=move || !fits.get()
-            data-state=move || status.get().map(Status::key)
+            data-state=move || {
+                is_broken.get().then_some(Status::Failed).or(status.get()).map(Status::key)
+            }
             data-stale=move || stale.read().is_some().then_some("true")
             aria-busy=move || is_running().then_some("true")
             aria-pressed=move || action.read().is_long_running().then(|| is_running().to_string())

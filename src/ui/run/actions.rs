@@ -75,7 +75,7 @@ pub fn CardActions(run: Memo<Run>, in_chat: bool) -> impl IntoView {
                     "Insert follow-up"
                 </Button>
             </Show>
-            <Show when=move || in_chat && run.read().status().is_failure()>
+            <Show when=move || in_chat && run.read().needs_fix()>
                 <Button
                     icon=Icon::Prompt
                     disabled=just_ended

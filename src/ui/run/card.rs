@@ -3,26 +3,32 @@
 use leptos::{html, prelude::*};
 
 use super::{
+    errors::DiagnosticList,
     foot::CardFoot,
     head::CardHead,
     keys::KeyInput,
     notices::{CardLinks, CardNotices},
     output::Output,
     reading::Reading,
-    search::{DiagnosticList, SearchBar},
+    search::SearchBar,
 };
 use crate::{
-    model::{ids::RunId, live::Entry, run::Run},
+    model::{ids::RunId, live::Entry, log::LogQuery, run::Run},
     rpc,
     ui::{
-        kit::{dom, use_last_answer},
+        kit::{Dialog, Dialogs, dom, use_last_answer},
         state::{CardRequest, Connection, OpenChat, use_workspace},
     },
 };
 
 /// The card of a run outside the transcript.
 #[component]
-pub fn RunById(run_id: RunId) -> impl IntoView {
+pub fn RunById(
+    run_id: RunId,
+    /// Where in its log to begin, if it fills the window.
+    #[prop(optional)]
+    full: Option<LogQuery>,
+) -> impl IntoView {
     let connection = expect_context::<Connection>();
     let resource = LocalResource::new(move || rpc::run_entry(run_id.clone()));
     let entry = use_last_answer(resource);
@@ -36,14 +42,18 @@ pub fn RunById(run_id: RunId) -> impl IntoView {
     connection.poll_while(is_running, resource);
     let card = move |first: Entry| {
         let entry = Signal::derive(move || entry.get().unwrap_or_else(|| first.clone()));
-        view! { <QuickActionRunCard entry in_chat=false /> }
+        view! { <QuickActionRunCard entry in_chat=false full=full.clone() /> }
     };
-    view! { <Show when=move || entry.read().is_some()>{entry.get_untracked().map(card)}</Show> }
+    view! { <Show when=move || entry.read().is_some()>{entry.get_untracked().map(&card)}</Show> }
         .into_any()
 }
 
 #[component]
-pub fn QuickActionRunCard(entry: Signal<Entry>, in_chat: bool) -> impl IntoView {
+pub fn QuickActionRunCard(
+    entry: Signal<Entry>,
+    in_chat: bool,
+    #[prop(optional_no_strip)] full: Option<LogQuery>,
+) -> impl IntoView {
     let chat = expect_context::<OpenChat>();
     let first = entry.read_untracked().message.run()?.clone();
     let run_id = first.run_id.to_string();
@@ -51,7 +61,28 @@ pub fn QuickActionRunCard(entry: Signal<Entry>, in_chat: bool) -> impl IntoView 
     let label = format!("Run of {}", first.name);
     let run = Memo::new(move |_| entry.read().message.run().unwrap_or(&first).clone());
     let errors = Memo::new(move |_| run.read().errors.clone());
-    let reading = Reading::new(run, entry);
+    let reading = Reading::new(run, entry, full);
+    let failed_tests = move || {
+        let tally = run
+            .read()
+            .tally
+            .clone()
+            .filter(|tally| !tally.failed_tests.is_empty())?;
+        Some(["Failed: ", &tally.failed_tests.join(" · ")].concat())
+    };
+    let dialogs = expect_context::<Dialogs>();
+    let fill_window = move || {
+        let Run { run_id, name, .. } = run.get();
+        let full = reading.query.get().unwrap_or_default();
+        dialogs.open(move || {
+            let (run_id, full) = (run_id.clone(), full.clone());
+            view! {
+                <Dialog title=name.clone() class="full">
+                    <RunById run_id full />
+                </Dialog>
+            }
+        });
+    };
 
     let card = NodeRef::<html::Article>::new();
     let answer = move |request: &Option<CardRequest>, _: Option<&_>, _| match request {
@@ -74,6 +105,9 @@ pub fn QuickActionRunCard(entry: Signal<Entry>, in_chat: bool) -> impl IntoView 
             >
                 <CardHead run in_chat />
                 <CardCommand run />
+                <p class="failed-tests clip" title=failed_tests>
+                    {failed_tests}
+                </p>
                 <Show when=move || reading.is_searching.get()>
                     <SearchBar reading />
                 </Show>
@@ -84,7 +118,7 @@ pub fn QuickActionRunCard(entry: Signal<Entry>, in_chat: bool) -> impl IntoView 
                 {takes_input.then(|| view! { <KeyInput run /> })}
                 <CardLinks run />
                 <CardNotices run in_chat />
-                <CardFoot reading in_chat />
+                <CardFoot reading in_chat fill_window />
             </article>
         }
         .into_any(),

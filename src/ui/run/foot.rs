@@ -10,7 +10,11 @@ use crate::{
 };
 
 #[component]
-pub fn CardFoot(reading: Reading, in_chat: bool) -> impl IntoView {
+pub fn CardFoot(
+    reading: Reading,
+    in_chat: bool,
+    #[prop(into)] fill_window: Callback<()>,
+) -> impl IntoView {
     let requests = expect_context::<Requests>();
     let toasts = expect_context::<Toasts>();
     let run = reading.run;
@@ -31,6 +35,7 @@ pub fn CardFoot(reading: Reading, in_chat: bool) -> impl IntoView {
                 label="Search the log and list its errors"
                 on_click=move || reading.toggle_search()
             />
+            <IconButton icon=Icon::Expand label="Fill the window" on_click=fill_window />
             <IconButton icon=Icon::Copy label="Copy" on_click=copy />
             <a
                 class="button quiet square"

@@ -5,6 +5,7 @@ use leptos::prelude::*;
 use super::actions::CardActions;
 use crate::{
     model::{
+        log::Tally,
         run::{Run, Starter},
         wording,
     },
@@ -35,7 +36,11 @@ pub fn CardHead(run: Memo<Run>, in_chat: bool) -> impl IntoView {
             .map(|code| format!(" · exit {code}"))
             .or_else(|| Some(format!(" · {}", run.read().signal.as_ref()?)))
             .unwrap_or_default();
-        format!("{exit} · {}", wording::duration(elapsed.get()))
+        let counts = run.read().tally.as_ref().and_then(Tally::counts);
+        let counts = counts
+            .map(|counts| format!(" · {counts}"))
+            .unwrap_or_default();
+        format!("{exit} · {}{counts}", wording::duration(elapsed.get()))
     };
     let usual = Memo::new(move |_| {
         run.with(|run| {

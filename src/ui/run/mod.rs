@@ -2,6 +2,7 @@
 
 mod actions;
 mod card;
+mod errors;
 mod foot;
 mod head;
 mod keys;
@@ -9,8 +10,10 @@ mod notices;
 mod output;
 mod reading;
 mod reuse;
+mod scroller;
 mod search;
 mod sharing;
+mod source;
 
 pub use card::{QuickActionRunCard, RunById};
 pub use sharing::use_sharer;

@@ -1,11 +1,14 @@
-//! The output in a card: its last lines as they come, or any window of the log on request.
+//! The output in a card: its last lines as they come, and the whole log once it is scrolled up.
 
 use leptos::{ev, html, prelude::*};
 
-use super::reading::Reading;
+use super::{
+    reading::{Answer, Reading},
+    scroller::{Place, Scroller},
+};
 use crate::{
     model::log::Window,
-    ui::kit::{Button, Icon, dom, set_if_changed},
+    ui::kit::{Button, Icon, set_if_changed},
 };
 
 #[component]
@@ -14,97 +17,80 @@ pub fn Output(reading: Reading) -> impl IntoView {
         run,
         entry,
         query,
-        is_paused,
+        answer,
         ..
     } = reading;
-    let scroller = NodeRef::<html::Div>::new();
-    let html = Memo::new(move |shown: Option<&String>| {
-        if let (true, Some(shown)) = (is_paused.get(), shown) {
-            return shown.clone();
+    let frame = NodeRef::<html::Div>::new();
+    let first_html = entry.read_untracked().html.clone();
+    let follower = Follower {
+        reading,
+        scroller: StoredValue::new_local(None),
+        is_held: RwSignal::new(false),
+    };
+    let drawn = first_html.clone();
+    Effect::new(move |shown: Option<Jump>| {
+        if shown.is_none() {
+            let frame = frame.get_untracked().map(|frame| (*frame).clone());
+            follower
+                .scroller
+                .set_value(frame.and_then(|frame| Scroller::new(frame, drawn.clone())));
         }
-        reading
-            .with_answer(|answer| answer.page.html.clone())
-            .unwrap_or_else(|| entry.read().html.clone())
+        follower.draw(shown.unwrap_or_default()).unwrap_or_default()
     });
-    let is_at_end = move || {
-        query
-            .read()
-            .as_ref()
-            .is_none_or(|query| query.window == Window::End)
-    };
-
-    // The box is laid out from the bottom, so it stays at the end with no script, and scrolls below
-    // zero.
-    let pause_if_reading = move || {
-        let Some(scroller) = scroller.get_untracked() else {
-            return;
-        };
-        let selection = window()
-            .get_selection()
-            .ok()
-            .flatten()
-            .filter(|selection| !selection.is_collapsed());
-        let is_selecting =
-            selection.is_some_and(|selection| scroller.contains(selection.anchor_node().as_ref()));
-        set_if_changed(
-            &is_paused,
-            is_at_end() && (scroller.scroll_top() < -8 || is_selecting),
-        );
-    };
-    let answered = Memo::new(move |_| reading.with_loaded(|answer| answer.query.clone()));
-    Effect::new(move || {
-        let target = answered.get().map(|query| query.window);
-        if let Some((scroller, window)) = scroller
-            .get_untracked()
-            .zip(target)
-            .filter(|_| !is_paused.get_untracked())
-        {
-            request_animation_frame(move || scroll_to(&scroller, window));
-        }
-    });
-    let jump_to_end = move || {
-        reading.show_end();
-        if let Some(scroller) = scroller.get_untracked() {
-            scroller.set_scroll_top(0);
-        }
-    };
 
     // The stylesheet folds an earlier card to its last lines, until it is clicked or read.
     let was_opened = RwSignal::new(false);
     let on_key = move |event: ev::KeyboardEvent| {
-        if !matches!(event.key().as_str(), "Tab" | "Shift") {
-            was_opened.set(true);
+        match event.key().as_str() {
+            "Tab" | "Shift" => return,
+            "Home" => reading.show(Window::Around(1)),
+            "End" => follower.jump_to_end(),
+            _ => return was_opened.set(true),
         }
+        event.prevent_default();
+        was_opened.set(true);
+    };
+    let is_empty = move || {
+        let answer = answer.read();
+        answer.as_ref().map_or_else(
+            || entry.read().html.is_empty(),
+            |answer| answer.page.line_count == 0,
+        )
     };
     view! {
         <div class="output-frame">
+            <Show when=move || entry.read().has_more>
+                <Button class="quiet page-turn" on_click=move || reading.show(Window::Around(1))>
+                    "Show from the start"
+                </Button>
+            </Show>
             <div
-                node_ref=scroller
+                node_ref=frame
                 class="output"
-                class:opened=move || was_opened.get() || is_paused.get() || query.read().is_some()
+                class:opened=move || {
+                    was_opened.get() || follower.is_held.get() || query.read().is_some()
+                }
                 role="group"
                 tabindex="0"
                 aria-label="Output"
                 on:click=move |_| was_opened.set(true)
                 on:keydown=on_key
-                on:scroll=move |_| pause_if_reading()
-                on:mouseup=move |_| pause_if_reading()
+                on:scroll=move |_| _ = follower.notice(false)
+                on:mouseup=move |_| _ = follower.notice(true)
             >
                 <div>
-                    <EarlierLines reading />
-                    <div class="lines" inner_html=html></div>
-                    <Show when=move || html.read().is_empty()>
+                    <div class="lines" inner_html=first_html></div>
+                    <Show when=is_empty>
                         <p class="no-output">
                             {move || {
                                 if run.read().is_running() { "No output yet" } else { "No output" }
                             }}
                         </p>
                     </Show>
-                    <LaterLines reading />
                 </div>
             </div>
-            <Show when=move || is_paused.get() || !is_at_end()>
-                <Button class="jump" icon=Icon::Down on_click=jump_to_end>
+            <Show when=move || follower.is_held.get()>
+                <Button class="jump" icon=Icon::Down on_click=move || follower.jump_to_end()>
                     "Jump to end"
                 </Button>
             </Show>
@@ -113,57 +99,103 @@ pub fn Output(reading: Reading) -> impl IntoView {
     .into_any()
 }
 
-#[component]
-fn EarlierLines(reading: Reading) -> impl IntoView {
-    let first_line = move || reading.with_answer(|answer| answer.page.first);
-    let has_earlier =
-        move || first_line().map_or_else(|| reading.entry.read().has_more, |first| first > 1);
-    let show = move || {
-        let window = first_line().map_or(Window::From(1), |first| Window::UpTo(first - 1));
-        reading.ask(|query| query.window = window);
-    };
-    let label = move || first_line().map_or("Show from the start", |_| "Show earlier lines");
-    view! {
-        <Show when=has_earlier>
-            <Button class="quiet page-turn" on_click=show>
-                {label}
-            </Button>
-        </Show>
-    }
+/// The number of a jump, and the line that it went to.
+type Jump = (u32, Option<usize>);
+
+/// Keeps what the box shows and what is asked of the server in step.
+#[derive(Clone, Copy)]
+struct Follower {
+    reading: Reading,
+    scroller: StoredValue<Option<Scroller>, LocalStorage>,
+    /// The person has scrolled up or is selecting, so new output does not move what is in view.
+    is_held: RwSignal<bool>,
 }
 
-#[component]
-fn LaterLines(reading: Reading) -> impl IntoView {
-    let has_later = move || {
-        reading.with_answer(|answer| answer.page.last < answer.page.lines_read) == Some(true)
-    };
-    let show = move || {
-        let last = reading.with_answer(|answer| answer.page.last).unwrap_or(0);
-        reading.ask(|query| query.window = Window::From(last + 1));
-    };
-    view! {
-        <Show when=has_later>
-            <Button class="quiet page-turn" on_click=show>
-                "Show later lines"
-            </Button>
-        </Show>
-    }
-}
-
-fn scroll_to(scroller: &web_sys::HtmlDivElement, window: Window) {
-    let top = match window {
-        Window::End | Window::UpTo(_) => 0,
-        Window::From(_) => -scroller.scroll_height(),
-        Window::Around(line) => {
-            dom::find_all(scroller, ".target")
-                .iter()
-                .for_each(|old| _ = old.class_list().remove_1("target"));
-            let Some(line) = dom::find_all(scroller, &format!("[data-line='{line}']")).pop() else {
-                return;
-            };
-            _ = line.class_list().add_1("target");
-            line.offset_top() - scroller.client_height() / 3
+impl Follower {
+    /// `shown` is the last jump that the box has made. Gives the one that is the last now.
+    fn draw(self, shown: Jump) -> Option<Jump> {
+        let mut scroller = self.scroller.write_value();
+        let scroller = scroller.as_mut()?;
+        let Some(Answer { page, window, jump }) = self.reading.answer.get() else {
+            if !self.is_held.get() {
+                scroller.show_last_lines(self.reading.entry.read().html.clone());
+            }
+            return Some(shown);
+        };
+        let went_to = page.went_to;
+        // A search's first match may be printed long after it was asked for.
+        let jumps = jump != shown.0 || went_to.is_some() && went_to != shown.1;
+        let follows = if jumps {
+            went_to.is_none() && window == Window::End
+        } else {
+            !self.is_held.get_untracked()
+        };
+        scroller.show(page);
+        match (went_to, window) {
+            _ if follows => scroller.go_to_end(),
+            (Some(_), _) if jumps => scroller.go_to_target(),
+            (_, Window::Around(line)) if jumps => scroller.go_to(Place { line, offset: 0 }),
+            _ => {}
         }
-    };
-    scroller.set_scroll_top(top);
+        set_if_changed(&self.is_held, !follows);
+        if !follows && !self.reading.is_jumping() {
+            self.hold(scroller, window);
+        }
+        Some((jump, went_to))
+    }
+
+    /// Asks for the lines around those in view, if they are missing and `answered` was not that.
+    fn hold(self, scroller: &Scroller, answered: Window) {
+        let window = Window::Around(scroller.place().line);
+        self.reading.note(window);
+        if scroller.needs_more() && window != answered {
+            self.reading.query.notify();
+        }
+    }
+
+    /// After the box has scrolled, or a selection may have changed.
+    fn notice(self, is_click: bool) -> Option<()> {
+        let Self {
+            reading, is_held, ..
+        } = self;
+        let scroller = self.scroller.read_value();
+        let scroller = scroller
+            .as_ref()
+            .filter(|scroller| is_click || scroller.was_moved())?;
+        if reading.is_jumping() {
+            return None;
+        }
+        let is_selecting = scroller.has_selection();
+        let holds = is_selecting || !scroller.is_at_end();
+        set_if_changed(&is_held, holds);
+        if let Some(answered) = reading
+            .answer
+            .read_untracked()
+            .as_ref()
+            .map(|answer| answer.window)
+        {
+            if holds {
+                self.hold(scroller, answered);
+            } else {
+                reading.note(Window::End);
+                scroller.needs_more().then(|| reading.query.notify());
+            }
+        } else if holds
+            && !is_selecting
+            && (reading.entry.read_untracked().has_more
+                || reading.run.read_untracked().is_running())
+        {
+            reading.ask(|_| {});
+        }
+        Some(())
+    }
+
+    fn jump_to_end(self) {
+        self.is_held.set(false);
+        self.reading.show(Window::End);
+        self.scroller
+            .write_value()
+            .iter_mut()
+            .for_each(Scroller::go_to_end);
+    }
 }

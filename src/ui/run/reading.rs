@@ -4,10 +4,9 @@ use leptos::{html, prelude::*};
 
 use crate::{
     model::{
-        error::Result,
         ids::RunId,
         live::Entry,
-        log::{LogPage, LogQuery, Stream, Window},
+        log::{LogPage, LogQuery, Stream, Target, Window},
         run::Run,
     },
     rpc,
@@ -20,73 +19,60 @@ pub struct Reading {
     pub entry: Signal<Entry>,
     /// `None` shows the last lines, which arrive with the card.
     pub query: RwSignal<Option<LogQuery>>,
-    /// The person has scrolled up or is selecting, so new output waits.
-    pub is_paused: RwSignal<bool>,
+    /// The latest, while there is a query.
+    pub answer: Memo<Option<Answer>>,
+    /// How many jumps the person has asked for, and how many of those have had their reply.
+    jumps: StoredValue<(u32, u32)>,
+    /// It fills the window.
+    is_full: bool,
     pub is_searching: RwSignal<bool>,
     pub search_box: NodeRef<html::Input>,
     pub search_button: NodeRef<html::Button>,
-    loaded: Memo<Option<Answer>>,
 }
 
-/// A page of the log, with the query that it answers.
 #[derive(Clone, PartialEq)]
 pub struct Answer {
-    pub query: LogQuery,
     pub page: LogPage,
-}
-
-impl Answer {
-    /// Lines that the person is reading do not move when their query is answered again.
-    fn in_place_of(mut self, shown: Option<&Self>) -> Self {
-        let is_same_place =
-            |shown: &&Self| shown.query == self.query && self.query.window != Window::End;
-        if let Some(Self { page, .. }) = shown.filter(is_same_place) {
-            self.page.html.clone_from(&page.html);
-            (self.page.first, self.page.last) = (page.first, page.last);
-        }
-        self
-    }
+    pub window: Window,
+    /// It changes when the box should move to the page, and not keep its place.
+    pub jump: u32,
 }
 
 impl Reading {
-    pub fn new(run: Memo<Run>, entry: Signal<Entry>) -> Self {
-        let connection = expect_context::<Connection>();
-        let query = RwSignal::new(None::<LogQuery>);
-        let is_paused = RwSignal::new(false);
+    /// `full` is where a view that fills the window begins.
+    pub fn new(run: Memo<Run>, entry: Signal<Entry>, full: Option<LogQuery>) -> Self {
+        let is_full = full.is_some();
+        let is_searching =
+            RwSignal::new(full.as_ref().is_some_and(|query| !query.search.is_empty()));
+        let query = RwSignal::new(full);
+        let jumps = StoredValue::new((u32::from(is_full), 0));
         let is_running = Memo::new(move |_| run.read().is_running());
-        let resource =
-            LocalResource::new(move || load(run.read_untracked().run_id.clone(), query.get()));
+        let resource = LocalResource::new(move || {
+            // The end brings the last lines, and the last matches of a search.
+            is_running.track();
+            let (run_id, query) = (run.read_untracked().run_id.clone(), query.get());
+            let jump = jumps.get_value().0;
+            async move {
+                let Some(query) = query else { return Ok(None) };
+                let window = query.window;
+                let page = rpc::read_log(run_id, query).await;
+                jumps.try_update_value(|(_, replied)| *replied = jump);
+                page.map(|page| Some(Answer { page, window, jump }))
+            }
+        });
+        let follows = Memo::new(move |_| is_running.get() && query.read().is_some());
+        expect_context::<Connection>().poll_while(follows, resource);
         let loaded = use_last_answer(resource);
-        let asks_for_end = move || {
-            query
-                .read()
-                .as_ref()
-                .is_some_and(|query| query.window == Window::End)
-        };
-        let follows = Memo::new(move |_| asks_for_end() && is_running.get() && !is_paused.get());
-        connection.poll_while(follows, resource);
-        // The end brings the last lines, and the last matches of a search.
-        Effect::watch(
-            move || is_running.track(),
-            move |(), _, _| resource.refetch(),
-            false,
-        );
         Self {
             run,
             entry,
             query,
-            is_paused,
-            is_searching: RwSignal::new(false),
+            answer: Memo::new(move |_| loaded.get().flatten().filter(|_| query.read().is_some())),
+            jumps,
+            is_full,
+            is_searching,
             search_box: NodeRef::new(),
             search_button: NodeRef::new(),
-            loaded: Memo::new(move |shown: Option<&Option<Answer>>| {
-                Some(
-                    loaded
-                        .get()
-                        .flatten()?
-                        .in_place_of(shown.and_then(Option::as_ref)),
-                )
-            }),
         }
     }
 
@@ -94,27 +80,51 @@ impl Reading {
         self.run.read_untracked().run_id.clone()
     }
 
-    /// Reads the latest answer. There is none while the last lines are shown.
-    pub fn with_answer<T>(self, read: impl FnOnce(&Answer) -> T) -> Option<T> {
-        self.query.read().as_ref()?;
-        self.with_loaded(read)
-    }
-
-    /// As `with_answer`, for an effect that should run when an answer arrives and not when it is
-    /// asked for.
-    pub fn with_loaded<T>(self, read: impl FnOnce(&Answer) -> T) -> Option<T> {
-        self.loaded.read().as_ref().map(read)
+    pub fn is_jumping(self) -> bool {
+        let (asked, replied) = self.jumps.get_value();
+        asked != replied && self.query.read_untracked().is_some()
     }
 
     pub fn ask(self, change: impl FnOnce(&mut LogQuery)) {
-        self.is_paused.set(false);
         self.query
             .update(|query| change(query.get_or_insert_default()));
     }
 
+    /// Notes where the box is, for the next time that the log is asked for.
+    pub fn note(self, window: Window) {
+        if let Some(query) = &mut *self.query.write_untracked() {
+            query.window = window;
+            query.goes_to_target = false;
+        }
+    }
+
+    fn jump(self, change: impl FnOnce(&mut LogQuery)) {
+        self.jumps.update_value(|(asked, _)| *asked += 1);
+        self.ask(change);
+    }
+
+    pub fn go_to(self, target: Target) {
+        self.jump(|query| {
+            query.target = Some(target);
+            query.goes_to_target = true;
+            // Errors have the numbers of both streams together.
+            query.stream = query.stream.filter(|_| matches!(target, Target::Match(_)));
+        });
+    }
+
+    pub fn show(self, window: Window) {
+        self.note(window);
+        self.jump(|query| query.window = window);
+        let is_plain = |query: &LogQuery| query.stream.is_none() && query.window == Window::End;
+        if !self.is_full && !self.is_searching.get_untracked() {
+            self.query
+                .update(|query| _ = query.take_if(|query| is_plain(query)));
+        }
+    }
+
     pub fn show_stream(self, stream: Option<Stream>) {
-        self.ask(|query| query.stream = stream);
-        self.show_end();
+        self.ask(|query| (query.stream, query.target) = (stream, None));
+        self.show(Window::End);
     }
 
     pub fn open_search(self) {
@@ -130,25 +140,15 @@ impl Reading {
 
     pub fn toggle_search(self) {
         self.is_searching.update(|is_open| *is_open = !*is_open);
-        self.ask(|query| query.search.clear());
+        self.ask(|query| (query.search, query.target) = Default::default());
         // A place that was found stays in view.
-        if self.query.get_untracked() == Some(LogQuery::default()) {
-            self.show_end();
-        }
-    }
-
-    pub fn show_end(self) {
-        self.ask(|query| query.window = Window::End);
         if !self.is_searching.get_untracked()
-            && self.query.get_untracked() == Some(LogQuery::default())
+            && self
+                .query
+                .get_untracked()
+                .is_some_and(|query| query.window == Window::End)
         {
-            self.query.set(None);
+            self.show(Window::End);
         }
     }
-}
-
-async fn load(run_id: RunId, query: Option<LogQuery>) -> Result<Option<Answer>> {
-    let Some(query) = query else { return Ok(None) };
-    let page = rpc::read_log(run_id, query.clone()).await?;
-    Ok(Some(Answer { query, page }))
 }

@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use crate::{
     model::{
         error::Error,
-        ids::RunId,
+        ids::{RunId, SessionId},
         run::{Run, Sharing},
     },
     rpc,
@@ -44,14 +44,19 @@ impl Sharer {
         if run.sharing == Sharing::Held {
             self.show_digest(run.run_id.clone(), Purpose::ShareAndFix);
         } else {
-            self.send_fix(run.run_id.clone());
+            self.send_fix(run.run_id.clone(), None);
         }
     }
 
-    fn send_fix(self, run_id: RunId) {
+    /// For a watcher's chip, whose card may be in another session.
+    pub fn ask_for_fix_here(self, run_id: RunId) {
+        self.send_fix(run_id, self.chat.session_id());
+    }
+
+    fn send_fix(self, run_id: RunId, server_in: Option<SessionId>) {
         self.requests
             .send_once(format!("fix {run_id}"), async move {
-                rpc::fix_run(run_id)
+                rpc::fix_run(run_id, server_in)
                     .await
                     .map(|()| self.chat.scroll_to_end())
             });
@@ -81,7 +86,7 @@ impl Sharer {
         self.requests.send(async move {
             rpc::hold_run(run_id.clone(), false).await?;
             if purpose == Purpose::ShareAndFix {
-                self.send_fix(run_id);
+                self.send_fix(run_id, None);
             }
             Ok(())
         });

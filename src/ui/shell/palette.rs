@@ -104,13 +104,15 @@ fn run_choices(run: Run) -> Vec<Choice> {
         }),
     ];
     if run.is_running() {
+        let run_id = run.run_id.clone();
         choices.push(Choice::new(
             Icon::Stop,
             "Stop the last command",
             &name,
-            move || requests.send(rpc::stop_run(run.run_id.clone())),
+            move || requests.send(rpc::stop_run(run_id.clone())),
         ));
-    } else if run.status().is_failure() {
+    }
+    if run.needs_fix() {
         choices.push(Choice::new(Icon::Prompt, "Fix this", &name, move || {
             sharer.ask_for_fix(&run)
         }));

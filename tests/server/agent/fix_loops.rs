@@ -303,12 +303,14 @@ fn verify_after_a_turn_starts_no_loop_for_a_private_chip() {
 }
 
 #[test]
-fn a_test_that_an_earlier_loop_deleted_is_named_again() {
-    let chat = Chat::with_fixes(&["shell rm tests/a", "shell : >code"]);
+fn a_test_that_an_earlier_loop_deleted_is_named_again_also_after_a_commit_and_in_another_session() {
+    let mut chat = Chat::with_fixes(&["shell rm tests/a", "shell : >code"]);
     chat.server
         .post(format!("runs/{}/fix", chat.fail()), json!({"attempts": 1}))
         .is(202);
     chat.verdict().has(json!({"outcome": "gave_up"}));
+    chat.server.scratch.in_project("commit");
+    chat.new_session();
     chat.fix(&chat.fail()).is(202);
     chat.wait_for_message(json!({"outcome": "passed"}))
         .has(json!({"testsChanged": ["tests/a"], "files": [{"path": "code"}]}));

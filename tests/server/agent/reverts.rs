@@ -124,30 +124,51 @@ fn a_file_that_was_there_but_ignored_is_never_added_and_never_deleted() {
 }
 
 #[test]
-fn an_ignored_file_that_is_moved_and_rewritten_is_not_deleted() {
+fn the_only_copy_of_an_ignored_files_text_is_not_reverted() {
     let chat = Chat::in_repository(
-        "printf '.env\\nkeys/\\n*.log\\n' >.gitignore; commit; mkdir keys; printf 'USER=me\\nKEY=k1\\n' >.env; echo 'one two three' >keys/a; echo started >a.log",
+        "printf '.env\\n' >.gitignore; printf 'DB_USER=\\nDB_PASS=\\n' >example; echo code >config; commit",
+    );
+    for (edit, later, copy) in [
+        ("mv .env moved; sed -i s/DB_/PG_/ moved", "", "moved"),
+        ("cp .env backup; cp example .env", "", "backup"),
+        ("sed s/DB_// .env >linked; ln -sf linked .env", "", "linked"),
+        ("cat .env >>config; rm .env", "", "config"),
+        ("sed 's/=/: /' .env >yaml", "rm .env", "yaml"),
+    ] {
+        let scratch = &chat.server.scratch;
+        scratch.in_project("rm -f .env; printf 'DB_USER=ren\\351e\\nDB_PASS=hunter22\\n' >.env");
+        let card = chat.edit(&format!("{edit}; echo {copy} >other"));
+        scratch.in_project(later);
+        let why = format!("{copy} may be the only copy of what the ignored file .env held");
+        assert_contains(
+            &chat.revert(&card, json!({})).refused(409, "not_kept"),
+            &why,
+        );
+        assert_eq!(card["notes"].to_string().contains(&why), later.is_empty());
+        chat.revert(&card, json!({"paths": ["other"]})).ok();
+        scratch.in_project(&format!("grep -q hunter22 {copy}"));
+    }
+}
+
+#[test]
+fn a_file_that_only_looks_like_an_ignored_one_and_an_edited_rename_are_reverted() {
+    let chat = Chat::in_repository(
+        "printf '.env\\ndist\\n*.pid\\n' >.gitignore; seq 40 >old; commit
+         mkdir dist; echo 'export function add' >dist/1.js; echo 1 >dev.pid; echo TOKEN=hunter22 >.env",
     );
     let card = chat.edit(
-        "mv .env settings; sed -i s/me/you/ settings; sed s/two/2/ keys/a >key; rm keys/a a.log; echo new >new",
+        "echo 'export function sub = 1' >sub.js; rm -r dist dev.pid; cp .env copy; mv old new; echo 41 >>new",
     );
     assert_eq!(
         listed(&card),
         [
-            "modified key +0 -0",
-            "added new +1 -0",
-            "modified settings +0 -0"
+            "added copy +1 -0",
+            "renamed new +1 -0",
+            "added sub.js +1 -0"
         ]
     );
-    assert_contains(
-        &chat.revert(&card, json!({})).refused(409, "not_kept"),
-        "key, settings",
-    );
-    chat.revert(&card, json!({"paths": ["new"]})).ok();
-    assert_eq!(
-        chat.server.scratch.in_project("ls"),
-        "key\nkeys\nsettings\n"
-    );
+    chat.revert(&card, json!({})).ok();
+    assert_eq!(chat.server.scratch.in_project("ls"), "old\n");
 }
 
 #[test]

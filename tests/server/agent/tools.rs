@@ -175,6 +175,44 @@ fn the_log_is_read_in_bounded_pages_and_searched_with_secrets_masked() {
 }
 
 #[test]
+fn a_match_deep_in_a_long_line_is_found_and_all_of_that_line_can_be_read() {
+    let chat = Chat::start();
+    let line = ["é".repeat(50_000), "Needle".into(), "ü".repeat(9000)].concat();
+    chat.server
+        .scratch
+        .write("project/long", format!("first\n{line}\nlast\n"));
+    let (agent, run) = (chat.as_agent(), chat.run("cat long"));
+    let read = |arguments| {
+        let reply = call(
+            &agent,
+            "read_run_log",
+            with(arguments, "runId", run.as_str()),
+        )
+        .ok();
+        assert!(reply["text"].text().len() <= 16_000);
+        reply["text"].text().to_owned()
+    };
+    let found = read(json!({"search": "needle"}));
+    assert_contains(
+        &found,
+        &format!("[columns 61-49940 left out]{}Needleü", "é".repeat(60)),
+    );
+
+    let (mut whole, mut column) = (String::new(), Some("1".to_owned()));
+    while let Some(from) = column {
+        let page = read(json!({"fromLine": 2, "fromColumn": from}));
+        whole += page
+            .lines()
+            .find_map(|line| line.strip_prefix("2: "))
+            .unwrap();
+        column = page
+            .split_once("fromColumn ")
+            .map(|(_, rest)| rest.replace('.', ""));
+    }
+    assert!(whole == line);
+}
+
+#[test]
 fn the_agent_gets_only_the_status_of_a_held_run_and_nothing_of_another_sessions() {
     let chat = Chat::start();
     chat.server.action(with(

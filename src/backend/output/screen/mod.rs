@@ -1,7 +1,7 @@
 //! The screen that one stream draws on.
 //!
-//! A terminal's is 120 columns by 40 rows, and wraps. A pipe has no size, so its rows are as long
-//! as its lines. Unlike a real terminal, neither loses what is cleared: that scrolls out, as all
+//! A terminal's is 120 columns by 40 rows, and wraps. A pipe has no size, so its rows are wider
+//! than any line that a tool redraws. Unlike a real terminal, neither loses what is cleared: that scrolls out, as all
 //! rows do once no cursor movement can reach them. So memory does not grow with the log.
 
 mod pen;
@@ -12,17 +12,15 @@ mod tests;
 use std::{collections::VecDeque, ops::Range};
 
 pub use pen::Pen;
-use row::{COVERED, Row};
+use row::{COVERED, Cell, Row};
 use unicode_width::UnicodeWidthChar;
 
-use super::{
-    line::{COLUMNS, Cell, Line},
-    style::Style,
-};
-use crate::model::limits::{TERMINAL_COLUMNS, TERMINAL_ROWS};
+use super::{style::Style, styled::Styled};
+use crate::model::limits::{LINE_BYTES, TERMINAL_COLUMNS, TERMINAL_ROWS};
 
 /// How far up the cursor can move on a pipe.
 const PIPE_ROWS: usize = 200;
+const PIPE_COLUMNS: usize = 16_000;
 /// No tool redraws a line this long, so it scrolls out at once.
 const REDRAWN_COLUMNS: usize = 1000;
 /// A few bytes can move the cursor a thousand columns. Past this many cells, and `CELLS_PER_BYTE`
@@ -33,6 +31,7 @@ const CELLS_PER_BYTE: usize = 2;
 const TAB_COLUMNS: usize = 8;
 const ACCENTS_BYTES: usize = 32;
 
+#[derive(Clone)]
 pub struct Screen {
     is_terminal: bool,
     /// From the top, as far down as the cursor has been. Never empty.
@@ -45,8 +44,8 @@ pub struct Screen {
     /// Rows that have scrolled out, and wait for `next_line`.
     gone: VecDeque<Row>,
     /// The line that rows which wrap add up to.
-    joined: Line,
-    spare: Vec<Cell>,
+    joined: Styled,
+    spare: Row,
     /// Each run of characters without width that has followed another character.
     accents: Vec<String>,
     /// How many more cells and rows moves may make.
@@ -68,8 +67,8 @@ impl Screen {
                 PIPE_ROWS
             },
             gone: VecDeque::new(),
-            joined: Line::default(),
-            spare: Vec::new(),
+            joined: Styled::default(),
+            spare: Row::default(),
             accents: vec![String::new()],
             allowance: FREE_CELLS,
             now: 0,
@@ -80,7 +79,7 @@ impl Screen {
         if self.is_terminal {
             TERMINAL_COLUMNS.into()
         } else {
-            COLUMNS
+            PIPE_COLUMNS
         }
     }
 
@@ -126,12 +125,8 @@ impl Screen {
             Some(width) => width.clamp(1, 2),
         };
         if self.column + width > self.width() {
-            if !self.is_terminal {
-                self.shorten_row();
-            } else if wraps {
-                self.rows[self.row].wraps = true;
-                self.column = 0;
-                self.go_down();
+            if wraps || !self.is_terminal {
+                self.wrap();
             } else {
                 self.column = self.width() - width;
             }
@@ -139,12 +134,18 @@ impl Screen {
         self.put(Cell::new(char, style), width);
     }
 
-    fn shorten_row(&mut self) {
-        let row = &mut self.rows[self.row];
-        if row.len() > COLUMNS * 3 / 4 {
-            row.line.lose_middle();
+    /// A pipe's row is too large to keep on the screen.
+    fn wrap(&mut self) {
+        self.rows[self.row].wraps = true;
+        if self.is_terminal {
+            self.column = 0;
+            self.go_down();
+        } else {
+            let below = self.rows.split_off(self.row + 1);
+            self.gone.append(&mut self.rows);
+            self.wipe();
+            self.rows.extend(below);
         }
-        self.column = row.len();
     }
 
     fn put(&mut self, cell: Cell, width: usize) {
@@ -157,14 +158,19 @@ impl Screen {
         self.column += width;
     }
 
-    /// Most of a log is this: printable ASCII at the end of a row. Says whether it could be added.
-    pub fn append(&mut self, text: &[u8], style: Style) -> bool {
-        let fits =
-            self.column == self.rows[self.row].len() && self.column + text.len() <= self.width();
-        if fits && !text.is_empty() {
-            let cells = text.iter().map(|&byte| Cell::new(byte.into(), style));
-            self.row_to_write().line.cells.extend(cells);
-            self.column += text.len();
+    /// Most of a log is this: printable ASCII at the end of a row, or over all of it. Says whether
+    /// it could be added.
+    pub fn append(&mut self, ascii: &str, style: Style) -> bool {
+        let (length, end) = (self.rows[self.row].len(), self.column + ascii.len());
+        let covers = self.column == 0 && end >= length;
+        let fits = (covers || self.column == length) && end <= self.width();
+        if fits {
+            let row = self.row_to_write();
+            if covers {
+                row.erase(0..length);
+            }
+            row.append(ascii, style);
+            self.column = end;
         }
         fits
     }
@@ -172,7 +178,7 @@ impl Screen {
     /// Adds it to the character before the cursor, and says whether it could.
     fn add_accent(&mut self, accent: char) -> bool {
         let row = &mut self.rows[self.row];
-        let mut before = row.line.cells.iter_mut().take(self.column);
+        let mut before = row.cells().iter_mut().take(self.column);
         let Some(base) = before.rfind(|cell| cell.char != COVERED) else {
             return false;
         };
@@ -184,7 +190,6 @@ impl Screen {
         };
         self.accents.extend(known.is_none().then_some(all));
         base.accents = number;
-        row.is_uneven = true;
         true
     }
 
@@ -192,7 +197,7 @@ impl Screen {
     fn tab(&mut self, style: Style) {
         let stop = (self.column + 1).next_multiple_of(TAB_COLUMNS);
         if stop >= self.width() && !self.is_terminal {
-            self.shorten_row();
+            self.wrap();
             return self.tab(style);
         }
         let stop = stop.min(self.width() - 1).max(self.column);
@@ -234,9 +239,7 @@ impl Screen {
 
     fn reach_cursor(&mut self) {
         while self.rows.len() <= self.row {
-            let mut row = Row::default();
-            row.line.cells = std::mem::take(&mut self.spare);
-            self.rows.push_back(row);
+            self.rows.push_back(std::mem::take(&mut self.spare));
         }
     }
 
@@ -318,48 +321,23 @@ impl Screen {
     }
 
     /// Takes the next row that has scrolled out, and gives `sink` the line if the row ends one.
-    pub fn next_line(&mut self, sink: &mut impl FnMut(&mut Line)) {
-        let Some(mut row) = self.gone.pop_front() else {
+    pub fn next_line(&mut self, sink: &mut impl FnMut(&Styled)) {
+        let Some(row) = self.gone.pop_front() else {
             return;
         };
-        row.line.mark_loss();
-        let is_whole = !row.wraps && !row.is_uneven && self.joined.cells.is_empty();
-        if !is_whole {
-            self.join(&row.line);
+        row.write_to(&mut self.joined, &self.accents);
+        if !row.wraps || self.joined.text.len() >= LINE_BYTES {
+            sink(&self.joined);
+            self.joined.clear();
         }
-        if !row.wraps {
-            let line = if is_whole {
-                &mut row.line
-            } else {
-                &mut self.joined
-            };
-            line.mark_loss();
-            sink(line);
-            line.cells.clear();
-        }
-        self.spare = row.line.cells;
-        self.spare.clear();
-        self.spare.shrink_to(REDRAWN_COLUMNS);
+        self.spare = row.emptied(REDRAWN_COLUMNS);
     }
 
-    fn join(&mut self, part: &Line) {
-        for cell in part.cells.iter().filter(|cell| cell.char != COVERED) {
-            let accents = self.accents[usize::from(cell.accents)].chars();
-            self.joined.cells.push(Cell::new(cell.char, cell.style));
-            self.joined
-                .cells
-                .extend(accents.map(|char| Cell::new(char, cell.style)));
-            if self.joined.cells.len() >= COLUMNS {
-                self.joined.lose_middle();
-            }
-        }
-    }
-
-    /// At the end of a log, whose last rows may have been erased after a row that wraps.
-    pub fn end_line(&mut self, sink: &mut impl FnMut(&mut Line)) {
-        if !self.joined.cells.is_empty() {
-            self.gone.push_back(Row::default());
-            self.next_line(sink);
+    /// For when no more rows come, since the last ones may have been erased after a row that wraps.
+    pub fn end_line(&mut self, sink: &mut impl FnMut(&Styled)) {
+        if !self.joined.text.is_empty() {
+            sink(&self.joined);
+            self.joined.clear();
         }
     }
 }

@@ -8,11 +8,15 @@ use crate::backend::output::style::Style;
 const AUTOWRAP: u16 = 7;
 const OTHER_SCREEN: [u16; 3] = [47, 1047, 1049];
 
+#[derive(Clone)]
+#[expect(clippy::struct_excessive_bools, reason = "independent modes")]
 pub struct Pen {
     pub screen: Screen,
     pub style: Style,
     /// For a repeat.
-    pub last_char: Option<char>,
+    last_char: Option<char>,
+    /// The parser may be within a sequence or a character.
+    pub is_midway: bool,
     saved: (usize, usize),
     wraps: bool,
     /// A full-screen program is drawing, and none of that stays.
@@ -27,10 +31,20 @@ impl Pen {
             screen,
             style,
             last_char: None,
+            is_midway: false,
             saved: (0, 0),
             wraps: true,
             is_on_other_screen: false,
             went_home: false,
+        }
+    }
+
+    /// As `print` of each character, but quicker. It must not be midway.
+    pub fn print_ascii(&mut self, ascii: &str) {
+        if !ascii.is_empty() && self.screen.append(ascii, self.style) {
+            self.last_char = ascii.chars().next_back();
+        } else {
+            ascii.chars().for_each(|char| self.print(char));
         }
     }
 
@@ -93,6 +107,10 @@ impl Pen {
 }
 
 impl Perform for Pen {
+    fn terminated(&self) -> bool {
+        !self.is_midway
+    }
+
     fn print(&mut self, char: char) {
         self.screen.print(char, self.style, self.wraps);
         self.last_char = Some(char);
@@ -111,6 +129,7 @@ impl Perform for Pen {
     fn csi_dispatch(&mut self, params: &Params, intermediates: &[u8], _ignore: bool, action: char) {
         let param = |index: usize| params.iter().nth(index).map_or(0, |param| param[0]);
         let count = |index: usize| usize::from(param(index).max(1));
+        self.is_midway = false;
         let went_home = std::mem::take(&mut self.went_home);
         let screen = &mut self.screen;
         let Screen { row, column, .. } = *screen;

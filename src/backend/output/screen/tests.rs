@@ -137,19 +137,17 @@ fn moving_the_cursor_cannot_make_much_of_little() {
 }
 
 #[test]
-fn a_huge_line_keeps_its_start_and_end() {
+fn a_long_line_stays_whole_and_a_huge_one_goes_on_in_the_next() {
     for (outlet, filler) in [
         (Outlet::Stdout, "x"),
         (Outlet::Terminal, "x"),
-        (Outlet::Stdout, "完\t"),
+        (Outlet::Stderr, "完\t"),
     ] {
-        let lines = lines_of(&[(outlet, &format!("START{}END", filler.repeat(1_000_000)))]);
-        assert!(
-            lines[0].starts_with("START")
-                && lines[0].ends_with("END")
-                && lines[0].contains("omitted")
-        );
-        assert!(lines.len() == 1 && lines[0].len() < COLUMNS + 100);
+        for (bytes, line_count) in [(900_000, 1), (2_500_000, 3)] {
+            let line = format!("START{}END", filler.repeat(bytes / filler.len()));
+            let lines = lines_of(&[(outlet, &line)]);
+            assert!(lines.len() == line_count && lines.concat() == line);
+        }
     }
 }
 
@@ -160,8 +158,8 @@ fn our_rows(output: &str) -> String {
         .as_bytes()
         .lines_with_terminator()
         .for_each(|piece| writer.write(0, piece));
-    let rows = writer.pen.screen.rows.iter().map(|row| {
-        let text = row.line.cells.iter().map(|cell| cell.char.max(' '));
+    let rows = writer.pen.screen.rows.iter_mut().map(|row| {
+        let text = row.cells().iter().map(|cell| cell.char.max(' '));
         text.collect::<String>().trim_end().to_owned()
     });
     rows.collect::<Vec<_>>().join("\n").trim_end().to_owned()

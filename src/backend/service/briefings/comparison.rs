@@ -2,10 +2,7 @@
 
 use super::Briefings;
 use crate::{
-    backend::{
-        digest::diagnostics::{MAX_DIAGNOSTICS, Scanner},
-        secrets::Mask,
-    },
+    backend::{digest::MAX_DIAGNOSTICS, secrets::Mask},
     model::{
         error::Result,
         log::{Diagnostic, Severity},
@@ -49,12 +46,14 @@ impl Briefings {
     }
 
     fn errors(&self, run: &Run, mask: &Mask) -> Result<Vec<Diagnostic>> {
-        let mut scanner = Scanner::default();
-        self.masked_lines(run, mask, 0, |line| scanner.push(line))?;
-        Ok(scanner
-            .finish()
-            .into_iter()
+        let study = self
+            .runs
+            .study(run, &self.runs.masked(run, mask, 0)?.lines)?;
+        Ok(study
+            .diagnostics
+            .iter()
             .filter(|found| found.severity == Severity::Error)
+            .cloned()
             .collect())
     }
 }

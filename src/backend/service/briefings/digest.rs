@@ -3,7 +3,7 @@
 use std::{borrow::Cow, fmt::Write};
 
 use crate::{
-    backend::digest::{Condensed, Condenser},
+    backend::digest::Condensed,
     model::{limits, run::Run, wording},
 };
 
@@ -39,7 +39,7 @@ impl Digest {
             comparison: Vec::new(),
             run,
             folder,
-            output: Condenser::default().finish(),
+            output: Condensed::default(),
             from,
             up_to: from,
             resume: from,
@@ -117,7 +117,7 @@ pub fn held_back(run: &Run) -> String {
 }
 
 /// Output must not be able to end the element that marks it as output.
-pub(super) fn as_output(text: &str) -> Cow<'_, str> {
+pub fn as_output(text: &str) -> Cow<'_, str> {
     const END: &str = "</command-run";
     if text.contains(END) {
         text.replace(END, "<\\/command-run").into()

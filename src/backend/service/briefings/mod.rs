@@ -7,19 +7,13 @@ mod servers;
 
 use std::{collections::BTreeMap, sync::Arc};
 
-pub use digest::{Digest, WITHHELD, held_back};
-use digest::{as_output, preface};
+use digest::preface;
+pub use digest::{Digest, WITHHELD, as_output, held_back};
 use parking_lot::Mutex;
 
 use super::{projects::Projects, runs::Runs, storage::Storage};
 use crate::{
-    backend::{
-        digest::Condenser,
-        logging::OrLog,
-        output::{self, Cursor},
-        secrets::{Mask, Spans},
-        store::AgentMemory,
-    },
+    backend::{logging::OrLog, store::AgentMemory},
     model::{
         error::Result,
         ids::{RunId, SessionId},
@@ -29,8 +23,6 @@ use crate::{
 };
 
 const OLDER: &str = "Older runs did not fit, and come with the next message.\n\n";
-/// Its variables were not captured, so there is no mask for what it printed.
-const SETUP_FAILED: &str = "The command did not run, since the project's set-up failed. What that printed may hold secrets, so only the person can see it.";
 /// With more, no digest would have room to say anything.
 const RUNS_PER_TURN: usize = 30;
 
@@ -50,17 +42,6 @@ pub struct Briefing {
     servers: BTreeMap<RunId, u64>,
     /// How many reverts it tells of.
     reverts: usize,
-}
-
-/// What `masked_lines` has read.
-pub(super) struct Read {
-    /// The offset where its lines end.
-    up_to: u64,
-    /// Where the next read should begin, which is earlier if the log ends in what may be the start
-    /// of a secret.
-    resume: u64,
-    /// How many lines the log has up to there, if some were passed over.
-    all_lines: usize,
 }
 
 impl Briefings {
@@ -94,12 +75,8 @@ impl Briefings {
         let Some(mask) = self.runs.mask_of(&run).await? else {
             return Ok(Digest::withheld(run, folder, from));
         };
-        let mut condenser = Condenser::default();
-        let Read {
-            up_to,
-            resume,
-            all_lines,
-        } = self.masked_lines(&run, &mask, from, |line| condenser.push(line))?;
+        let masked = self.runs.masked(&run, &mask, from)?;
+        let output = self.runs.condensed(&run, &masked, as_output)?;
         let inputs = run
             .inputs
             .iter()
@@ -119,56 +96,10 @@ impl Briefings {
             comparison: self.compare_with_earlier(&run, &mask).await?,
             run,
             folder,
-            output: condenser.finish().ending_at(all_lines),
+            output,
             from,
-            up_to,
-            resume,
-        })
-    }
-
-    /// Hands `sink` each line from the offset `from` on.
-    pub(super) fn masked_lines(
-        &self,
-        run: &Run,
-        mask: &Mask,
-        from: u64,
-        mut sink: impl FnMut(&str),
-    ) -> Result<Read> {
-        let read_from = |offset| self.runs.read_log(&run.run_id, Cursor::at(offset));
-        let whole = read_from(0)?;
-        let nothing = Read {
-            up_to: from,
-            resume: from,
-            all_lines: 0,
-        };
-        // After the log has been opened, since a set-up may fail at any moment.
-        let live = self.runs.live(&run.run_id);
-        if live.is_some_and(|live| live.started.get().is_none() && !live.has_ended()) {
-            return Ok(nothing);
-        }
-        if self
-            .runs
-            .get(&run.run_id)
-            .map_or(run.setup_failed, |now| now.setup_failed)
-        {
-            sink(SETUP_FAILED);
-            return Ok(Read {
-                up_to: from + 1,
-                ..nothing
-            });
-        }
-        let spans = whole.scan_with(|log| Spans::find(mask, log, run.is_running()));
-        read_from(from)?
-            .scan_with(|log| output::plain_lines(spans.hide(log), |line| sink(&as_output(line))));
-        // Redraws and masks both change what counts as a line, so only the whole log can tell.
-        let mut all_lines = 0;
-        if from > 0 {
-            read_from(0)?.scan_with(|log| output::plain_lines(spans.hide(log), |_| all_lines += 1));
-        }
-        Ok(Read {
-            up_to: spans.end.max(from),
-            resume: spans.resume.max(from),
-            all_lines,
+            up_to: masked.up_to,
+            resume: masked.resume,
         })
     }
 

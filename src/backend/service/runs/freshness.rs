@@ -38,6 +38,10 @@ pub(super) async fn judging<T>(
         return (work.await, None);
     };
     let earlier = worktree.latest().and_then(Result::ok);
+    let touched = earlier
+        .as_deref()
+        .map(|scan| worktree.touched_since(scan))
+        .unwrap_or_default();
     let began = FileTime::now();
     let ended = CancellationToken::new();
     let work = async {
@@ -47,7 +51,7 @@ pub(super) async fn judging<T>(
     let follow = async {
         let is_over = timeout(HEAD_START, ended.cancelled()).await.is_ok();
         let mut last = worktree.scan().await.ok()?;
-        let mut disturbed_by = last.tracked_change_since(began, earlier.as_deref());
+        let mut disturbed_by = last.tracked_change_since(began, earlier.as_deref(), &touched);
         let mut scans = worktree.scans();
         let mut goes_on = !is_over;
         while goes_on {

@@ -9,6 +9,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     Relay,
+    indexes::unreadable,
     input::{Keyboard, WHERE_IS_CURSOR},
 };
 use crate::{
@@ -19,12 +20,7 @@ use crate::{
         secrets::Mask,
         service::actor::Actor,
     },
-    model::{
-        error::{Code, Result},
-        ids::SessionId,
-        message::MessageId,
-        run::Run,
-    },
+    model::{error::Result, ids::SessionId, log::Diagnostic, message::MessageId, run::Run},
 };
 
 pub struct LiveRun {
@@ -36,6 +32,8 @@ pub struct LiveRun {
     pub mask: OnceLock<Mask>,
     pub stop: CancellationToken,
     pub log: Mutex<Log>,
+    /// Of its latest build, if it is a watcher.
+    pub errors: Mutex<Vec<Diagnostic>>,
     pub(super) relay: Mutex<Option<Relay>>,
     pub(super) keyboard: Keyboard,
     /// A program gives it its input.
@@ -60,6 +58,7 @@ impl LiveRun {
             mask: OnceLock::new(),
             stop: CancellationToken::new(),
             log: Mutex::new(log),
+            errors: Mutex::default(),
             relay: Mutex::default(),
             keyboard: Keyboard::default(),
             is_fed: false,
@@ -108,14 +107,12 @@ impl LiveRun {
             .get()
             .map_or(0, |started| clock::millis(started.elapsed()));
         run.truncated = self.log.lock().is_truncated();
+        run.errors.clone_from(&self.errors.lock());
         run.waiting_for = *self.keyboard.awaited.lock();
     }
 
     pub fn read(&self, cursor: Cursor) -> Result<Reader> {
-        self.log
-            .lock()
-            .read(cursor)
-            .map_err(|error| Code::LogExpired.because(format!("The log cannot be read: {error}.")))
+        self.log.lock().read(cursor).map_err(unreadable)
     }
 
     fn keep(&self, outlet: Outlet, bytes: &[u8]) {

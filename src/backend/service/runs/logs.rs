@@ -1,23 +1,22 @@
 //! Reading a run's output, wherever it is kept, and the limit on all logs together.
 
-use std::sync::atomic::Ordering;
+use std::{ops::ControlFlow, sync::atomic::Ordering};
 
 use futures::Stream;
 use tokio::task::block_in_place;
 
-use super::Runs;
+use super::{Runs, indexes::unreadable};
 use crate::{
     backend::{
-        digest::diagnostics::Scanner,
         logging::{OrLog, remove_file_or_log},
-        output::{self, Chunk, Cursor, Reader, Texts},
+        output::{self, Chunk, Cursor, Reader, Search, Texts},
         store::Erased,
     },
     model::{
         error::{Code, Result},
         ids::RunId,
         limits,
-        log::{Diagnostic, LogPage, LogQuery},
+        log::{LineFilter, LinePage, LogPage, LogQuery, NumberedLine},
         run::{Run, RunResult},
     },
 };
@@ -38,15 +37,14 @@ impl Runs {
             .then(|| self.storage.folder.log(id))
             .filter(|file| file.exists())
         {
-            Some(file) => Reader::of_file(&file, bytes, card, cursor).map_err(|error| {
-                Code::LogExpired.because(format!("The log cannot be read: {error}."))
-            }),
+            Some(file) => Reader::of_file(&file, bytes, card, cursor).map_err(unreadable),
             None => Ok(Reader::of_chunks(card, cursor)),
         }
     }
 
-    fn scan_log<R>(&self, id: &RunId, read: impl FnOnce(Reader) -> R) -> Result<R> {
-        Ok(self.read_log(id, Cursor::default())?.scan_with(read))
+    /// Its last lines as HTML, and whether there is more than that.
+    pub(in crate::backend::service) fn preview(&self, id: &RunId) -> Result<(String, bool)> {
+        output::preview(self.card_output(id)?).map_err(unreadable)
     }
 
     /// The start and the end of its output.
@@ -129,22 +127,39 @@ impl Runs {
     }
 
     pub fn log_page(&self, id: &RunId, query: &LogQuery) -> Result<LogPage> {
-        self.scan_log(id, |log| output::page(log, query))
+        let search = Search::of(&query.search)?;
+        let log = self.indexed(id, query.stream)?;
+        log.read(|index| output::page(index, query, search.as_ref()))
     }
 
-    /// The errors and warnings in the log, found as the digest finds them.
-    pub fn diagnostics(&self, id: &RunId) -> Result<Vec<Diagnostic>> {
-        let mut scanner = Scanner::default();
-        self.scan_log(id, |log| {
-            output::plain_lines(log, |line| scanner.push(line))
+    /// As plain text, under the numbers that errors and digests give.
+    pub fn lines(&self, id: &RunId, filter: &LineFilter) -> Result<LinePage> {
+        let search = Search::of(filter.search.as_deref().unwrap_or_default())?;
+        let limit = limits::page_size(filter.limit, 100) as usize;
+        let (mut page, mut bytes) = (LinePage::default(), 0);
+        self.indexed(id, filter.stream)?.read(|index| {
+            page.line_count = index.line_count();
+            index.read(filter.from.unwrap_or(1), search.as_ref(), |line, text| {
+                bytes += text.len();
+                if page.lines.len() == limit || bytes > limits::BODY_BYTES {
+                    page.next = Some(line);
+                    return ControlFlow::Break(());
+                }
+                page.lines.push(NumberedLine {
+                    line,
+                    text: text.into(),
+                });
+                ControlFlow::Continue(())
+            })
         })?;
-        Ok(scanner.finish())
+        Ok(page)
     }
 
     /// As plain text, as a terminal would have left it.
     pub fn output_text(&self, id: &RunId) -> Result<String> {
         let mut kept = output::Excerpt::for_result();
-        self.scan_log(id, |log| kept.extend(log))?;
+        self.read_log(id, Cursor::default())?
+            .scan_with(|log| kept.extend(log));
         Ok(output::plain_text(kept.chunks()))
     }
 
@@ -174,6 +189,7 @@ impl Runs {
 
     pub(super) fn remove_log(&self, id: &RunId, bytes: u64) {
         remove_file_or_log(&self.storage.folder.log(id));
+        self.indexes.forget(id);
         _ = self
             .log_bytes
             .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |total| {

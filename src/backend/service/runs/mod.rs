@@ -3,11 +3,15 @@
 //! A run under way is a `LiveRun` in memory, and one task (`task.rs`) owns its process. When its
 //! end has been stored (`record.rs`), it is read from the data folder.
 
+mod builds;
+mod findings;
 mod freshness;
+mod indexes;
 mod input;
 mod links;
 mod live;
 mod logs;
+mod masked;
 mod masks;
 mod privacy;
 mod record;
@@ -25,6 +29,7 @@ use std::{
 
 pub use input::Answerer;
 pub use live::LiveRun;
+use masked::Masked;
 pub use masks::Masks;
 use parking_lot::Mutex;
 pub use relay::Relay;
@@ -75,6 +80,9 @@ pub struct Runs {
     /// The actions as they were when the runs of private ones were last held back.
     privacy_checked: Mutex<Weak<Listing<Action>>>,
     unfinished: freshness::Unfinished,
+    indexes: indexes::Indexes,
+    /// Held while a large log is studied ahead.
+    studying: tokio::sync::Mutex<()>,
     shells: Arc<Shells>,
     masks: Arc<Masks>,
     toolbox: Arc<Toolbox>,
@@ -103,6 +111,8 @@ impl Runs {
             shells,
             masks,
             unfinished: freshness::Unfinished::default(),
+            indexes: indexes::Indexes::default(),
+            studying: tokio::sync::Mutex::default(),
             toolbox,
             worktrees,
             storage,

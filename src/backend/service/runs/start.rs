@@ -117,6 +117,7 @@ impl NewRun {
             },
             notices: Vec::new(),
             errors: Vec::new(),
+            tally: None,
             url: None,
             usual_ms: None,
             follow_up: None,

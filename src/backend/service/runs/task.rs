@@ -14,7 +14,6 @@ use crate::{
     },
     model::{
         action::Command,
-        log::{Diagnostic, Severity},
         outcome::{Cutoff, Outcome, Status},
         run::Run,
     },
@@ -26,7 +25,6 @@ const FIRST_FRAME: Duration = Duration::from_millis(6);
 const FRAME: Duration = Duration::from_millis(16);
 /// How often progress is saved. A run that is over sooner is saved only at its end.
 const SAVE_EVERY: Duration = Duration::from_millis(100);
-const ERRORS_ON_CARD: usize = 3;
 
 impl Runs {
     /// `stopping` are earlier runs that it takes over from, and waits for.
@@ -45,6 +43,9 @@ impl Runs {
             session = run.session_id.as_ref().map(AsRef::<str>::as_ref),
             "run started"
         );
+        if run.may_never_end() {
+            tokio::spawn(Arc::clone(&self).follow_builds(Arc::clone(&live)));
+        }
         let judged = run
             .folder
             .as_ref()
@@ -68,10 +69,9 @@ impl Runs {
         run.daemons = ending.daemons;
         run.signal = ending.signal;
         run.setup_failed = ending.setup_failed;
-        // A larger log would hold up the result. Its errors are found when someone asks.
-        if run.status().is_failure() && live.card.is_some() && !run.truncated {
-            run.errors = self.first_errors(&run);
-        }
+        run.errors.clear();
+        let printed = live.log.lock().printed();
+        let is_studied = self.note_findings_at_once(&mut run, printed);
         run.truncated |= ending.was_cut;
 
         let listeners = self.listeners.all();
@@ -79,7 +79,11 @@ impl Runs {
             .iter()
             .filter_map(|listener| listener.run_ended(&mut run, &command))
             .collect();
-        self.record_end(&live, run, after_record);
+        self.record_end(&live, run.clone(), after_record);
+        if !is_studied {
+            let closing = self.tasks.closing.clone();
+            tokio::spawn(closing.run_until_cancelled_owned(self.study_later(run)));
+        }
     }
 
     async fn execute(&self, live: &LiveRun, job: Job, stopping: Vec<Arc<LiveRun>>) -> Ending {
@@ -186,20 +190,6 @@ impl Runs {
             .update_run(id, attachments, |_| {})
             .or_log_for(id, "a run's latest output was not saved");
         Ok(true)
-    }
-
-    fn first_errors(&self, run: &Run) -> Vec<Diagnostic> {
-        let found = self
-            .diagnostics(&run.run_id)
-            .or_log_for(&run.run_id, "a run's errors were not listed");
-        let is_located_error =
-            |found: &Diagnostic| found.severity == Severity::Error && found.location.is_some();
-        found
-            .into_iter()
-            .flatten()
-            .filter(is_located_error)
-            .take(ERRORS_ON_CARD)
-            .collect()
     }
 
     /// The median of the action's latest successful runs.

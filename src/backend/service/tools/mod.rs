@@ -1,6 +1,7 @@
 //! Chips as tools for agents. MCP over HTTP and over stdio are doors on this.
 
 mod calls;
+mod reading;
 
 use std::{collections::HashSet, path::PathBuf, sync::Arc};
 
@@ -108,6 +109,7 @@ impl Tools {
         let properties = json!({
             "runId": {"type": "string", "description": "The id of a command-run"},
             "fromLine": {"type": "integer", "description": "The first line to read, from 1"},
+            "fromColumn": {"type": "integer", "description": "Where in that line to begin, from 1"},
             "search": {"type": "string", "description": "Only lines that hold this text, in any letter case"},
         });
         let reader = Tool {

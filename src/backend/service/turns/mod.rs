@@ -4,6 +4,7 @@
 //! copied. After, both versions of each changed file are, so a card needs nothing of the repository.
 
 mod copies;
+mod only_copies;
 mod record;
 mod revert;
 mod together;

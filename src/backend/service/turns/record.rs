@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::{Effect, Turn, Turns, copies};
+use super::{Effect, Turn, Turns, copies, only_copies};
 use crate::{
     backend::{
         logging::OrLog,
@@ -23,6 +23,7 @@ use crate::{
 };
 
 pub(super) const SHARED: &str = "Another session's agent was at work in this folder too, and may have made some of these changes.";
+const COPIES_NAMED: usize = 5;
 const NO_COPIES: &str = "No copies could be kept, so there are no diffs and no Revert.";
 
 impl Turns {
@@ -35,7 +36,7 @@ impl Turns {
         after: &Scan,
         ignored: Ignored,
     ) -> Result<Effect> {
-        let set = ChangeSet::between(before, after, ignored);
+        let mut set = ChangeSet::between(before, after);
         let count = set.paths.len();
         if count == 0 {
             return Ok(Effect::Nothing);
@@ -51,8 +52,10 @@ impl Turns {
             }
         } else {
             let kept = snapshots.and_then(|snapshots| {
-                let kept = copies::keep_changed(snapshots, &set, before)
-                    .and_then(|()| save(snapshots, &set));
+                let kept = copies::keep_changed(snapshots, &set, before).and_then(|()| {
+                    only_copies::note_originals(snapshots, &mut set, &ignored);
+                    save(snapshots, &set, &after.root)
+                });
                 kept.or_log_for(session_id, "a turn's files were not copied")
             });
             kept.unwrap_or_else(|| Changed {
@@ -213,7 +216,7 @@ pub(super) fn read<T>(
     })
 }
 
-pub(super) fn save(snapshots: &Snapshots, changes: &ChangeSet) -> Result<Changed> {
+pub(super) fn save(snapshots: &Snapshots, changes: &ChangeSet, root: &Path) -> Result<Changed> {
     let name: String = new_id();
     snapshots.save(&name, changes)?;
     let is_kept = |version: &Version| version.id().is_some_and(|id| snapshots.has(id));
@@ -222,14 +225,22 @@ pub(super) fn save(snapshots: &Snapshots, changes: &ChangeSet) -> Result<Changed
         .iter()
         .filter(|change| !change.changes_only_mode() && !change.versions().all(is_kept));
     let lost: Vec<_> = lost.map(|change| change.path.to_string_lossy()).collect();
+    #[expect(
+        clippy::redundant_closure_for_method_calls,
+        reason = "the method has one lifetime"
+    )]
     let mut files = read(snapshots, changes, |changes| changes.files());
     for file in &mut files {
         let is_lost = file.paths().any(|path| lost.contains(&path.into()));
         file.not_kept = is_lost;
     }
+    let needed = changes
+        .paths
+        .iter()
+        .filter_map(|change| only_copies::why_needed(snapshots, root, change));
     Ok(Changed {
         files,
         snapshot: Some(name),
-        notes: Vec::new(),
+        notes: needed.take(COPIES_NAMED).collect(),
     })
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use tokio::task::block_in_place;
 
-use super::{Turns, record::chosen};
+use super::{Turns, only_copies, record::chosen};
 use crate::{
     backend::worktree::{self, ChangeSet, PathChange, Refusal},
     model::{
@@ -62,6 +62,10 @@ impl Turns {
             let due: Vec<_> = due
                 .map(|change| if is_revert { change } else { change.reversed() })
                 .collect();
+            let needed = |change| only_copies::why_needed(&snapshots, &now.root, change);
+            if let Some(why) = due.iter().filter(|_| is_revert).find_map(needed) {
+                return Err(Code::NotKept.because(format!("Nothing was touched. {why}")));
+            }
             snapshots.sync()?;
             worktree::restore(&now.root, &due, &|version| snapshots.copy(version)).map_err(
                 |refusal| match refusal {

@@ -11,10 +11,14 @@ use crate::{
         error::Result,
         ids::SessionId,
         message::{Body, MessageId},
+        session::Session,
         verdict::FixOutcome,
         wording,
     },
 };
+
+/// So many of a project's latest sessions are searched for earlier loops.
+const SESSIONS: usize = 10;
 
 #[derive(Default)]
 pub struct Together {
@@ -62,7 +66,7 @@ impl Turns {
         }
         if let Some(all) = all.filter(|all| !all.paths.is_empty()) {
             let snapshots = self.snapshots(session_id)?;
-            together.changed = save(&snapshots, &all)?;
+            together.changed = save(&snapshots, &all, self.folder_of(session_id)?.as_ref())?;
             together.tests = read(&snapshots, &all, |changes| {
                 judges::among(changes, &together.changed.files, commands)
             });
@@ -73,38 +77,47 @@ impl Turns {
         together.tests.sort_unstable();
         together.tests.dedup();
         notes.dedup();
-        together.changed.notes = notes;
+        together.changed.notes.extend(notes);
         Ok(together)
     }
 
-    /// What the loops just before this message did to tests without passing, and nobody has taken
-    /// back or committed. The next loop may pass for that alone.
+    /// What the project's loops just before this message did to tests without passing, and nobody
+    /// has taken back. The next loop may pass for that alone.
     fn tests_left_changed(&self, session_id: &SessionId, before: MessageId) -> Result<Vec<String>> {
         let Some(Ok(now)) = self.worktrees.get(&self.folder_of(session_id)?).latest() else {
             return Ok(Vec::new());
         };
-        let verdicts = self
-            .storage
-            .database
-            .messages_from(session_id, 0, "verdict")?;
+        let project_id = self.sessions.get(session_id)?.project_id;
+        let mut verdicts = Vec::new();
+        for Session { session_id, .. } in self.sessions.recent(Some(&project_id), SESSIONS)? {
+            let found = self
+                .storage
+                .database
+                .messages_from(&session_id, 0, "verdict")?;
+            verdicts.extend(
+                found
+                    .into_iter()
+                    .map(|message| (session_id.clone(), message)),
+            );
+        }
+        verdicts.retain(|(_, message)| message.id < before);
+        verdicts.sort_by_key(|(_, message)| message.id);
         let mut left = Vec::new();
-        for message in verdicts
-            .into_iter()
-            .rev()
-            .skip_while(|message| message.id >= before)
-        {
+        for (session_id, message) in verdicts.into_iter().rev() {
             let Body::Verdict(verdict) = message.body else {
                 continue;
             };
             if verdict.outcome == FixOutcome::Passed {
                 break;
             }
-            let set = self
-                .open(session_id, &verdict.changed)
-                .ok()
-                .filter(|(_, set)| set.heads == now.heads);
-            let paths = set.into_iter().flat_map(|(_, set)| set.paths);
-            let standing = paths.filter(|change| now.version(change.path()) != change.before);
+            let Ok((_, set)) = self.open(&session_id, &verdict.changed) else {
+                continue;
+            };
+            // Another commit may have any version of a test.
+            let standing = set.paths.iter().filter(|change| {
+                let version = now.version(change.path());
+                version == change.after || set.heads == now.heads && version != change.before
+            });
             let standing = standing.map(|change| change.path.to_string_lossy().into_owned());
             left.extend(standing.filter(|path| verdict.tests_changed.contains(path)));
         }

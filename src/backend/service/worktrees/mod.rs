@@ -54,6 +54,7 @@ pub struct Worktree {
     steps: Mutex<VecDeque<Step>>,
     /// The branch, and how many files are uncommitted.
     status: Mutex<Option<(String, usize)>>,
+    touches: Arc<watches::Touches>,
     first_used: Instant,
     last_used: Mutex<Instant>,
     changes: Changes,
@@ -86,6 +87,7 @@ impl Worktrees {
                 latest: watch::Sender::default(),
                 steps: Mutex::default(),
                 status: Mutex::default(),
+                touches: Arc::default(),
                 first_used: Instant::now(),
                 last_used: Instant::now().into(),
                 changes: self.changes.clone(),
@@ -165,6 +167,13 @@ impl Worktree {
     /// The latest scan, which watching keeps current.
     pub fn latest(&self) -> Option<Scanned> {
         self.latest.borrow().clone()
+    }
+
+    /// The files that events have named since this scan began, of which it may be out of date.
+    pub fn touched_since(&self, scan: &Scan) -> Vec<PathBuf> {
+        let touches = self.touches.lock();
+        let later = touches.iter().filter(|(at, _)| *at >= scan.began);
+        later.map(|(_, path)| path.clone()).collect()
     }
 
     /// As `latest`, with a short wait for the first.

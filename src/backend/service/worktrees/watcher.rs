@@ -36,7 +36,7 @@ struct Watcher {
 
 pub(super) async fn watch(worktrees: Arc<Worktrees>, worktree: Arc<Worktree>) {
     let mut watcher = Watcher {
-        watches: Watches::new(worktree.scans()),
+        watches: Watches::new(worktree.scans(), Arc::clone(&worktree.touches)),
         worktree,
         counted: None,
     };

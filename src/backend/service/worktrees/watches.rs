@@ -1,8 +1,15 @@
 //! The system's watches on the folders of a scan, and what they have reported.
 
-use std::{collections::HashSet, os::unix::fs::MetadataExt, path::PathBuf, time::SystemTime};
+use std::{
+    collections::{HashSet, VecDeque},
+    os::unix::fs::MetadataExt,
+    path::PathBuf,
+    sync::Arc,
+    time::SystemTime,
+};
 
 use notify::{Config, ErrorKind, Event, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
+use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use super::Scanned;
@@ -13,7 +20,11 @@ use crate::backend::{
 
 const PATHS_KEPT: usize = 100;
 
+/// The paths that the latest events have named, and when.
+pub(super) type Touches = Mutex<VecDeque<(FileTime, PathBuf)>>;
+
 pub(super) struct Watches {
+    touches: Arc<Touches>,
     state: State,
     /// `None` while nothing has happened.
     events: watch::Sender<Option<Events>>,
@@ -54,8 +65,9 @@ impl Watched {
 }
 
 impl Watches {
-    pub fn new(scans: watch::Receiver<Option<Scanned>>) -> Self {
+    pub fn new(scans: watch::Receiver<Option<Scanned>>, touches: Arc<Touches>) -> Self {
         Self {
+            touches,
             state: State::NotYet,
             events: watch::Sender::default(),
             scans,
@@ -119,6 +131,7 @@ impl Watches {
 
     fn new_watcher(&self) -> notify::Result<RecommendedWatcher> {
         let (events, scans) = (self.events.clone(), self.scans.clone());
+        let touches = Arc::clone(&self.touches);
         let on_event = move |event: notify::Result<Event>| {
             let is_left_out = |path: &PathBuf| match &*scans.borrow() {
                 Some(Ok(scan)) => path
@@ -135,6 +148,12 @@ impl Watches {
                 .as_ref()
                 .is_some_and(|paths| paths.iter().all(is_left_out))
             {
+                let (now, mut touches) = (FileTime::now(), touches.lock());
+                paths
+                    .iter()
+                    .flatten()
+                    .for_each(|path| touches.push_front((now, path.clone())));
+                touches.truncate(PATHS_KEPT);
                 report(&events, paths);
             }
         };
