@@ -21,13 +21,9 @@ has_wasm_target() { [[ -d $(rustc --print target-libdir --target wasm32-unknown-
 need_rust() {
   has cc || fail "A C compiler is missing. Install gcc or clang: SQLite is built from source."
   has_wasm_target && return
-  if [[ ! -x $cache/toolchain/bin/cargo ]]; then
-    step "Adding Rust's WebAssembly target"
-    has rustup && rustup target add wasm32-unknown-unknown 2>/dev/null && return
-    has micromamba || fail "Rust's WebAssembly target is missing. Install rustup, then run: rustup target add wasm32-unknown-unknown"
-    micromamba create -q -y -p "$cache/toolchain" -c conda-forge rust=1.96.0 rust-std-wasm32-unknown-unknown=1.96.0 >/dev/null
-  fi
-  export PATH=$cache/toolchain/bin:$PATH
+  step "Adding Rust's WebAssembly target"
+  rustup target add wasm32-unknown-unknown ||
+    fail "Rust's WebAssembly target is missing. Install rustup, then run: rustup target add wasm32-unknown-unknown"
 }
 
 need_linters() {
@@ -65,7 +61,7 @@ need_shells() {
 }
 
 need_node_packages() {
-  has npm || fail "Node.js is missing. Install version 20 or later, with npm."
+  has npm || fail "Node.js is missing. Install version 26 or later, with npm."
   [[ end2end/node_modules/.package-lock.json -nt end2end/package-lock.json ]] || (cd end2end && npm ci --silent)
 }
 
@@ -85,19 +81,14 @@ need_npm_tool() {
 
 # need_agents NAME...
 need_agents() {
-  local agent PATH=$QUICK_ACTIONS_TOOLS/node/bin:$PATH
-  if ! node -e 'const [major, minor] = process.versions.node.split("."); process.exit(major * 100 + +minor < 2219 ? 1 : 0)'; then
-    has micromamba || fail "The agents need Node.js 22.19 or later. Install it, and run this again."
-    micromamba create -q -y -p "$QUICK_ACTIONS_TOOLS/node" -c conda-forge 'nodejs>=22.19' >/dev/null
-    hash -r
-  fi
+  local agent
   for agent; do
     case $agent in
-      claude) need_npm_tool claude @agentclientprotocol/claude-agent-acp@0.117.1 ;;
-      codex) need_npm_tool codex @agentclientprotocol/codex-acp@2.14.1 ;;
+      claude) need_npm_tool claude @agentclientprotocol/claude-agent-acp@0.119.2 ;;
+      codex) need_npm_tool codex @agentclientprotocol/codex-acp@2.18.0 ;;
       gemini) need_npm_tool gemini @google/gemini-cli@0.72.0 ;;
       opencode) need_npm_tool opencode @opencode/cli@2.2.5 ;;
-      pi) need_npm_tool pi @earendil-works/pi-coding-agent@1.11.0 pi-acp@0.0.34 ;;
+      pi) need_npm_tool pi @earendil-works/pi-coding-agent@1.12.0 pi-acp@0.0.34 ;;
       *) fail "There is no agent \"$agent\". Choose from claude, codex, gemini, opencode and pi." ;;
     esac
   done
@@ -107,8 +98,7 @@ need_agents() {
 need_cargo_leptos() {
   local version
   version=$(cargo pkgid wasm-bindgen | sed 's/.*@//')
-  # One of its dependencies asks for Rust 1.96, and builds with 1.95.
-  has cargo-leptos || cargo install cargo-leptos --version 0.3.11 --locked --ignore-rust-version \
+  has cargo-leptos || cargo install cargo-leptos --version 0.3.11 --locked \
     --features no_downloads --debug --root "$QUICK_ACTIONS_TOOLS"
   [[ $(wasm-bindgen --version 2>/dev/null) == "wasm-bindgen $version" ]] ||
     cargo install wasm-bindgen-cli --version "$version" --bin wasm-bindgen --locked --debug --root "$QUICK_ACTIONS_TOOLS"

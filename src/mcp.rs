@@ -1,7 +1,7 @@
 //! The MCP server, on whatever supplies its tools: the service over HTTP, or a running server over
 //! stdio.
 
-use std::{convert::Infallible, time::Duration};
+use std::time::Duration;
 
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
@@ -98,7 +98,7 @@ impl<T: Tools> ServerHandler for Server<T> {
         let reply = tokio::select! {
             biased;
             () = context.ct.cancelled() => ToolReply { text: "The call was cancelled.".into(), is_error: true },
-            never = report_progress(&context) => match never {},
+            never = report_progress(&context) => never,
             reply = call => reply.or_else(refusal)?,
         };
         let blocks = vec![ContentBlock::text(reply.text)];
@@ -169,7 +169,7 @@ async fn has_changed(
 }
 
 /// The first report goes at once: over HTTP, the reply's headers wait for its first message.
-async fn report_progress(context: &RequestContext<RoleServer>) -> Infallible {
+async fn report_progress(context: &RequestContext<RoleServer>) -> ! {
     if let Some(token) = context.meta.get_progress_token() {
         let mut seconds = 0.0;
         while context

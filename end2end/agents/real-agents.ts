@@ -222,8 +222,7 @@ export function attached(agent: RealAgent, place: Place): Record<string, string>
   return {
     ...agent.signIn(place),
     AGENT_COMMAND: `'${program.replaceAll("'", `'\\''`)}' ${agent.flags ?? ""}`,
-    // A newer Node is among the tools if the system's is too old for them.
-    PATH: [dirname(program), join(tools, "node/bin"), process.env.PATH].join(delimiter),
+    PATH: [dirname(program), process.env.PATH].join(delimiter),
     npm_config_offline: "true",
   };
 }

@@ -14,6 +14,8 @@ export const expectStatus = (card: Locator, status: string) =>
 
 /** One tab on the app, with the handles and steps that many tests share. */
 export class App {
+  readonly page: Page;
+  readonly server: Server;
   readonly toolbar: Locator;
   readonly chips: Locator;
   readonly composer: Locator;
@@ -26,10 +28,9 @@ export class App {
   /** The rows of Settings → Quick Actions. */
   readonly rows: Locator;
 
-  constructor(
-    readonly page: Page,
-    readonly server: Server,
-  ) {
+  constructor(page: Page, server: Server) {
+    this.page = page;
+    this.server = server;
     this.toolbar = page.getByRole("toolbar", { name: "Quick actions" });
     this.chips = this.toolbar.locator(".chip");
     this.composer = page.getByRole("textbox", { name: "Message" });

@@ -21,10 +21,12 @@ export class Server {
   readonly home = join(this.scratch, "home");
   readonly project = join(this.scratch, "project");
   readonly data = join(this.scratch, "data");
+  env: Record<string, string>;
   url = "";
   process: ChildProcess | undefined;
 
-  constructor(public env: Record<string, string> = {}) {
+  constructor(env: Record<string, string> = {}) {
+    this.env = env;
     mkdirSync(this.home);
     mkdirSync(this.project);
   }

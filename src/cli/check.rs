@@ -32,10 +32,7 @@ pub fn check(file: Option<PathBuf>, folder: &DataFolder) -> anyhow::Result<ExitC
         .copied()
         .chain(review.remarks.iter().map(|remark| ("warning", remark)))
     {
-        let column = problem
-            .column
-            .map(|column| format!(":{column}"))
-            .unwrap_or_default();
+        let column = problem.column.map_or_default(|column| format!(":{column}"));
         println!(
             "{}:{}{column}: {severity}: {}",
             path.display(),

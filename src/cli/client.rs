@@ -62,8 +62,7 @@ pub async fn fetch<T: DeserializeOwned>(request: RequestBuilder, pointer: &str) 
     serde_json::from_value(
         reply
             .pointer_mut(pointer)
-            .map(serde_json::Value::take)
-            .unwrap_or_default(),
+            .map_or_default(serde_json::Value::take),
     )
     .map_err(unreachable)
 }

@@ -51,7 +51,7 @@ impl Gate {
         Self {
             // Browsers share cookies between the ports of a host.
             cookie_name: format!("quick_actions_{}", address.port()),
-            cookie_value: format!("{:x}", Sha256::digest(proof.join("\0"))),
+            cookie_value: hex::encode(Sha256::digest(proof.join("\0"))),
             key,
             password: config.ui_password.clone(),
             local_token,

@@ -71,9 +71,8 @@ pub struct Scope {
 }
 
 fn caller(parts: &service::Parts, request: &Parts) -> Result<Caller> {
-    let scope = axum::extract::Query::<Scope>::try_from_uri(&request.uri)
-        .map(|scope| scope.0)
-        .unwrap_or_default();
+    let scope =
+        axum::extract::Query::<Scope>::try_from_uri(&request.uri).map_or_default(|scope| scope.0);
     let holding = |project_id| {
         scope
             .folder
@@ -100,8 +99,7 @@ fn caller(parts: &service::Parts, request: &Parts) -> Result<Caller> {
     let gone = request
         .extensions
         .get::<Gone>()
-        .map(|gone| gone.0.clone())
-        .unwrap_or_default();
+        .map_or_default(|gone| gone.0.clone());
     Ok(Caller {
         worktree: place.and_then(|place| place.worktree).map(Into::into),
         gone,

@@ -66,9 +66,7 @@ async fn serve(State(app): State<App>, request: Request) -> Result<Response> {
 async fn render(app: &App, snapshot: Snapshot, request: Request) -> Response {
     let options = LeptosOptions::clone(&app.leptos);
     let document = move || {
-        let nonce = use_nonce()
-            .map(|nonce| nonce.to_string())
-            .unwrap_or_default();
+        let nonce = use_nonce().map_or_default(|nonce| nonce.to_string());
         let policy = format!(
             "{}; script-src 'self' 'nonce-{nonce}' 'wasm-unsafe-eval'",
             assets::policy()

@@ -54,8 +54,8 @@ pub fn texts(value: &Value) -> Vec<String> {
 pub fn fill_in(form: &mut [Field], given: &Fields) -> Result<Fields> {
     let mut values = Fields::new();
     for field in form.iter_mut() {
-        let value = field.read(&given.get(&field.name).map(texts).unwrap_or_default())?;
-        field.values = value.as_ref().map(texts).unwrap_or_default();
+        let value = field.read(&given.get(&field.name).map_or_default(texts))?;
+        field.values = value.as_ref().map_or_default(texts);
         values.extend(value.map(|value| (field.name.clone(), value)));
     }
     if values.is_empty() && !form.is_empty() {

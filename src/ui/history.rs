@@ -48,7 +48,7 @@ pub fn HistoryPage() -> impl IntoView {
         let name = toolbox.read().action(&trend.action_id)?.name.clone();
         Some(view! { <Chart name trend /> })
     };
-    let runs = Memo::new(move |_| page.get().map(|page| page.runs).unwrap_or_default());
+    let runs = Memo::new(move |_| page.get().map_or_default(|page| page.runs));
     let older = move || page.read().as_ref()?.next;
     view! {
         <PageHeader>
@@ -133,7 +133,7 @@ fn Filters(filter: RwSignal<RunFilter>) -> impl IntoView {
                 label="Project"
                 options=projects
                 value=Signal::derive(move || {
-                    filter.get().project_id.map(|id| id.to_string()).unwrap_or_default()
+                    filter.get().project_id.map_or_default(|id| id.to_string())
                 })
                 on_choose=move |id: String| change(RunFilter {
                     project_id: Some(id.into()),
@@ -144,7 +144,7 @@ fn Filters(filter: RwSignal<RunFilter>) -> impl IntoView {
                 label="Action"
                 options=actions
                 value=Signal::derive(move || {
-                    filter.get().action_id.map(|id| id.to_string()).unwrap_or_default()
+                    filter.get().action_id.map_or_default(|id| id.to_string())
                 })
                 on_choose=move |id: String| change(RunFilter {
                     action_id: (!id.is_empty()).then(|| id.into()),

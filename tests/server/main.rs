@@ -5,6 +5,10 @@
 
 #![cfg(test)]
 #![cfg(target_os = "linux")]
+#![expect(
+    clippy::manual_assert_eq,
+    reason = "a failure should not print megabytes"
+)]
 
 mod actions;
 mod actions_file;

@@ -63,9 +63,12 @@ export class ActionLedger {
 
 export class PromptLedger {
   private readonly acknowledged: string[] = [];
+  private readonly sessionId: string;
   private sent = 0;
 
-  constructor(private readonly sessionId: string) {}
+  constructor(sessionId: string) {
+    this.sessionId = sessionId;
+  }
 
   async write(connection: Connection): Promise<void> {
     const text = `Prompt ${++this.sent}`;

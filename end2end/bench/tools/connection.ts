@@ -81,11 +81,13 @@ function unchunk(body: Buffer): Buffer {
 /** Takes one request at a time, and connects again when it has to. */
 export class Connection {
   private socket: Socket | undefined;
+  private readonly server: { url: string };
+  private readonly headers: Headers;
 
-  constructor(
-    private readonly server: { url: string },
-    private readonly headers: Headers = {},
-  ) {}
+  constructor(server: { url: string }, headers: Headers = {}) {
+    this.server = server;
+    this.headers = headers;
+  }
 
   async send(method: string, path: string, json?: unknown, headers: Headers = {}): Promise<Reply> {
     if (!this.socket?.writable) {

@@ -15,10 +15,7 @@ export const launch = () => chromium.launch(launchOptions);
 export async function newPage(browser: Browser, app: App, selectors = [HYDRATED]): Promise<Page> {
   const page = await browser.newPage({ baseURL: app.url });
   await page.request.get(`/?token=${KEY}`, { maxRedirects: 0 });
-  // tsx wraps named functions in a helper, which those that are sent to the page would lack.
-  await page.addInitScript(
-    `globalThis.__name = (it) => it; (${installProbe.toString()})(${JSON.stringify(selectors)})`,
-  );
+  await page.addInitScript(`(${installProbe.toString()})(${JSON.stringify(selectors)})`);
   return page;
 }
 

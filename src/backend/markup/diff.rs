@@ -119,9 +119,7 @@ fn write_hunk<'a>(
             "-" => r#" class="paper-red""#,
             _ => "",
         };
-        let number = starts
-            .map(|_| format!(r#" data-line="{number}""#))
-            .unwrap_or_default();
+        let number = starts.map_or_default(|_| format!(r#" data-line="{number}""#));
         _ = write!(
             html,
             "<span{paper}{number}>{sign}{}</span>",

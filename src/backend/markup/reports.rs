@@ -182,8 +182,7 @@ fn row(file: &ChangedFile, unfolds: bool, changed: &Changed) -> String {
     let from = file
         .from
         .as_ref()
-        .map(|from| format!("{from} → "))
-        .unwrap_or_default();
+        .map_or_default(|from| format!("{from} → "));
     let remarks = [
         file.no_diff.map(NoDiff::label),
         file.not_kept.then_some("cannot be reverted"),

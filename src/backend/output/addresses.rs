@@ -70,9 +70,7 @@ impl Address {
         let url = [
             group("scheme").unwrap_or("http://"),
             name.unwrap_or("localhost"),
-            &group("port")
-                .map(|port| format!(":{port}"))
-                .unwrap_or_default(),
+            &group("port").map_or_default(|port| format!(":{port}")),
             path,
         ];
         Some(Self {

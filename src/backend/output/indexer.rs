@@ -102,8 +102,8 @@ impl Shelf {
     /// Keeps the file only if this works.
     fn write(&mut self, file: Arc<File>) -> io::Result<Kept> {
         let text = self.open.text.as_bytes();
-        let bytes = postcard::to_extend(&self.open.changes, text.to_vec());
-        let bytes = bytes.map_err(io::Error::other)?;
+        let mut bytes = text.to_vec();
+        postcard::to_extend(&self.open.changes, &mut bytes).map_err(io::Error::other)?;
         let at = self.file_bytes;
         file.write_all_at(&bytes, at)?;
         self.file_bytes += bytes.len() as u64;

@@ -34,7 +34,7 @@ impl Styled {
 
     fn style_before(&self, change: usize) -> Style {
         let last = self.changes[..change].last();
-        last.map(|(_, style)| *style).unwrap_or_default()
+        last.map_or_default(|(_, style)| *style)
     }
 
     pub fn append(&mut self, other: &Self, range: Range<usize>) {

@@ -126,10 +126,7 @@ pub(super) fn join<Place: Ord + Copy, Label>(found: &mut Vec<(Range<Place>, Labe
 }
 
 fn hash(salt: &str, value: &[u8]) -> String {
-    format!(
-        "{:.32x}",
-        Sha256::new_with_prefix(salt).chain_update(value).finalize()
-    )
+    hex::encode(&Sha256::new_with_prefix(salt).chain_update(value).finalize()[..16])
 }
 
 fn hinter(salt: &str) -> impl Fn(&[u8; Secret::SHORTEST]) -> u16 {

@@ -117,7 +117,7 @@ impl<'a> Spans<'a> {
                 {
                     bytes.extend_from_slice(&chunk.bytes[copied..place(range.start)]);
                     let label = label.filter(|_| range.start >= chunk.at);
-                    bytes.extend(label.map(mask::stand_in).unwrap_or_default().bytes());
+                    bytes.extend(label.map_or_default(mask::stand_in).bytes());
                     copied = place(range.end);
                 }
                 bytes.extend_from_slice(&chunk.bytes[copied..place(end)]);

@@ -71,8 +71,7 @@ fn section(views: &Views, session_id: &SessionId, message: &Message) -> Result<S
         Body::Verdict(verdict) => {
             let warning = verdict
                 .warning()
-                .map(|warning| format!("**{warning}**\n\n"))
-                .unwrap_or_default();
+                .map_or_default(|warning| format!("**{warning}**\n\n"));
             format!(
                 "## Verdict\n\n{}\n\n{warning}{}",
                 verdict.summary,
@@ -119,8 +118,7 @@ fn file_list(changed: &Changed) -> String {
         let from = file
             .from
             .as_ref()
-            .map(|from| format!("{from} to "))
-            .unwrap_or_default();
+            .map_or_default(|from| format!("{from} to "));
         let reverted = if file.reverted { ", reverted" } else { "" };
         format!(
             "{} {from}{} (+{} -{}{reverted})\n",

@@ -94,9 +94,7 @@ impl Files {
     ) -> watch::Receiver<Listing> {
         let mut folders = self.folders.lock();
         let known = folders.iter().position(|(known, _)| *known == folder);
-        let listing = known
-            .map(|index| folders.remove(index).1)
-            .unwrap_or_default();
+        let listing = known.map_or_default(|index| folders.remove(index).1);
         if folders.len() == PROJECTS_KEPT {
             folders.remove(0);
         }

@@ -39,10 +39,7 @@ impl OneOffs {
         without_setup: bool,
     ) -> Result<Begun> {
         let from = from.map(|id| self.runs.get_for_agent(id)).transpose()?;
-        let mut fields = from
-            .as_ref()
-            .map(|run| self.kept_from(run))
-            .unwrap_or_default();
+        let mut fields = from.as_ref().map_or_default(|run| self.kept_from(run));
         fields.insert("name".into(), name_of(command).into());
         fields.insert("command".into(), command.into());
         let mut press = Press {

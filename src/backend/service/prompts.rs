@@ -61,8 +61,7 @@ pub(super) fn request_to_fix(failed: &[Run], is_repeat: bool) -> String {
     };
     let place = failed[0]
         .worktree()
-        .map(|folder| format!(" in {folder}"))
-        .unwrap_or_default();
+        .map_or_default(|folder| format!(" in {folder}"));
     let whose = if failed.len() > 1 { "their" } else { "its" };
     format!(
         "{} {verb}{place}. Find the cause in {whose} output, and fix it.",

@@ -147,9 +147,7 @@ impl Views {
     /// Asking keeps its folder watched.
     pub(super) fn checkout(&self, project_id: &ProjectId) -> Checkout {
         let project = self.unlocked_project(project_id);
-        project
-            .map(|project| self.worktrees.get(&project.path).summary())
-            .unwrap_or_default()
+        project.map_or_default(|project| self.worktrees.get(&project.path).summary())
     }
 
     /// For a project that is on a page, so that a click does not wait for the

@@ -99,8 +99,7 @@ impl DataFolder {
         let code = ending
             .outcome
             .exit_code()
-            .map(|code| format!(" {code}"))
-            .unwrap_or_default();
+            .map_or_default(|code| format!(" {code}"));
         self.0.join(format!(
             "{run_id}{ENDED}{} {}{code}",
             ending.outcome.status().key(),

@@ -113,8 +113,8 @@ impl Snapshots {
 
     /// Lets the next start of the server end a turn that this one could not.
     pub fn note_turn(&self, before: &Scan) -> Result<()> {
-        let scan = postcard::to_stdvec(before)
-            .map_err(|error| Code::Internal.because(error.to_string()))?;
+        let scan =
+            postcard::to_vec(before).map_err(|error| Code::Internal.because(error.to_string()))?;
         let transaction = self.connection.unchecked_transaction()?;
         transaction.run("DELETE FROM turn", [])?;
         if (scan.len() as u64) < self.room() {

@@ -1,7 +1,5 @@
 //! `/runs`: those that have been started.
 
-use std::convert::Infallible;
-
 use axum::{
     Json,
     body::Body,
@@ -95,9 +93,7 @@ async fn download_log(
     Unlocked(parts): Unlocked,
     Path(id): Path<RunId>,
 ) -> Result<impl IntoResponse> {
-    let body = Body::from_stream(stream::iter(
-        parts.runs.download_log(&id)?.map(Ok::<_, Infallible>),
-    ));
+    let body = Body::from_stream(stream::iter(parts.runs.download_log(&id)?.map(Ok::<_, !>)));
     Ok((
         attachment(&parts.runs.get(&id)?.name, "log", "text/plain"),
         body,

@@ -1,7 +1,5 @@
 //! `/verify`.
 
-use std::convert::Infallible;
-
 use axum::{
     Json,
     body::Body,
@@ -51,7 +49,7 @@ async fn verify(
         let lines = stream::unfold(states, async |mut states| {
             states.changed().await.ok()?;
             let line = format!("{}\n", serde_json::json!(*states.borrow_and_update()));
-            Some((Ok::<_, Infallible>(line), states))
+            Some((Ok::<_, !>(line), states))
         });
         return Ok(([("content-type", STATES_TYPE)], Body::from_stream(lines)).into_response());
     }

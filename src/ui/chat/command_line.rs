@@ -236,9 +236,7 @@ pub fn CommandHint(line: CommandLine) -> impl IntoView {
             .as_ref()
             .map(|run| run.arguments.join(" "))
             .filter(|all| !all.is_empty());
-        let arguments = arguments
-            .map(|all| format!(" \"$@\" is {all}."))
-            .unwrap_or_default();
+        let arguments = arguments.map_or_default(|all| format!(" \"$@\" is {all}."));
         format!("{kind}, in {folder}.{arguments}")
     };
     view! {

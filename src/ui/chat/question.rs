@@ -89,9 +89,7 @@ fn Options(id: MessageId, request: Permission, children: Children) -> impl IntoV
     let choose = move |option: &PermissionOption| {
         let form = form.get_untracked().filter(|_| option.allows);
         if form.as_ref().is_none_or(HtmlFormElement::report_validity) {
-            let values = form
-                .map(|form| values(&form, &names.read_value()))
-                .unwrap_or_default();
+            let values = form.map_or_default(|form| values(&form, &names.read_value()));
             chat.answer(
                 id,
                 Answer {

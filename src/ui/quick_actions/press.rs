@@ -72,7 +72,7 @@ impl Presser {
                 .cloned()
                 .collect()
         };
-        self.project.id().map(offered).unwrap_or_default()
+        self.project.id().map_or_default(offered)
     }
 
     pub fn can_verify(self) -> bool {

@@ -16,7 +16,7 @@ pub fn DiagnosticList(reading: Reading, diagnostics: Memo<Vec<Diagnostic>>) -> i
         .get_untracked()
         .folder
         .or_else(|| Some(project.get_untracked()?.path));
-    let prefix = folder.map(|folder| folder + "/").unwrap_or_default();
+    let prefix = folder.map_or_default(|folder| folder + "/");
     let opened = RwSignal::new(None::<String>);
     let row = move |Diagnostic {
                         line,

@@ -37,9 +37,7 @@ pub fn CardHead(run: Memo<Run>, in_chat: bool) -> impl IntoView {
             .or_else(|| Some(format!(" · {}", run.read().signal.as_ref()?)))
             .unwrap_or_default();
         let counts = run.read().tally.as_ref().and_then(Tally::counts);
-        let counts = counts
-            .map(|counts| format!(" · {counts}"))
-            .unwrap_or_default();
+        let counts = counts.map_or_default(|counts| format!(" · {counts}"));
         format!("{exit} · {}{counts}", wording::duration(elapsed.get()))
     };
     let usual = Memo::new(move |_| {

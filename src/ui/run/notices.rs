@@ -100,8 +100,7 @@ fn OfferOfSetup(run: Memo<Run>) -> impl IntoView {
         environment
             .get()
             .and_then(Result::ok)
-            .map(|found| found.offers)
-            .unwrap_or_default()
+            .map_or_default(|found| found.offers)
     });
     let accept = move |offer: SetupOffer| {
         let saved = rpc::accept_setup(id(), offer);

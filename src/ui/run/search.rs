@@ -61,8 +61,7 @@ pub fn SearchBar(reading: Reading) -> impl IntoView {
         query
             .read()
             .as_ref()
-            .map(|query| query.search.clone())
-            .unwrap_or_default()
+            .map_or_default(|query| query.search.clone())
     };
     let tally = move || match (current(), count()) {
         _ if search().is_empty() => String::new(),

@@ -57,7 +57,7 @@ pub fn SourceLines(run_id: RunId, location: String) -> impl IntoView {
             <p class="hint">{problem}</p>
             <div
                 class="lines"
-                inner_html=move || source.get().map(|source| source.html).unwrap_or_default()
+                inner_html=move || source.get().map_or_default(|source| source.html)
             ></div>
             <div class="buttons" hidden=move || source.read().is_none()>
                 <a class="button" rel="external" href=link>

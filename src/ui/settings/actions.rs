@@ -175,8 +175,7 @@ fn ProblemList(
         let id = problem
             .id
             .as_ref()
-            .map(|id| format!(" (id {})", wording::shorten(id, 60)))
-            .unwrap_or_default();
+            .map_or_default(|id| format!(" (id {})", wording::shorten(id, 60)));
         view! { <li>{format!("{problem}{id}")}</li> }
     };
     (!problems.is_empty()).then(|| {

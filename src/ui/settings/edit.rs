@@ -134,9 +134,8 @@ impl Edit {
         };
         let edited = self.edited.get_value();
         let typed_before = self.fields();
-        let remark = action_fields::timeout_remark(&fields)
-            .map(|remark| format!(" {remark}"))
-            .unwrap_or_default();
+        let remark =
+            action_fields::timeout_remark(&fields).map_or_default(|remark| format!(" {remark}"));
         self.is_saving.set_value(true);
         // Not an `Action`: the save must be finished also if the person has left the page.
         leptos::task::spawn_local(async move {

@@ -126,8 +126,7 @@ fn ProjectForm(project: Memo<Project>) -> impl IntoView {
     let offers = Signal::derive(move || {
         let mut offers = environment
             .get()
-            .map(|environment| environment.offers)
-            .unwrap_or_default();
+            .map_or_default(|environment| environment.offers);
         offers.retain(|offer| !setup().contains(&offer.line));
         offers
     });

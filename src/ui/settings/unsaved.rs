@@ -36,7 +36,7 @@ pub fn untouched(toolbox: &Toolbox, edited: &Edited) -> Typed {
     };
     let base = toolbox.action(id).cloned();
     Typed {
-        fields: base.as_ref().map(Action::to_fields).unwrap_or_default(),
+        fields: base.as_ref().map_or_default(Action::to_fields),
         is_prompt: base
             .as_ref()
             .is_some_and(|action| action.prompt().is_some()),

@@ -87,9 +87,7 @@ impl Draft {
     }
 
     pub fn text(self) -> String {
-        self.composer()
-            .map(|composer| composer.value())
-            .unwrap_or_default()
+        self.composer().map_or_default(|composer| composer.value())
     }
 
     /// For a control that is about to go, and would take the focus with it.

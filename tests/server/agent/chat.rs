@@ -7,7 +7,7 @@ use crate::harness::*;
 fn the_agent_starts_in_the_project_when_first_needed_and_gets_the_prompt_unchanged() {
     let chat = Chat::start();
     chat.run("true");
-    assert!(chat.log().is_empty());
+    assert_eq!(chat.log(), [] as [Value; 0]);
     let text = "{{range .}}{{.ID}}{{end}} ${HOME} $1 😀\n";
     assert_eq!(chat.ask(text), format!("You said: {text}"));
     assert_eq!(

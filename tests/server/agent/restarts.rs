@@ -55,7 +55,7 @@ fn an_agent_that_offers_to_sign_in_by_key_is_told_to() {
 fn one_that_needs_its_key_only_to_resume_is_told_to_only_then_and_keeps_the_conversation() {
     let mut chat = Chat::start_in(Scratch::new(), "--needs-key resume");
     chat.ask("Hello");
-    assert!(chat.calls("authenticate").is_empty());
+    assert_eq!(chat.calls("authenticate"), [] as [Value; 0]);
     chat.server.restart(Signal::TERM);
     chat.ask("Again");
     let prompts = chat.calls("session/prompt");

@@ -81,7 +81,7 @@ impl Shells {
                 Failure::Exited(exit) => (exit.code().filter(|&code| code != 0), String::new()),
                 other => (None, format!("The set-up was ended: {other}.\n")),
             };
-            let printed = printed.as_mut().map(last_words).unwrap_or_default();
+            let printed = printed.as_mut().map_or_default(last_words);
             SetupFailure {
                 exit_code: exit_code.unwrap_or(1),
                 printed: printed + &cause,

@@ -53,10 +53,7 @@ impl Process {
         });
         let agent = tokio::task::block_in_place(|| started.recv())
             .map_err(|error| Code::Internal.because(error.to_string()))?;
-        let origin = Origin::new(
-            agent.pid,
-            agent.pid.map(process::output_files).unwrap_or_default(),
-        );
+        let origin = Origin::new(agent.pid, agent.pid.map_or_default(process::output_files));
         Ok(Self {
             agent,
             job,

@@ -40,8 +40,7 @@ pub(super) async fn judging<T>(
     let earlier = worktree.latest().and_then(Result::ok);
     let touched = earlier
         .as_deref()
-        .map(|scan| worktree.touched_since(scan))
-        .unwrap_or_default();
+        .map_or_default(|scan| worktree.touched_since(scan));
     let began = FileTime::now();
     let ended = CancellationToken::new();
     let work = async {

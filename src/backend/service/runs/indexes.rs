@@ -104,7 +104,7 @@ impl Indexes {
         let mut entries = self.0.lock();
         let is_it = |entry: &Entry| entry.run_id == *run_id && entry.view == view;
         let known = entries.iter().position(is_it);
-        let slot = known.map(|at| entries.remove(at).slot).unwrap_or_default();
+        let slot = known.map_or_default(|at| entries.remove(at).slot);
         let entry = Entry {
             run_id: run_id.clone(),
             view,

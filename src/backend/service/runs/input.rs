@@ -2,7 +2,6 @@
 
 use std::{
     borrow::Cow,
-    convert::Infallible,
     sync::{Arc, LazyLock},
     time::Duration,
 };
@@ -127,9 +126,9 @@ pub(super) const WHERE_IS_CURSOR: &[u8] = b"\x1b[6n";
 
 impl Runs {
     /// Tells pages when the command begins or ceases to wait for keys.
-    pub(super) async fn announce_questions(&self, live: &LiveRun) -> Infallible {
+    pub(super) async fn announce_questions(&self, live: &LiveRun) -> ! {
         if !live.began.takes_input {
-            return std::future::pending().await;
+            std::future::pending::<!>().await;
         }
         let keyboard = &live.keyboard;
         let mut progress = live.progress.subscribe();

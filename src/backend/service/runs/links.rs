@@ -1,6 +1,6 @@
 //! Keeps a running server's links up to date.
 
-use std::{convert::Infallible, time::Duration};
+use std::time::Duration;
 
 use tokio::time::{Instant, sleep, timeout};
 
@@ -20,7 +20,7 @@ const PAUSE: Duration = Duration::from_millis(100);
 const LONGEST_WAIT: Duration = Duration::from_mins(1);
 
 impl Runs {
-    pub(super) async fn keep_links(&self, live: &LiveRun) -> Infallible {
+    pub(super) async fn keep_links(&self, live: &LiveRun) -> ! {
         let id = &live.began.run_id;
         let mut progress = live.progress.subscribe();
         let mut finder = AddressFinder::default();

@@ -166,10 +166,12 @@ impl Runs {
     /// Adds a finished log to the total. The oldest logs make room for it; their cards stay.
     pub(super) fn count_log(&self, id: &RunId, bytes: u64) {
         self.log_bytes.fetch_add(bytes, Ordering::Relaxed);
-        while self.log_bytes.load(Ordering::Relaxed) > limits::ALL_LOGS_BYTES
-            && block_in_place(|| self.expire_oldest_log(id)).or_log("an old log was not removed")
-                == Some(true)
-        {}
+        while self.log_bytes.load(Ordering::Relaxed) > limits::ALL_LOGS_BYTES {
+            let expired = block_in_place(|| self.expire_oldest_log(id));
+            if expired.or_log("an old log was not removed") != Some(true) {
+                break;
+            }
+        }
     }
 
     /// Says whether there was one.
@@ -192,7 +194,7 @@ impl Runs {
         self.indexes.forget(id);
         _ = self
             .log_bytes
-            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |total| {
+            .try_update(Ordering::Relaxed, Ordering::Relaxed, |total| {
                 Some(total.saturating_sub(bytes))
             });
     }

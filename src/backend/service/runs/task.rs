@@ -1,6 +1,6 @@
 //! The task that sees one run from its start to its record.
 
-use std::{convert::Infallible, sync::Arc, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use tokio::time::sleep;
 
@@ -60,7 +60,7 @@ impl Runs {
         };
         let (ending, basis) = tokio::select! {
             biased;
-            never = self.announce_progress(&live) => match never {},
+            never = self.announce_progress(&live) => never,
             ended = judging(judged, work) => ended,
         };
         run.basis = basis;
@@ -118,14 +118,14 @@ impl Runs {
         let save_progress = self.save_progress(live, running.pid(), running.origin.clone());
         tokio::select! {
             biased;
-            never = save_progress => match never {},
-            never = self.keep_links(live) => match never {},
-            never = self.announce_questions(live) => match never {},
+            never = save_progress => never,
+            never = self.keep_links(live) => never,
+            never = self.announce_questions(live) => never,
             ending = running.finish(stop(), live) => ending,
         }
     }
 
-    async fn announce_progress(&self, live: &LiveRun) -> Infallible {
+    async fn announce_progress(&self, live: &LiveRun) -> ! {
         sleep(FIRST_FRAME).await;
         let mut progress = live.progress.subscribe();
         self.announce_run(live);
@@ -137,7 +137,7 @@ impl Runs {
     }
 
     /// Stores what a crash would otherwise lose, and what helps someone who is waiting.
-    async fn save_progress(&self, live: &LiveRun, pid: Option<u32>, origin: Origin) -> Infallible {
+    async fn save_progress(&self, live: &LiveRun, pid: Option<u32>, origin: Origin) -> ! {
         let id = &live.began.run_id;
         let mut progress = live.progress.subscribe();
         sleep(SAVE_EVERY).await;

@@ -122,7 +122,7 @@ impl Toolbox {
             let old = present
                 .get(&action.id)
                 .filter(|_| outcome != ImportOutcome::Unchanged);
-            let differences = old.map(|old| differences(old, &action)).unwrap_or_default();
+            let differences = old.map_or_default(|old| differences(old, &action));
             Imported {
                 outcome,
                 action: Some(action),

@@ -88,7 +88,7 @@ impl Tools {
         }
         let mut unfinished = StopOnDrop {
             runs: &self.runs,
-            id: Some(&run.run_id).filter(|_| !run.long_running),
+            id: (!run.long_running).then_some(&run.run_id),
         };
         self.wait(&run, deadline).await;
         unfinished.id = None;

@@ -93,9 +93,7 @@ impl Tools {
             .await;
         let chips = runnable.into_iter().map(|(name, action)| {
             let mask = mask.as_ref().filter(|_| !action.is_private());
-            let command = mask
-                .map(|mask| format!(": {}", mask.apply(action.body())))
-                .unwrap_or_default();
+            let command = mask.map_or_default(|mask| format!(": {}", mask.apply(action.body())));
             let description = format!(
                 "Runs \"{}\" in the project's folder and reports the result{command}",
                 action.name

@@ -1,5 +1,7 @@
 //! Joins lines into findings: a message with its test, its details and its stack.
 
+mod formats;
+
 use std::{collections::HashSet, mem};
 
 use super::{
@@ -8,7 +10,7 @@ use super::{
     places::{Owner, Place},
     prefix::without_prefix,
     ranking::{Finding, Kind, Ranking},
-    rules::{Match, Role, Rules},
+    rules::{Role, Rules},
     shapes::Novelty,
     tally::Tallier,
     words,
@@ -23,8 +25,6 @@ const LINES_TO_STACK: usize = 30;
 const LOGGED: (f32, usize) = (0.4, 3);
 /// An unindented line of a shape that is this common is no longer part of a test's report.
 const CHATTER: u16 = 30;
-/// The values that a test compared follow its message within this many lines.
-const VALUE_LINES: usize = 4;
 const GO_FAILURE: &str = "--- FAIL: ";
 const GO_FAILURES_KEPT: usize = 1000;
 
@@ -176,124 +176,6 @@ impl<'a> Detector<'a> {
             _ => return false,
         }
         true
-    }
-
-    fn read_known(&mut self, line: Current, found: &Match) {
-        let heading = self.heading.as_ref().map(|(file, _)| file.as_str());
-        let place = Place::of(found, line.text, heading, self.setting.folder);
-        let message = found.message;
-        let begins_build = matches!(found.role, Role::Routine | Role::Verdict);
-        if found.role == Role::Rebuild || begins_build && mem::take(&mut self.build_has_ended) {
-            self.forget_earlier_builds();
-        }
-        match found.role {
-            Role::BuildEnd => self.build_has_ended = true,
-            Role::Quote => self.extend(),
-            Role::Value => match self
-                .open
-                .as_mut()
-                .filter(|open| self.number - open.finding.line <= VALUE_LINES)
-            {
-                Some(Open { finding, .. }) if finding.sureness > 0.5 => {
-                    finding.message.extend([" · ", message]);
-                    finding.last = self.number;
-                }
-                _ => self.read_unknown(line),
-            },
-            Role::Logged => {
-                self.close();
-                self.logged_lines = LOGGED.1 + 1;
-            }
-            Role::TestStart if self.failed_in_go.contains(message) => {
-                self.begin(Kind::Failure, 0.0, line, message, None);
-            }
-            Role::Failure => {
-                // Node names a suite after its tests, and further to the left.
-                let follows_deeper =
-                    mem::replace(&mut self.failure_indent, line.indent) > line.indent;
-                if !(follows_deeper && line.text.trim_start().starts_with(['n', '✖'])) {
-                    self.tallier.name(message);
-                }
-                self.begin(Kind::Failure, 0.0, line, line.text, place);
-            }
-            Role::Numbered if self.lists_failures => {
-                self.begin(Kind::Failure, 0.0, line, line.text, None);
-                let name = if line.text.ends_with(')') && message == line.text.trim() {
-                    ""
-                } else {
-                    message
-                };
-                if line.text.ends_with(':') {
-                    self.tallier.name(name);
-                } else {
-                    self.expect(Next::RestOfName(name.into()));
-                }
-            }
-            Role::Numbered => self.read_unknown(line),
-            Role::FailedName => {
-                self.tallier.name(message);
-                self.verdict(line);
-            }
-            Role::Listing => {
-                self.close();
-                self.lists_failures = true;
-            }
-            Role::Counts if self.tallier.count(line.text) => {
-                self.lists_failures = true;
-                self.verdict(line);
-            }
-            Role::Routine | Role::Rebuild | Role::TestStart | Role::Counts => self.close(),
-            Role::Verdict => self.verdict(line),
-            // Pytest marks each line of a message.
-            Role::Cause if line.text.starts_with("E  ") && self.follows(Kind::Cause) => {
-                self.extend()
-            }
-            Role::Cause => self.say(Kind::Cause, 0.9, line, message, place),
-            Role::Complaint => {
-                self.say(Kind::Complaint, 1.0, line, message, place);
-                let heading = self
-                    .heading
-                    .as_ref()
-                    .filter(|_| found.file.is_none() && found.position.is_some());
-                if let Some((open, (_, number))) = self.open.as_mut().zip(heading) {
-                    open.finding.heading = Some(*number);
-                }
-            }
-            Role::TestLog => {
-                let sureness = 0.8 + words::alarm(message) / 10.0;
-                let sureness = if self.is_in_failure() { sureness } else { 0.25 };
-                self.say(Kind::Mention, sureness, line, message, place);
-            }
-            Role::Remark => self.say(
-                Kind::Mention,
-                words::alarm(message).max(0.5),
-                line,
-                message,
-                place,
-            ),
-            Role::Announcement => {
-                if !self.is_in_failure() {
-                    self.begin(Kind::Failure, 0.0, line, message, None);
-                }
-                self.offer(place);
-                self.expect(Next::Message);
-            }
-            Role::Warning if self.is_in_failure() => self.extend(),
-            Role::Warning => self.begin(Kind::Warning, 1.0, line, message, place),
-            Role::Frame => self.offer(place),
-            Role::FrameAhead => {
-                let traceback = self.traceback.get_or_insert(Traceback {
-                    first: self.number - 1,
-                    indent: line.indent,
-                    place: None,
-                });
-                let owner = |place: &Option<Place>| place.as_ref().map(|place| place.owner);
-                if owner(&place) >= owner(&traceback.place) {
-                    traceback.place = place;
-                }
-            }
-            Role::Heading => self.heading = found.file.map(|file| (file.into(), self.number)),
-        }
     }
 
     fn read_unknown(&mut self, line: Current) {
