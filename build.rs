@@ -93,7 +93,7 @@ mod embed {
         // The outer cargo holds the lock on its own folder. This one lies beside it, in target/.
         let target_dir = out
             .ancestors()
-            .nth(4)
+            .nth(5)
             .ok_or("OUT_DIR is not in a target folder")?
             .join("browser");
         let (profile, folder) = if is_release {
@@ -135,14 +135,10 @@ mod embed {
     /// That is a sixth of the WASM, and the linker cannot drop it: `AnyView` holds a pointer to
     /// each copy. With their entry points emptied, wasm-bindgen removes what only they call.
     fn drop_lazy_hydration(module: &mut walrus::Module) -> Result<()> {
-        // Only the async block: a smaller function may have been merged with an equal one that is
-        // used.
-        let is_entry_point = |name: &str| {
-            ["into_any", "hydrate_async", "closure"]
-                .iter()
-                .all(|part| name.contains(part))
-                && !name.contains("drop_in_place")
-        };
+        // Only the async block, which `_RNC` marks as a closure in Rust's v0 mangling: a smaller
+        // function may have been merged with an equal one that is used.
+        let is_entry_point =
+            |name: &str| name.starts_with("_RNC") && name.contains("8into_any13hydrate_async");
         let mut emptied = 0;
         for function in module.funcs.iter_mut() {
             if function.name.as_deref().is_some_and(is_entry_point) {

@@ -20,7 +20,7 @@ pub fn commands_in(block: &str) -> String {
         };
         follows_command = command.is_some();
         document_end = match (document_end, command) {
-            (Some(end), _) => Some(end).filter(|_| command.map(str::trim) != Some(end)),
+            (Some(end), _) => (command.map(str::trim) != Some(end)).then_some(end),
             (None, command) => command.and_then(end_of_here_document),
         };
         commands.extend(command);

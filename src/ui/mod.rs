@@ -26,6 +26,6 @@ pub fn hydrate() {
         .get_element_by_id("snapshot")
         .and_then(|script| script.text_content());
     let snapshot =
-        serde_json::from_str(&json.unwrap_or_default()).expect("the server wrote the snapshot");
+        kit::from_json(&json.unwrap_or_default()).expect("the server wrote the snapshot");
     leptos::mount::hydrate_body(move || view! { <app::Root snapshot /> });
 }

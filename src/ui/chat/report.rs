@@ -8,7 +8,7 @@ use crate::{
     model::message::MessageId,
     rpc,
     ui::{
-        kit::{Dialog, Requests, dom},
+        kit::{Dialog, Requests, dom, from_json},
         state::{CardRequest, OpenChat},
     },
 };
@@ -23,8 +23,7 @@ pub fn Report(id: Option<MessageId>, role: &'static str, html: Signal<String>) -
             .closest("button, summary")
             .ok()??;
         let session_id = chat.session_id()?;
-        let paths_in =
-            |name| serde_json::from_str::<Vec<String>>(&control.get_attribute(name)?).ok();
+        let paths_in = |name| from_json::<Vec<String>>(&control.get_attribute(name)?);
         if let Some(run_id) = control.get_attribute("data-reveal") {
             chat.card_request
                 .set(Some(CardRequest::Reveal(run_id.into())));

@@ -3,6 +3,8 @@
 use leptos::prelude::*;
 use serde::{Serialize, de::DeserializeOwned};
 
+use super::from_json;
+
 pub fn recall(key: &str) -> Option<String> {
     window().local_storage().ok()??.get_item(key).ok()?
 }
@@ -17,7 +19,7 @@ pub fn remember(key: &str, value: &str) {
 
 /// What only this tab knows. It outlives a reload.
 pub fn recall_in_tab<T: DeserializeOwned>(key: &str) -> Option<T> {
-    serde_json::from_str(&window().session_storage().ok()??.get_item(key).ok()??).ok()
+    from_json(&window().session_storage().ok()??.get_item(key).ok()??)
 }
 
 /// `None` forgets it.

@@ -9,7 +9,7 @@ use crate::{
         fields::{self, Fields},
         input::{self, Input, InputKind, Values},
     },
-    ui::kit::{Button, Checkbox, Dialog, Dialogs, Select, SelectOption, storage},
+    ui::kit::{Button, Checkbox, Dialog, Dialogs, Select, SelectOption, from_json, storage},
 };
 
 /// The form starts from `given`, or else from the values used last time.
@@ -19,7 +19,7 @@ pub fn ask_first(
     given: Option<Fields>,
     then: impl Fn(Fields) + Clone + Send + Sync + 'static,
 ) {
-    let last_used = || serde_json::from_str(&storage::recall(&storage_key(&shown.action))?).ok();
+    let last_used = || from_json(&storage::recall(&storage_key(&shown.action))?);
     let known: Fields = given.or_else(last_used).unwrap_or_default();
     let inputs = shown.action.inputs.iter();
     let start: Values = inputs

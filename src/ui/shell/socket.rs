@@ -20,7 +20,7 @@ use crate::{
     },
     timer,
     ui::{
-        kit::{Toasts, set_if_changed},
+        kit::{Toasts, from_json, set_if_changed},
         state::{Connection, OpenChat},
     },
 };
@@ -109,7 +109,7 @@ impl Receiver {
                     let Message::Text(events) = message?.ok()? else {
                         continue;
                     };
-                    let events: Vec<Event> = serde_json::from_str(&events).ok()?;
+                    let events: Vec<Event> = from_json(&events)?;
                     events
                         .into_iter()
                         .for_each(|event| untrack(|| self.apply(event)));
