@@ -2,7 +2,8 @@ import { AxeBuilder } from "@axe-core/playwright";
 import type { Locator } from "@playwright/test";
 
 import { button, expectStatus, lines, output } from "../support/app.ts";
-import { expect, test, until } from "../support/fixtures.ts";
+import { expect, requestLost, socketLost, test, until } from "../support/fixtures.ts";
+import { stall } from "../support/link.ts";
 
 /** The number of the line at the top of the box, or 0 where that is blank. */
 const topLine = (card: Locator) =>
@@ -43,6 +44,11 @@ test("the wheel goes through a whole log and skips no line, also where lines wra
   await button(card, "Jump to end").click();
   await expect(lines(card).last()).toHaveText(line(899));
   await expect(lines(card).last()).toBeInViewport();
+  await output(card).hover();
+  await page.mouse.wheel(0, -600);
+  await expect(numbered(card, 870)).toBeAttached();
+  await expect(button(card, "Jump to end")).toBeVisible();
+  expect(await topLine(card)).toBeLessThan(870);
 });
 
 test("the scroll bar, Home and End reach any part of a million lines", async ({
@@ -131,4 +137,63 @@ test("a selection outlives the next page of lines", async ({ app, page, server }
   await numbered(card, 240).scrollIntoViewIfNeeded();
   await expect(numbered(card, 400)).toBeAttached();
   expect(await page.evaluate(() => getSelection()?.toString().trim())).toBe("150");
+});
+
+test("a place far from the page is kept while its lines are late and the log grows", async ({
+  app,
+  page,
+  server,
+}) => {
+  await server.add({ name: "Long", command: `seq 5000; ${until("go")}; seq 5001 9000; sleep 60` });
+  await app.open();
+  const card = await app.run("Long", "running");
+  await button(card, "Show from the start").click();
+  await expect(numbered(card, 1)).toBeInViewport();
+  const release = await stall(page, "read_log");
+  await page.waitForRequest("**/rpc/read_log");
+  await output(card).evaluate((box) => (box.scrollTop = -box.scrollHeight / 2));
+  server.write("go");
+  const path = `/runs/${await card.getAttribute("data-run")}/lines?limit=1`;
+  await expect.poll(() => server.api("GET", path)).toMatchObject({ lineCount: 9000 });
+  release();
+  await expect.poll(async () => Math.abs((await topLine(card)) - 2500)).toBeLessThan(100);
+});
+
+test("the scroll bar keeps its length as pages come and go, so a drag is not lost", async ({
+  app,
+  server,
+}) => {
+  server.write("log", `short\n${"a long line ".repeat(30)}\n`.repeat(20_000));
+  await server.add({ name: "Long", command: "cat log" });
+  await app.open();
+  const card = await app.run("Long");
+  await button(card, "Show from the start").click();
+  await expect(numbered(card, 1)).toBeInViewport();
+  const heights = new Set();
+  for (const share of [0.8, 0.6, 0.3]) {
+    await output(card).evaluate((box, share) => (box.scrollTop = -box.scrollHeight * share), share);
+    await expect
+      .poll(async () => Math.abs((await topLine(card)) - 40_000 * (1 - share)))
+      .toBeLessThan(1000);
+    heights.add(await output(card).evaluate((box) => box.scrollHeight));
+  }
+  expect(heights.size).toBe(1);
+});
+
+test("lines that were scrolled to while the server was down come when it is back", async ({
+  allowErrors,
+  app,
+  server,
+}) => {
+  allowErrors(requestLost, socketLost);
+  await server.add({ name: "Long", command: "seq 5000" });
+  await app.open();
+  const card = await app.run("Long");
+  await button(card, "Show from the start").click();
+  await expect(numbered(card, 1)).toBeInViewport();
+  await server.stop();
+  await output(card).evaluate((box) => (box.scrollTop = -box.scrollHeight / 2));
+  await expect(app.offline).toBeVisible();
+  await server.start();
+  await expect(numbered(card, 2500)).toBeAttached();
 });

@@ -98,6 +98,7 @@ pub struct Source {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct SourceView {
     pub html: String,
+    pub path: String,
     /// What stands for `{path}`, `{line}` and `{column}` in a link to an editor.
     pub link_parts: Vec<String>,
 }

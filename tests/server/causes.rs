@@ -136,12 +136,24 @@ fn a_watchers_errors_are_those_of_its_latest_build() {
 }
 
 #[test]
+fn a_count_of_none_in_the_passing_run_excuses_no_other_count() {
+    let server = TestServer::start();
+    let run = one_action(&server);
+    let script = |count| {
+        format!("echo 'ERROR: no cache'; echo 'upload finished: {count} errors'; exit {count}")
+    };
+    run(&script(0));
+    run(&script(7)).has(json!({"errors": [{"line": 2}]}));
+}
+
+#[test]
 fn a_place_gives_its_lines_only_from_inside_the_project() {
     let scratch = Scratch::new()
         .file("project/src/a b.c", &"line\r\n".repeat(20))
         .file("project/pkg/sum_test.go", "one\ntwo\n")
         .file("project/web/index.ts", "")
         .file("project/api/index.ts", "")
+        .file("project/web/src/a b.c", "other\n")
         .file("project-other/secret", "hush\n");
     scratch.in_project("ln -s ../project-other/secret link; mkfifo pipe");
     let server = scratch.start();
@@ -186,4 +198,13 @@ fn a_place_gives_its_lines_only_from_inside_the_project() {
         at(location).refused(403, "path_not_allowed");
     }
     at("src/a b.c").refused(400, "invalid_query");
+
+    let run = server.run("cd ./web && true");
+    server
+        .get(format!(
+            "runs/{}/source?location=src/a%20b.c:1",
+            run["runId"].text()
+        ))
+        .ok()
+        .has(json!({"lines": [{"text": "other"}]}));
 }

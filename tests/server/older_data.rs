@@ -58,6 +58,27 @@ fn a_folder_from_version_0_5_gives_the_replies_that_it_gave_then_and_reverts_its
 }
 
 #[test]
+fn a_folder_from_version_0_6_gives_the_replies_that_it_gave_then_and_keeps_an_only_copy() {
+    let server = opens_whole("version-0.6");
+    let scratch = &server.scratch;
+    scratch.shell("cd home/app; git init -q; echo TOKEN=placeholder >backup; chmod 644 backup");
+    let session = server.get("sessions").ok()["sessions"][0]["sessionId"].take();
+    let messages = server.messages(session.text());
+    let card = messages
+        .items()
+        .iter()
+        .find(|message| message["role"] == "changes");
+    let path = format!(
+        "sessions/{}/messages/{}/revert",
+        session.text(),
+        card.unwrap()["id"]
+    );
+    server.post(&path, json!({})).refused(409, "not_kept");
+    scratch.shell("cd home/app; cp backup .env");
+    server.post(&path, json!({})).ok();
+}
+
+#[test]
 fn a_call_that_an_earlier_version_left_unfinished_is_stopped() {
     let scratch = Scratch::new();
     copy(

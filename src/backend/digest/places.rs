@@ -20,6 +20,8 @@ static AFTER_BRACKET: LazyLock<Regex> = LazyLock::new(|| compile(r"\)(?:\.\./)+"
 pub struct Place {
     pub location: String,
     pub owner: Owner,
+    /// The line of the log that names it.
+    pub seen_at: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -32,7 +34,13 @@ pub enum Owner {
 
 impl Place {
     /// `heading` is the file of a line that gives only a position.
-    pub fn of(found: &Match, line: &str, heading: Option<&str>, folder: &Path) -> Option<Self> {
+    pub fn of(
+        found: &Match,
+        line: &str,
+        heading: Option<&str>,
+        folder: &Path,
+        seen_at: usize,
+    ) -> Option<Self> {
         let position = found.position.as_ref()?;
         let file = found.file.or(heading)?;
         let file = match file.strip_prefix("file://") {
@@ -54,6 +62,7 @@ impl Place {
         Some(Self {
             location: format!("{file}:{position}"),
             owner,
+            seen_at,
         })
     }
 }

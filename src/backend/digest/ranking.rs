@@ -134,6 +134,8 @@ pub struct Ranking {
     pub line_count: usize,
     /// The log is a watcher's, and these are the findings since it last began a build.
     pub has_rebuilt: bool,
+    /// A tool has said that its build, its tests or its program have failed.
+    pub is_broken: bool,
 }
 
 impl Ranking {
@@ -213,6 +215,12 @@ impl Ranking {
         if errors.first().is_some_and(|best| best.is_in_known_format()) {
             errors.retain(|finding| finding.kind != Kind::Guess);
         }
+        // Go names a test once more after its report, and also the test around it.
+        let is_report =
+            |finding: &&Finding| finding.kind == Kind::Failure && finding.sureness > 0.0;
+        if errors.iter().any(is_report) {
+            errors.retain(|finding| finding.kind != Kind::Failure || is_report(finding));
+        }
         // "1 failed" only repeats any other, and what a passing run prints too is no cause.
         let tells_why = |finding: &Finding| finding.kind != Kind::Verdict;
         let is_new =
@@ -229,21 +237,11 @@ impl Ranking {
         listed(self.errors(LIKELY).into_iter())
     }
 
-    /// A server that only logs an error is still up, and no later build would clear that.
+    /// An error that a server only logs does not break it.
     pub fn build_errors(&self) -> Vec<Diagnostic> {
-        let mut errors = listed(self.errors(LIKELY).into_iter().filter(|finding| {
-            match finding.kind {
-                Kind::Failure | Kind::Complaint => true,
-                Kind::Cause => {
-                    self.has_rebuilt
-                        && finding
-                            .place
-                            .as_ref()
-                            .is_some_and(|place| place.owner == Owner::Project)
-                }
-                _ => false,
-            }
-        }));
+        let errors = self.errors(LIKELY).into_iter();
+        let mut errors =
+            listed(errors.filter(|finding| self.is_broken || finding.is_in_known_format()));
         errors.sort_by_key(|error| error.location.is_none());
         errors
     }

@@ -39,10 +39,14 @@ pub enum Role {
     /// Says that something failed, but not why.
     Verdict,
     Warning,
+    /// A verdict on a watcher's build, or on the program that it runs.
+    Broken,
     /// Where the problem above is.
     Frame,
     /// Where the problem below is. The last one is the innermost.
     FrameAhead,
+    /// Node gives the place of an uncaught error first, with its source below.
+    PlaceAhead,
     /// The file that the problems below are in.
     Heading,
     /// A watcher begins another build, or says that the last was clean.
@@ -52,9 +56,9 @@ pub enum Role {
 }
 
 use Role::{
-    Announcement, BuildEnd, Cause, Complaint, Counts, FailedName, Failure, Frame, FrameAhead,
-    Heading, Listing, Logged, Numbered, Quote, Rebuild, Remark, Routine, TestLog, TestStart, Value,
-    Verdict, Warning,
+    Announcement, Broken, BuildEnd, Cause, Complaint, Counts, FailedName, Failure, Frame,
+    FrameAhead, Heading, Listing, Logged, Numbered, PlaceAhead, Quote, Rebuild, Remark, Routine,
+    TestLog, TestStart, Value, Verdict, Warning,
 };
 
 /// The first rule that matches wins. Groups: `file`, `line`, `column`, and `message`, which is
@@ -62,8 +66,9 @@ use Role::{
 #[rustfmt::skip]
 const RULES: &[(Role, &str)] = &[
     // Watchers
-    (Rebuild, r"File change detected|Starting compilation|Found 0 errors|^ RERUN |\[nodemon\] (?:re)?starting|^Restarting '|^\[Running[ :]|\[watch\] build started"),
+    (Rebuild, r"File change detected|Starting compilation|Found 0 errors|^ RERUN |\[nodemon\] (?:re)?starting|^Restarting '|^\[Running[ :]|^(?:\[watch\] )?build started"),
     (Rebuild, r"\[vite\] (?:\(\w+\) )?(?:hmr update|page reload|server restarted)|[Cc]ompiled (?:successfully|with \d+ warning)|^ *✓ Compiled |^ *Compiling\.\.\.|Detected change in|changed, reloading|detected changes in"),
+    (Broken, r"\[nodemon\] app crashed|^Failed running '|^Node\.js v[\d.]+$|[Cc]ompiled with [1-9]\d* errors?|^\s*(?:✗ )?Build failed (?:with \d+ errors?:|in \d\S*)$"),
     (BuildEnd, r"^Ran all test suites"),
     (Complaint, r"\[vite\] (?:\(\w+\) )?(?:Internal server|Pre-transform) error: (?<message>.+)"),
     (Frame, r"^  File: PLACE$"),
@@ -79,13 +84,14 @@ const RULES: &[(Role, &str)] = &[
     (Failure, r"^\s+\d+\) (?:\[.*\] › )?(?<file>\S+):(?<line>\d+):(?<column>\d+) › (?<message>.+?)(?: (?:─)+)?\s*$"),
     (Failure, r"^\s*(?:● |✖ |✗ |--- FAIL: |not ok \d+ (?:- )?)(?<message>.+?)(?: \([\d.]+m?s\))?$"),
     (Failure, r"^ FAIL  (?<message>.* [>\[] .+)"),
-    (Failure, r"^_{3,} (?<message>.+) _{3,}$"),
+    (Failure, r"^_{3,} (?:ERROR at \w+ of )?(?<message>.+) _{3,}$"),
     (Failure, r"^---- (?<message>\S+) stdout ----$"),
     (Failure, r"^(?:FAIL|ERROR): (?<message>\w+) \([\w.]+\)"),
     (Failure, r"^\s*(?:\[\w+\] )?(?<message>\S.*?)(?: \[FAIL\]|\s+(?:-- )?Time elapsed.*<<< (?:FAILURE|ERROR)!| > .* FAILED)$"),
     (Numbered, r"^\s*\d+\)(?: (?<message>.*?):?)?$"),
     (FailedName, r"^test (?<message>\S+) \.\.\. FAILED"),
-    (FailedName, r"^(?:FAILED|ERROR) \S+?::(?<message>\S+)"),
+    (FailedName, r"^(?:FAILED|ERROR) \S+?::(?<message>[^\s\[]+(?:\[.*?\])?)(?: |$)"),
+    (Complaint, r"^✘ \[ERROR\] (?<message>.+)"),
     (Verdict, r"^\s*(?:✘|✕|×) |\.\.\. (?:FAIL|ERROR)$|::\S+ (?:FAILED|ERROR)\b|^\s*FAIL(?:ED)?(?:$|\s)"),
     (Announcement, r"^\s*(?:Failure|Error|error):(?: \|-)? *$|^\* What went wrong:|^CMake Error.*:$"),
     (Announcement, r"thread '.*' (?:\(\d+\) )?panicked at PLACE:$"),
@@ -100,11 +106,14 @@ const RULES: &[(Role, &str)] = &[
     (Verdict, r"(?i:(?:exit(?:ed)?|return(?:ed)?) (?:with )?(?:non-zero )?(?:exit )?(?:code|status|value)?:? ?\(?[1-9]\d*\b|non-zero (?:exit|code|status)|\b(?:build|run|tests?|job|command) failed(?:$|[.:!]| in | with exit)|BUILD FAILURE|there are test failures)"),
     (Verdict, r"^(?:Found )?[1-9]\d* errors?(?:$|\.| in | generated)|Found [1-9]\d* errors?\. Watching|^\s*Test (?:Suites|Files):? +\d+ failed|^Failed(?:$|: +\S+$)"),
     // Compilers and linters
-    (Quote, r"^\s*>?\s*\d*\s*\|(?: |$)|^(?:\+\+\+|---|@@|diff --git) |^\+ |^E *$"),
+    (Quote, r"^\s*>?\s*\d*\s*(?:\||│|╵)(?: |$)|^(?:\+\+\+|---|@@|diff --git) |^\+ |^E *$"),
     (Complaint, r"^error\[[\w-]+\]: "),
     (Cause, r"^error: (?<message>.+)"),
     (Warning, r"^warning(?:\[[\w-]+\])?: (?<message>.+)"),
-    (Frame, r"^\s*--> PLACE$"),
+    (Frame, r"^\s*(?:--> |╭─\[ ?)PLACE(?: ?\])?$"),
+    (Frame, r"^    (?<file>[^\s:][^:]*\.\w+):(?<line>\d+):(?<column>\d+):$"),
+    (Complaint, r"^\s*\[(?:[A-Z_]+_ERROR|(?:UNRESOLVED|MISSING)_[A-Z]+)\] (?<message>.+)"),
+    (Announcement, r"^ERROR(?:\[\w+\])? in (?<file>\S+) (?<line>\d+):(?<column>\d+)(?:-[\d:]+)?$"),
     (Complaint, r"^(?<file>\S.*?)\((?<line>\d+),(?<column>\d+)\): error:? (?<message>.+)"),
     (Warning, r"^(?<file>\S.*?)\((?<line>\d+),(?<column>\d+)\): warning:? (?<message>.+)"),
     (Complaint, r"^\s*PLACE - error:? (?<message>.+)"),
@@ -120,6 +129,7 @@ const RULES: &[(Role, &str)] = &[
     (Warning, r"^\s+(?<line>\d+):(?<column>\d+)\s+warning\s+(?<message>.+)"),
     (Cause, r": (?:undefined reference to|multiple definition of|Assertion .* failed)|make(?:\[\d+\])?: \*\*\* \w|(?:sh|: line \d+): .*: (?:command )?not found$"),
     // Stacks
+    (PlaceAhead, r"^(?<file>(?:file://)?/[^:]+\.[cm]?[jt]sx?):(?<line>\d+)$"),
     (FrameAhead, r#"^\s+File "(?<file>.+)", line (?<line>\d+)"#),
     (FrameAhead, r"^(?<file>\S.*\.py):(?<line>\d+): in \S+$"),
     (Frame, r"^(?<file>\S.*\.py):(?<line>\d+): \w*$"),
@@ -180,9 +190,25 @@ impl Rules {
         Self(set.expect("the rules are valid").into())
     }
 
-    pub fn apply<'a>(&self, text: &'a str) -> Option<Match<'a>> {
+    pub fn find(&self, text: &str) -> Option<Rule> {
         let matched = self.0.matches(text.as_bytes());
-        let index = matched.matched_any().then(|| matched.iter().next())??;
+        matched
+            .matched_any()
+            .then(|| matched.iter().next().map(Rule))?
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Rule(usize);
+
+impl Rule {
+    pub fn role(self) -> Role {
+        RULES[self.0].0
+    }
+
+    /// For a text that it was found for. This takes longer than finding it.
+    pub fn apply(self, text: &str) -> Match<'_> {
+        let Self(index) = self;
         let (role, pattern) = RULES[index];
         let has_groups = role != Quote && (pattern.contains("(?<") || pattern.contains("PLACE"));
         let regex =
@@ -193,11 +219,11 @@ impl Rules {
             Some(column) => [line, column].join(":"),
             None => line.to_owned(),
         });
-        Some(Match {
+        Match {
             role,
             file: group("file"),
             position,
             message: group("message").unwrap_or(text).trim(),
-        })
+        }
     }
 }

@@ -2,7 +2,9 @@
 //!
 //! The results hardly depend on the exact weights. Check a change with `scripts/judge-logs`.
 
-use rustc_hash::FxHashMap;
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{
     Lines,
@@ -25,6 +27,8 @@ const TAIL_LINES: usize = 400;
 const RARE_WORTH: f32 = 0.3;
 /// Of a sure cause's worth: a line with less is left out, though it would fit.
 const LEAST_SHARE: f32 = 0.15;
+/// What is left of a frame's worth if a stack above has it too.
+const REPEATED_FRAME: f32 = 0.4;
 /// The lines in hand are cut down to the best whenever they are this large.
 const HELD_BYTES: usize = 8 * MAX_BUDGET;
 
@@ -33,10 +37,15 @@ pub fn select(lines: Lines, ranking: &Ranking, shapes: &Shapes, has_passed: bool
     let mut picker = Picker::default();
     let (mut number, mut bytes) = (0, 0);
     let mut run = Run::default();
+    let mut frames = FxHashSet::default();
     let mut close = |run: &Run| {
         bytes += run.size();
         // While all would fit, a line of no worth is kept too.
-        let worth = worths.of_lines(run, shapes);
+        let mut worth = worths.of_lines(run, shapes);
+        let text = run.text.trim_start();
+        if worth > 0.0 && text.starts_with("at ") && !frames.insert(FxBuildHasher.hash_one(text)) {
+            worth *= REPEATED_FRAME;
+        }
         if run.count > 0 && (worth > 0.0 || bytes <= MAX_BUDGET) {
             picker.add(worth, Line::new(run.first, run.last(), &run.text));
         }
@@ -136,9 +145,11 @@ impl Worths {
                 0.0,
             );
         }
+        let own_frame = finding.place.as_ref().map(|place| place.seen_at);
         finding
             .heading
             .into_iter()
+            .chain(own_frame)
             .for_each(|line| self.raise(line, 0.9 * score, 0.0));
         // How many lines away half of the worth is gone.
         let (before, after) = match finding.kind {

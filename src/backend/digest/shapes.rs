@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Lines, line::start_of};
+use super::{Lines, line::start_of, words};
 
 /// Later ones count as if each came once.
 const MOST_SHAPES: usize = 100_000;
@@ -52,9 +52,14 @@ impl Novelty {
 }
 
 impl Shapes {
+    /// Of a passing run, whose "0 errors" has the shape of "7 errors" and does not excuse it.
     pub fn of(lines: Lines) -> Self {
         let mut shapes = Self::default();
-        lines(&mut |line| shapes.count(line));
+        lines(&mut |line| {
+            if !words::counts_none(line) {
+                shapes.count(line);
+            }
+        });
         shapes
     }
 

@@ -99,25 +99,52 @@ fn a_wrappers_prefix_hides_no_format() {
     }
 }
 
-#[test]
-fn only_a_watcher_is_broken_by_an_error_that_it_logs() {
-    let crash = "TypeError: x is not a function\n    at run (/app/a.js:1:1)";
-    let errors = |log: &str| {
-        let setting = Setting {
-            may_rebuild: true,
-            ..failed()
-        };
-        latest_build(&|sink| log.lines().for_each(sink), setting).map(|errors| errors.len())
+/// The first error's place in each build that is broken, and whether the last one is clean.
+fn builds(log: &str) -> (Vec<String>, bool) {
+    let setting = Setting {
+        may_rebuild: true,
+        ..failed()
     };
-    assert_eq!(errors(crash), None);
-    assert_eq!(
-        errors(&format!("[nodemon] starting `node a.js`\n{crash}")),
-        Some(1)
-    );
-    assert_eq!(
-        errors(&format!("{crash}\n[nodemon] restarting due to changes...")),
-        Some(0)
-    );
+    let up_to = |count| latest_build(&|sink| log.lines().take(count).for_each(sink), setting);
+    let states: Vec<_> = (0..=log.lines().count()).filter_map(up_to).collect();
+    let builds = states.chunk_by(|one, next| one.is_empty() == next.is_empty());
+    let places = builds
+        .filter_map(|build| Some(build.last()?.first()?.location.clone().unwrap_or_default()));
+    (places.collect(), states.last().is_some_and(Vec::is_empty))
+}
+
+#[test]
+fn a_watcher_is_broken_only_until_its_next_good_build() {
+    for (log, places) in [
+        (
+            include_str!("../../../tests/logs/watchers/esbuild.log"),
+            &["src/index.js:1:10", "src/index.js:1:7"][..],
+        ),
+        (
+            include_str!("../../../tests/logs/watchers/webpack.log"),
+            &["./src/index.js:1:10", "./src/index.js:1:0"],
+        ),
+        (
+            include_str!("../../../tests/logs/watchers/vite-build.log"),
+            &["src/index.js:1:11", "src/index.js:1:8"],
+        ),
+        (
+            include_str!("../../../tests/logs/watchers/nodemon.log"),
+            &["/app/s.js:2", "/app/s.js:2", "/app/s.js:2:1"],
+        ),
+        (
+            include_str!("../../../tests/logs/watchers/mocha.log"),
+            &["a.js:1:31"],
+        ),
+        (
+            include_str!("../../../tests/logs/watchers/tsx.log"),
+            &["/app/a.ts:1:10"],
+        ),
+    ] {
+        let (broken, ends_clear) = builds(log);
+        assert_eq!(broken, places);
+        assert!(ends_clear, "{log}");
+    }
 }
 
 #[test]

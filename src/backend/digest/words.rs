@@ -18,7 +18,7 @@ const WORDS: [(f32, &str); 3] = [
     ),
     (
         0.35,
-        r"(?i:invalid|missing|undefined|unknown|unsupported|timeout|expected|wrong|incorrect|bad|broken|conflicts?|violations?|offenses?|issues|problems?|must|should|corrupt\w*|stopped|full)",
+        r"(?i:invalid|missing|undefined|unknown|unsupported|timeout|expected|want|wrong|incorrect|bad|broken|conflicts?|violations?|offenses?|issues|problems?|must|should|corrupt\w*|stopped|full)",
     ),
 ];
 /// For each further kind of word in the line.
@@ -33,12 +33,29 @@ static ANY: LazyLock<Regex> =
     LazyLock::new(|| compile(&whole(&WORDS.map(|(_, words)| words).join("|"))));
 static EACH: LazyLock<[(f32, Regex); 3]> =
     LazyLock::new(|| WORDS.map(|(weight, words)| (weight, compile(&whole(words)))));
-/// A count of none, or a message that says not to mind it.
+const NONE: &str = r"(?i)\b(?:0|no|without) (?:errors?|fail|issues|problems|offenses)|(?:errors?|failed|failures?)\W{1,3}0\b";
+static COUNT_OF_NONE: LazyLock<Regex> = LazyLock::new(|| compile(NONE));
+/// That, or a message that says not to mind it.
 static DENIAL: LazyLock<Regex> = LazyLock::new(|| {
+    compile(&format!(
+        r"{NONE}|ignored\)|\b(?:debug|trace|info|notice|note|hint)[\]: ]|\b(?:skipp|ignor|retry)ing\b|will retry|optional|deprecat"
+    ))
+});
+
+/// How watchers that we do not know say that they begin again, or that all is well.
+static BUILD: LazyLock<Regex> = LazyLock::new(|| {
     compile(
-        r"(?i)\b(?:0|no|without) (?:errors?|fail|issues|problems|offenses)|(?:errors?|failed|failures?)\W{1,3}0\b|ignored\)|\b(?:debug|trace|info|notice|note|hint)[\]: ]|\b(?:skipp|ignor|retry)ing\b|will retry|optional|deprecat",
+        r"(?i)\b(?:re-?(?:start|runn|build|load|compil)ing|changes? (?:detected|in)|file changed|buil[dt] (?:succeeded|successful\w*|in \d\S*)|all checks passed|no issues found)\b",
     )
 });
+
+pub fn counts_none(line: &str) -> bool {
+    COUNT_OF_NONE.is_match(line.as_bytes())
+}
+
+pub fn tells_of_build(line: &str) -> bool {
+    BUILD.is_match(line.as_bytes())
+}
 
 /// From 0, for a line with no such word, to 0.8.
 pub fn alarm(line: &str) -> f32 {

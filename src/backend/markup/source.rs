@@ -36,9 +36,10 @@ pub fn source(
             numbered.line
         );
     }
-    let path = utf8_percent_encode(path, NOT_IN_LINK).to_string();
+    let encoded = utf8_percent_encode(path, NOT_IN_LINK).to_string();
     SourceView {
         html,
-        link_parts: vec![path, line.to_string(), column.to_string()],
+        path: path.clone(),
+        link_parts: vec![encoded, line.to_string(), column.to_string()],
     }
 }

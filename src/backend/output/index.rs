@@ -112,8 +112,7 @@ impl Index {
         mut sink: impl FnMut(usize, &str) -> ControlFlow<()>,
     ) -> io::Result<()> {
         let mut buffer = Vec::new();
-        let has_match =
-            |text: &[u8]| search.is_none_or(|search| search.find(text).next().is_some());
+        let has_match = |text: &[u8]| search.is_none_or(|search| search.is_in(text));
         for block in &self.blocks[self.block_of(from)..] {
             let text = block.text(&mut buffer)?;
             if !has_match(text) {

@@ -1,7 +1,8 @@
 //! The secrets that one run could have printed, in a form that can be stored.
 
-use std::{cmp::Reverse, ops::Range};
+use std::{cmp::Reverse, ops::Range, sync::LazyLock};
 
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
@@ -60,13 +61,31 @@ impl Mask {
     }
 
     pub fn apply(&self, text: &str) -> String {
-        let mut masked = String::new();
-        let mut copied = 0;
-        for (range, label) in self.find(text) {
-            masked.extend([&text[copied..range.start], &stand_in(label)]);
-            copied = range.end;
+        hide(text, self.find(text))
+    }
+
+    /// For lines rendered from a masked log, in which a redraw may have put a secret together. They
+    /// stay as many.
+    pub fn apply_to_rendered(&self, lines: &str) -> String {
+        let stand_ins: Vec<_> = STAND_IN
+            .find_iter(lines)
+            .map(|found| found.range())
+            .collect();
+        let mut found = self.find(lines);
+        found.retain(|(range, _)| {
+            let next = stand_ins.partition_point(|stand_in| stand_in.end <= range.start);
+            stand_ins
+                .get(next)
+                .is_none_or(|stand_in| stand_in.start >= range.end)
+        });
+        let mut by_line = Vec::new();
+        for (Range { mut start, end }, label) in found {
+            for part in lines[start..end].split('\n') {
+                by_line.push((start..start + part.len(), label));
+                start += part.len() + 1;
+            }
         }
-        masked + &text[copied..]
+        hide(lines, by_line)
     }
 
     /// In order, with those that overlap joined.
@@ -108,6 +127,19 @@ impl Mask {
         found
     }
 }
+
+fn hide(text: &str, found: Vec<Find>) -> String {
+    let mut masked = String::new();
+    let mut copied = 0;
+    for (range, label) in found {
+        masked.extend([&text[copied..range.start], &stand_in(label)]);
+        copied = range.end;
+    }
+    masked + &text[copied..]
+}
+
+static STAND_IN: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\[masked [^\]\n]+\]").expect("the pattern is valid"));
 
 pub(super) fn stand_in(label: &str) -> String {
     format!("[masked {label}]")

@@ -3,7 +3,7 @@
 //! `variables` says which values are secrets. A `Mask` holds them as salted hashes, so it can be
 //! stored with a run. It also finds what `shapes` and `assignments` describe, wherever that came
 //! from. `spans` finds both in a log as it was printed, before a terminal's redraws or the other
-//! stream can take them apart.
+//! stream can take them apart. What is then rendered is searched again, for what a redraw has joined.
 
 mod assignments;
 mod mask;

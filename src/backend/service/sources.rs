@@ -40,7 +40,11 @@ impl Sources {
         let run = self.runs.get(run_id)?;
         let project = self.projects.get(&run.project_id)?;
         let path = self
-            .find(run.worktree().unwrap_or(&project.path).as_ref(), name)
+            .find(
+                run.worktree().unwrap_or(&project.path).as_ref(),
+                name,
+                &run.command,
+            )
             .await?;
         let text = block_in_place(|| text::read(&path, limits::SOURCE_BYTES))
             .map_err(|error| Code::NotFound.because(format!("{name} cannot be shown: {error}.")))?;
@@ -69,21 +73,36 @@ impl Sources {
         Ok(markup::source(&self.at(run_id, location).await?))
     }
 
-    /// Go, Java and a tool in a subfolder name a file by the end of its path.
-    async fn find(&self, folder: &Path, name: &str) -> Result<PathBuf> {
+    /// Go, Java and a tool in a subfolder name a file by the end of its path. Of several such, one
+    /// in a folder that the command names comes first, and then the one at the top.
+    async fn find(&self, folder: &Path, name: &str, command: &str) -> Result<PathBuf> {
         let missing = || Code::NotFound.because(format!("The project has no file {name}."));
         let real = |path: &Path| block_in_place(|| folder.join(path).canonicalize());
         let mut path = real(name.as_ref());
-        if path.is_err() && !name.starts_with('/') {
+        if !name.starts_with('/') {
             let files = self.files.list(folder.into()).await;
-            path = match &files.ending_in(name)[..] {
-                [] => return Err(missing()),
-                [only] => real(only.as_ref()),
-                several => {
+            let all = files.ending_in(name);
+            let words =
+                command.split(|char: char| char.is_whitespace() || "\"'=;&()".contains(char));
+            let is_named = |file: &&str| {
+                let mut subfolders = words
+                    .clone()
+                    .map(|word| Path::new(word.trim_start_matches("./")));
+                subfolders.any(|subfolder| {
+                    subfolder.file_name().is_some()
+                        && Path::new(file) == subfolder.join(name.trim_start_matches("./"))
+                })
+            };
+            match (all.iter().copied().find(is_named), &all[..]) {
+                (Some(named), _) => path = real(named.as_ref()),
+                _ if path.is_ok() => {}
+                (_, []) => return Err(missing()),
+                (_, [only]) => path = real(only.as_ref()),
+                (_, several) => {
                     let several = wording::some_of(several, 3);
                     return Err(Code::NotFound.because(format!("{name} may be any of {several}.")));
                 }
-            };
+            }
         }
         match (path, real("".as_ref())) {
             (Ok(path), Ok(folder)) if path.starts_with(&folder) => Ok(path),

@@ -120,7 +120,13 @@ impl Follower {
             if !self.is_held.get() {
                 scroller.show_last_lines(self.reading.entry.read().html.clone());
             }
-            return Some(shown);
+            // A jump back to the last lines has no answer.
+            let is_back = self.reading.query.read().is_none();
+            return Some(if is_back {
+                (self.reading.last_jump(), None)
+            } else {
+                shown
+            });
         };
         let went_to = page.went_to;
         // A search's first match may be printed long after it was asked for.

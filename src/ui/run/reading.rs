@@ -61,7 +61,13 @@ impl Reading {
             }
         });
         let follows = Memo::new(move |_| is_running.get() && query.read().is_some());
-        expect_context::<Connection>().poll_while(follows, resource);
+        let connection = expect_context::<Connection>();
+        connection.poll_while(follows, resource);
+        Effect::watch(
+            move || connection.is_online.get(),
+            move |is_online, _, _| is_online.then(|| resource.refetch()),
+            false,
+        );
         let loaded = use_last_answer(resource);
         Self {
             run,
@@ -78,6 +84,10 @@ impl Reading {
 
     pub fn run_id(self) -> RunId {
         self.run.read_untracked().run_id.clone()
+    }
+
+    pub fn last_jump(self) -> u32 {
+        self.jumps.get_value().0
     }
 
     pub fn is_jumping(self) -> bool {

@@ -80,7 +80,7 @@ impl Scroller {
                 (first + index, row.offset_top() - top)
             }
             (Some(row), _) => (
-                1 + share(first, self.lines.offset_top(), row.offset_top()),
+                share(first, self.lines.offset_top(), row.offset_top()).max(1),
                 0,
             ),
             (None, last) => {
@@ -137,7 +137,12 @@ impl Scroller {
             .rows()
             .last()
             .map_or(0, |last| bottom(&self.lines) - bottom(last));
-        let shift = self.top_for(place).map(|top| top - self.frame.scroll_top());
+        let is_on_page =
+            (self.page.first..self.page.first + self.page.lines.len()).contains(&place.line);
+        let shift = self
+            .top_for(place)
+            .filter(|_| is_on_page)
+            .map(|top| top - self.frame.scroll_top());
         let extra = shift.map(|shift| self.extra_px + shift);
         let estimate = room - self.extra_px;
         self.set_extra(
@@ -195,24 +200,45 @@ impl Scroller {
         for (name, count) in [
             ("--before", first.saturating_sub(1)),
             ("--after", after),
+            ("--count", line_count),
             ("--digits", digits),
         ] {
             self.set(name, &count.to_string());
         }
     }
 
-    /// Where to scroll to for that, if the line is on the page.
+    /// Where to scroll to for that: to the line, or to the blank room that stands for it.
     fn top_for(&self, Place { line, offset }: Place) -> Option<i32> {
-        Some(
-            self.rows()
-                .get(line.checked_sub(self.page.first)?)?
-                .offset_top()
-                - offset,
-        )
+        let rows = self.rows();
+        let LogPage {
+            first, line_count, ..
+        } = self.page;
+        let next = first + rows.len();
+        let between = |from: i32, to: i32, part: usize, all: usize| {
+            let px = u64::from(from.abs_diff(to)) * part as u64 / all.max(1) as u64;
+            from + i32::try_from(px).unwrap_or(0)
+        };
+        Some(if line < first {
+            between(
+                self.lines.offset_top(),
+                rows.first()?.offset_top(),
+                line,
+                first,
+            )
+        } else if let Some(row) = rows.get(line - first) {
+            row.offset_top() - offset
+        } else {
+            between(
+                bottom(rows.last()?),
+                bottom(&self.lines),
+                line - next,
+                line_count.saturating_sub(next),
+            )
+        })
     }
 
     pub fn go_to(&mut self, place: Place) {
-        self.scroll_to(self.top_for(place).unwrap_or(self.frame.scroll_top()));
+        self.scroll_to(self.top_for(place).unwrap_or(0));
     }
 
     /// The match that is marked may be far down in a long line.

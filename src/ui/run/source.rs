@@ -72,6 +72,9 @@ pub fn SourceLines(run_id: RunId, location: String) -> impl IntoView {
                     prop:value=scheme
                     on:input=move |event| choose(event_target_value(&event))
                 />
+                <span class="hint clip path">
+                    <bdi>{move || source.get().map(|source| source.path)}</bdi>
+                </span>
             </div>
         </div>
     }

@@ -203,3 +203,39 @@ fn an_input_that_is_a_password_is_masked() {
         "{briefing}"
     );
 }
+
+#[test]
+fn a_secret_that_only_a_redraw_puts_together_is_masked_and_cannot_be_searched_for() {
+    let scratch = Scratch::new()
+        .env("TERMINAL_PASSTHROUGH_ENV", "NPM_TOKEN")
+        .env("NPM_TOKEN", "hush-first-second");
+    let chat = Chat::start_in(scratch, "");
+    let token = format!("ghp_{}", "hush1".repeat(7));
+    let printed = [
+        format!("Loading\x1b[2K\x1b[1G{token}"),
+        "hush-first|\x08-second".into(),
+        "hush-first\x1b7 working\x1b8\x1b[K-second".into(),
+        // As readline echoes what is typed across the edge of the terminal.
+        format!("{}hush-first- \rsecond", " ".repeat(109)),
+    ];
+    chat.server
+        .scratch
+        .write("project/log", printed.join("\n") + "\n");
+    let run = chat.run(json!({"command": "cat log", "terminal": true}));
+    let shown = chat
+        .server
+        .get(format!("runs/{run}/lines?search=hush-first-second"));
+    assert_eq!(shown.ok()["lines"].each("line"), [2, 3, 4]);
+
+    let told = told(&chat, &run);
+    assert_contains(
+        &told,
+        "[masked token]\n[masked NPM_TOKEN]\n[masked NPM_TOKEN]\n",
+    );
+    assert_lacks(&told, "hush");
+    let search = json!({"runId": run, "search": "first-s"});
+    assert_contains(
+        &chat.ask(&format!("mcp read_run_log {search}")),
+        ">\n</command-run>",
+    );
+}

@@ -4,19 +4,19 @@ use std::mem;
 
 use super::{Current, Detector, LOGGED, Next, Open, Traceback};
 use crate::backend::digest::{
-    places::Place,
+    places::{Owner, Place},
     ranking::Kind,
     rules::{Match, Role},
     words,
 };
 
-/// The values that a test compared follow its message within this many lines.
-const VALUE_LINES: usize = 4;
+/// A message has the values that a test compared, or a place ahead, within this many lines.
+const NEAR_LINES: usize = 4;
 
 impl Detector<'_> {
     pub(super) fn read_known(&mut self, line: Current, found: &Match) {
         let heading = self.heading.as_ref().map(|(file, _)| file.as_str());
-        let place = Place::of(found, line.text, heading, self.setting.folder);
+        let place = Place::of(found, line.text, heading, self.setting.folder, self.number);
         let message = found.message;
         let begins_build = matches!(found.role, Role::Routine | Role::Verdict);
         if found.role == Role::Rebuild || begins_build && mem::take(&mut self.build_has_ended) {
@@ -52,17 +52,24 @@ impl Detector<'_> {
                 self.close();
                 self.lists_failures = true;
             }
-            Role::Counts if self.tallier.count(line.text) => {
-                self.lists_failures = true;
+            Role::Counts => self.read_counts(line),
+            Role::Routine | Role::Rebuild | Role::TestStart => self.close(),
+            Role::Verdict => self.verdict(line),
+            Role::Broken => {
+                self.ranking.is_broken = true;
                 self.verdict(line);
             }
-            Role::Routine | Role::Rebuild | Role::TestStart | Role::Counts => self.close(),
-            Role::Verdict => self.verdict(line),
+            Role::PlaceAhead => self.place_ahead = place,
             // Pytest marks each line of a message.
             Role::Cause if line.text.starts_with("E  ") && self.follows(Kind::Cause) => {
                 self.extend()
             }
-            Role::Cause => self.say(Kind::Cause, 0.9, line, message, place),
+            Role::Cause => {
+                let ahead = self.place_ahead.take().filter(|place| {
+                    self.number - place.seen_at <= NEAR_LINES && place.owner > Owner::Library
+                });
+                self.say(Kind::Cause, 0.9, line, message, place.or(ahead));
+            }
             Role::Complaint => {
                 self.say(Kind::Complaint, 1.0, line, message, place);
                 let heading = self
@@ -100,9 +107,22 @@ impl Detector<'_> {
         }
     }
 
+    fn read_counts(&mut self, line: Current) {
+        if self.tallier.count(line.text) {
+            self.lists_failures = true;
+            self.ranking.is_broken = true;
+            return self.verdict(line);
+        }
+        self.close();
+        // Node counts the tests that passed on a line ahead of those that failed.
+        if !line.text.contains(" pass ") {
+            self.forget_earlier_builds();
+        }
+    }
+
     fn read_value(&mut self, line: Current, value: &str) {
         let open = self.open.as_mut();
-        match open.filter(|open| self.number - open.finding.line <= VALUE_LINES) {
+        match open.filter(|open| self.number - open.finding.line <= NEAR_LINES) {
             Some(Open { finding, .. }) if finding.sureness > 0.5 => {
                 finding.message.extend([" · ", value]);
                 finding.last = self.number;

@@ -10,7 +10,7 @@ use super::{
     places::{Owner, Place},
     prefix::without_prefix,
     ranking::{Finding, Kind, Ranking},
-    rules::{Role, Rules},
+    rules::{Role, Rule, Rules},
     shapes::Novelty,
     tally::Tallier,
     words,
@@ -39,6 +39,7 @@ pub struct Detector<'a> {
     /// The file of the complaints that follow, and its line.
     heading: Option<(String, usize)>,
     traceback: Option<Traceback>,
+    place_ahead: Option<Place>,
     /// The last line that said nothing by itself.
     plain: Option<(usize, String, Novelty)>,
     logged_lines: usize,
@@ -89,6 +90,7 @@ impl<'a> Detector<'a> {
             failed_in_go: HashSet::new(),
             heading: None,
             traceback: None,
+            place_ahead: None,
             plain: None,
             logged_lines: 0,
             failure_indent: 0,
@@ -121,8 +123,8 @@ impl<'a> Detector<'a> {
             indent: text.len() - text.trim_start().len(),
             novelty,
         };
-        let found = rules.apply(text);
-        let role = found.as_ref().map(|found| found.role);
+        let found = rules.find(text);
+        let role = found.map(Rule::role);
         self.ranking
             .note(self.number, novelty, role == Some(Role::Routine));
         self.logged_lines = self.logged_lines.saturating_sub(1);
@@ -130,7 +132,8 @@ impl<'a> Detector<'a> {
             return;
         }
         match found {
-            Some(found) => self.read_known(line, &found),
+            Some(_) if role == Some(Role::Frame) && !self.lacks_place() => self.extend(),
+            Some(rule) => self.read_known(line, &rule.apply(text)),
             None => self.read_unknown(line),
         }
     }
@@ -191,7 +194,13 @@ impl<'a> Detector<'a> {
             self.close();
         }
         let alarm = words::alarm(text);
-        if self.is_in_failure() {
+        if self.setting.may_rebuild
+            && alarm == 0.0
+            && line.indent == 0
+            && words::tells_of_build(line.text)
+        {
+            self.forget_earlier_builds();
+        } else if self.is_in_failure() {
             let has_words = text.contains(char::is_alphabetic);
             self.say(
                 Kind::Mention,
@@ -216,6 +225,13 @@ impl<'a> Detector<'a> {
 
     fn is_in_failure(&self) -> bool {
         (self.open.as_ref()).is_some_and(|open| open.finding.kind == Kind::Failure)
+    }
+
+    fn lacks_place(&self) -> bool {
+        let is_own = |place: &Place| place.owner == Owner::Project;
+        self.open
+            .as_ref()
+            .is_some_and(|open| !open.finding.place.as_ref().is_some_and(is_own))
     }
 
     fn follows(&self, kind: Kind) -> bool {
@@ -349,6 +365,7 @@ impl<'a> Detector<'a> {
         if self.setting.may_rebuild {
             self.open = None;
             self.ranking = Ranking::default();
+            self.lists_failures = false;
             self.ranking.has_rebuilt = true;
             self.tallier = Tallier::default();
         }

@@ -46,15 +46,9 @@ impl Briefings {
     }
 
     fn errors(&self, run: &Run, mask: &Mask) -> Result<Vec<Diagnostic>> {
-        let study = self
-            .runs
-            .study(run, &self.runs.masked(run, mask, 0)?.lines)?;
-        Ok(study
-            .diagnostics
-            .iter()
-            .filter(|found| found.severity == Severity::Error)
-            .cloned()
-            .collect())
+        let mut errors = self.runs.masked_diagnostics(run, mask)?;
+        errors.retain(|found| found.severity == Severity::Error);
+        Ok(errors)
     }
 }
 

@@ -33,11 +33,7 @@ impl Runs {
         Ok(self.study(&self.get(id)?, &log)?.diagnostics.clone())
     }
 
-    pub(in crate::backend::service) fn study(
-        &self,
-        run: &Run,
-        log: &Indexed,
-    ) -> Result<Arc<Study>> {
+    pub(super) fn study(&self, run: &Run, log: &Indexed) -> Result<Arc<Study>> {
         let study = || {
             let passing = self.last_pass(run).and_then(|(id, _)| {
                 let log = self.indexed(&id, None);
@@ -123,8 +119,8 @@ fn note(run: &mut Run, study: &Study) {
     if run.status().is_failure() {
         run.errors = study.causes.iter().take(ERRORS_ON_CARD).cloned().collect();
     }
-    // A command may pass after a test has failed, as with a retry.
-    let agrees = |tally: &&Tally| run.status().is_failure() || tally.failed == Some(0);
+    // Counts would mislead if a failed test was retried, or if something else than a test failed.
+    let agrees = |tally: &&Tally| run.status().is_failure() != (tally.failed == Some(0));
     run.tally = study.tally.as_ref().filter(agrees).cloned();
 }
 
@@ -133,7 +129,7 @@ pub(super) fn setting_of(run: &Run) -> Setting<'_> {
         folder: Path::new(run.folder.as_deref().unwrap_or("/")),
         passing: None,
         has_passed: run.status() == Status::Succeeded,
-        may_rebuild: run.long_running || run.is_running(),
+        may_rebuild: run.long_running || run.is_one_off() && run.is_running(),
     }
 }
 

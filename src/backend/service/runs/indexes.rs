@@ -52,7 +52,7 @@ impl Extent {
     }
 }
 
-pub struct Indexed {
+pub(super) struct Indexed {
     index: Index,
     pub(super) extent: Extent,
     pub(super) study: OnceLock<Result<Arc<Study>>>,
@@ -71,7 +71,7 @@ impl Indexed {
         self.index.line_count()
     }
 
-    pub fn read<R>(&self, read: impl FnOnce(&Index) -> io::Result<R>) -> Result<R> {
+    pub(super) fn read<R>(&self, read: impl FnOnce(&Index) -> io::Result<R>) -> Result<R> {
         self.extent.work(|| read(&self.index)).map_err(unreadable)
     }
 }

@@ -1,6 +1,6 @@
 //! A run's log as an agent may read it.
 
-use std::{borrow::Cow, sync::Arc};
+use std::{borrow::Cow, ops::ControlFlow, sync::Arc};
 
 use super::{
     Runs,
@@ -9,18 +9,23 @@ use super::{
 use crate::{
     backend::{
         digest::Condensed,
-        output::{self, Chunk, Cursor, Indexer, Outlet},
+        output::{self, Chunk, Cursor, Indexer, Outlet, Search},
         secrets::{Mask, Spans},
     },
-    model::{error::Result, ids::RunId, run::Run},
+    model::{error::Result, ids::RunId, log::Diagnostic, run::Run},
 };
 
 /// Its variables were not captured, so there is no mask for what it printed.
 const SETUP_FAILED: &str = "The command did not run, since the project's set-up failed. What that printed may hold secrets, so only the person can see it.";
 
+/// Lines are masked together, which is quicker.
+const BATCH_BYTES: usize = 8192;
+
 #[derive(Clone)]
 pub struct Masked {
-    pub lines: Arc<Indexed>,
+    /// Masked as the log was printed. Whatever leaves here is masked again, as it was rendered.
+    lines: Arc<Indexed>,
+    mask: Mask,
     /// The offset where its lines end.
     pub up_to: u64,
     /// Where the next read should begin, which is earlier if the log ends in what may be the start
@@ -30,6 +35,41 @@ pub struct Masked {
     all_lines: usize,
     /// It is all of a log that has ended.
     is_whole: bool,
+}
+
+impl Masked {
+    pub fn line_count(&self) -> usize {
+        self.lines.line_count()
+    }
+
+    /// As `Index::read`. A match within a secret is none, or that could be guessed letter by letter.
+    pub fn read(
+        &self,
+        from: usize,
+        search: Option<&Search>,
+        mut sink: impl FnMut(usize, &str) -> ControlFlow<()>,
+    ) -> Result<()> {
+        let (mut numbers, mut batch) = (Vec::new(), String::new());
+        let mut pass_on = |numbers: &mut Vec<usize>, batch: &mut String| {
+            let masked = self.mask.apply_to_rendered(&std::mem::take(batch));
+            let lines = numbers.drain(..).zip(masked.split('\n'));
+            let mut found =
+                lines.filter(|(_, line)| search.is_none_or(|search| search.is_in(line.as_bytes())));
+            found.try_for_each(|(number, line)| sink(number, line))
+        };
+        self.lines.read(|index| {
+            index.read(from, search, |number, line| {
+                numbers.push(number);
+                batch.extend([line, "\n"]);
+                if batch.len() < BATCH_BYTES {
+                    return ControlFlow::Continue(());
+                }
+                pass_on(&mut numbers, &mut batch)
+            })
+        })?;
+        _ = pass_on(&mut numbers, &mut batch);
+        Ok(())
+    }
 }
 
 impl Runs {
@@ -47,6 +87,7 @@ impl Runs {
                 Indexer::default().finish([Chunk::new(Outlet::Stdout, 0, text)]),
                 Extent { bytes: 0, ..extent },
             ),
+            mask: mask.clone(),
             up_to: from + u64::from(!text.is_empty()),
             resume: from,
             all_lines: 0,
@@ -78,6 +119,21 @@ impl Runs {
         })
     }
 
+    pub(in crate::backend::service) fn masked_diagnostics(
+        &self,
+        run: &Run,
+        mask: &Mask,
+    ) -> Result<Vec<Diagnostic>> {
+        let study = self.study(run, &self.masked(run, mask, 0)?.lines)?;
+        let mut diagnostics = study.diagnostics.clone();
+        for found in &mut diagnostics {
+            for text in found.location.iter_mut().chain([&mut found.message]) {
+                *text = mask.apply_to_rendered(text);
+            }
+        }
+        Ok(diagnostics)
+    }
+
     /// `escape` is applied to each line.
     pub(in crate::backend::service) fn condensed(
         &self,
@@ -95,9 +151,9 @@ impl Runs {
         let study = self.study(run, alike.as_ref().unwrap_or(&masked.lines))?;
         let condensed = masked.lines.read(|index| {
             let mut line = index.styled_lines();
-            study
-                .condensed
-                .retold(|number| Ok(escape(&line(number)?.text).into()))
+            study.condensed.retold(|number| {
+                Ok(escape(&masked.mask.apply_to_rendered(&line(number)?.text)).into())
+            })
         })?;
         Ok(condensed.ending_at(masked.all_lines))
     }
@@ -120,6 +176,7 @@ impl Runs {
         }
         Ok(Masked {
             lines,
+            mask: mask.clone(),
             up_to: spans.end.max(from),
             resume: spans.resume.max(from),
             all_lines,

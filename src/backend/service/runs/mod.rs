@@ -29,7 +29,7 @@ use std::{
 
 pub use input::Answerer;
 pub use live::LiveRun;
-use masked::Masked;
+pub use masked::Masked;
 pub use masks::Masks;
 use parking_lot::Mutex;
 pub use relay::Relay;
