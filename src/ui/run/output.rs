@@ -1,6 +1,7 @@
 //! The output in a card: its last lines as they come, and the whole log once it is scrolled up.
 
 use leptos::{ev, html, prelude::*};
+use send_wrapper::SendWrapper;
 
 use super::{
     reading::{Answer, Reading},
@@ -24,18 +25,18 @@ pub fn Output(reading: Reading) -> impl IntoView {
     let first_html = entry.read_untracked().html.clone();
     let follower = Follower {
         reading,
-        scroller: StoredValue::new_local(None),
+        scroller: StoredValue::new(None),
         is_held: RwSignal::new(false),
+        last_jump: StoredValue::default(),
+        is_due: StoredValue::default(),
     };
     let drawn = first_html.clone();
-    Effect::new(move |shown: Option<Jump>| {
-        if shown.is_none() {
-            let frame = frame.get_untracked().map(|frame| (*frame).clone());
-            follower
-                .scroller
-                .set_value(frame.and_then(|frame| Scroller::new(frame, drawn.clone())));
+    Effect::new(move |earlier: Option<()>| {
+        if let Some(frame) = frame.get_untracked().filter(|_| earlier.is_none()) {
+            let scroller = Scroller::new((*frame).clone(), drawn.clone());
+            follower.scroller.set_value(scroller.map(SendWrapper::new));
         }
-        follower.draw(shown.unwrap_or_default()).unwrap_or_default()
+        follower.update();
     });
 
     // The stylesheet folds an earlier card to its last lines, until it is clicked or read.
@@ -99,36 +100,54 @@ pub fn Output(reading: Reading) -> impl IntoView {
     .into_any()
 }
 
-/// The number of a jump, and the line that it went to.
-type Jump = (u32, Option<usize>);
-
 /// Keeps what the box shows and what is asked of the server in step.
 #[derive(Clone, Copy)]
 struct Follower {
     reading: Reading,
-    scroller: StoredValue<Option<Scroller>, LocalStorage>,
+    /// Only the browser has one.
+    scroller: StoredValue<Option<SendWrapper<Scroller>>>,
     /// The person has scrolled up or is selecting, so new output does not move what is in view.
     is_held: RwSignal<bool>,
+    /// The number of the last jump that the box has made, and the line that it went to.
+    last_jump: StoredValue<(u32, Option<usize>)>,
+    /// An answer waits for the next frame.
+    is_due: StoredValue<bool>,
 }
 
 impl Follower {
-    /// `shown` is the last jump that the box has made. Gives the one that is the last now.
-    fn draw(self, shown: Jump) -> Option<Jump> {
+    fn update(self) {
+        let Self {
+            reading, is_due, ..
+        } = self;
+        if reading.answer.read().is_some() {
+            // Between frames, Chromium would apply a scroll that is under way to the old height.
+            if !std::mem::replace(&mut *is_due.write_value(), true) {
+                request_animation_frame(move || _ = self.draw_answer());
+            }
+            return;
+        }
+        // A jump back to the last lines has no answer.
+        if reading.query.read().is_none() {
+            self.last_jump.set_value((reading.last_jump(), None));
+        }
+        if let Some(scroller) = self
+            .scroller
+            .write_value()
+            .as_mut()
+            .filter(|_| !self.is_held.get())
+        {
+            scroller.show_last_lines(reading.entry.read().html.clone());
+        }
+    }
+
+    fn draw_answer(self) -> Option<()> {
+        *self.is_due.try_write_value()? = false;
+        let Answer { page, window, jump } = self.reading.answer.get_untracked()?;
         let mut scroller = self.scroller.write_value();
         let scroller = scroller.as_mut()?;
-        let Some(Answer { page, window, jump }) = self.reading.answer.get() else {
-            if !self.is_held.get() {
-                scroller.show_last_lines(self.reading.entry.read().html.clone());
-            }
-            // A jump back to the last lines has no answer.
-            let is_back = self.reading.query.read().is_none();
-            return Some(if is_back {
-                (self.reading.last_jump(), None)
-            } else {
-                shown
-            });
-        };
         let went_to = page.went_to;
+        let shown = self.last_jump.get_value();
+        self.last_jump.set_value((jump, went_to));
         // A search's first match may be printed long after it was asked for.
         let jumps = jump != shown.0 || went_to.is_some() && went_to != shown.1;
         let follows = if jumps {
@@ -147,7 +166,7 @@ impl Follower {
         if !follows && !self.reading.is_jumping() {
             self.hold(scroller, window);
         }
-        Some((jump, went_to))
+        Some(())
     }
 
     /// Asks for the lines around those in view, if they are missing and `answered` was not that.
@@ -168,7 +187,14 @@ impl Follower {
         let scroller = scroller
             .as_ref()
             .filter(|scroller| is_click || scroller.was_moved())?;
-        if reading.is_jumping() {
+        let is_drawn = |answer: &Answer| answer.jump == self.last_jump.read_value().0;
+        if reading.is_jumping()
+            || !reading
+                .answer
+                .read_untracked()
+                .as_ref()
+                .is_none_or(is_drawn)
+        {
             return None;
         }
         let is_selecting = scroller.has_selection();
@@ -202,6 +228,6 @@ impl Follower {
         self.scroller
             .write_value()
             .iter_mut()
-            .for_each(Scroller::go_to_end);
+            .for_each(|scroller| scroller.go_to_end());
     }
 }
