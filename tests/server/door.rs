@@ -266,6 +266,7 @@ fn an_id_that_is_a_path_finds_nothing() {
         } else {
             &body
         };
+        let path = path.replace("/source", "/source?location=a:1");
         for id in ["..%2Fapi-key", "../api-key", "%2e%2e", "%00", "%ff"] {
             let reply = server.send(
                 &method,
