@@ -49,6 +49,8 @@ test("the wheel goes through a whole log and skips no line, also where lines wra
   await expect(numbered(card, 870)).toBeAttached();
   await expect(button(card, "Jump to end")).toBeVisible();
   expect(await topLine(card)).toBeLessThan(870);
+  await page.mouse.wheel(0, 1000);
+  await expect(button(card, "Jump to end")).toBeHidden();
 });
 
 test("the scroll bar, Home and End reach any part of a million lines", async ({

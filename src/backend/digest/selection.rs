@@ -40,12 +40,12 @@ pub fn select(lines: Lines, ranking: &Ranking, shapes: &Shapes, has_passed: bool
     let mut frames = FxHashSet::default();
     let mut close = |run: &Run| {
         bytes += run.size();
-        // While all would fit, a line of no worth is kept too.
         let mut worth = worths.of_lines(run, shapes);
         let text = run.text.trim_start();
         if worth > 0.0 && text.starts_with("at ") && !frames.insert(FxBuildHasher.hash_one(text)) {
             worth *= REPEATED_FRAME;
         }
+        // While all would fit, a line of no worth is kept too.
         if run.count > 0 && (worth > 0.0 || bytes <= MAX_BUDGET) {
             picker.add(worth, Line::new(run.first, run.last(), &run.text));
         }

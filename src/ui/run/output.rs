@@ -183,29 +183,20 @@ impl Follower {
         let Self {
             reading, is_held, ..
         } = self;
-        let scroller = self.scroller.read_value();
-        let scroller = scroller
-            .as_ref()
-            .filter(|scroller| is_click || scroller.was_moved())?;
+        let mut scroller = self.scroller.write_value();
+        let scroller = scroller.as_mut()?;
+        let answer = reading.answer.read_untracked();
         let is_drawn = |answer: &Answer| answer.jump == self.last_jump.read_value().0;
-        if reading.is_jumping()
-            || !reading
-                .answer
-                .read_untracked()
-                .as_ref()
-                .is_none_or(is_drawn)
-        {
+        let is_own_doing = !is_click && !scroller.was_moved();
+        if is_own_doing || reading.is_jumping() || !answer.as_ref().is_none_or(is_drawn) {
             return None;
         }
+        let answered = answer.as_ref().map(|answer| answer.window);
+        drop(answer);
         let is_selecting = scroller.has_selection();
         let holds = is_selecting || !scroller.is_at_end();
         set_if_changed(&is_held, holds);
-        if let Some(answered) = reading
-            .answer
-            .read_untracked()
-            .as_ref()
-            .map(|answer| answer.window)
-        {
+        if let Some(answered) = answered {
             if holds {
                 self.hold(scroller, answered);
             } else {

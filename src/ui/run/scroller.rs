@@ -49,8 +49,9 @@ impl Scroller {
         self.frame.scroll_top() >= -AT_END_PX
     }
 
-    pub fn was_moved(&self) -> bool {
-        self.left_at != Some(self.frame.scroll_top())
+    /// For each scroll event.
+    pub fn was_moved(&mut self) -> bool {
+        self.left_at.take() != Some(self.frame.scroll_top())
     }
 
     pub fn has_selection(&self) -> bool {
