@@ -133,7 +133,7 @@ impl<'a> Detector<'a> {
         }
         match found {
             Some(_) if role == Some(Role::Frame) && !self.lacks_place() => self.extend(),
-            Some(rule) => self.read_known(line, &rule.apply(text)),
+            Some(found) => self.read_known(line, &found.apply(text)),
             None => self.read_unknown(line),
         }
     }
