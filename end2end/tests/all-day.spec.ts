@@ -10,7 +10,7 @@ test("a failed card lists its errors, and a click goes to the line", async ({ ap
   await server.add({ name: "Build", command: FAILS });
   await app.open();
   const card = await app.run("Build", "failed");
-  const error = card.getByRole("list", { name: "Errors and warnings" }).getByRole("button");
+  const error = card.getByRole("list", { name: "Errors and warnings" }).getByRole("listitem");
   await expect(error).toHaveText(/^error\s*a\.c:7:3\s*no such thing$/);
   await error.click();
   await expect(lines(card).filter({ hasText: "no such thing" })).toBeInViewport();

@@ -22,9 +22,10 @@ use crate::{
 };
 
 pub(super) const ERRORS_ON_CARD: usize = 3;
-/// Up to this much is studied before the run's end is told: a failure's errors are worth a wait.
-const AT_ONCE_IF_FAILED: u64 = 2_000_000;
-const AT_ONCE: u64 = 32_768;
+/// So much is studied with no wait that a person feels: before a failure is told, or on request.
+const UNFELT_BYTES: u64 = 2_000_000;
+/// Any other run's end waits for less.
+const AT_ONCE_BYTES: u64 = 32_768;
 
 impl Runs {
     /// The errors and warnings in the log, the likeliest cause first.
@@ -59,9 +60,9 @@ impl Runs {
     /// For a run whose end has not been told yet. Says whether the log was small enough.
     pub(super) fn note_findings_at_once(&self, run: &mut Run, printed: u64) -> bool {
         let is_small = if run.status().is_failure() {
-            printed + self.last_pass(run).map_or(0, |(_, bytes)| bytes) <= AT_ONCE_IF_FAILED
+            printed + self.last_pass(run).map_or(0, |(_, bytes)| bytes) <= UNFELT_BYTES
         } else {
-            printed <= AT_ONCE
+            printed <= AT_ONCE_BYTES
         };
         if is_small && printed > 0 && is_worth_noting(run) {
             let study = self
@@ -78,13 +79,15 @@ impl Runs {
     pub(super) async fn study_later(self: Arc<Self>, run: Run) {
         let _turn = self.studying.lock().await;
         let id = run.run_id.clone();
-        let is_kept = self
-            .extent(&id)
-            .is_ok_and(|extent| self.bytes_to_keep(extent).is_some());
-        let mask = self.mask_of(&run).await.ok().flatten().filter(|_| is_kept);
-        if !is_kept && !is_worth_noting(&run) {
+        let kept = self.extent(&id).map(|extent| self.bytes_to_keep(extent));
+        let is_large = kept
+            .ok()
+            .flatten()
+            .is_some_and(|bytes| bytes > UNFELT_BYTES);
+        if !is_large && !is_worth_noting(&run) {
             return;
         }
+        let mask = self.mask_of(&run).await.ok().flatten().filter(|_| is_large);
         let (runs, for_agent) = (Arc::clone(&self), run.clone());
         let masked = spawn_blocking(move || {
             let masked = runs.masked(&for_agent, &mask?, 0).ok()?;

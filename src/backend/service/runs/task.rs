@@ -79,8 +79,9 @@ impl Runs {
             .iter()
             .filter_map(|listener| listener.run_ended(&mut run, &command))
             .collect();
-        self.record_end(&live, run.clone(), after_record);
-        if !is_studied {
+        let unstudied = (!is_studied).then(|| run.clone());
+        self.record_end(&live, run, after_record);
+        if let Some(run) = unstudied {
             let closing = self.tasks.closing.clone();
             tokio::spawn(closing.run_until_cancelled_owned(self.study_later(run)));
         }
