@@ -7,7 +7,9 @@ import { stall } from "../support/link.ts";
 
 /** The number of the line at the top of the box, or 0 where that is blank. */
 const topLine = (card: Locator) =>
-  output(card).evaluate((box) => {
+  output(card).evaluate(async (box) => {
+    // The page learns of a wheel's scroll with its next frame, which an idle one may put off.
+    await new Promise(requestAnimationFrame);
     const { left, top } = box.getBoundingClientRect();
     const line = document.elementFromPoint(left + 20, top + 2)?.closest("[data-line]");
     return Number(line?.getAttribute("data-line"));
