@@ -55,7 +55,7 @@ export const log: Scenario = {
         "flat",
         () => open().then(() => clickUntilChange(page, ".page-turn", ".lines")),
       ],
-      ["Search", "server function", "linear", view("End", '"match_count":1', NEEDLE)],
+      ["The same search again", "server function", "flat", view("End", '"match_count":1', NEEDLE)],
       [
         "Search",
         "REST",
